@@ -1,0 +1,78 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/xtxp/xtxp/internal/framing"
+)
+
+// openInput opens a file, or standard input if name is "-".
+func openInput(cmd *cobra.Command, name string) (io.ReadCloser, error) {
+	if name == "-" {
+		return io.NopCloser(cmd.InOrStdin()), nil
+	}
+	return os.Open(name)
+}
+
+// readInput reads a whole file, or standard input if name is "-".
+func readInput(cmd *cobra.Command, name string) ([]byte, error) {
+	if name == "-" {
+		return io.ReadAll(cmd.InOrStdin())
+	}
+	return os.ReadFile(name)
+}
+
+// inputName returns what messages call an input.
+func inputName(name string) string {
+	if name == "-" {
+		return "standard input"
+	}
+	return name
+}
+
+// stdinOnce refuses a command line that names standard input twice.
+func stdinOnce(names ...string) error {
+	seen := false
+	for _, name := range names {
+		if name == "-" && seen {
+			return usagef(`"-" can be given only once`)
+		}
+		seen = seen || name == "-"
+	}
+	return nil
+}
+
+// eachUpdate calls fn on every update in the UPDATE... arguments, in order.
+// Its errors say which update failed.
+func eachUpdate(cmd *cobra.Command, names []string, fn func(update []byte) error) error {
+	if err := stdinOnce(names...); err != nil {
+		return err
+	}
+	for _, name := range names {
+		data, err := readInput(cmd, name)
+		if err != nil {
+			return err
+		}
+		if !strings.HasSuffix(name, framing.Ext) {
+			if err := fn(data); err != nil {
+				return fmt.Errorf("%s: %w", inputName(name), err)
+			}
+			continue
+		}
+		updates, err := framing.Split(data)
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		for i, update := range updates {
+			if err := fn(update); err != nil {
+				return fmt.Errorf("%s: update %d: %w", name, i+1, err)
+			}
+		}
+	}
+	return nil
+}

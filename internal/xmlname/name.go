@@ -1,0 +1,106 @@
+// Package xmlname knows which names and characters XML can hold, and the
+// namespaces that the format gives a meaning to.
+//
+// An expanded name is "{uri}local", or "local" when there is no namespace.
+package xmlname
+
+import (
+	"strings"
+
+	"github.com/xtxp/xtxp/errcode"
+)
+
+// Namespace URIs.
+const (
+	SVG      = "http://www.w3.org/2000/svg"
+	XML      = "http://www.w3.org/XML/1998/namespace"
+	XMLNS    = "http://www.w3.org/2000/xmlns/"
+	XLink    = "http://www.w3.org/1999/xlink"
+	Inkscape = "http://www.inkscape.org/namespaces/inkscape"
+	Sodipodi = "http://sodipodi.sourceforge.net/DTD/sodipodi-0.dtd"
+	XTXP     = "https://xtxp.link/ns"
+)
+
+// A Binding gives a prefix its namespace. The empty prefix is the default namespace.
+type Binding struct{ Prefix, URI string }
+
+// Fixed lists the prefixes that edits may use without declaring them.
+var Fixed = [...]Binding{
+	{"inkscape", Inkscape}, {"sodipodi", Sodipodi}, {"svg", SVG}, {"xlink", XLink}, {"xml", XML},
+}
+
+// FixedPrefix returns the fixed prefix of a namespace, if it has one.
+func FixedPrefix(uri string) (string, bool) {
+	for _, b := range &Fixed {
+		if b.URI == uri {
+			return b.Prefix, true
+		}
+	}
+	return "", false
+}
+
+// FixedURI returns the namespace of a fixed prefix.
+func FixedURI(prefix string) (string, bool) {
+	for _, b := range &Fixed {
+		if b.Prefix == prefix {
+			return b.URI, true
+		}
+	}
+	return "", false
+}
+
+// Split takes an expanded name apart. Any other string is all local name.
+func Split(expanded string) (uri, local string) {
+	if expanded != "" && expanded[0] == '{' {
+		if i := strings.LastIndexByte(expanded, '}'); i > 0 {
+			return expanded[1:i], expanded[i+1:]
+		}
+	}
+	return "", expanded
+}
+
+// Join returns the expanded name of local in the namespace uri.
+func Join(uri, local string) string {
+	if uri == "" {
+		return local
+	}
+	return "{" + uri + "}" + local
+}
+
+// Reserved reports whether an element's name is one of the five in which the
+// format stores comments, CDATA sections and the like.
+func Reserved(uri, local string) bool {
+	if uri != XTXP {
+		return false
+	}
+	switch local {
+	case "comment", "cdata", "pi", "doctype", "xml-decl":
+		return true
+	}
+	return false
+}
+
+// Expand turns "local", "{uri}local" or a name with a fixed prefix into an
+// expanded name. It refuses namespace declarations and what XML cannot hold.
+func Expand(name string) (string, error) {
+	if IsNCName(name) && name != "xmlns" {
+		return name, nil
+	}
+	uri, local := Split(name)
+	prefix, rest, prefixed := strings.Cut(local, ":")
+	prefixed = prefixed && local == name
+	switch {
+	case uri == XMLNS, uri == "" && local == "xmlns", prefixed && prefix == "xmlns":
+		return "", errcode.InvalidName.Errorf("%q is a namespace declaration; write names as {uri}local", name)
+	case prefixed && IsNCName(prefix) && IsNCName(rest):
+		if uri, ok := FixedURI(prefix); ok {
+			return Join(uri, rest), nil
+		}
+		return "", errcode.InvalidName.Errorf("%q has no fixed prefix; write it as {uri}%s", name, rest)
+	case !IsNCName(local) || IndexInvalid(uri) >= 0:
+		return "", errcode.InvalidName.Errorf("%q is not an XML name", name)
+	case uri == "":
+		return local, nil
+	}
+	return name, nil
+}
