@@ -1,0 +1,38 @@
+// Package frame lays out the records of one append, as both stores keep them:
+// each record after its length, an unsigned LEB128 number.
+package frame
+
+import (
+	"encoding/binary"
+
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/store"
+)
+
+// Encode returns the data of records as one value.
+func Encode(records []store.Record) []byte {
+	size := 0
+	for _, r := range records {
+		size += binary.MaxVarintLen32 + len(r.Data)
+	}
+	out := make([]byte, 0, size)
+	for _, r := range records {
+		out = binary.AppendUvarint(out, uint64(len(r.Data)))
+		out = append(out, r.Data...)
+	}
+	return out
+}
+
+// Decode appends the records in value to dst. They share value's memory.
+func Decode(dst []store.Record, value []byte) ([]store.Record, error) {
+	for len(value) > 0 {
+		size, n := binary.Uvarint(value)
+		if n <= 0 || size > uint64(len(value)-n) {
+			return nil, errcode.StoreFormat.Errorf("a stored record is cut short")
+		}
+		end := n + int(size)
+		dst = append(dst, store.Record{Data: value[n:end:end]})
+		value = value[end:]
+	}
+	return dst, nil
+}
