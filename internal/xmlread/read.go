@@ -1,0 +1,146 @@
+// Package xmlread reads XML 1.0 with namespaces into etree, and from etree
+// into a [Sink].
+//
+// etree alone accepts much that is not XML and misreads some that is, so a
+// pre-pass runs first. It decodes the bytes, checks the grammar, reads the
+// DOCTYPE, expands entities and normalises attribute values; it also knows the
+// line and column of a fault. Nothing outside the input is ever read.
+package xmlread
+
+import (
+	"io"
+	"strings"
+
+	"github.com/beevik/etree"
+
+	"github.com/xtxp/xtxp/errcode"
+)
+
+// Limits on input.
+const (
+	// MaxBytes bounds the input, and what its entities expand to.
+	MaxBytes = 1 << 30
+	// MaxDepth bounds the nesting of elements.
+	MaxDepth = 10_000
+
+	maxEntityDepth = 64
+	// Entities may add this much to an input, plus a multiple of its size.
+	entityAllowance, entityFactor = 4 << 20, 10
+	// Expanded names may likewise total this much.
+	nameAllowance, nameFactor = 16 << 20, 64
+)
+
+func errTooDeep() error {
+	return errcode.LimitExceeded.Errorf("elements are nested more than %d deep", MaxDepth)
+}
+
+func errTooLarge() error {
+	return errcode.LimitExceeded.Errorf("the XML is larger than %d bytes", MaxBytes)
+}
+
+// Read parses a document and sends it to sink. A fault in the input is
+// reported as an [*errcode.XMLError].
+func Read(r io.Reader, sink Sink) error {
+	_, err := read(r, sink)
+	return err
+}
+
+// Parse returns a document as a tree that [Walk] accepts. Its entities are
+// expanded, and its XML declaration names no encoding.
+func Parse(r io.Reader) (*etree.Document, error) { return read(r, discard{}) }
+
+func read(r io.Reader, sink Sink) (*etree.Document, error) {
+	src, err := decode(r)
+	if err != nil {
+		return nil, err
+	}
+	p := prepass{src: src}
+	d, err := p.parse()
+	if err != nil {
+		return nil, err
+	}
+	w := p.walker(sink)
+	if err := w.document(d.Child); err != nil {
+		return nil, p.atElement(w.elements, err)
+	}
+	return d, nil
+}
+
+// ReadFragment is [Read] for the content of an element. The fixed prefixes
+// need no declaration, and defaultNS is the default namespace.
+func ReadFragment(xml, defaultNS string, sink Sink) error {
+	p := prepass{src: normalizeLines(xml), fragment: true}
+	d, err := p.parse()
+	if err != nil {
+		return err
+	}
+	w := p.walker(sink)
+	if err := w.fragment(d.Child, defaultNS); err != nil {
+		return p.atElement(w.elements, err)
+	}
+	return nil
+}
+
+// ParseFragment parses the content of an element. Prefixes and repeated
+// attributes are left for [WalkFragment] to check.
+func ParseFragment(xml string) ([]etree.Token, error) {
+	p := prepass{src: normalizeLines(xml), fragment: true}
+	d, err := p.parse()
+	if err != nil {
+		return nil, err
+	}
+	return append([]etree.Token(nil), d.Child...), nil
+}
+
+// parse runs the pre-pass and hands its result to etree.
+func (p *prepass) parse() (*etree.Document, error) {
+	if len(p.src) > MaxBytes {
+		return nil, errTooLarge()
+	}
+	text, err := p.run()
+	if err != nil {
+		return nil, err
+	}
+	d := etree.NewDocument()
+	d.ReadSettings = etree.ReadSettings{PreserveCData: p.cdata, PreserveDuplicateAttrs: true, MaxDepth: MaxDepth}
+	if _, err := d.ReadFrom(strings.NewReader(text)); err != nil {
+		return nil, errcode.MalformedXML.Errorf("%w", err)
+	}
+	d.ReadSettings = etree.ReadSettings{}
+	if p.doctype != "" {
+		for _, t := range d.Child {
+			if t, ok := t.(*etree.Directive); ok {
+				t.Data = "DOCTYPE " + p.doctype
+			}
+		}
+	}
+	if p.decl.version != "" {
+		d.InsertChildAt(0, etree.NewProcInst("xml", FormatDecl(p.decl.version, "", p.decl.standalone)))
+	}
+	return d, nil
+}
+
+func (p *prepass) walker(sink Sink) walker {
+	return walker{sink: sink, parsed: true, maxNameBytes: nameAllowance + nameFactor*int64(len(p.src))}
+}
+
+// atElement gives err the position of the n-th start tag. etree keeps no
+// positions, so the pre-pass runs again as far as that tag.
+func (p *prepass) atElement(n int, err error) error {
+	again := prepass{src: p.src, fragment: p.fragment, stopAt: n, stopWith: err}
+	if _, located := again.run(); located != nil {
+		return located
+	}
+	return err
+}
+
+type discard struct{}
+
+func (discard) Start(string, []Attr, []string) {}
+func (discard) End()                           {}
+func (discard) Text(string)                    {}
+func (discard) Comment(string)                 {}
+func (discard) CDATA(string)                   {}
+func (discard) PI(_, _ string)                 {}
+func (discard) Doctype(string)                 {}
+func (discard) Decl(_, _ string)               {}
