@@ -102,7 +102,8 @@ type Record struct {
 	Tag any
 }
 
-// A Batch is a stretch of a log. Its bytes must not be changed.
+// A Batch is a stretch of a log, which may hold nothing but a new position.
+// Its bytes must not be changed.
 type Batch struct {
 	// Checkpoint, unless empty, replaces everything that the reader has read,
 	// and Records follow it. It comes in the first batch, and again if the

@@ -16,6 +16,7 @@ import (
 func commands() []*cobra.Command {
 	return []*cobra.Command{
 		// One line for each command.
+		copyCommand(),
 	}
 }
 

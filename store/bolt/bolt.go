@@ -34,13 +34,17 @@ const FileName = "xtxp.db"
 //	meta/format                             the format, in decimal
 //	documents/<name>/log/<position>         the records of one append
 //	documents/<name>/checkpoint/<position>  the latest checkpoint, if any
+//	probe/probe                             zeros that a health check wrote, if any
 var (
 	metaKey       = []byte("meta")
 	formatKey     = []byte("format")
 	documentsKey  = []byte("documents")
 	logKey        = []byte("log")
 	checkpointKey = []byte("checkpoint")
+	probeKey      = []byte("probe")
 )
+
+const probeSize = 1 << 20
 
 var errClosed = errcode.StoreClosed.Errorf("the store or log is closed")
 
@@ -183,8 +187,9 @@ func (s *Store) List(context.Context) (names []string, err error) {
 	return names, coded(err)
 }
 
-// Health implements [store.Store]. After a failed commit it tries another, so
-// that a host which gets no traffic while it is unhealthy can recover.
+// Health implements [store.Store]. After a failed commit it tries to write
+// probeSize bytes, so that a host which gets no traffic while it is unhealthy
+// can recover.
 func (s *Store) Health(ctx context.Context) error {
 	if s.life.Err() != nil {
 		return errClosed
@@ -193,8 +198,11 @@ func (s *Store) Health(ctx context.Context) error {
 		return nil
 	}
 	return s.submit(ctx, &write{apply: func(documents *bbolt.Bucket) error {
-		_, err := documents.NextSequence()
-		return err
+		probe, err := documents.Tx().CreateBucketIfNotExists(probeKey)
+		if err != nil {
+			return err
+		}
+		return probe.Put(probeKey, make([]byte, probeSize))
 	}})
 }
 

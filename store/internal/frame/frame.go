@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 
 	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/framing"
 	"github.com/xtxp/xtxp/store"
 )
 
@@ -17,13 +18,13 @@ func Encode(records []store.Record) []byte {
 	}
 	out := make([]byte, 0, size)
 	for _, r := range records {
-		out = binary.AppendUvarint(out, uint64(len(r.Data)))
-		out = append(out, r.Data...)
+		out = framing.Append(out, r.Data)
 	}
 	return out
 }
 
-// Decode appends the records in value to dst. They share value's memory.
+// Decode appends the records in value to dst. They share value's memory and,
+// unlike the updates in a file, may be empty.
 func Decode(dst []store.Record, value []byte) ([]store.Record, error) {
 	for len(value) > 0 {
 		size, n := binary.Uvarint(value)

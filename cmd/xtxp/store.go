@@ -1,0 +1,73 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	natsclient "github.com/nats-io/nats.go"
+	"github.com/spf13/cobra"
+
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/store"
+	"github.com/xtxp/xtxp/store/bolt"
+	"github.com/xtxp/xtxp/store/nats"
+)
+
+// openStore opens the cluster at natsURL or, if that is empty, the data folder.
+func openStore(ctx context.Context, dataDir, natsURL string) (store.Store, error) {
+	if natsURL == "" {
+		return bolt.Open(dataDir)
+	}
+	var o nats.Options
+	if file := os.Getenv("NATS_CREDS"); file != "" {
+		o.Connect = append(o.Connect, natsclient.UserCredentials(file))
+	}
+	return nats.Open(ctx, natsURL, o)
+}
+
+func copyCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "copy FROM TO",
+		Short: "Copy every document between a data folder and a NATS cluster",
+		Long: `Copy every document, with its sessions, grants and history, from one store to
+another. Each of FROM and TO is a data folder or a NATS URL. The names of the
+copied documents go to standard output.
+
+A document that TO already has is left alone, and makes the command fail once
+the others are copied. Stop the hosts first: later edits stay behind.`,
+		Example: "  xtxp copy data nats://127.0.0.1:4222\n  xtxp copy nats://127.0.0.1:4222 backup",
+		Args:    cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if !isNATS(args[0]) {
+				if _, err := os.Stat(filepath.Join(args[0], bolt.FileName)); err != nil {
+					return fmt.Errorf("%s is not a data folder: %w", args[0], err)
+				}
+			}
+			var stores [2]store.Store
+			for i, place := range args {
+				natsURL := ""
+				if isNATS(place) {
+					natsURL = place
+				}
+				if stores[i], err = openStore(cmd.Context(), place, natsURL); err != nil {
+					return err
+				}
+				defer func() { err = errors.Join(err, stores[i].Close()) }()
+			}
+			copied, skipped, err := store.Copy(cmd.Context(), stores[1], stores[0])
+			for _, name := range copied {
+				fmt.Fprintln(cmd.OutOrStdout(), name)
+			}
+			if err == nil && len(skipped) > 0 {
+				return errcode.DocumentExists.Errorf("left alone %d that the target already has, such as %q", len(skipped), skipped[0])
+			}
+			return err
+		},
+	}
+}
+
+func isNATS(place string) bool { return strings.Contains(place, "://") }

@@ -1,0 +1,152 @@
+// Package natstest runs real NATS servers on loopback for a test.
+//
+// Each server is a process, so that a test can kill it without the leadership
+// transfer of an orderly shutdown. It is the test binary itself, run again.
+package natstest
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// configVariable holds the configuration file of a process that is a server.
+const configVariable = "XTXP_TEST_NATS_CONFIG"
+
+func init() {
+	if config := os.Getenv(configVariable); config != "" {
+		serve(config)
+	}
+}
+
+// serve runs a server until the test process, which holds its input open, ends.
+func serve(config string) {
+	o, err := server.ProcessConfigFile(config)
+	if err != nil {
+		log.Fatal(err)
+	}
+	o.NoLog, o.NoSigs = true, true
+	s, err := server.NewServer(o)
+	if err != nil {
+		log.Fatal(err)
+	}
+	s.Start()
+	if !s.ReadyForConnections(time.Minute) {
+		log.Fatal("the NATS server did not start")
+	}
+	fmt.Println("ready")
+	_, _ = io.Copy(io.Discard, os.Stdin)
+	os.Exit(0)
+}
+
+// A Cluster is one NATS server with JetStream, or several joined together.
+type Cluster struct {
+	tb        testing.TB
+	addresses []string
+	configs   []string
+	processes []*exec.Cmd
+}
+
+// Options holds lines to add to each server's configuration.
+type Options struct{ Server, JetStream string }
+
+// Start starts size servers, which end with the test. A cluster may still be
+// electing its leaders when Start returns.
+func Start(tb testing.TB, size int, o Options) *Cluster {
+	tb.Helper()
+	free := freeAddresses(tb, 2*size)
+	c := &Cluster{tb: tb, addresses: free[:size], processes: make([]*exec.Cmd, size)}
+	for i := range size {
+		dir := tb.TempDir()
+		config := fmt.Sprintf("server_name: %q\nlisten: %q\njetstream {\nstore_dir: %q\n%s\n}\n%s\n", c.addresses[i], c.addresses[i], dir, o.JetStream, o.Server)
+		if size > 1 {
+			config += fmt.Sprintf("cluster {\nname: test\nlisten: %q\nroutes: [\"nats://%s\"]\n}\n", free[size+i], strings.Join(free[size:], `", "nats://`))
+		}
+		c.configs = append(c.configs, filepath.Join(dir, "nats.conf"))
+		c.ok(os.WriteFile(c.configs[i], []byte(config), 0o600))
+		tb.Cleanup(func() { c.Kill(i) })
+		c.Restart(i)
+	}
+	return c
+}
+
+func freeAddresses(tb testing.TB, n int) (addresses []string) {
+	for range n {
+		l, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			tb.Fatal(err)
+		}
+		defer l.Close() // only once all are taken, so that they differ
+		addresses = append(addresses, l.Addr().String())
+	}
+	return addresses
+}
+
+// URL returns the address of server i. A client learns the others from it.
+func (c *Cluster) URL(i int) string { return "nats://" + c.addresses[i] }
+
+// Kill ends server i as a crash would.
+func (c *Cluster) Kill(i int) {
+	if p := c.processes[i]; p != nil {
+		c.processes[i] = nil
+		c.ok(p.Process.Kill())
+		_ = p.Wait() // reports the kill
+	}
+}
+
+// Restart starts server i again, on its address and its files.
+func (c *Cluster) Restart(i int) {
+	c.tb.Helper()
+	self, err := os.Executable()
+	c.ok(err)
+	p := exec.Command(self)
+	p.Env, p.Stderr = append(os.Environ(), configVariable+"="+c.configs[i]), os.Stderr
+	_, err = p.StdinPipe()
+	c.ok(err)
+	out, err := p.StdoutPipe()
+	c.ok(err)
+	c.ok(p.Start())
+	c.processes[i] = p
+	_, err = bufio.NewReader(out).ReadString('\n')
+	c.ok(err)
+}
+
+// Leader waits until a live server leads the stream, and returns its index.
+func (c *Cluster) Leader(stream string) int {
+	c.tb.Helper()
+	conn, err := nats.Connect(c.URL(slices.IndexFunc(c.processes, func(p *exec.Cmd) bool { return p != nil })))
+	c.ok(err)
+	defer conn.Close()
+	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(time.Second))
+	c.ok(err)
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+		if s, err := js.Stream(context.Background(), stream); err == nil {
+			if i := slices.Index(c.addresses, s.CachedInfo().Cluster.Leader); i >= 0 && c.processes[i] != nil {
+				return i
+			}
+		}
+	}
+	c.tb.Fatalf("stream %s has no leader", stream)
+	return -1
+}
+
+func (c *Cluster) ok(err error) {
+	c.tb.Helper()
+	if err != nil {
+		c.tb.Fatal(err)
+	}
+}

@@ -1,0 +1,88 @@
+package nats
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/store"
+)
+
+const (
+	formatKey = "xtxp.format" // in the stream's metadata
+
+	// duplicateWindow is how long the stream remembers message IDs. It must
+	// outlast retryTimeout, for which a publish is repeated.
+	duplicateWindow = 2 * time.Minute
+
+	// maxConsumers replaces the server's default of 1,000 for each stream:
+	// every host has a consumer for each document that it has open.
+	maxConsumers = 1 << 20
+)
+
+// prepare finds or creates the stream and the object store.
+func (s *Store) prepare(ctx context.Context, replicas int) (err error) {
+	if s.js, err = jetstream.New(s.conn); err != nil {
+		return errcode.StoreFailed.Errorf("%w", err)
+	}
+	if replicas == 0 {
+		replicas = 1
+		if s.conn.ConnectedClusterName() != "" {
+			replicas = 3
+		}
+	}
+	return retry(ctx, s.life, attemptTimeout, func(ctx context.Context) (err error) {
+		if s.stream, err = s.js.Stream(ctx, s.name); errors.Is(err, jetstream.ErrStreamNotFound) {
+			s.stream, err = s.js.CreateStream(ctx, jetstream.StreamConfig{
+				Name:         s.name,
+				Description:  "Logs of xtxp documents",
+				Subjects:     []string{s.name + ".doc.>", s.name + ".health"},
+				Storage:      jetstream.FileStorage,
+				Replicas:     replicas,
+				Discard:      jetstream.DiscardNew,
+				Duplicates:   duplicateWindow,
+				MaxConsumers: maxConsumers,
+				AllowRollup:  true,
+				Metadata:     map[string]string{formatKey: strconv.Itoa(store.Format)},
+			})
+		}
+		if err != nil {
+			return err
+		}
+		config := s.stream.CachedInfo().Config
+		if err := checkLogStream(config); err != nil {
+			return err
+		}
+		s.objects, err = openObjects(ctx, s.js, s.name, config.Replicas)
+		return err
+	})
+}
+
+// checkLogStream refuses a stream on which logs would not be safe.
+func checkLogStream(c jetstream.StreamConfig) error {
+	switch got, want := c.Metadata[formatKey], strconv.Itoa(store.Format); {
+	case got == "":
+		return errcode.StoreFormat.Errorf("NATS stream %s is not an xtxp store", c.Name)
+	case got != want:
+		return errcode.StoreFormat.Errorf("NATS stream %s has format %q, and this version reads only %s", c.Name, got, want)
+	case c.Duplicates < 2*retryTimeout:
+		return errcode.StoreFormat.Errorf("NATS stream %s needs a duplicate window of at least %s", c.Name, 2*retryTimeout)
+	case c.AllowDirect:
+		return errcode.StoreFormat.Errorf("NATS stream %s must not allow direct gets, which can be stale", c.Name)
+	}
+	return checkRetention(c)
+}
+
+// checkRetention refuses a stream that drops messages by itself.
+func checkRetention(c jetstream.StreamConfig) error {
+	if c.Storage != jetstream.FileStorage || c.Retention != jetstream.LimitsPolicy || c.Discard != jetstream.DiscardNew ||
+		c.MaxAge > 0 || c.MaxMsgsPerSubject > 0 {
+		return errcode.StoreFormat.Errorf("NATS stream %s could lose documents: it needs file storage, limits retention, "+
+			"discard new, no maximum age and no limit per subject", c.Name)
+	}
+	return nil
+}
