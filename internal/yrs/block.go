@@ -1,0 +1,159 @@
+package yrs
+
+import (
+	"encoding/binary"
+	"slices"
+)
+
+// The bits of a struct's first byte, above its kind.
+const (
+	infoKind   = 0x1f
+	infoKey    = 0x20
+	infoRight  = 0x40
+	infoOrigin = 0x80
+)
+
+// A Block is an item outside any list, as the wire carries it.
+type Block struct {
+	ID
+	Len  uint32
+	Info byte // the kind, and which of the fields below are present
+	// Rooted tells whether a block with neither origin has Root or Parent.
+	Rooted        bool
+	Origin, Right ID
+	Parent        ID
+	Root, Key     []byte
+	Content       []byte // as [Kind] describes it
+	// private tells that nobody else sees Content.
+	private bool
+}
+
+// Kind returns the type of the block's content.
+func (b *Block) Kind() Kind { return Kind(b.Info & infoKind) }
+
+// End returns the clock after the block's last.
+func (b *Block) End() uint32 { return b.Clock + b.Len }
+
+// HasOrigin reports whether Origin is present.
+func (b *Block) HasOrigin() bool { return b.Info&infoOrigin != 0 }
+
+// HasRight reports whether Right is present.
+func (b *Block) HasRight() bool { return b.Info&infoRight != 0 }
+
+// HasParent reports whether Parent or Root is present. Other blocks belong where their origins do.
+func (b *Block) HasParent() bool { return namesParent(b.Info) }
+
+// HasKey reports whether Key is present.
+func (b *Block) HasKey() bool { return b.Info&infoKey != 0 && b.HasParent() }
+
+func namesParent(info byte) bool {
+	return info&(infoOrigin|infoRight) == 0 && Kind(info&infoKind) != KindGC
+}
+
+// cut removes the first n clocks of b, where 0 < n < b.Len, and returns them.
+func (b *Block) cut(n uint32) Block {
+	head := *b
+	i, inPair := contentOffset(b.Kind(), b.Content, b.Len, n)
+	head.Len, head.Content, b.Content = n, b.Content[:i:i], b.Content[i:]
+	if inPair {
+		head.Content = append(head.Content, replacement...)
+		if !b.private { // one copy, however many pairs are cut
+			b.Content, b.private = slices.Clone(b.Content), true
+		}
+		b.Content = b.Content[1:]
+		copy(b.Content, replacement)
+	}
+	b.Clock += n
+	b.Len -= n
+	if b.Kind() != KindGC {
+		b.Info |= infoOrigin
+		b.Origin, b.Root, b.Key = ID{b.Client, b.Clock - 1}, nil, nil
+	}
+	return head
+}
+
+// narrow reduces b to its overlap with the clocks [from, to), which must not be empty.
+func (b *Block) narrow(from, to uint32) {
+	if from > b.Clock {
+		b.cut(from - b.Clock)
+	}
+	if to < b.End() {
+		*b = b.cut(to - b.Clock)
+	}
+}
+
+// take removes the clocks before end from b and returns them; b may be left empty.
+func (b *Block) take(end uint32) Block {
+	if end < b.End() {
+		return b.cut(end - b.Clock)
+	}
+	head := *b
+	b.Clock, b.Len = b.End(), 0
+	return head
+}
+
+// blockOf describes an item in b.
+func (s *Store) blockOf(b *Block, c *client, it *item) {
+	b.Client, b.Clock, b.Len, b.private = c.id, it.clock, it.length, false
+	b.Content = s.contentOf(it)
+	info := byte(it.kind())
+	if it.isEntry() {
+		info |= infoKey
+		b.Key = s.keys.names[it.aux]
+	}
+	if it.origin != 0 {
+		info |= infoOrigin
+		b.Origin = ID{s.clientOf(s.item(it.origin)).id, it.originClock}
+	}
+	if it.rightOrigin != 0 {
+		info |= infoRight
+		b.Right = s.ID(it.rightOrigin)
+	}
+	if b.Info = info; namesParent(info) {
+		parent := s.branch(it.parent)
+		if b.Rooted = parent.item == 0; b.Rooted {
+			b.Root = s.keys.names[parent.data]
+		} else {
+			b.Parent = s.ID(parent.item)
+		}
+	}
+}
+
+func appendUint(dst []byte, n uint64) []byte {
+	if n < 0x80 {
+		return append(dst, byte(n))
+	}
+	return binary.AppendUvarint(dst, n)
+}
+
+func appendID(dst []byte, id ID) []byte {
+	return appendUint(appendUint(dst, id.Client), uint64(id.Clock))
+}
+
+// appendBlock appends b in update format v1.
+func appendBlock(dst []byte, b *Block) []byte {
+	dst = append(dst, b.Info)
+	if b.HasOrigin() {
+		dst = appendID(dst, b.Origin)
+	}
+	if b.HasRight() {
+		dst = appendID(dst, b.Right)
+	}
+	if b.HasParent() {
+		if b.Rooted {
+			dst = AppendPrefixed(append(dst, 1), b.Root)
+		} else {
+			dst = appendID(append(dst, 0), b.Parent)
+		}
+		if b.Info&infoKey != 0 {
+			dst = append(appendUint(dst, uint64(len(b.Key))), b.Key...)
+		}
+	}
+	switch kind := b.Kind(); {
+	case kind == KindString:
+		dst = appendUint(dst, uint64(len(b.Content)))
+	case kind.runs():
+		dst = appendUint(dst, uint64(b.Len))
+	}
+	return append(dst, b.Content...)
+}

@@ -1,0 +1,143 @@
+package yrs
+
+import (
+	"encoding/binary"
+	"maps"
+	"slices"
+)
+
+// A Branch is the index of a shared type, which has both a list and a map; zero means none.
+type Branch uint32
+
+// A Type is a class of shared type, numbered as on the wire.
+type Type uint8
+
+// The shared types. The wire does not say which one a root is.
+const (
+	TypeArray Type = iota
+	TypeMap
+	TypeText
+	TypeXMLElement
+	TypeXMLFragment
+	TypeXMLHook
+	TypeXMLText
+	TypeRoot
+)
+
+func (t Type) named() bool  { return t == TypeXMLElement || t == TypeXMLHook }
+func (t Type) isText() bool { return t == TypeText || t == TypeXMLText }
+
+type branch struct {
+	item        Ref // zero for a root
+	first, last Ref
+	data        uint32 // the item's content in the arena; for a root, its name as a Key
+	count       uint32 // the length of the list's shown items
+	index       uint32 // the root of the counted tree, if one is built
+	// The winning item of each map key is in Store.slots[slots:][:entries].
+	slots, entries uint32
+	typ            Type
+	roomy          bool // the slots have room up to the next power of two
+	formatted      bool // the list has held a formatting mark
+}
+
+func (s *Store) branch(b Branch) *branch { return s.branches.at(uint32(b)) }
+
+// Root returns the root type with a name, which exists once it is asked for.
+// It must not be called with a new name inside a local transaction.
+func (s *Store) Root(name string) Branch { return s.root([]byte(name)) }
+
+func (s *Store) root(name []byte) Branch {
+	if b, ok := s.roots[string(name)]; ok {
+		return b
+	}
+	key := s.keys.intern(name)
+	i, br := s.branches.add()
+	*br = branch{typ: TypeRoot, data: uint32(key)}
+	s.roots[string(name)] = Branch(i)
+	if s.observer != nil {
+		s.observer.Added(Branch(i))
+	}
+	return Branch(i)
+}
+
+// Roots returns the sorted names of the roots that hold items.
+func (s *Store) Roots() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.roots)), func(name string) bool {
+		br := s.branch(s.roots[name])
+		return br.first == 0 && br.entries == 0
+	})
+}
+
+// BranchOf returns the shared type that an item holds, or zero.
+func (s *Store) BranchOf(r Ref) Branch {
+	if it := s.item(r); it.kind() == KindType {
+		return Branch(it.data)
+	}
+	return 0
+}
+
+// ItemOf returns the item that holds a branch; zero for a root.
+func (s *Store) ItemOf(b Branch) Ref { return s.branch(b).item }
+
+// Type returns the class of a branch.
+func (s *Store) Type(b Branch) Type { return s.branch(b).typ }
+
+// Name returns the tag of an XmlElement, the name of a hook or root, or nil.
+func (s *Store) Name(b Branch) []byte {
+	br := s.branch(b)
+	switch {
+	case br.typ == TypeRoot:
+		return s.KeyName(Key(br.data))
+	case !br.typ.named():
+		return nil
+	}
+	name, _ := CutPrefixed(s.content.get(br.data, s.item(br.item).size)[1:])
+	return name
+}
+
+// First returns the first item of a branch's list, tombstones included.
+func (s *Store) First(b Branch) Ref { return s.branch(b).first }
+
+// Last returns the last item of a branch's list, tombstones included.
+func (s *Store) Last(b Branch) Ref { return s.branch(b).last }
+
+// Count returns the total length of the shown items in a branch's list.
+func (s *Store) Count(b Branch) uint32 { return s.branch(b).count }
+
+// Formatted reports whether a branch's list has ever held a formatting mark.
+func (s *Store) Formatted(b Branch) bool { return s.branch(b).formatted }
+
+// NextShown returns r if it is shown, or else the next item of its list that is.
+func (s *Store) NextShown(r Ref) Ref {
+	for r != 0 {
+		it := s.item(r)
+		if it.bits&flagShown != 0 {
+			break
+		}
+		r = it.right
+	}
+	return r
+}
+
+// Show sets whether an item of a list counts towards indexes.
+func (s *Store) Show(r Ref, shown bool) {
+	it := s.item(r)
+	if before := it.weight(); shown != (before != 0) {
+		it.bits ^= flagShown
+		s.reweigh(r, it, it.weight()-before)
+	}
+}
+
+// CutPrefixed splits valid content after its first length-prefixed value.
+func CutPrefixed(b []byte) (value, rest []byte) {
+	n, w := uint64(b[0]), 1
+	if n >= 0x80 {
+		n, w = binary.Uvarint(b)
+	}
+	return b[w : w+int(n)], b[w+int(n):]
+}
+
+// AppendPrefixed appends a value after its length.
+func AppendPrefixed[T string | []byte](dst []byte, value T) []byte {
+	return append(binary.AppendUvarint(dst, uint64(len(value))), value...)
+}

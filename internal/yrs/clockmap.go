@@ -1,0 +1,133 @@
+package yrs
+
+import "slices"
+
+const pageEntries = 256
+
+type entry struct{ clock, val uint32 }
+
+type clockPage struct {
+	first   uint32 // entries[0].clock, kept here so that a search stays in one array
+	entries []entry
+}
+
+// A clockMap is an ordered map from clocks to numbers. Pages keep an insert in
+// the middle cheap, and none is ever empty.
+type clockMap struct {
+	pages []clockPage
+}
+
+// A cursor is a position in a clockMap; any insert or removal invalidates it.
+type cursor struct{ page, i int }
+
+// floor returns the last entry at or before clock.
+func (m *clockMap) floor(clock uint32) (cursor, bool) {
+	p := len(m.pages) - 1
+	if p < 0 || clock < m.pages[0].first {
+		return cursor{}, false
+	}
+	if clock < m.pages[p].first {
+		p = 0
+		for n := len(m.pages); n > 1; {
+			half := n / 2
+			if m.pages[p+half].first <= clock {
+				p += half
+			}
+			n -= half
+		}
+	}
+	e := m.pages[p].entries
+	hi := len(e) - 1
+	if e[hi].clock <= clock {
+		return cursor{p, hi}, true
+	}
+	// Clocks rise by at least one an entry, which bounds the search from both
+	// ends and is exact where runs have length one.
+	lo := int(max(0, int64(hi)-int64(e[hi].clock-clock)))
+	hi = int(min(int64(hi), int64(clock-e[0].clock)))
+	if e[lo].clock == clock {
+		return cursor{p, lo}, true
+	}
+	for n := hi - lo + 1; n > 1; {
+		half := n / 2
+		if e[lo+half].clock <= clock {
+			lo += half
+		}
+		n -= half
+	}
+	return cursor{p, lo}, true
+}
+
+// seek is floor, or the first entry if all are later.
+func (m *clockMap) seek(clock uint32) cursor {
+	c, _ := m.floor(clock)
+	return c
+}
+
+func (m *clockMap) empty() bool         { return len(m.pages) == 0 }
+func (m *clockMap) valid(c cursor) bool { return c.page < len(m.pages) }
+func (m *clockMap) at(c cursor) entry   { return m.pages[c.page].entries[c.i] }
+
+func (m *clockMap) next(c cursor) cursor {
+	if c.i+1 < len(m.pages[c.page].entries) {
+		return cursor{c.page, c.i + 1}
+	}
+	return cursor{c.page + 1, 0}
+}
+
+// push adds an entry after all others.
+func (m *clockMap) push(e entry) {
+	switch n := len(m.pages); {
+	case n == 0:
+		m.pages = append(m.pages, clockPage{e.clock, append(make([]entry, 0, 8), e)})
+	case len(m.pages[n-1].entries) >= pageEntries:
+		m.pages = append(m.pages, clockPage{e.clock, append(make([]entry, 0, pageEntries), e)})
+	default:
+		m.pages[n-1].entries = append(m.pages[n-1].entries, e)
+	}
+}
+
+// insert adds an entry whose clock is not yet present.
+func (m *clockMap) insert(e entry) {
+	if m.empty() {
+		m.push(e)
+		return
+	}
+	c, ok := m.floor(e.clock)
+	if ok {
+		c.i++
+	}
+	p := &m.pages[c.page]
+	if len(p.entries) >= pageEntries {
+		const half = pageEntries / 2
+		upper := append(make([]entry, 0, pageEntries), p.entries[half:]...)
+		p.entries = p.entries[:half]
+		m.pages = slices.Insert(m.pages, c.page+1, clockPage{upper[0].clock, upper})
+		if c.i > half {
+			c = cursor{c.page + 1, c.i - half}
+		}
+		p = &m.pages[c.page]
+	}
+	p.entries = append(p.entries, entry{})
+	copy(p.entries[c.i+1:], p.entries[c.i:])
+	p.entries[c.i] = e
+	p.first = p.entries[0].clock
+}
+
+func (m *clockMap) remove(c cursor) {
+	p := &m.pages[c.page]
+	if p.entries = removeAt(p.entries, c.i); len(p.entries) > 0 {
+		p.first = p.entries[0].clock
+		return
+	}
+	p.entries = nil
+	m.pages = removeAt(m.pages, c.page)
+}
+
+// removeAt takes constant time at either end.
+func removeAt[T any](s []T, i int) []T {
+	if i == 0 {
+		return s[1:]
+	}
+	return slices.Delete(s, i, i+1)
+}

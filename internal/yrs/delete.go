@@ -1,0 +1,84 @@
+package yrs
+
+// Delete makes a tombstone of an item and of all that it holds.
+func (s *Store) Delete(r Ref) {
+	stack := s.doomed[:0]
+	for {
+		if it := s.item(r); !it.deleted() {
+			s.local.record(change{op: opDelete, ref: r})
+			if it.bits&flagShown != 0 {
+				s.Show(r, false)
+			}
+			s.noteDeleted(it)
+			if it.kind() == KindType {
+				stack = s.appendContents(stack, Branch(it.data))
+				if s.observer != nil {
+					s.observer.Toggled(Branch(it.data))
+				}
+			}
+		}
+		if len(stack) == 0 {
+			break
+		}
+		r, stack = stack[len(stack)-1], stack[:len(stack)-1]
+	}
+	s.doomed = reuse(stack)
+}
+
+// appendContents pushes what a branch holds so that it pops in document order,
+// which is mostly clock order and keeps the delete set short.
+func (s *Store) appendContents(stack []Ref, b Branch) []Ref {
+	for r := s.Last(b); r != 0; r = s.Left(r) {
+		stack = append(stack, r)
+	}
+	entries := s.Entries(b)
+	for i := len(entries) - 1; i >= 0; i-- {
+		stack = append(stack, entries[i])
+	}
+	return stack
+}
+
+func (s *Store) noteDeleted(it *item) {
+	it.bits |= flagDeleted
+	c := s.clientOf(it)
+	sp := Span{c.id, it.clock, it.end()}
+	if s.Recording || s.local.client != nil {
+		s.changes.Deleted = appendSpan(s.changes.Deleted, sp)
+	}
+	if s.local.client == nil { // a local transaction's deletes count once it ends
+		c.addDead(sp)
+	}
+}
+
+// addDead enters newly deleted clocks into the client's delete set.
+func (c *client) addDead(sp Span) {
+	inOrder := c.tidy == len(c.dead) && (c.tidy == 0 || c.dead[c.tidy-1].End <= sp.Start)
+	if c.dead = appendSpan(c.dead, sp); inOrder {
+		c.tidy = len(c.dead)
+	}
+}
+
+// deleteOrPark deletes the integrated clocks of sp, and leaves the rest waiting.
+func (s *Store) deleteOrPark(sp Span) {
+	c := s.clients.ensure(sp.Client)
+	if sp.End > c.next {
+		s.parkDelete(Span{sp.Client, max(sp.Start, c.next), sp.End})
+	}
+	s.deleteRange(c, sp.Start, min(sp.End, c.next))
+}
+
+func (s *Store) deleteRange(c *client, from, to uint32) {
+	if from >= to {
+		return
+	}
+	for at := c.items.seek(from); from < to; {
+		r := Ref(c.items.at(at).val)
+		if it := s.item(r); !it.deleted() && (it.clock < from || it.end() > to) {
+			s.Isolate(Span{c.id, from, min(it.end(), to)})
+			at = c.items.seek(from)
+			continue
+		}
+		s.Delete(r)
+		from, at = s.item(r).end(), c.items.next(at)
+	}
+}

@@ -1,0 +1,165 @@
+package yrs
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+)
+
+// Diff returns, as an update, what a peer with state vector sv lacks: later
+// items, all that is pending, and the whole delete set.
+func (s *Store) Diff(sv map[uint64]uint32) []byte {
+	var spans []Span
+	for _, c := range s.clients.ascending() {
+		if from, to := sv[c.id], s.lastClock(c); from < to {
+			spans = append(spans, Span{c.id, from, to})
+		}
+	}
+	deletes := s.DeleteSet()
+	if pending := s.pendingDeletes(); len(pending) > 0 {
+		deletes = union(deletes, pending)
+	}
+	size := 16 + 4*len(deletes)
+	if len(sv) == 0 {
+		size += s.wireSize + s.queue.bytes
+	}
+	return s.AppendUpdate(make([]byte, 0, size), spans, deletes)
+}
+
+// DeleteSet returns all deleted clocks in normal form.
+func (s *Store) DeleteSet() []Span {
+	n := 0
+	for _, c := range s.clients.all {
+		n += len(c.deleteSet())
+	}
+	spans := make([]Span, 0, n)
+	for _, c := range s.clients.ascending() {
+		spans = append(spans, c.dead...)
+	}
+	return spans
+}
+
+// EncodeChanges returns the latest change as an update, or nil if nothing changed.
+func (s *Store) EncodeChanges() []byte {
+	c := &s.changes
+	if c.Empty() {
+		return nil
+	}
+	c.Added, c.Deleted = Normalize(c.Added), Normalize(c.Deleted)
+	out := s.AppendUpdate(s.scratch[:0], c.Added, c.Deleted)
+	if s.scratch = reuse(out); s.scratch == nil {
+		return out
+	}
+	update := make([]byte, len(out))
+	copy(update, out)
+	return update
+}
+
+// AppendUpdate appends an update that holds the items of spans, of which each
+// client has at most one, and a delete set. Both lists are in normal form.
+func (s *Store) AppendUpdate(dst []byte, spans, deletes []Span) []byte {
+	dst = appendUint(dst, uint64(len(spans)))
+	for i := len(spans) - 1; i >= 0; i-- {
+		dst = s.appendSection(dst, spans[i])
+	}
+	// Like Yjs, list the clients in descending order.
+	dst = appendUint(dst, uint64(countClients(deletes)))
+	for end := len(deletes); end > 0; {
+		start := end - 1
+		for start > 0 && deletes[start-1].Client == deletes[start].Client {
+			start--
+		}
+		dst, end = appendRanges(dst, deletes[start:end]), start
+	}
+	return dst
+}
+
+// appendRanges appends one client's part of a delete set.
+func appendRanges(dst []byte, spans []Span) []byte {
+	dst = appendUint(appendUint(dst, spans[0].Client), uint64(len(spans)))
+	for _, sp := range spans {
+		dst = appendUint(appendUint(dst, uint64(sp.Start)), uint64(sp.End-sp.Start))
+	}
+	return dst
+}
+
+// A sectionWriter writes the structs of one client, with a Skip for each gap.
+type sectionWriter struct {
+	dst   []byte
+	count uint64
+	next  uint32
+}
+
+func (w *sectionWriter) write(b *Block) {
+	if w.count == 0 {
+		w.dst = appendID(w.dst, b.ID)
+	} else if b.Clock > w.next {
+		w.dst = appendUint(append(w.dst, byte(KindSkip)), uint64(b.Clock-w.next))
+		w.count++
+	}
+	w.dst, w.next = appendBlock(w.dst, b), b.End()
+	w.count++
+}
+
+func (s *Store) appendSection(dst []byte, sp Span) []byte {
+	c := s.clients.find(sp.Client)
+	// The count comes first but is known last: leave room for a guess.
+	head, room := len(dst), uvarintLen(min(uint64(sp.End-sp.Start), uint64(len(c.items.pages))*pageEntries))
+	w := sectionWriter{dst: append(dst, make([]byte, room)...)}
+	if sp.Start < c.next {
+		s.writeItems(&w, c, sp.Start, min(sp.End, c.next))
+	}
+	if sp.End > c.next {
+		s.writeParked(&w, c, sp.Start)
+	}
+	if uvarintLen(w.count) == room {
+		binary.PutUvarint(w.dst[head:], w.count)
+		return w.dst
+	}
+	var count [binary.MaxVarintLen64]byte
+	return slices.Replace(w.dst, head, head+room, appendUint(count[:0], w.count)...)
+}
+
+func uvarintLen(n uint64) int { return (bits.Len64(n|1) + 6) / 7 }
+
+// writeItems writes the integrated clocks [from, to), in the longest runs that Yjs would merge.
+func (s *Store) writeItems(w *sectionWriter, c *client, from, to uint32) {
+	var b Block
+	var joined []byte
+	at := c.items.seek(from)
+	r := Ref(c.items.at(at).val)
+	for it := s.item(r); it != nil; {
+		s.blockOf(&b, c, it)
+		for copied := false; ; {
+			if it.end() >= to {
+				it = nil
+				break
+			}
+			at = c.items.next(at)
+			r = Ref(c.items.at(at).val)
+			prev := it
+			if it = s.item(r); prev.right != r && prev.kind() != KindGC || !s.continues(prev, it) {
+				break
+			}
+			if !copied {
+				joined, copied = append(joined[:0], b.Content...), true
+			}
+			joined = append(joined, s.contentOf(it)...)
+			b.Content, b.Len = joined, b.Len+it.length
+		}
+		if b.Clock < from || b.End() > to {
+			b.narrow(from, to)
+		}
+		w.write(&b)
+	}
+}
+
+// continues reports whether next, which follows prev in clock and list, is the same run.
+func (s *Store) continues(prev, next *item) bool {
+	const compared = kindMask | flagDeleted
+	if prev.bits&compared != next.bits&compared || !prev.kind().runs() {
+		return false
+	}
+	return prev.kind() == KindGC || prev.rightOrigin == next.rightOrigin &&
+		next.origin != 0 && next.originClock == next.clock-1 && s.item(next.origin).client() == next.client()
+}

@@ -1,0 +1,159 @@
+package yrs
+
+import (
+	"bytes"
+	"math/bits"
+	"slices"
+)
+
+// A Key is an interned map key. Keys are numbered consecutively from zero.
+type Key uint32
+
+type keyTable struct {
+	names  [][]byte
+	byName map[string]Key
+	recent [128]Key // plus one
+}
+
+func (t *keyTable) slot(name []byte) *Key {
+	h := uint(len(name))
+	if h > 0 {
+		h = h*29 + uint(name[0])*7 + uint(name[h-1])*3 + uint(name[h/2])
+	}
+	return &t.recent[h%uint(len(t.recent))]
+}
+
+func (t *keyTable) find(name []byte) (Key, bool) {
+	slot := t.slot(name)
+	if k := *slot; k != 0 && bytes.Equal(t.names[k-1], name) {
+		return k - 1, true
+	}
+	k, ok := t.byName[string(name)]
+	if ok {
+		*slot = k + 1
+	}
+	return k, ok
+}
+
+func (t *keyTable) intern(name []byte) Key {
+	k, ok := t.find(name)
+	if !ok {
+		if t.byName == nil {
+			t.byName = map[string]Key{}
+		}
+		k = Key(len(t.names))
+		t.names = append(t.names, bytes.Clone(name))
+		t.byName[string(name)] = k
+	}
+	return k
+}
+
+func (t *keyTable) truncate(n int) {
+	for _, name := range t.names[n:] {
+		delete(t.byName, string(name))
+		*t.slot(name) = 0
+	}
+	t.names = slices.Delete(t.names, n, len(t.names))
+}
+
+// KeyName returns the text of a key, which must not be modified.
+func (s *Store) KeyName(k Key) []byte { return s.keys.names[k] }
+
+// NumKeys returns the number of keys interned so far.
+func (s *Store) NumKeys() int { return len(s.keys.names) }
+
+// smallMap is how many entries of a map are searched one by one.
+const smallMap = 16
+
+type mapKey struct {
+	branch Branch
+	key    Key
+}
+
+// Entries returns the winning item of each key of a branch, tombstones
+// included, in the order in which the keys arrived. The slice is valid until
+// the next change and must not be modified.
+func (s *Store) Entries(b Branch) []Ref {
+	br := s.branch(b)
+	return s.slots[br.slots : br.slots+br.entries]
+}
+
+// Get returns the live item under a key, or zero.
+func (s *Store) Get(b Branch, name string) Ref {
+	if k, ok := s.keys.find([]byte(name)); ok {
+		return s.Entry(b, k)
+	}
+	return 0
+}
+
+// Entry is Get for an interned key.
+func (s *Store) Entry(b Branch, k Key) Ref {
+	if r := s.winner(b, k); r != 0 && !s.Deleted(r) {
+		return r
+	}
+	return 0
+}
+
+// winner returns the last item under a key, or zero.
+func (s *Store) winner(b Branch, k Key) Ref {
+	entries := s.Entries(b)
+	for _, r := range entries[:min(len(entries), smallMap)] {
+		if Key(s.item(r).aux) == k {
+			return r
+		}
+	}
+	if len(entries) > smallMap {
+		if i, ok := s.slotOf[mapKey{b, k}]; ok {
+			return entries[i]
+		}
+	}
+	return 0
+}
+
+// replaceWinner gives the slot of old, the winner of its key, to r.
+func (s *Store) replaceWinner(b Branch, k Key, old, r Ref) {
+	entries := s.Entries(b)
+	i := slices.Index(entries[:min(len(entries), smallMap)], old)
+	if i < 0 {
+		i = int(s.slotOf[mapKey{b, k}])
+	}
+	entries[i] = r
+}
+
+// addEntry makes r the winner of a key that the branch does not have yet.
+func (s *Store) addEntry(b Branch, br *branch, k Key, r Ref) {
+	n := br.entries
+	if n == 0 {
+		br.slots, br.roomy = uint32(len(s.slots)), false
+	}
+	switch {
+	case br.roomy && n&(n-1) != 0:
+	case int(br.slots+n) == len(s.slots):
+		// The newest element grows in place, so a loaded document wastes no slot.
+		s.slots, br.roomy = append(s.slots, 0), false
+	default:
+		moved := len(s.slots)
+		s.slots = append(s.slots, make([]Ref, 1<<bits.Len32(n))...)
+		copy(s.slots[moved:], s.slots[br.slots:br.slots+n])
+		br.slots, br.roomy = uint32(moved), true
+	}
+	s.slots[br.slots+n] = r
+	br.entries++
+	if n >= smallMap {
+		if s.slotOf == nil {
+			s.slotOf = map[mapKey]uint32{}
+		}
+		s.slotOf[mapKey{b, k}] = n
+	}
+}
+
+// dropEntry undoes the latest addEntry of a branch.
+func (s *Store) dropEntry(b Branch, br *branch, k Key) {
+	if !br.roomy && int(br.slots+br.entries) == len(s.slots) {
+		s.slots = s.slots[:len(s.slots)-1]
+	}
+	if br.entries--; br.entries == 0 {
+		br.slots = 0
+	}
+	delete(s.slotOf, mapKey{b, k})
+}

@@ -1,0 +1,218 @@
+package yrs
+
+// longRun bounds the clocks of an item in which a position is found by
+// scanning: values, and text that is not ASCII.
+const longRun = 256
+
+// A placement says where a new item goes.
+type placement struct {
+	parent      Branch
+	key         Key
+	entry       bool
+	left        Ref // the item that it follows
+	origin      Ref // the item that ends with its origin
+	rightOrigin Ref
+}
+
+// integrate adds a block whose dependencies are all present, less any clocks that are known.
+func (s *Store) integrate(c *client, b *Block) {
+	if b.Clock < c.next {
+		b.cut(c.next - b.Clock)
+	}
+	var at placement
+	if b.HasRight() {
+		at.rightOrigin = s.startAt(s.clients.find(b.Right.Client), b.Right.Clock)
+	}
+	if b.HasOrigin() {
+		at.origin = s.endAt(s.clients.find(b.Origin.Client), b.Origin.Clock+1)
+	}
+	switch {
+	case b.Kind() == KindGC:
+	case b.HasParent():
+		if b.Rooted {
+			at.parent = s.root(b.Root)
+		} else {
+			at.parent = s.BranchOf(s.Find(b.Parent))
+		}
+		if at.entry = b.Info&infoKey != 0; at.entry {
+			at.key = s.keys.intern(b.Key)
+		}
+	case at.rightOrigin == 0 || s.Kind(at.rightOrigin) != KindGC:
+		neighbour := s.item(at.origin)
+		if at.origin == 0 {
+			neighbour = s.item(at.rightOrigin)
+		}
+		at.parent, at.key, at.entry = neighbour.parent, Key(neighbour.aux), neighbour.isEntry()
+	}
+	if at.parent == 0 {
+		// As in Yjs, what belongs in collected content is itself collected.
+		_, it := s.newItem(c, KindGC, b.Len)
+		s.noteDeleted(it)
+		return
+	}
+	at.left = s.findLeft(c, &at)
+	s.insert(c, &at, b.Kind(), b.Content, b.Len)
+}
+
+// newItem appends an unlinked item to a client's clocks.
+func (s *Store) newItem(c *client, kind Kind, length uint32) (Ref, *item) {
+	i, it := s.items.add()
+	*it = item{clock: c.next, length: length, bits: c.index<<clientShift | uint32(kind)}
+	c.items.push(entry{c.next, i})
+	s.advanceClock(c, length)
+	s.wireSize += 12
+	return Ref(i), it
+}
+
+func (s *Store) advanceClock(c *client, length uint32) {
+	if s.Recording || s.local.client != nil {
+		s.changes.Added = appendSpan(s.changes.Added, Span{c.id, c.next, c.next + length})
+	}
+	c.next += length
+}
+
+// insert links a client's next clocks in at a settled place, and returns the item that starts with or was extended by them.
+func (s *Store) insert(c *client, at *placement, kind Kind, content []byte, length uint32) Ref {
+	s.wireSize += len(content)
+	if kind == KindString && s.extend(c, at, content, length) {
+		return at.left
+	}
+	r, it := s.newItem(c, kind, length)
+	s.local.record(change{op: opInsert, ref: r})
+	it.parent, it.left, it.origin, it.rightOrigin, it.size = at.parent, at.left, at.origin, at.rightOrigin, uint32(len(content))
+	if at.origin != 0 {
+		it.originClock = s.item(at.origin).end() - 1
+	}
+	if at.entry {
+		it.bits |= flagEntry
+		it.aux = uint32(at.key)
+	}
+	parent := s.branch(at.parent)
+	shown := false
+	if kind == KindType {
+		shown = s.newBranch(r, it, content)
+	} else {
+		it.data = s.content.put(content)
+	}
+	if parent.typ.isText() {
+		shown = kind != KindFormat
+	}
+
+	if at.entry {
+		s.linkEntry(r, it, parent)
+	} else {
+		if shown {
+			it.bits |= flagShown
+		}
+		parent.formatted = parent.formatted || kind == KindFormat
+		s.linkListItem(r, it, parent)
+	}
+	if kind == KindDeleted || at.entry && it.right != 0 || parent.item != 0 && s.Deleted(parent.item) {
+		s.Delete(r)
+	}
+	if length > longRun {
+		s.chop(r)
+	}
+	return r
+}
+
+// extend appends typed text to the run that it continues, if that ends the arena.
+func (s *Store) extend(c *client, at *placement, text []byte, length uint32) bool {
+	if at.left == 0 || at.left != at.origin {
+		return false
+	}
+	it := s.item(at.left)
+	if it.bits&(kindMask|flagDeleted|flagEntry) != uint32(KindString) || it.client() != c.index || it.end() != c.next ||
+		it.rightOrigin != at.rightOrigin || !s.content.follows(it.data+it.size, len(text)) ||
+		it.length+length > longRun && int(it.size)+len(text) != int(it.length+length) {
+		return false
+	}
+	s.local.record(change{op: opExtend, ref: at.left, length: it.length, size: it.size})
+	s.content.put(text)
+	s.resize(at.left, it, it.length+length, it.size+uint32(len(text)))
+	s.advanceClock(c, length)
+	return true
+}
+
+func (s *Store) resize(r Ref, it *item, length, size uint32) {
+	before := it.weight()
+	it.length, it.size = length, size
+	if delta := it.weight() - before; delta != 0 {
+		s.reweigh(r, it, delta)
+	}
+}
+
+// newBranch makes the shared type that an item holds, and reports whether it is shown.
+func (s *Store) newBranch(r Ref, it *item, content []byte) bool {
+	i, br := s.branches.add()
+	*br = branch{item: r, typ: Type(content[0]), data: s.content.putShared(content)}
+	it.data = i
+	return s.observer != nil && s.observer.Added(Branch(i))
+}
+
+// linkListItem puts an item into its parent's list, after it.left.
+func (s *Store) linkListItem(r Ref, it *item, parent *branch) {
+	if it.left != 0 {
+		left := s.item(it.left)
+		it.right, left.right = left.right, r
+	} else {
+		it.right, parent.first = parent.first, r
+	}
+	if it.right != 0 {
+		s.item(it.right).left = r
+	} else {
+		parent.last = r
+	}
+	parent.count += it.weight()
+	if parent.index != 0 {
+		s.indexInsert(parent, r)
+	}
+}
+
+// linkEntry puts an item among the writes to its key. The last one wins, and deletes the one before.
+func (s *Store) linkEntry(r Ref, it *item, parent *branch) {
+	if it.left != 0 {
+		if s.chain(r, it); it.right == 0 {
+			s.Delete(it.left)
+		}
+		return
+	}
+	if it.right = s.firstWrite(it.parent, Key(it.aux)); it.right != 0 {
+		s.item(it.right).left = r
+		s.firstWrites[mapKey{it.parent, Key(it.aux)}] = r
+		return
+	}
+	s.addEntry(it.parent, parent, Key(it.aux), r)
+	s.wireSize += len(s.keys.names[it.aux])
+}
+
+// chain links a write to a key in after it.left.
+func (s *Store) chain(r Ref, it *item) {
+	left := s.item(it.left)
+	it.right, left.right = left.right, r
+	if it.right != 0 {
+		s.item(it.right).left = r
+	} else {
+		s.replaceWinner(it.parent, Key(it.aux), it.left, r)
+	}
+}
+
+// firstWrite returns the leftmost item under a key. Only concurrent first
+// writes ask for it, so it is remembered for their keys alone.
+func (s *Store) firstWrite(b Branch, k Key) Ref {
+	r := s.winner(b, k)
+	if r == 0 {
+		return 0
+	}
+	if first, ok := s.firstWrites[mapKey{b, k}]; ok {
+		return first
+	}
+	for s.item(r).left != 0 {
+		r = s.item(r).left
+	}
+	if s.firstWrites == nil {
+		s.firstWrites = map[mapKey]Ref{}
+	}
+	s.firstWrites[mapKey{b, k}] = r
+	return r
+}

@@ -1,0 +1,149 @@
+package yrs
+
+import "iter"
+
+// A Ref is the index of an item; zero means none. A split leaves the Ref with
+// the first part, so a Ref always stands for the same first clock.
+type Ref uint32
+
+// A Kind is a type of content, numbered as on the wire.
+type Kind uint8
+
+// The kinds of content, with the bytes that the store keeps for each.
+const (
+	KindGC      Kind = iota // nothing
+	KindDeleted             // nothing
+	KindJSON                // one length-prefixed JSON text for each clock
+	KindBinary              // length-prefixed bytes
+	KindString              // UTF-8; one clock for each UTF-16 unit
+	KindEmbed               // a length-prefixed JSON text
+	KindFormat              // a length-prefixed key, then a length-prefixed JSON text
+	KindType                // the Type, then a length-prefixed name if it has one
+	KindAny                 // one Any for each clock
+	KindDoc                 // a length-prefixed GUID, then an Any
+	KindSkip                // a gap; only on the wire
+)
+
+// collected reports whether the content was thrown away.
+func (k Kind) collected() bool { return k <= KindDeleted }
+
+// runs reports whether one item can hold several clocks.
+func (k Kind) runs() bool { return k <= KindJSON || k == KindString || k == KindAny }
+
+// The layout of item.bits, above the kind.
+const (
+	kindMask        = 1<<4 - 1
+	flagDeleted     = 1 << 4
+	flagShown       = 1 << 5 // counts towards indexes in its list
+	flagEntry       = 1 << 6 // belongs to a map entry, not to a list
+	flagScanned     = 1 << 7 // set only during a conflict scan
+	flagConflicting = 1 << 8 // likewise
+	clientShift     = 9
+)
+
+// An item takes 48 bytes.
+type item struct {
+	clock, length uint32
+	bits          uint32 // kind, flags and the client's index
+	left, right   Ref
+	parent        Branch
+	aux           uint32 // an entry's Key; in a list, its leaf in the index
+	// The origin is originClock of the client of the item origin, which held
+	// that clock before any later split.
+	origin      Ref
+	originClock uint32
+	rightOrigin Ref
+	data, size  uint32 // the content in the arena; for a type, data is its Branch
+}
+
+func (it *item) kind() Kind     { return Kind(it.bits & kindMask) }
+func (it *item) client() uint32 { return it.bits >> clientShift }
+func (it *item) end() uint32    { return it.clock + it.length }
+func (it *item) deleted() bool  { return it.bits&flagDeleted != 0 }
+func (it *item) isEntry() bool  { return it.bits&flagEntry != 0 }
+
+func (it *item) weight() uint32 {
+	if it.bits&flagShown != 0 {
+		return it.length
+	}
+	return 0
+}
+
+func (s *Store) item(r Ref) *item          { return s.items.at(uint32(r)) }
+func (s *Store) clientOf(it *item) *client { return s.clients.all[it.client()] }
+
+// Find returns the item that holds id, or zero if it is not integrated.
+func (s *Store) Find(id ID) Ref {
+	if c := s.clients.find(id.Client); c != nil && id.Clock < c.next {
+		return c.holding(id.Clock)
+	}
+	return 0
+}
+
+// Items yields the items that overlap sp, each with the part of sp that it holds.
+// The loop body may edit the store.
+func (s *Store) Items(sp Span) iter.Seq2[Ref, Span] {
+	return func(yield func(Ref, Span) bool) {
+		for clock, end := sp.Start, min(sp.End, s.Clock(sp.Client)); clock < end; {
+			r := s.Find(ID{sp.Client, clock})
+			part := Span{sp.Client, clock, min(s.item(r).end(), end)}
+			if !yield(r, part) {
+				return
+			}
+			clock = part.End
+		}
+	}
+}
+
+// ID returns the first clock of an item.
+func (s *Store) ID(r Ref) ID {
+	it := s.item(r)
+	return ID{s.clientOf(it).id, it.clock}
+}
+
+// Kind returns the type of an item's content.
+func (s *Store) Kind(r Ref) Kind { return s.item(r).kind() }
+
+// Len returns the number of clocks in an item.
+func (s *Store) Len(r Ref) uint32 { return s.item(r).length }
+
+// Deleted reports whether an item is a tombstone.
+func (s *Store) Deleted(r Ref) bool { return s.item(r).deleted() }
+
+// Shown reports whether an item counts towards indexes in its list.
+func (s *Store) Shown(r Ref) bool { return s.item(r).bits&flagShown != 0 }
+
+// Left returns the item before r in its list or map entry.
+func (s *Store) Left(r Ref) Ref { return s.item(r).left }
+
+// Right returns the item after r in its list or map entry.
+func (s *Store) Right(r Ref) Ref { return s.item(r).right }
+
+// Parent returns the branch that holds an item; zero for a GC struct.
+func (s *Store) Parent(r Ref) Branch { return s.item(r).parent }
+
+// Key returns the map key of an item; ok is false for an item of a list.
+func (s *Store) Key(r Ref) (k Key, ok bool) {
+	it := s.item(r)
+	return Key(it.aux), it.isEntry()
+}
+
+// Content returns an item's bytes, as [Kind] describes them. They are valid
+// until the next change and must not be modified.
+func (s *Store) Content(r Ref) []byte { return s.contentOf(s.item(r)) }
+
+func (s *Store) contentOf(it *item) []byte {
+	if it.kind() == KindType {
+		return s.content.get(s.branch(Branch(it.data)).data, it.size)
+	}
+	return s.content.get(it.data, it.size)
+}
+
+// originItem returns the item that now holds the origin of it, or the zero item.
+func (s *Store) originItem(it *item) *item {
+	o := s.item(it.origin)
+	if it.origin != 0 && it.originClock >= o.end() {
+		return s.item(s.clientOf(o).holding(it.originClock))
+	}
+	return o
+}

@@ -1,0 +1,185 @@
+package yrs
+
+import "github.com/xtxp/xtxp/errcode"
+
+// A localTx is the open local transaction, with the journal that can undo it.
+type localTx struct {
+	client   *client // nil outside a transaction
+	journal  []change
+	noUndo   bool
+	err      error
+	arena    arenaMark
+	keys     int
+	wireSize int
+}
+
+type op uint8
+
+const (
+	opInsert op = iota
+	opExtend
+	opSplit
+	opDelete
+)
+
+// A change is one entry of the journal, with the item's earlier length and size.
+type change struct {
+	op           op
+	ref          Ref
+	length, size uint32
+}
+
+func (tx *localTx) record(c change) {
+	if tx.client != nil && !tx.noUndo {
+		tx.journal = append(tx.journal, c)
+	}
+}
+
+// Begin opens a local transaction for a client that is not [Store.Awaited].
+func (s *Store) Begin(client uint64) {
+	s.changes.reset()
+	tx := &s.local
+	tx.client, tx.noUndo, tx.err = s.clients.ensure(client), false, nil
+	tx.arena, tx.keys, tx.wireSize = s.content.mark(), len(s.keys.names), s.wireSize
+}
+
+// BeginGenesis is Begin for client 0, in a store that is thrown away on failure: there is no rollback.
+func (s *Store) BeginGenesis() {
+	s.Begin(0)
+	s.local.noUndo = true
+}
+
+// End commits the local transaction; [Store.Changes] then describes it.
+// It must not be called if [Store.Err] is not nil.
+func (s *Store) End() {
+	for _, sp := range s.changes.Deleted {
+		s.clients.find(sp.Client).addDead(sp)
+	}
+	s.local.client, s.local.journal = nil, reuse(s.local.journal)
+}
+
+// Err returns the limit that the open transaction has run into, if any.
+// From then on inserts do nothing and return zero, and it must be rolled back.
+func (s *Store) Err() error { return s.local.err }
+
+// Rollback undoes the local transaction, at the cost of its own size.
+func (s *Store) Rollback() {
+	tx := &s.local
+	for i := len(tx.journal) - 1; i >= 0; i-- {
+		c := tx.journal[i]
+		it := s.item(c.ref)
+		switch c.op {
+		case opInsert:
+			tx.client.next = it.clock
+			s.dropNewest()
+		case opExtend:
+			tx.client.next = it.clock + c.length
+			s.resize(c.ref, it, c.length, c.size)
+		case opSplit:
+			s.dropNewest()
+			s.resize(c.ref, it, c.length, c.size)
+		case opDelete:
+			it.bits &^= flagDeleted
+			if !it.isEntry() && it.kind() != KindFormat && s.Type(it.parent).isText() {
+				s.Show(c.ref, true)
+			}
+			if it.kind() == KindType && s.observer != nil {
+				s.observer.Toggled(Branch(it.data))
+			}
+		}
+	}
+	s.content.truncate(tx.arena)
+	s.keys.truncate(tx.keys)
+	s.wireSize = tx.wireSize
+	s.changes.reset()
+	s.End()
+}
+
+// dropNewest takes the newest item out of the store.
+func (s *Store) dropNewest() {
+	r := Ref(s.items.n - 1)
+	s.Show(r, false)
+	it := s.item(r)
+	parent := s.branch(it.parent)
+	if it.left != 0 {
+		s.item(it.left).right = it.right
+	}
+	if it.right != 0 {
+		s.item(it.right).left = it.left
+	}
+	switch {
+	case !it.isEntry():
+		if parent.index != 0 {
+			s.indexRemove(parent, r)
+		}
+		if it.left == 0 {
+			parent.first = it.right
+		}
+		if it.right == 0 {
+			parent.last = it.left
+		}
+	case it.right != 0:
+	case it.left != 0:
+		s.replaceWinner(it.parent, Key(it.aux), r, it.left)
+	default:
+		s.dropEntry(it.parent, parent, Key(it.aux))
+	}
+	clocks := &s.clientOf(it).items
+	clocks.remove(clocks.seek(it.clock))
+	if it.kind() == KindType {
+		s.branches.n--
+	}
+	s.items.n--
+}
+
+// room reports whether the transaction may add an item.
+func (s *Store) room(content []byte, length int) bool {
+	tx := &s.local
+	if tx.err == nil {
+		tx.err = s.checkRoom(len(content), 4, 0)
+	}
+	if tx.err == nil && uint64(tx.client.next)+uint64(length) > MaxClock {
+		tx.err = errcode.LimitExceeded.Errorf("client %d has used up its clocks", tx.client.id)
+	}
+	return tx.err == nil
+}
+
+// Insert adds content of length clocks to a list, directly after left, or first if that is zero.
+// It returns the item that holds the first of them.
+func (s *Store) Insert(parent Branch, left Ref, kind Kind, content []byte, length int) Ref {
+	if !s.room(content, length) {
+		return 0
+	}
+	at := placement{parent: parent, left: left, origin: left, rightOrigin: s.First(parent)}
+	if left != 0 {
+		at.rightOrigin = s.Right(left)
+	}
+	return s.insert(s.local.client, &at, kind, content, uint32(length))
+}
+
+// InsertType is Insert for a new, empty shared type.
+func (s *Store) InsertType(parent Branch, left Ref, t Type, name []byte) Branch {
+	content := append(s.scratch[:0], byte(t))
+	if t.named() {
+		content = AppendPrefixed(content, name)
+	}
+	s.scratch = reuse(content)
+	return s.BranchOf(s.Insert(parent, left, KindType, content, 1))
+}
+
+// Set writes content of one clock under a key of a branch's map.
+func (s *Store) Set(parent Branch, name []byte, kind Kind, content []byte) Ref {
+	if !s.room(content, 1) {
+		return 0
+	}
+	key := s.keys.intern(name)
+	left := s.winner(parent, key)
+	return s.insert(s.local.client, &placement{parent: parent, key: key, entry: true, left: left, origin: left}, kind, content, 1)
+}
+
+// SetString writes an Any string under a key.
+func (s *Store) SetString(parent Branch, name, value string) {
+	content := AppendAnyString(s.scratch[:0], value)
+	s.scratch = reuse(content)
+	s.Set(parent, []byte(name), KindAny, content)
+}

@@ -1,0 +1,236 @@
+package yrs
+
+import (
+	"container/heap"
+	"slices"
+)
+
+// What waiting data costs beyond its own bytes.
+const (
+	blockCost    = 176
+	deleteCost   = 16
+	waitlistCost = 384
+)
+
+// The queue holds what cannot be integrated yet. Only a client's earliest
+// block is ever looked at, and only when what it waits for arrives.
+type queue struct {
+	parked table[Block]
+	free   []uint32
+	blocks int
+	bytes  int
+	ready  []*client // clients that may be able to go on
+}
+
+// A waitlist is what waits of one client, and who waits for it.
+type waitlist struct {
+	blocks  clockMap // clock to index in queue.parked; none overlap
+	deletes clockMap // start to end; none touch
+	waiters waiters
+	// blockedOn is the ID for which the client is among another's waiters.
+	blockedOn ID
+	blocked   bool
+}
+
+type waiter struct {
+	clock  uint32
+	client *client
+}
+
+// waiters is a heap, earliest clock first.
+type waiters []waiter
+
+func (w waiters) Len() int           { return len(w) }
+func (w waiters) Less(i, j int) bool { return w[i].clock < w[j].clock }
+func (w waiters) Swap(i, j int)      { w[i], w[j] = w[j], w[i] }
+func (w *waiters) Push(x any)        { *w = append(*w, x.(waiter)) }
+
+func (w *waiters) Pop() any {
+	*w = (*w)[:len(*w)-1]
+	return nil
+}
+
+func (s *Store) waitlist(c *client) *waitlist {
+	if c.wait == nil {
+		c.wait = &waitlist{}
+		s.queue.bytes += waitlistCost
+	}
+	return c.wait
+}
+
+func (b *Block) cost() int { return blockCost + len(b.Root) + len(b.Key) + len(b.Content) }
+
+// parkingCost bounds what parking the structs [from, to) of c, which may be nil, adds to the queue.
+func (s *Store) parkingCost(c *client, u *Update, from, to int) (cost int) {
+	// Near the limit, be exact about redelivery, which adds nothing.
+	exact := c != nil && c.wait != nil && s.queue.bytes+2*waitlistCost+len(u.buf)+(to-from)*blockCost > s.PendingLimit
+	var b Block
+	for i := from; i < to; i++ {
+		if u.Block(&b, 0, i); !exact || !s.isParked(c, b.Clock, b.End()) {
+			cost += b.cost()
+		}
+	}
+	if cost > 0 {
+		cost += 2 * waitlistCost
+	}
+	return cost
+}
+
+func (s *Store) isParked(c *client, from, to uint32) bool {
+	blocks := &c.wait.blocks
+	for at := blocks.seek(from); from < to && blocks.valid(at) && blocks.at(at).clock <= from; at = blocks.next(at) {
+		from = max(from, s.queue.parked.at(blocks.at(at).val).End())
+	}
+	return from >= to
+}
+
+// deleteCost bounds what parking a delete adds to the queue.
+func (s *Store) deleteCost(sp Span, firstOfClient bool) int {
+	c := s.clients.find(sp.Client)
+	if c != nil && c.wait != nil {
+		if at, ok := c.wait.deletes.floor(max(sp.Start, c.next)); ok && c.wait.deletes.at(at).val >= sp.End {
+			return 0
+		}
+	} else if firstOfClient {
+		return deleteCost + waitlistCost
+	}
+	return deleteCost
+}
+
+// parkSection queues the clocks of structs [from, to) that are neither integrated nor queued.
+func (s *Store) parkSection(c *client, u *Update, from, to int) {
+	blocks := &s.waitlist(c).blocks
+	var b Block
+	for i := from; i < to; i++ {
+		u.Block(&b, c.id, i)
+		if b.Clock < c.next {
+			b.take(c.next)
+		}
+		for b.Len > 0 {
+			end := b.End()
+			at, ok := blocks.floor(b.Clock)
+			if ok {
+				if known := s.queue.parked.at(blocks.at(at).val).End(); known > b.Clock {
+					b.take(known)
+					continue
+				}
+				at = blocks.next(at)
+			}
+			if blocks.valid(at) {
+				end = min(end, blocks.at(at).clock)
+			}
+			clock := b.Clock
+			blocks.insert(entry{clock, s.queue.park(b.take(end))})
+		}
+	}
+}
+
+// park stores a copy of b that shares no bytes with its update.
+func (q *queue) park(b Block) (i uint32) {
+	own := slices.Concat(b.Root, b.Key, b.Content)
+	key, content := len(b.Root), len(b.Root)+len(b.Key)
+	b.Root, b.Key, b.Content, b.private = own[:key], own[key:content], own[content:], false
+	if n := len(q.free); n > 0 {
+		i, q.free = q.free[n-1], q.free[:n-1]
+	} else {
+		i, _ = q.parked.add()
+	}
+	*q.parked.at(i) = b
+	q.blocks++
+	q.bytes += b.cost()
+	return i
+}
+
+func (q *queue) unpark(i uint32) {
+	b := q.parked.at(i)
+	q.bytes -= b.cost()
+	*b = Block{}
+	q.free = append(q.free, i)
+	if q.blocks--; q.blocks == 0 && q.parked.n > 4*chunkSize {
+		q.parked, q.free = table[Block]{}, nil
+	}
+}
+
+func (s *Store) parkDelete(sp Span) {
+	deletes := &s.waitlist(s.clients.ensure(sp.Client)).deletes
+	for {
+		at, ok := deletes.floor(sp.End)
+		if !ok || deletes.at(at).val < sp.Start {
+			break
+		}
+		e := deletes.at(at)
+		sp.Start, sp.End = min(sp.Start, e.clock), max(sp.End, e.val)
+		deletes.remove(at)
+		s.queue.bytes -= deleteCost
+	}
+	deletes.insert(entry{sp.Start, sp.End})
+	s.queue.bytes += deleteCost
+}
+
+// drain integrates all that the ready clients release.
+func (s *Store) drain() {
+	q := &s.queue
+	for len(q.ready) > 0 {
+		c := q.ready[len(q.ready)-1]
+		q.ready = q.ready[:len(q.ready)-1]
+		w := c.wait
+		if w == nil {
+			continue
+		}
+		s.releaseBlocks(c, w)
+		for !w.deletes.empty() && w.deletes.at(cursor{}).clock < c.next {
+			e := w.deletes.at(cursor{})
+			w.deletes.remove(cursor{})
+			q.bytes -= deleteCost
+			s.deleteOrPark(Span{c.id, e.clock, e.val})
+		}
+		for len(w.waiters) > 0 && w.waiters[0].clock < c.next {
+			q.ready = append(q.ready, w.waiters[0].client)
+			heap.Pop(&w.waiters)
+		}
+		if w.blocks.empty() && w.deletes.empty() && len(w.waiters) == 0 {
+			c.wait = nil
+			q.bytes -= waitlistCost
+		}
+	}
+}
+
+func (s *Store) releaseBlocks(c *client, w *waitlist) {
+	for !w.blocks.empty() {
+		head := w.blocks.at(cursor{})
+		if head.clock > c.next {
+			return
+		}
+		b := *s.queue.parked.at(head.val)
+		if b.End() > c.next {
+			if id, missing := s.missing(&b); missing {
+				if !w.blocked || w.blockedOn != id {
+					w.blocked, w.blockedOn = true, id
+					heap.Push(&s.waitlist(s.clients.ensure(id.Client)).waiters, waiter{id.Clock, c})
+				}
+				if b.Clock < c.next { // keep the queue clear of integrated clocks
+					w.blocks.remove(cursor{})
+					s.queue.unpark(head.val)
+					b.cut(c.next - b.Clock)
+					w.blocks.insert(entry{b.Clock, s.queue.park(b)})
+					continue
+				}
+				return
+			}
+			s.integrate(c, &b)
+		}
+		w.blocks.remove(cursor{})
+		s.queue.unpark(head.val)
+	}
+}
+
+// missing returns an origin or parent of b that is not integrated.
+func (s *Store) missing(b *Block) (ID, bool) {
+	switch {
+	case b.HasOrigin() && !s.Has(b.Origin):
+		return b.Origin, true
+	case b.HasRight() && !s.Has(b.Right):
+		return b.Right, true
+	}
+	return b.Parent, b.HasParent() && !b.Rooted && !s.Has(b.Parent)
+}

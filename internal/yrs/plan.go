@@ -1,0 +1,209 @@
+package yrs
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/xtxp/xtxp/errcode"
+)
+
+// A Plan is an accepted update, with the order in which its structs integrate.
+// It is valid until its store or its update is next used for anything but reading.
+type Plan struct {
+	update   *Update
+	sections []progress // parallel to update.Sections
+	steps    []step
+	stack    []goal
+}
+
+// progress is how far a section can be integrated.
+type progress struct {
+	client *client // nil if the store has never heard of it
+	start  uint32  // the client's clock before the update
+	next   uint32  // and after the structs before cursor
+	cursor int
+	// closed tells that the section is being planned, or can go no further.
+	closed bool
+	// missing is what the struct at cursor waits for.
+	missing ID
+}
+
+// A step integrates the structs [from, to) of a section.
+type step struct{ section, from, to int }
+
+// A goal is to plan a section until it covers a clock.
+type goal struct {
+	section int
+	clock   uint32
+}
+
+// Plan checks u against the store, without changing anything that shows.
+// It fails if u contradicts what is known, or would exceed a limit.
+func (s *Store) Plan(u *Update) (*Plan, error) {
+	p := &s.plan
+	p.update, p.sections, p.steps = u, reuse(p.sections), reuse(p.steps)
+	for _, sec := range u.Sections {
+		pr := progress{client: s.clients.find(sec.Client), cursor: sec.From}
+		if c := pr.client; c != nil {
+			if c.wait != nil || u.structs[sec.From].clock < c.next {
+				if err := s.checkClashes(c, u, sec); err != nil {
+					return nil, err
+				}
+			}
+			pr.start, pr.next = c.next, c.next
+		}
+		p.sections = append(p.sections, pr)
+	}
+	for i := len(p.sections) - 1; i >= 0; i-- {
+		if !p.sections[i].closed {
+			s.planSection(p, i)
+		}
+	}
+	if err := s.checkLimits(p); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// planSection goes as far as it can in a section, taking up others where they hold what it needs.
+func (s *Store) planSection(p *Plan, section int) {
+	p.stack = append(p.stack[:0], goal{section, MaxClock})
+	for len(p.stack) > 0 {
+		g := p.stack[len(p.stack)-1]
+		pr := &p.sections[g.section]
+		pr.closed = true
+		from := pr.cursor
+		blocked := s.advance(p, g)
+		if pr.cursor > from {
+			p.steps = append(p.steps, step{g.section, from, pr.cursor})
+		}
+		if blocked {
+			if j, ok := p.update.section(pr.missing.Client); ok && !p.sections[j].closed {
+				p.stack = append(p.stack, goal{j, pr.missing.Clock})
+				continue
+			}
+		}
+		pr.closed = pr.next <= g.clock
+		p.stack = p.stack[:len(p.stack)-1]
+	}
+}
+
+// advance moves a section's cursor towards a goal, and reports whether something is missing.
+func (s *Store) advance(p *Plan, g goal) (blocked bool) {
+	pr, sec := &p.sections[g.section], p.update.Sections[g.section]
+	for ; pr.cursor < sec.To && pr.next <= g.clock; pr.cursor++ {
+		st := &p.update.structs[pr.cursor]
+		end := st.clock + st.length
+		switch first, right := (ID{st.originClient, st.originClock}), (ID{st.rightClient, st.rightClock}); {
+		case end <= pr.next:
+			continue
+		case st.clock > pr.next:
+			pr.missing = ID{sec.Client, pr.next}
+		case first.Client != sec.Client && st.hasFirst() && !s.WillHave(p, first):
+			pr.missing = first
+		case st.info&infoRight != 0 && right.Client != sec.Client && !s.WillHave(p, right):
+			pr.missing = right
+		default:
+			pr.next = end
+			continue
+		}
+		return true
+	}
+	return false
+}
+
+func (u *Update) section(client uint64) (int, bool) {
+	return slices.BinarySearchFunc(u.Sections, client, func(sec Section, client uint64) int {
+		return cmp.Compare(client, sec.Client)
+	})
+}
+
+// WillHave reports whether id is integrated, or will be by the plan alone,
+// without help from what is pending.
+func (s *Store) WillHave(p *Plan, id ID) bool {
+	if s.Has(id) {
+		return true
+	}
+	i, ok := p.update.section(id.Client)
+	return ok && id.Clock < p.sections[i].next
+}
+
+func (s *Store) checkLimits(p *Plan) error {
+	u := p.update
+	waiting := 0
+	for i, sec := range u.Sections {
+		if from := p.sections[i].cursor; from < sec.To {
+			waiting += s.parkingCost(p.sections[i].client, u, from, sec.To)
+		}
+	}
+	for i, sp := range u.Deletes {
+		if !s.WillHave(p, ID{sp.Client, sp.End - 1}) {
+			waiting += s.deleteCost(sp, i == 0 || u.Deletes[i-1].Client != sp.Client)
+		}
+	}
+	if waiting > 0 && s.queue.bytes+waiting > s.PendingLimit {
+		return errcode.PendingLimit.Errorf("%d bytes already wait for missing updates, and %d more would exceed the limit of %d",
+			s.queue.bytes, waiting, s.PendingLimit)
+	}
+	// A struct or a delete makes two cuts, and a cut inside a surrogate pair adds three items.
+	// Each section can bring a new client and wait for another.
+	items := 7*(len(u.structs)+s.queue.blocks) + 6*len(u.Deletes)
+	return s.checkRoom(u.content+s.queue.bytes, items, 2*len(u.Sections)+s.queue.blocks+waiting/waitlistCost)
+}
+
+// checkRoom fails unless the store can grow by so much content, so many items and so many clients.
+func (s *Store) checkRoom(content, items, clients int) error {
+	switch {
+	case !s.content.fits(content):
+		return errcode.LimitExceeded.Errorf("the document would outgrow its 4 GiB of content")
+	case uint64(s.items.n)+uint64(items)+uint64(content/longRun) > maxItems:
+		return errcode.LimitExceeded.Errorf("the document would have over 2^31 items")
+	case len(s.clients.all)+clients > maxClients:
+		return errcode.LimitExceeded.Errorf("the document would have over %d clients", maxClients)
+	}
+	return nil
+}
+
+// Commit carries out a plan. What cannot be integrated yet waits, and what
+// waited for this update follows it.
+func (s *Store) Commit(p *Plan) {
+	u := p.update
+	s.changes.reset()
+	for i := range p.sections {
+		if pr := &p.sections[i]; pr.client == nil {
+			pr.client = s.clients.ensure(u.Sections[i].Client)
+		}
+	}
+	var b Block
+	for _, st := range p.steps {
+		c := p.sections[st.section].client
+		for i := st.from; i < st.to; i++ {
+			if u.Block(&b, c.id, i); b.End() > c.next {
+				s.integrate(c, &b)
+			}
+		}
+	}
+	for i, sec := range u.Sections {
+		pr := &p.sections[i]
+		if pr.cursor < sec.To {
+			s.parkSection(pr.client, u, pr.cursor, sec.To)
+		}
+		if pr.client.wait != nil {
+			s.queue.ready = append(s.queue.ready, pr.client)
+		}
+	}
+	s.drain()
+	for _, sp := range u.Deletes {
+		s.deleteOrPark(sp)
+	}
+	p.update = nil
+}
+
+// Apply plans and commits an update.
+func (s *Store) Apply(u *Update) error {
+	p, err := s.Plan(u)
+	if err == nil {
+		s.Commit(p)
+	}
+	return err
+}

@@ -1,0 +1,106 @@
+package yrs
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/xtxp/xtxp/errcode"
+)
+
+// A Snapshot is a version of a document.
+type Snapshot struct {
+	// State is the state vector, by ascending client.
+	State []ID
+	// Deleted is the delete set in normal form.
+	Deleted []Span
+}
+
+// Snapshot returns the store's current version.
+func (s *Store) Snapshot() Snapshot { return Snapshot{s.StateVector(), s.DeleteSet()} }
+
+// AppendStateVector appends a state vector in the order given.
+func AppendStateVector(dst []byte, sv []ID) []byte {
+	dst = appendUint(dst, uint64(len(sv)))
+	for _, id := range sv {
+		dst = appendID(dst, id)
+	}
+	return dst
+}
+
+// Encode returns the snapshot's canonical encoding.
+func (sn Snapshot) Encode() []byte {
+	dst := make([]byte, 0, 16+16*len(sn.State)+4*len(sn.Deleted))
+	dst = appendUint(AppendStateVector(dst, sn.State), uint64(countClients(sn.Deleted)))
+	for rest := sn.Deleted; len(rest) > 0; {
+		n := firstAfter(rest, ID{rest[0].Client, MaxClock})
+		dst, rest = appendRanges(dst, rest[:n]), rest[n:]
+	}
+	return dst
+}
+
+// Spans returns the clocks that the snapshot has seen, deleted or not.
+func (sn Snapshot) Spans() []Span {
+	spans := make([]Span, len(sn.State))
+	for i, id := range sn.State {
+		spans[i] = Span{id.Client, 0, id.Clock}
+	}
+	return spans
+}
+
+func (r *reader) stateVector() []ID {
+	var sv []ID
+	for n := r.count(2); n > 0 && r.err == nil; n-- {
+		if id := (ID{r.uint(), r.clock()}); id.Clock > 0 {
+			sv = append(sv, id)
+		}
+	}
+	slices.SortFunc(sv, func(a, b ID) int { return cmp.Compare(a.Client, b.Client) })
+	for i := 1; i < len(sv); i++ {
+		if sv[i].Client == sv[i-1].Client {
+			r.fail("client %d is listed twice", sv[i].Client)
+		}
+	}
+	return sv
+}
+
+// DecodeStateVector reads a state vector in any order, and returns it by ascending client.
+func DecodeStateVector(data []byte) ([]ID, error) {
+	r := reader{buf: data}
+	sv := r.stateVector()
+	if err := r.finish(); err != nil {
+		return nil, errcode.MalformedSnapshot.Errorf("state vector: %w", err)
+	}
+	return sv, nil
+}
+
+// DecodeSnapshot reads a snapshot's encoding.
+func DecodeSnapshot(data []byte) (Snapshot, error) {
+	r := reader{buf: data}
+	sn := Snapshot{r.stateVector(), Normalize(r.spans(nil))}
+	if err := r.finish(); err != nil {
+		return Snapshot{}, errcode.MalformedSnapshot.Errorf("%w", err)
+	}
+	return sn, nil
+}
+
+// StateAt returns the store's state as it was at a snapshot, as an update.
+func (s *Store) StateAt(sn Snapshot) ([]byte, error) {
+	for _, id := range sn.State {
+		if have := s.Clock(id.Client); id.Clock > have {
+			return nil, errcode.UnknownSnapshot.Errorf("the snapshot has client %d up to clock %d, this replica up to %d", id.Client, id.Clock, have)
+		}
+	}
+	spans, dead := sn.Spans(), s.DeleteSet()
+	if unknown := append(Subtract(sn.Deleted, spans), Subtract(sn.Deleted, dead)...); len(unknown) > 0 {
+		return nil, errcode.UnknownSnapshot.Errorf("the snapshot deletes %d:%d, which this replica has not seen deleted by then", unknown[0].Client, unknown[0].Start)
+	}
+	since := Subtract(dead, sn.Deleted)
+	for _, sp := range Subtract(since, Subtract(since, spans)) {
+		for r, part := range s.Items(sp) {
+			if s.Kind(r).collected() {
+				return nil, errcode.ContentCollected.Errorf("the snapshot shows %d:%d, whose content a peer has collected", part.Client, part.Start)
+			}
+		}
+	}
+	return s.AppendUpdate(make([]byte, 0, s.wireSize), spans, sn.Deleted), nil
+}

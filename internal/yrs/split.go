@@ -1,0 +1,85 @@
+package yrs
+
+// startAt returns the item that starts at an integrated clock, splitting a run if need be.
+func (s *Store) startAt(c *client, clock uint32) Ref {
+	r := c.holding(clock)
+	if it := s.item(r); clock > it.clock && it.kind() != KindGC {
+		_, r = s.Split(r, clock-it.clock)
+	}
+	return r
+}
+
+// endAt returns the item that ends just before a clock, splitting a run if need be.
+func (s *Store) endAt(c *client, clock uint32) Ref {
+	r := c.holding(clock - 1)
+	if it := s.item(r); clock < it.end() && it.kind() != KindGC {
+		r, _ = s.Split(r, clock-it.clock)
+	}
+	return r
+}
+
+// Isolate splits runs so that integrated clocks start and end with an item.
+func (s *Store) Isolate(sp Span) {
+	c := s.clients.find(sp.Client)
+	s.startAt(c, sp.Start)
+	s.endAt(c, sp.End)
+}
+
+// Split cuts an item after n clocks, where 0 < n < its length, and returns
+// the items on either side of the cut. As in Yjs, a cut inside a surrogate
+// pair turns each half into U+FFFD; local edits must not make one.
+func (s *Store) Split(r Ref, n uint32) (left, right Ref) {
+	it := s.item(r)
+	i, inPair := contentOffset(it.kind(), s.contentOf(it), it.length, n)
+	if !inPair {
+		return r, s.splitAt(r, n, uint32(i))
+	}
+	// Give the pair an item of its own, so that no text needs copying.
+	if n > 1 {
+		r = s.splitAt(r, n-1, uint32(i))
+	}
+	pair := s.item(r)
+	if pair.length > 2 {
+		s.splitAt(r, 2, 4)
+	}
+	pair.data, pair.size = s.content.putShared([]byte(replacement+replacement)), 2*uint32(len(replacement))
+	if s.Recording && !pair.deleted() {
+		s.changes.Mangled = append(s.changes.Mangled, pair.parent)
+	}
+	return r, s.splitAt(r, 1, uint32(len(replacement)))
+}
+
+// splitAt cuts an item after n clocks and size bytes, and returns the second part.
+func (s *Store) splitAt(r Ref, n, size uint32) Ref {
+	it := s.item(r)
+	i, rest := s.items.add()
+	*rest = item{
+		clock: it.clock + n, length: it.length - n, bits: it.bits, left: r, parent: it.parent, aux: it.aux,
+		origin: r, originClock: it.clock + n - 1, rightOrigin: it.rightOrigin, data: it.data + size, size: it.size - size,
+	}
+	s.local.record(change{op: opSplit, ref: r, length: it.length, size: it.size})
+	s.resize(r, it, n, size)
+	s.clientOf(it).items.insert(entry{rest.clock, i})
+	s.wireSize += 12
+	if it.isEntry() {
+		s.chain(Ref(i), rest)
+	} else {
+		s.linkListItem(Ref(i), rest, s.branch(it.parent))
+	}
+	return Ref(i)
+}
+
+// chop cuts a new, long run into pieces that are quick to scan.
+func (s *Store) chop(r Ref) {
+	for it := s.item(r); it.length > longRun && !it.kind().collected(); it = s.item(r) {
+		if it.kind() == KindString && it.size == it.length {
+			return
+		}
+		n := uint32(longRun)
+		i, inPair := contentOffset(it.kind(), s.contentOf(it), it.length, n)
+		if inPair {
+			n--
+		}
+		r = s.splitAt(r, n, uint32(i))
+	}
+}

@@ -1,0 +1,50 @@
+package yrs
+
+// textBoundary returns the shown item that starts at an offset of a text, or
+// zero at its end. An offset inside a surrogate pair moves to the pair's end.
+func (s *Store) textBoundary(b Branch, offset uint32) (Ref, uint32) {
+	if offset == s.Count(b) {
+		return 0, offset
+	}
+	r, n := s.Seek(b, offset)
+	if n == 0 {
+		return r, offset
+	}
+	it := s.item(r)
+	i, inPair := contentOffset(it.kind(), s.contentOf(it), it.length, n)
+	if inPair {
+		return s.textBoundary(b, offset+1)
+	}
+	return s.splitAt(r, n, uint32(i)), offset
+}
+
+// InsertText inserts non-empty, valid UTF-8 at an offset of a text: after the
+// tombstones there, and before any formatting mark.
+func (s *Store) InsertText(b Branch, offset uint32, text []byte) {
+	right, _ := s.textBoundary(b, offset)
+	left := s.Last(b)
+	if right != 0 {
+		left = s.Left(right)
+	}
+	if s.Formatted(b) {
+		for r := left; r != 0 && !s.Shown(r); r = s.Left(r) {
+			if !s.Deleted(r) {
+				left = s.Left(r)
+			}
+		}
+	}
+	s.Insert(b, left, KindString, text, UTF16Len(text))
+}
+
+// DeleteText deletes the code units [from, to) of a text.
+func (s *Store) DeleteText(b Branch, from, to uint32) {
+	_, to = s.textBoundary(b, to)
+	r, from := s.textBoundary(b, from)
+	for n := to - from; n > 0; {
+		n -= s.Len(r)
+		s.Delete(r)
+		if n > 0 {
+			r = s.NextShown(r)
+		}
+	}
+}

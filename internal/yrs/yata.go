@@ -1,0 +1,122 @@
+package yrs
+
+import (
+	"cmp"
+	"slices"
+)
+
+// longScan is the number of steps after which a conflict scan leaves a signpost.
+const longScan = 12
+
+// A spot is a gap between two items, as a writer saw it.
+type spot struct {
+	parent       Branch
+	key          Key
+	originClient uint32 // plus one; zero for no origin
+	originClock  uint32
+	rightOrigin  Ref
+	entry        bool
+}
+
+// A sibling is a signpost: one of many items that were inserted at one spot.
+// Such items lie in the order of their clients, and no origin link crosses
+// another, so a scan may start at any of them that has a lower client.
+type sibling struct {
+	client uint64
+	ref    Ref
+}
+
+// findLeft returns the item that a new item of client c follows, by the rules of YATA.
+func (s *Store) findLeft(c *client, at *placement) Ref {
+	var first Ref
+	switch {
+	case at.origin != 0:
+		first = s.item(at.origin).right
+	case at.entry:
+		first = s.firstWrite(at.parent, at.key)
+	default:
+		first = s.branch(at.parent).first
+	}
+	if first == 0 || first == at.rightOrigin {
+		return at.origin
+	}
+	here := spot{parent: at.parent, rightOrigin: at.rightOrigin}
+	if at.entry {
+		here.key, here.entry = at.key, true
+	}
+	if at.origin != 0 {
+		origin := s.item(at.origin)
+		here.originClient, here.originClock = origin.client()+1, origin.end()-1
+	}
+	left, _, done := s.scan(c, &here, at.origin, first, longScan)
+	if done {
+		return left
+	}
+
+	signposts := s.siblings[here]
+	i, _ := slices.BinarySearchFunc(signposts, c.id, func(sib sibling, id uint64) int { return cmp.Compare(sib.client, id) })
+	left = at.origin
+	if i > 0 {
+		first = signposts[i-1].ref
+	}
+	left, passed, _ := s.scan(c, &here, left, first, -1)
+	if passed.count > longScan {
+		if s.siblings == nil {
+			s.siblings = map[spot][]sibling{}
+		}
+		s.siblings[here] = slices.Insert(signposts, i, passed.last)
+	}
+	return left
+}
+
+// passed counts the siblings that a scan went beyond.
+type passed struct {
+	count int
+	last  sibling
+}
+
+// scan runs YATA's conflict loop from item r, for at most limit steps unless that is negative.
+func (s *Store) scan(c *client, here *spot, left, r Ref, limit int) (_ Ref, p passed, done bool) {
+	seen, settled := s.scanned[:0], 0
+	for r != 0 && r != here.rightOrigin && len(seen) != limit {
+		o := s.item(r)
+		o.bits |= flagScanned | flagConflicting
+		seen = append(seen, r)
+
+		follow := false
+		if s.startsAt(o, here) {
+			id, twin := s.clientOf(o).id, o.rightOrigin == here.rightOrigin
+			if follow = id < c.id; twin && !follow {
+				r = 0
+				break
+			}
+			if twin {
+				p = passed{p.count + 1, sibling{id, r}}
+			}
+		} else if origin := s.originItem(o); o.origin != 0 && origin.bits&flagScanned != 0 {
+			follow = origin.bits&flagConflicting == 0
+		} else {
+			r = 0
+			break
+		}
+		if follow {
+			for left = r; settled < len(seen); settled++ {
+				s.item(seen[settled]).bits &^= flagConflicting
+			}
+		}
+		r = o.right
+	}
+	for _, r := range seen {
+		s.item(r).bits &^= flagScanned | flagConflicting
+	}
+	s.scanned = seen
+	return left, p, r == 0 || r == here.rightOrigin
+}
+
+// startsAt reports whether an item has the same origin as a spot.
+func (s *Store) startsAt(it *item, here *spot) bool {
+	if it.origin == 0 {
+		return here.originClient == 0
+	}
+	return it.originClock == here.originClock && s.item(it.origin).client()+1 == here.originClient
+}
