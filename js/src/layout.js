@@ -1,0 +1,206 @@
+/** The tree layer: where the marks put each node. */
+
+import * as Y from 'yjs'
+import { XtxpError } from './errors.js'
+import { MARK, idOf, isNode, isOrdinary, itemOf, listedType, liveItems } from './nodes.js'
+
+/** @import { Node, Parent } from './nodes.js' */
+/** @typedef {{ element: Y.XmlElement, item: Y.Item, node: string, rank: number }} Mark */
+
+const MARK_TAG = new RegExp(`^${MARK} (0|[1-9]\\d*) (0|[1-9]\\d*) ([1-9]\\d*)$`)
+
+/** @type {(a: Mark, b: Mark) => number} */
+const compareMarks = (a, b) =>
+  a.rank - b.rank || b.item.id.client - a.item.id.client || a.item.id.clock - b.item.id.clock
+
+/**
+ * Resolves marks. One that sorts last costs a walk up the ancestors; anything that can change what
+ * earlier marks did makes the next read replay them all.
+ */
+export class Layout {
+  #doc
+  #removed
+  /** @type {Map<number, number>} the clock up to which each client's items have been scanned */
+  #scanned = new Map()
+  /** @type {Mark[]} in order, unless stale */
+  #marks = []
+  /** @type {Map<unknown, Mark>} by the element that each is */
+  #byElement = new Map()
+  /** @type {Set<string>} the IDs that marks name */
+  #named = new Set()
+  /** @type {Map<unknown, Mark>} by node */
+  #places = new Map()
+  /** @type {Set<string>} the client and rank of each skipped mark */
+  #skipped = new Set()
+  /** @type {Set<unknown>} the parents that a mark has given or cost a child */
+  #touched = new Set()
+  /** @type {Y.Item | null} where the last search for the end of `xtxp.removed` stopped */
+  #lastRemove = null
+  #topRank = 0
+  #stale = false
+
+  /** @param {Y.Doc} doc */
+  constructor(doc) {
+    this.#doc = doc
+    this.#removed = doc.getXmlFragment('xtxp.removed')
+    this.scan()
+  }
+
+  /** Takes in the items that are new since the last call. */
+  scan() {
+    for (const [client, structs] of this.#doc.store.clients) {
+      const from = this.#scanned.get(client) ?? 0
+      const to = Y.getState(this.#doc.store, client)
+      if (from === to) continue
+      this.#scanned.set(client, to)
+      for (let i = Y.findIndexSS(structs, from); i < structs.length; i++) {
+        const type = listedType(structs[i])
+        if (isNode(type)) this.#stale ||= this.#named.has(idOf(type))
+        else if (type instanceof Y.XmlElement) this.#add(type)
+      }
+    }
+  }
+
+  /**
+   * Takes in what a transaction has deleted so far.
+   * @param {Y.Transaction} transaction
+   */
+  scanDeleted(transaction) {
+    if (this.#marks.length === 0) return
+    Y.iterateDeletedStructs(transaction, transaction.deleteSet, (item) => {
+      const type = listedType(item)
+      this.#stale ||= this.#byElement.has(type) || (isNode(type) && this.#named.has(idOf(type)))
+    })
+  }
+
+  /** The rank for the marks of the next transaction. */
+  nextRank() {
+    if (this.#topRank === Number.MAX_SAFE_INTEGER) throw new XtxpError('limit_exceeded', 'no higher rank is left')
+    return this.#topRank + 1
+  }
+
+  /**
+   * The type under which a node is now.
+   * @param {Y.AbstractType<any>} node
+   */
+  parent(node) {
+    this.#settle()
+    return /** @type {Y.AbstractType<any> | null} */ ((this.#places.get(node)?.item ?? node._item)?.parent ?? null)
+  }
+
+  /**
+   * A parent's visible children, each with the element or text that shows it in the parent's list.
+   * @param {Parent} parent
+   * @returns {Generator<[node: Node, shownBy: Node]>}
+   */
+  *slots(parent) {
+    this.#settle()
+    for (const item of liveItems(parent)) {
+      const type = listedType(item)
+      const mark = this.#byElement.get(type)
+      const node = mark ? this.#present(mark) : type
+      if (isNode(node) && this.#places.get(node) === mark) yield [node, mark?.element ?? node]
+    }
+  }
+
+  /**
+   * The list item of `xtxp.removed` after which a remove goes.
+   * @returns {Y.Item | null}
+   */
+  lastRemoved() {
+    let item = this.#lastRemove?.deleted === false ? this.#lastRemove : this.#removed._start
+    while (item?.right) item = item.right
+    return (this.#lastRemove = item)
+  }
+
+  /** The parents whose children marks have changed since the last call. */
+  takeTouched() {
+    this.#settle()
+    const touched = this.#touched
+    this.#touched = new Set()
+    return touched
+  }
+
+  /**
+   * The live node with an ID, wherever it is.
+   * @param {string} id
+   */
+  find(id) {
+    const [client, clock] = id.split(':').map(Number)
+    if (!(clock >= 0 && clock < Y.getState(this.#doc.store, client))) return null
+    const type = listedType(Y.getItem(this.#doc.store, Y.createID(client, clock)))
+    return isNode(type) && !itemOf(type).deleted ? type : null
+  }
+
+  /** @param {Y.XmlElement} element */
+  #add(element) {
+    const item = itemOf(element)
+    const [, client, clock, rank] = MARK_TAG.exec(element.nodeName)?.map(Number) ?? []
+    const wellFormed = client < 2 ** 53 && clock < 2 ** 32 && rank < 2 ** 53
+    if (!wellFormed || !(item.parent === this.#removed || isOrdinary(item.parent))) return
+
+    const mark = { element, item, node: `${client}:${clock}`, rank }
+    const last = this.#marks.at(-1)
+    this.#stale ||= last !== undefined && compareMarks(last, mark) > 0
+    this.#marks.push(mark)
+    this.#byElement.set(element, mark)
+    this.#named.add(mark.node)
+    this.#topRank = Math.max(this.#topRank, rank)
+    if (this.#stale) return
+    const node = this.#present(mark)
+    const from = node && this.parent(node)
+    if (this.#apply(mark)) this.#touched.add(from).add(item.parent)
+  }
+
+  /** @param {Mark} mark */
+  #present(mark) {
+    const node = this.find(mark.node)
+    return node && isOrdinary(itemOf(node).parent) ? node : null
+  }
+
+  /**
+   * @param {Y.AbstractType<any>} node
+   * @param {Y.AbstractType<any>} ancestor
+   */
+  #within(node, ancestor) {
+    for (let at = /** @type {Y.AbstractType<any> | null} */ (node); at; at = this.parent(at)) {
+      if (at === ancestor) return true
+    }
+    return false
+  }
+
+  /**
+   * Applies the next mark, and says whether it became a place.
+   * @param {Mark} mark
+   */
+  #apply(mark) {
+    const node = mark.item.deleted ? null : this.#present(mark)
+    if (!node) return false
+    const parent = /** @type {Parent} */ (mark.item.parent)
+    const batch = `${mark.item.id.client} ${mark.rank}`
+    const skip =
+      parent === this.#removed
+        ? this.#skipped.has(batch)
+        : this.#within(parent, node) || (this.#within(parent, this.#removed) && !this.#within(node, this.#removed))
+    if (skip) this.#skipped.add(batch)
+    else this.#places.set(node, mark)
+    return !skip
+  }
+
+  #settle() {
+    if (!this.#stale) return
+    this.#stale = false
+    const before = this.#places
+    this.#places = new Map()
+    this.#skipped.clear()
+    this.#marks.sort(compareMarks)
+    for (const mark of this.#marks) this.#apply(mark)
+
+    for (const node of new Set([...before.keys(), ...this.#places.keys()])) {
+      const [was, is] = [before.get(node), this.#places.get(node)]
+      if (was === is) continue
+      const home = itemOf(/** @type {Node} */ (node))
+      this.#touched.add((was?.item ?? home).parent).add((is?.item ?? home).parent)
+    }
+  }
+}
