@@ -1,0 +1,43 @@
+//! Times Yrs and Loro for the benchmark driver: `xtxp-bench-peers PEER TASK WORKLOAD`.
+//! The driver's `measure.go` describes the lines that this program reads and prints.
+
+mod canonical;
+mod heap;
+mod input;
+mod loro_tasks;
+mod yrs_tasks;
+
+use std::time::Instant;
+
+/// Owns what a task built, and computes the value that the driver compares.
+type Check = Box<dyn Fn() -> String>;
+
+/// Runs the measured part of a task. What it returns is dropped outside the measurement.
+fn timed<T>(work: impl FnOnce() -> T) -> T {
+    println!("start");
+    let start = Instant::now();
+    let out = std::hint::black_box(work());
+    let elapsed = start.elapsed();
+    println!("time {}", elapsed.as_nanos());
+    out
+}
+
+fn main() {
+    let args: Vec<String> = std::env::args().collect();
+    let [_, peer, task, workload] = &args[..] else {
+        eprintln!("usage: xtxp-bench-peers yrs|loro TASK WORKLOAD");
+        std::process::exit(2);
+    };
+    let input = input::Input(workload.clone());
+    for (run, _) in std::io::stdin().lines().enumerate() {
+        let check = match peer.as_str() {
+            "yrs" => yrs_tasks::run(task, &input),
+            "loro" => loro_tasks::run(task, &input),
+            _ => panic!("unknown peer {peer}"),
+        };
+        if run == 0 {
+            let value = check();
+            println!("result {} 0 {value}", heap::held_by(check));
+        }
+    }
+}
