@@ -24,6 +24,24 @@ const (
 // A Binding gives a prefix its namespace. The empty prefix is the default namespace.
 type Binding struct{ Prefix, URI string }
 
+// Attr returns the name of the attribute that declares b.
+func (b Binding) Attr() QName {
+	if b.Prefix == "" {
+		return QName{Local: "xmlns"}
+	}
+	return QName{"xmlns", b.Prefix}
+}
+
+// A QName is a name as it is written in a tag.
+type QName struct{ Prefix, Local string }
+
+func (q QName) String() string {
+	if q.Prefix == "" {
+		return q.Local
+	}
+	return q.Prefix + ":" + q.Local
+}
+
 // Fixed lists the prefixes that edits may use without declaring them.
 var Fixed = [...]Binding{
 	{"inkscape", Inkscape}, {"sodipodi", Sodipodi}, {"svg", SVG}, {"xlink", XLink}, {"xml", XML},

@@ -10,8 +10,8 @@ import (
 type Attlist struct {
 	// Namespaces lists the declarations that the element has by default.
 	Namespaces []xmlname.Binding
-	// Prefixes lists the prefixes of its other default attributes.
-	Prefixes []string
+	// Prefixed lists its other default attributes that have a prefix.
+	Prefixed []xmlname.QName
 
 	tokens map[string]bool // for each declared attribute, whether its type is not CDATA
 }
@@ -49,7 +49,7 @@ func (p *prepass) attlistDecl(c *cursor) error {
 		case prefix == "xmlns":
 			list.Namespaces = append(list.Namespaces, xmlname.Binding{Prefix: local, URI: value})
 		case local != "":
-			list.Prefixes = append(list.Prefixes, prefix)
+			list.Prefixed = append(list.Prefixed, xmlname.QName{Prefix: prefix, Local: local})
 		}
 	}
 	return nil

@@ -148,7 +148,7 @@ var escapeValue = strings.NewReplacer(
 // attributes stay in the DOCTYPE.
 func (p *prepass) defaultNamespaces(c *cursor, list *Attlist) error {
 	for _, b := range list.Namespaces {
-		name := strings.TrimSuffix("xmlns:"+b.Prefix, ":")
+		name := b.Attr().String()
 		if p.given[name] {
 			continue
 		}
