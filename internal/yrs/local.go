@@ -183,3 +183,14 @@ func (s *Store) SetString(parent Branch, name, value string) {
 	s.scratch = reuse(content)
 	s.Set(parent, []byte(name), KindAny, content)
 }
+
+// Newest returns the item that holds the transaction's latest clock, or zero if its client has none.
+func (s *Store) Newest() Ref {
+	if c := s.local.client; c.next > 0 {
+		return c.holding(c.next - 1)
+	}
+	return 0
+}
+
+// NextID returns the ID that the transaction's next insert will have.
+func (s *Store) NextID() ID { return ID{s.local.client.id, s.local.client.next} }

@@ -20,7 +20,7 @@ func (s *Store) textBoundary(b Branch, offset uint32) (Ref, uint32) {
 
 // InsertText inserts non-empty, valid UTF-8 at an offset of a text: after the
 // tombstones there, and before any formatting mark.
-func (s *Store) InsertText(b Branch, offset uint32, text []byte) {
+func (s *Store) InsertText(b Branch, offset uint32, text string) {
 	right, _ := s.textBoundary(b, offset)
 	left := s.Last(b)
 	if right != 0 {
@@ -33,7 +33,8 @@ func (s *Store) InsertText(b Branch, offset uint32, text []byte) {
 			}
 		}
 	}
-	s.Insert(b, left, KindString, text, UTF16Len(text))
+	content := []byte(text)
+	s.Insert(b, left, KindString, content, UTF16Len(content))
 }
 
 // DeleteText deletes the code units [from, to) of a text.

@@ -1,0 +1,167 @@
+package canonical
+
+import (
+	"bytes"
+	"io"
+	"slices"
+
+	"github.com/xtxp/xtxp/internal/xmltree"
+	"github.com/xtxp/xtxp/internal/yrs"
+)
+
+const flushSize = 32 << 10
+
+type writer struct {
+	names
+	out io.Writer
+	t   *xmltree.Tree
+	buf []byte
+	// inSVG tells, for each open element, whether SVG is its default namespace.
+	inSVG  []bool
+	sorted []uint64 // attributes as order<<32 | item
+	text   []byte
+}
+
+func (w *writer) document() error {
+	t := w.t
+	w.collect(t)
+	w.buf, w.inSVG = make([]byte, 0, 1024), make([]bool, 1, 16)
+	for b := t.FirstChild(t.Top()); b != 0; {
+		if len(w.buf) >= flushSize {
+			if err := w.flush(); err != nil {
+				return err
+			}
+		}
+		if t.Kind(b) != xmltree.Element {
+			w.leaf(b)
+		} else if child := w.start(b); child != 0 {
+			b = child
+			continue
+		}
+		for t.NextSibling(b) == 0 && t.Parent(b) != t.Top() {
+			b = t.Parent(b)
+			w.end(b)
+		}
+		b = t.NextSibling(b)
+	}
+	return w.flush()
+}
+
+func (w *writer) flush() error {
+	_, err := w.out.Write(w.buf)
+	w.buf = w.buf[:0]
+	return err
+}
+
+func (w *writer) put(s string) { w.buf = append(w.buf, s...) }
+
+// name writes an element's qualified name, and returns its namespace.
+func (w *writer) name(b yrs.Branch) []byte {
+	space, local := splitTag(w.t.Tag(b))
+	if !unprefixed(space) {
+		w.put(w.prefix(space))
+	}
+	w.buf = append(w.buf, local...)
+	return space
+}
+
+// start writes an element's start tag, and returns its first child.
+func (w *writer) start(b yrs.Branch) yrs.Branch {
+	w.put("<")
+	inSVG := w.inSVG[len(w.inSVG)-1]
+	if space := w.name(b); unprefixed(space) && inSVG != (len(space) > 0) {
+		inSVG = !inSVG
+		w.put(` xmlns="`)
+		w.value(space)
+	}
+	for _, d := range w.declared {
+		w.put(" xmlns:" + d.Prefix + `="`)
+		w.value([]byte(d.URI))
+	}
+	w.declared = nil
+	w.attributes(b)
+
+	child := w.t.FirstChild(b)
+	if child == 0 {
+		w.put("/>")
+		return 0
+	}
+	w.put(">")
+	w.inSVG = append(w.inSVG, inSVG)
+	return child
+}
+
+func (w *writer) end(b yrs.Branch) {
+	w.put("</")
+	w.name(b)
+	w.put(">")
+	w.inSVG = w.inSVG[:len(w.inSVG)-1]
+}
+
+func (w *writer) attributes(b yrs.Branch) {
+	s := w.t.Store()
+	w.sorted = w.sorted[:0]
+	for _, r := range s.Entries(b) {
+		if key, _ := s.Key(r); !s.Deleted(r) {
+			w.sorted = append(w.sorted, uint64(w.attrs[key].order)<<32|uint64(r))
+		}
+	}
+	slices.Sort(w.sorted)
+	for _, packed := range w.sorted {
+		r := yrs.Ref(packed)
+		if text, ok := w.t.AttrText(r); ok {
+			key, _ := s.Key(r)
+			w.buf = append(w.buf, w.attrs[key].start...)
+			w.value(text)
+		}
+	}
+}
+
+var (
+	textEscapes  = [256]string{'&': "&amp;", '<': "&lt;"}
+	valueEscapes = [256]string{'&': "&amp;", '<': "&lt;", '"': "&quot;"}
+)
+
+// value writes an attribute's value and its closing quote.
+func (w *writer) value(text []byte) { w.buf = append(appendEscaped(w.buf, text, &valueEscapes), '"') }
+
+func appendEscaped(dst, text []byte, escapes *[256]string) []byte {
+	done := 0
+	for i, c := range text {
+		if escape := escapes[c]; escape != "" {
+			dst, done = append(append(dst, text[done:i]...), escape...), i+1
+		}
+	}
+	return append(dst, text[done:]...)
+}
+
+// leaf writes a node that is not an element.
+func (w *writer) leaf(b yrs.Branch) {
+	kind := w.t.Kind(b)
+	if kind == xmltree.Text {
+		for piece := range w.t.Strings(b) {
+			w.buf = appendEscaped(w.buf, piece, &textEscapes)
+		}
+		return
+	}
+	w.text = w.t.AppendText(w.text[:0], b, "")
+	switch kind {
+	case xmltree.Comment:
+		w.between("<!--", w.text, "-->")
+	case xmltree.CDATA:
+		w.between("<![CDATA[", bytes.ReplaceAll(w.text, []byte("]]>"), []byte("]]]]><![CDATA[>")), "]]>")
+	case xmltree.Doctype:
+		w.between("<!DOCTYPE ", w.text, ">")
+	case xmltree.PI:
+		target, _ := w.t.Attr(b, "target")
+		w.between("<?", target, "")
+		if len(w.text) > 0 {
+			w.between(" ", w.text, "")
+		}
+		w.put("?>")
+	}
+}
+
+func (w *writer) between(before string, text []byte, after string) {
+	w.buf = append(append(append(w.buf, before...), text...), after...)
+}

@@ -1,0 +1,174 @@
+package doc
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/xtxp/xtxp/internal/xmltree"
+	"github.com/xtxp/xtxp/internal/yrs"
+	"github.com/xtxp/xtxp/tree"
+)
+
+// A comparison works out how the latest transaction or update changed the
+// visible tree, at a cost that depends on the change and not on the document.
+type comparison struct {
+	*Doc
+	// before holds, for each older node that changed place, the item that showed it.
+	before  map[yrs.Branch]yrs.Ref
+	shifted []yrs.Branch
+	// The depth of a node in the tree before and after; -1 if it is not in it.
+	oldDepths, newDepths map[yrs.Branch]int
+	path                 []yrs.Branch
+	out                  []Change
+}
+
+func (d *Doc) changes() []Change {
+	d.tree.Resolve()
+	c := comparison{Doc: d}
+	for _, s := range d.log.Shifts {
+		if _, seen := c.before[s.Node]; !seen && s.Node < d.log.FirstNew {
+			if c.before == nil {
+				c.before = map[yrs.Branch]yrs.Ref{}
+			}
+			c.before[s.Node], c.shifted = s.From, append(c.shifted, s.Node)
+		}
+	}
+	c.placements()
+	c.removals()
+	c.contents()
+	return c.out
+}
+
+func (c *comparison) shownBefore(b yrs.Branch) yrs.Ref {
+	if b >= c.log.FirstNew {
+		return 0
+	}
+	if r, ok := c.before[b]; ok {
+		return r
+	}
+	return c.tree.ShownAt(b)
+}
+
+// depth follows parents up to the top. It remembers long paths, so that many nodes of one cost it once.
+func (c *comparison) depth(b yrs.Branch, shownAt func(yrs.Branch) yrs.Ref, known *map[yrs.Branch]int) int {
+	depth, path := 0, c.path[:0]
+	for b != c.tree.Top() {
+		var ok bool
+		if depth, ok = (*known)[b]; ok {
+			break
+		}
+		r := shownAt(b)
+		if r == 0 {
+			depth = -1
+			break
+		}
+		path, b = append(path, b), c.store.Parent(r)
+	}
+	if c.path = path; len(path) > 32 && *known == nil {
+		*known = map[yrs.Branch]int{}
+	}
+	for _, b := range slices.Backward(path) {
+		if depth >= 0 {
+			depth++
+		}
+		if len(path) > 32 {
+			(*known)[b] = depth
+		}
+	}
+	return depth
+}
+
+func (c *comparison) wasVisible(b yrs.Branch) bool {
+	return c.depth(b, c.shownBefore, &c.oldDepths) >= 0
+}
+
+// stayed reports whether a node was in the document and still is.
+func (c *comparison) stayed(b yrs.Branch) bool { return c.wasVisible(b) && c.tree.Visible(b) }
+
+// placements reports the nodes that have a new place, from the top down and
+// from left to right: each then lands by a parent and sibling that are final.
+func (c *comparison) placements() {
+	type placed struct {
+		node, parent yrs.Branch
+		depth, index int
+	}
+	t := c.tree
+	var nodes []placed
+	add := func(b yrs.Branch) {
+		if r, parent := t.ShownAt(b), t.Parent(b); r != 0 && r != c.shownBefore(b) && c.stayed(parent) {
+			nodes = append(nodes, placed{b, parent, 0, t.Index(b)})
+		}
+	}
+	for _, b := range c.shifted {
+		add(b)
+	}
+	for b := c.log.FirstNew; int(b) < t.NumBranches(); b++ {
+		add(b)
+	}
+	if len(nodes) > 1 {
+		for i := range nodes {
+			nodes[i].depth = c.depth(nodes[i].node, t.ShownAt, &c.newDepths)
+		}
+		slices.SortFunc(nodes, func(a, b placed) int {
+			return cmp.Or(a.depth-b.depth, cmp.Compare(a.parent, b.parent), a.index-b.index)
+		})
+	}
+	for _, n := range nodes {
+		c.place(n.node, t.Child(n.parent, n.index-1), n.index)
+	}
+}
+
+// place reports a node at its new place, and its subtree if that is new to the document.
+func (c *comparison) place(root, after yrs.Branch, index int) {
+	t := c.tree
+	var indexes []int
+	for b := root; ; {
+		if c.arrive(b, after, index) && t.FirstChild(b) != 0 {
+			indexes = append(indexes, index)
+			b, after, index = t.FirstChild(b), 0, 0
+			continue
+		}
+		for b != root && t.NextSibling(b) == 0 {
+			b, index, indexes = t.Parent(b), indexes[len(indexes)-1], indexes[:len(indexes)-1]
+		}
+		if b == root {
+			return
+		}
+		b, after, index = t.NextSibling(b), b, index+1
+	}
+}
+
+// arrive reports one node at its new place, and returns whether it is new to the document.
+func (c *comparison) arrive(b, after yrs.Branch, index int) bool {
+	t := c.tree
+	change := Change{Kind: Inserted, Node: c.node(b), Parent: c.node(t.Parent(b)), After: c.node(after), Index: index}
+	if c.wasVisible(b) {
+		change.Kind, change.OldParent = Moved, c.node(c.store.Parent(c.shownBefore(b)))
+		c.out = append(c.out, change)
+		return false
+	}
+	if t.Kind(b) == xmltree.Element {
+		change.Name = tree.ParseName(string(t.Tag(b)))
+	}
+	c.out = append(c.out, change)
+	for key, value := range t.Attrs(b) {
+		c.out = append(c.out, Change{Kind: AttrSet, Node: change.Node, Name: c.keyName(key), Value: string(value)})
+	}
+	if t.Kind(b) == xmltree.Text {
+		c.rewriteText(b, 0)
+	}
+	return true
+}
+
+// removals reports the outermost nodes that left the document.
+func (c *comparison) removals() {
+	for _, b := range c.shifted {
+		if parent := c.store.Parent(c.before[b]); parent != 0 && !c.tree.Visible(b) && c.stayed(parent) {
+			c.out = append(c.out, Change{Kind: Removed, Node: c.node(b), OldParent: c.node(parent)})
+		}
+	}
+}
+
+func (c *comparison) keyName(key yrs.Key) tree.Name {
+	return tree.ParseName(string(c.store.KeyName(key)))
+}

@@ -1,0 +1,144 @@
+// Package doc is a replica of an XML document that several people edit at once.
+//
+// One party turns a file into a document with [Import], and gives its
+// [Doc.State] to the others, who [Load] it. Each reads in [Doc.View], edits in
+// [Doc.Update], and sends the update that this returns to the rest, who
+// [Doc.Apply] it. Replicas that have applied the same updates, in any order
+// and any number of times, hold the same document and have the same
+// [Doc.Hash]. Updates are those of Yjs and Yrs.
+//
+// Errors wrap a code from package errcode, and a call that fails changes nothing.
+package doc
+
+import (
+	"crypto/rand"
+	"encoding/binary"
+	"io"
+	"sync"
+
+	"github.com/xtxp/xtxp/canonical"
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/xmltree"
+	"github.com/xtxp/xtxp/internal/yrs"
+	"github.com/xtxp/xtxp/tree"
+)
+
+// A Doc is one replica. It is safe for concurrent use: calls take turns. The
+// functions given to [Doc.View] and [Doc.Update] run during such a turn, so
+// they must not call the Doc's methods.
+type Doc struct {
+	mu      sync.Mutex
+	tree    *xmltree.Tree
+	store   *yrs.Store
+	options options
+	decoded yrs.Update // scratch space for small updates
+	log     xmltree.Log
+	undos   []*Undo
+	notifier
+}
+
+// New returns an empty replica, ready to apply updates.
+func New(opts ...Option) *Doc {
+	d := &Doc{options: options{root: xmltree.MainRoot, pendingLimit: yrs.DefaultPendingLimit}}
+	for _, opt := range opts {
+		opt(&d.options)
+	}
+	d.tree = xmltree.New(d.options.root)
+	d.store = d.tree.Store()
+	d.store.PendingLimit = d.options.pendingLimit
+	return d
+}
+
+// Load returns a replica of a saved state. If the state has other roots but
+// not the one to open, the error is [errcode.NoRoot] and names them.
+func Load(state []byte, opts ...Option) (*Doc, error) {
+	d := New(opts...)
+	if err := d.Apply(state); err != nil {
+		return nil, err
+	}
+	if d.store.First(d.tree.Top()) == 0 && len(d.store.Roots()) > 0 && d.Pending().IsZero() {
+		return nil, d.tree.NoRoot()
+	}
+	return d, nil
+}
+
+// Client returns the client ID under which the replica edits. Unless one was
+// set, it is a random 32-bit number.
+func (d *Doc) Client() uint64 {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.client()
+}
+
+// SetClient makes later edits use a client ID, from 1 to 2^53-1. No other
+// replica may edit under it at the same time.
+func (d *Doc) SetClient(id uint64) error {
+	if err := checkClient(id); err != nil {
+		return err
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	WithClient(id)(&d.options)
+	return nil
+}
+
+func checkClient(id uint64) error {
+	if id == 0 || id > yrs.MaxClient {
+		return errcode.InvalidClient.Errorf("client ID %d is not from 1 to 2^53-1", id)
+	}
+	return nil
+}
+
+// client returns the client ID. A random one is drawn when it is first
+// needed, and again if someone else turns out to use it.
+func (d *Doc) client() uint64 {
+	o := &d.options
+	for !o.fixedClient && (o.client == 0 || d.store.Clock(o.client) != o.clock || d.tree.Awaited(o.client)) {
+		var b [4]byte
+		_, _ = rand.Read(b[:]) // never fails
+		o.client, o.clock = uint64(binary.LittleEndian.Uint32(b[:])), 0
+	}
+	return o.client
+}
+
+// Profile tells how the replica writes moves and removals.
+func (d *Doc) Profile() Profile {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if linked, _ := d.tree.Linked(); linked {
+		return Linked
+	}
+	return Plain
+}
+
+// Roots returns the sorted names of all root types that hold something, XML or not.
+func (d *Doc) Roots() []string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.store.Roots()
+}
+
+// View calls fn with a view of the document, and returns its error.
+func (d *Doc) View(fn func(*tree.View) error) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if _, err := d.tree.Linked(); err != nil {
+		return err
+	}
+	d.tree.Resolve()
+	return fn((*tree.View)(d.tree))
+}
+
+// Hash returns the SHA-256 of the document's canonical form, in lowercase hex.
+func (d *Doc) Hash() (hash string, err error) {
+	err = d.View(func(v *tree.View) error {
+		hash = canonical.Hash(v)
+		return nil
+	})
+	return hash, err
+}
+
+// WriteCanonical streams the document's canonical form to w. Other calls wait meanwhile.
+func (d *Doc) WriteCanonical(w io.Writer) error {
+	return d.View(func(v *tree.View) error { return canonical.Write(w, v) })
+}

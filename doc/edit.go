@@ -1,0 +1,147 @@
+package doc
+
+import (
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/xmlname"
+	"github.com/xtxp/xtxp/internal/xmltree"
+	"github.com/xtxp/xtxp/internal/yrs"
+	"github.com/xtxp/xtxp/tree"
+)
+
+// SetAttr sets an attribute. Of concurrent writes, one wins on every replica.
+func (tx *Tx) SetAttr(e tree.Element, name, value string) error {
+	b, name, err := tx.locateAttr(e, name)
+	if err != nil {
+		return err
+	}
+	if err := xmlname.CheckText(value); err != nil {
+		return err
+	}
+	tx.d.store.SetString(b, name, value)
+	return tx.check(tx.d.store.Err())
+}
+
+// RemoveAttr removes an attribute, if the element has it.
+func (tx *Tx) RemoveAttr(e tree.Element, name string) error {
+	b, name, err := tx.locateAttr(e, name)
+	if err != nil {
+		return err
+	}
+	if r := tx.d.store.Get(b, name); r != 0 {
+		tx.d.store.Delete(r)
+	}
+	return nil
+}
+
+// locateAttr returns an element and an attribute's key. A name that XML cannot
+// hold is accepted only if another program has already put it there.
+func (tx *Tx) locateAttr(e tree.Element, name string) (yrs.Branch, string, error) {
+	b, err := tx.locateKind(e.Node, tree.KindElement)
+	if err != nil {
+		return 0, "", err
+	}
+	key, err := xmlname.Expand(name)
+	if err != nil && tx.d.store.Get(b, name) != 0 {
+		return b, name, nil
+	}
+	return b, key, err
+}
+
+// InsertText inserts into a text node. An offset inside a surrogate pair moves to the pair's end.
+func (tx *Tx) InsertText(t tree.Text, offset int, text string) error {
+	b, err := tx.locateRange(t, offset, 0)
+	if err != nil {
+		return err
+	}
+	if err := xmlname.CheckText(text); err != nil || text == "" {
+		return err
+	}
+	tx.d.store.InsertText(b, uint32(offset), text)
+	return tx.check(tx.d.store.Err())
+}
+
+// DeleteText deletes n code units of a text node. Either end moves to the end of a surrogate pair that it is inside.
+func (tx *Tx) DeleteText(t tree.Text, offset, n int) error {
+	b, err := tx.locateRange(t, offset, n)
+	if err == nil && n > 0 {
+		tx.d.store.DeleteText(b, uint32(offset), uint32(offset+n))
+	}
+	return err
+}
+
+func (tx *Tx) locateRange(t tree.Text, offset, n int) (yrs.Branch, error) {
+	b, err := tx.locateKind(t.Node, tree.KindText)
+	if err != nil {
+		return 0, err
+	}
+	if length := int(tx.d.store.Count(b)); offset < 0 || n < 0 || n > length-offset {
+		return 0, errcode.OutOfRange.Errorf("offset %d and length %d in a text of length %d", offset, n, length)
+	}
+	return b, nil
+}
+
+// Remove takes a node out of the document, with its subtree.
+func (tx *Tx) Remove(h tree.Handle) error {
+	b, err := tx.locateChild(tree.NodeOf(h))
+	if err != nil {
+		return err
+	}
+	if t := tx.d.tree; t.IsMain() && t.Parent(b) == t.Top() && t.Root() == b {
+		return errcode.TopLevel.Errorf("the root element cannot be removed")
+	}
+	return tx.check(tx.d.tree.Remove(b))
+}
+
+// Move puts a node at an index of parent, counted before the node leaves its
+// old place. It returns the node that is now there: the same one in a [Linked]
+// document, and a copy in a [Plain] one.
+func (tx *Tx) Move(h tree.Handle, parent tree.Element, index int) (tree.Node, error) {
+	n := tree.NodeOf(h)
+	b, err := tx.locateChild(n)
+	if err != nil {
+		return tree.Node{}, err
+	}
+	t := tx.d.tree
+	if t.IsMain() && (t.Parent(b) == t.Top() || parent.Kind() == tree.KindTop) {
+		return tree.Node{}, errcode.TopLevel.Errorf("%v cannot move from or to the top level", n)
+	}
+	to, left, err := tx.locateGap(parent, index)
+	if err != nil {
+		return tree.Node{}, err
+	}
+	if t.Inside(to, b) {
+		return tree.Node{}, errcode.Cycle.Errorf("%v cannot move into itself", n)
+	}
+	b, err = t.Move(b, to, left)
+	return tx.d.node(b), tx.check(err)
+}
+
+// locateChild returns a node that is to leave its parent.
+func (tx *Tx) locateChild(n tree.Node) (yrs.Branch, error) {
+	b, err := tx.locate(n)
+	switch {
+	case err != nil:
+		return 0, err
+	case n.Kind() == tree.KindTop:
+		return 0, errcode.TopLevel.Errorf("the root fragment cannot be moved or removed")
+	case tx.d.tree.Kind(tx.d.tree.Parent(b)) >= xmltree.Comment:
+		return 0, errcode.WrongKind.Errorf("the text of %v can only be edited", tx.Parent(n))
+	}
+	return b, nil
+}
+
+// locateGap returns a parent, and the item that a child inserted at an index follows.
+func (tx *Tx) locateGap(parent tree.Element, index int) (yrs.Branch, yrs.Ref, error) {
+	kind := tree.KindElement
+	if parent.Kind() == tree.KindTop {
+		kind = tree.KindTop
+	}
+	b, err := tx.locateKind(parent.Node, kind)
+	if err != nil {
+		return 0, 0, err
+	}
+	if n := tx.d.tree.NumChildren(b); index < 0 || index > n {
+		return 0, 0, errcode.OutOfRange.Errorf("index %d among %d children", index, n)
+	}
+	return b, tx.d.tree.Gap(b, index), nil
+}

@@ -1,0 +1,64 @@
+package doc
+
+import (
+	"fmt"
+
+	"github.com/xtxp/xtxp/tree"
+)
+
+// An Event is what one transaction or update did to the visible tree.
+//
+// It is exact and complete: a mirror that takes the changes in order equals
+// the document, without ever reading it. A node that enters the document comes
+// with its attributes, text and subtree, one change at a time.
+type Event struct {
+	// Origin is what was given to [Doc.ApplyFrom] or [Tx.SetOrigin]; for an undo or redo, the [*Undo].
+	Origin any
+	// Local tells an edit of this replica from an applied update.
+	Local   bool
+	Changes []Change
+}
+
+// A ChangeKind says what happened to a node, and which fields of a [Change] are set.
+type ChangeKind uint8
+
+const (
+	// Inserted: Node entered the document, still empty, in Parent after After. An element has its Name.
+	Inserted ChangeKind = iota + 1
+	// Removed: Node left OldParent and the document, with what is still under it.
+	Removed
+	// Moved: Node went from OldParent to Parent, after After, with its subtree.
+	Moved
+	// AttrSet: Node's attribute Name now has Value.
+	AttrSet
+	// AttrRemoved: Node lost its attribute Name.
+	AttrRemoved
+	// TextEdited: at Offset in Node, Deleted code units gave way to Value.
+	TextEdited
+	// Formatted: the marks of rich text changed in Node.
+	Formatted
+)
+
+var changeNames = [...]string{"inserted", "removed", "moved", "attr_set", "attr_removed", "text_edited", "formatted"}
+
+// String returns the kind in lowercase, as in "attr_set".
+func (k ChangeKind) String() string {
+	if k >= Inserted && k <= Formatted {
+		return changeNames[k-Inserted]
+	}
+	return fmt.Sprintf("ChangeKind(%d)", k)
+}
+
+// A Change is one step of an [Event].
+type Change struct {
+	Kind              ChangeKind
+	Node              tree.Node
+	Parent, OldParent tree.Node
+	// After is the sibling that Node directly follows, or zero if it is first.
+	After tree.Node
+	// Index is Node's position in Parent once the whole event has happened.
+	Index           int
+	Name            tree.Name
+	Value           string
+	Offset, Deleted int
+}

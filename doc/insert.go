@@ -1,0 +1,129 @@
+package doc
+
+import (
+	"github.com/beevik/etree"
+
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/xmlname"
+	"github.com/xtxp/xtxp/internal/xmlread"
+	"github.com/xtxp/xtxp/internal/xmltree"
+	"github.com/xtxp/xtxp/tree"
+)
+
+// InsertXML inserts the nodes of an XML fragment at an index of parent, and
+// returns the outermost ones. The fixed prefixes need no declaration, and the
+// default namespace is that of the root element.
+func (tx *Tx) InsertXML(parent tree.Element, index int, xml string) ([]tree.Node, error) {
+	return tx.insertFragment(parent, index, func(defaultNS string, sink xmlread.Sink) error {
+		return xmlread.ReadFragment(xml, defaultNS, sink)
+	})
+}
+
+// InsertEtree is [Tx.InsertXML] for parsed or hand-built nodes.
+func (tx *Tx) InsertEtree(parent tree.Element, index int, tokens ...etree.Token) ([]tree.Node, error) {
+	return tx.insertFragment(parent, index, func(defaultNS string, sink xmlread.Sink) error {
+		return xmlread.WalkFragment(tokens, defaultNS, sink)
+	})
+}
+
+func (tx *Tx) insertFragment(parent tree.Element, index int, read func(string, xmlread.Sink) error) ([]tree.Node, error) {
+	into, left, err := tx.locateGap(parent, index)
+	if err != nil {
+		return nil, err
+	}
+	// Read all of it first, so that a fault at its end leaves nothing behind.
+	var f xmltree.Fragment
+	if err := read(tx.defaultSpace(), &f); err != nil {
+		return nil, err
+	}
+	creates, err := tx.checkTopLevel(parent, f.Kinds()...)
+	if err != nil {
+		return nil, err
+	}
+	b := tx.d.tree.Build(into, left)
+	f.Replay(&b)
+	if err := tx.finish(&b, creates); err != nil {
+		return nil, err
+	}
+	nodes := make([]tree.Node, len(b.Roots))
+	for i, root := range b.Roots {
+		nodes[i] = tx.d.node(root)
+	}
+	return nodes, nil
+}
+
+// InsertElement inserts an empty element at an index of parent. A name with no
+// prefix is in the root element's namespace, as in [Tx.InsertXML].
+func (tx *Tx) InsertElement(parent tree.Element, index int, name string) (tree.Element, error) {
+	into, left, err := tx.locateGap(parent, index)
+	if err != nil {
+		return tree.Element{}, err
+	}
+	tag, err := xmlname.Expand(name)
+	if err != nil {
+		return tree.Element{}, err
+	}
+	if tag == name && tag[0] != '{' {
+		tag = xmlname.Join(tx.defaultSpace(), tag)
+	}
+	if xmlname.Reserved(xmlname.Split(tag)) {
+		return tree.Element{}, errcode.ReservedName.Errorf("the format keeps the element name %s for itself", tag)
+	}
+	creates, err := tx.checkTopLevel(parent, xmltree.Element)
+	if err != nil {
+		return tree.Element{}, err
+	}
+	b := tx.d.tree.Build(into, left)
+	b.Start(tag, nil, nil)
+	return tree.Element{Node: tx.d.node(b.Roots[0])}, tx.finish(&b, creates)
+}
+
+// InsertTextNode inserts a text node at an index of parent. It stays apart from any text beside it.
+func (tx *Tx) InsertTextNode(parent tree.Element, index int, text string) (tree.Text, error) {
+	into, left, err := tx.locateGap(parent, index)
+	if err == nil {
+		err = xmlname.CheckText(text)
+	}
+	if err == nil {
+		_, err = tx.checkTopLevel(parent, xmltree.Text)
+	}
+	if err != nil {
+		return tree.Text{}, err
+	}
+	b := tx.d.tree.Build(into, left)
+	b.Text(text)
+	return tree.Text{Node: tx.d.node(b.Roots[0])}, tx.finish(&b, false)
+}
+
+func (tx *Tx) finish(b *xmltree.Builder, creates bool) error {
+	if creates {
+		tx.d.writeProfile()
+	}
+	return tx.check(b.Finish())
+}
+
+func (tx *Tx) defaultSpace() string {
+	space, _ := xmltree.SplitName(tx.d.tree.Tag(tx.d.tree.Root()))
+	if string(space) == xmlname.SVG {
+		return xmlname.SVG
+	}
+	return string(space)
+}
+
+// checkTopLevel refuses nodes that XML does not allow beside the root element,
+// and reports whether the insert creates that element.
+func (tx *Tx) checkTopLevel(parent tree.Element, kinds ...xmltree.Kind) (creates bool, err error) {
+	if parent.Kind() != tree.KindTop || !tx.d.tree.IsMain() {
+		return false, nil
+	}
+	for _, kind := range kinds {
+		switch {
+		case kind == xmltree.Comment || kind == xmltree.PI:
+		case kind == xmltree.Element && !creates && tx.d.tree.Root() == 0:
+			creates = true
+		default:
+			return false, errcode.TopLevel.Errorf("a node of kind %v cannot stand beside the root element", tree.Kind(kind))
+		}
+	}
+	return creates, nil
+}

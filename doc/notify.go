@@ -1,0 +1,117 @@
+package doc
+
+import "slices"
+
+// A notifier delivers what happened to subscribers, in order and with the
+// document unlocked. Its fields are guarded by Doc.mu.
+type notifier struct {
+	subscribers []*subscriber
+	queue       []notice
+	delivering  bool
+}
+
+// A subscriber has one of the two functions.
+type subscriber struct {
+	onEvent   func(Event)
+	onUpdate  func([]byte, any)
+	cancelled bool
+}
+
+type notice struct {
+	to     *subscriber
+	event  Event
+	update []byte
+}
+
+// Subscribe calls fn after each transaction or update that changes the visible
+// tree, until cancel is called.
+//
+// Calls come one at a time and in order, with the document unlocked, so fn may
+// read and edit it; it may then see later changes than the event's. They run
+// in the goroutine that made the change, unless another is already delivering.
+// Subscribers share an event's Changes, and must not modify them.
+func (d *Doc) Subscribe(fn func(Event)) (cancel func()) { return d.subscribe(&subscriber{onEvent: fn}) }
+
+// OnUpdate calls fn, as [Doc.Subscribe] does, with each update that the replica
+// makes, and with what is new in each that it applies, once that is no longer
+// pending. This is what to store, or to send to peers. fn must not modify the bytes.
+func (d *Doc) OnUpdate(fn func(update []byte, origin any)) (cancel func()) {
+	return d.subscribe(&subscriber{onUpdate: fn})
+}
+
+func (d *Doc) subscribe(s *subscriber) func() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.subscribers = append(d.subscribers, s)
+	return func() {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		s.cancelled = true
+		d.subscribers = slices.DeleteFunc(d.subscribers, func(other *subscriber) bool { return other == s })
+	}
+}
+
+func (d *Doc) watched() bool { return len(d.subscribers) > 0 }
+
+// record makes the coming change keep the records that its watchers need.
+func (d *Doc) record(local bool) {
+	if local && len(d.undos) > 0 || slices.ContainsFunc(d.subscribers, func(s *subscriber) bool { return s.onEvent != nil }) {
+		d.tree.Record(&d.log)
+		return
+	}
+	d.tree.Record(nil)
+	d.store.Recording = d.watched()
+}
+
+// publish queues the latest change for each subscriber. A nil update is encoded on demand.
+func (d *Doc) publish(origin any, local bool, update []byte) {
+	if d.store.Changes().Empty() {
+		return
+	}
+	event, compared := Event{Origin: origin, Local: local}, false
+	for _, s := range d.subscribers {
+		if s.onUpdate != nil && update == nil {
+			update = d.store.EncodeChanges()
+		}
+		if s.onEvent != nil && !compared {
+			event.Changes, compared = d.changes(), true
+		}
+		if s.onUpdate != nil || len(event.Changes) > 0 {
+			d.queue = append(d.queue, notice{s, event, update})
+		}
+	}
+}
+
+// unlock releases the document, and delivers what is queued unless someone else is at it.
+func (d *Doc) unlock() {
+	if len(d.queue) == 0 || d.delivering {
+		d.mu.Unlock()
+		return
+	}
+	d.delivering = true
+	done := 0
+	defer func() { // also if a subscriber panics: the next change delivers the rest
+		d.queue, d.delivering = slices.Delete(d.queue, 0, done), false
+		d.mu.Unlock()
+	}()
+	for done < len(d.queue) {
+		n := d.queue[done]
+		d.queue[done] = notice{}
+		if done++; done > 1024 && done > len(d.queue)/2 {
+			d.queue, done = slices.Delete(d.queue, 0, done), 0
+		}
+		if !n.to.cancelled {
+			d.deliver(n)
+		}
+	}
+}
+
+func (d *Doc) deliver(n notice) {
+	d.mu.Unlock()
+	defer d.mu.Lock()
+	if n.to.onEvent != nil {
+		n.to.onEvent(n.event)
+	} else {
+		n.to.onUpdate(n.update, n.event.Origin)
+	}
+}

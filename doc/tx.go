@@ -1,0 +1,105 @@
+package doc
+
+import (
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/xmltree"
+	"github.com/xtxp/xtxp/internal/yrs"
+	"github.com/xtxp/xtxp/tree"
+)
+
+// A Tx edits a document, and reads it with the edits made so far. It is valid
+// only inside the function that was given it. An edit that fails changes
+// nothing, so the function may go on.
+type Tx struct {
+	*tree.View
+	d      *Doc // nil once the transaction has ended
+	origin any
+	// broken is the failure of an edit that was left half done.
+	broken error
+}
+
+// Update runs fn as one transaction, and returns the update that other
+// replicas need, or nil if nothing changed. If fn returns an error or panics,
+// the document is as it was before.
+func (d *Doc) Update(fn func(*Tx) error) ([]byte, error) {
+	d.mu.Lock()
+	defer d.unlock()
+	return d.transact(nil, fn)
+}
+
+// transact is Update with the lock held. The transaction is an undo or redo by self, if that is not nil.
+func (d *Doc) transact(self *Undo, fn func(*Tx) error) ([]byte, error) {
+	client := d.client()
+	if err := checkClient(client); err != nil {
+		return nil, err
+	}
+	if d.tree.Awaited(client) {
+		return nil, errcode.ClientClash.Errorf("client %d has edits that this replica lacks: apply them, or edit under another ID", client)
+	}
+	d.record(true)
+	if err := d.tree.Begin(client); err != nil {
+		return nil, err
+	}
+	tx := &Tx{View: (*tree.View)(d.tree), d: d}
+	defer func() {
+		if tx.d != nil {
+			tx.d = nil
+			d.tree.Rollback()
+		}
+	}()
+	if err := fn(tx); err != nil {
+		return nil, err
+	}
+	if err := tx.check(d.store.Err()); err != nil {
+		return nil, err
+	}
+	tx.d, d.options.clock = nil, d.store.NextID().Clock
+	d.store.End()
+	update := d.store.EncodeChanges()
+	if update != nil {
+		for _, u := range d.undos {
+			u.observe(self, tx.origin)
+		}
+		if d.watched() {
+			d.publish(tx.origin, true, update)
+		}
+	}
+	return update, nil
+}
+
+// SetOrigin labels the transaction for subscribers and for [Undo].
+func (tx *Tx) SetOrigin(origin any) { tx.origin = origin }
+
+// check passes on the result of a write. One that failed dooms the transaction.
+func (tx *Tx) check(err error) error {
+	if tx.broken == nil {
+		tx.broken = err
+	}
+	return tx.broken
+}
+
+// locate returns a node that an edit names.
+func (tx *Tx) locate(n tree.Node) (yrs.Branch, error) {
+	if tx.d == nil {
+		return 0, errcode.TxDone.Errorf("a Tx was used after its function returned")
+	}
+	if tx.broken != nil {
+		return 0, tx.broken
+	}
+	b := tx.d.tree.Find(xmltree.Handle(n))
+	if !tx.d.tree.Visible(b) {
+		return 0, errcode.NodeGone.Errorf("%v is not in the document", n)
+	}
+	return b, nil
+}
+
+// locateKind is locate for a node of one kind.
+func (tx *Tx) locateKind(n tree.Node, kind tree.Kind) (yrs.Branch, error) {
+	b, err := tx.locate(n)
+	if err == nil && n.Kind() != kind {
+		err = errcode.WrongKind.Errorf("the edit needs a node of kind %v, not %v", kind, n)
+	}
+	return b, err
+}
+
+func (d *Doc) node(b yrs.Branch) tree.Node { return tree.Node(d.tree.Handle(b)) }

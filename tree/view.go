@@ -1,0 +1,188 @@
+package tree
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/xmlname"
+	"github.com/xtxp/xtxp/internal/xmltree"
+	"github.com/xtxp/xtxp/internal/yrs"
+)
+
+// A View reads one document. It and its iterators are valid only inside the
+// function that was given it; the strings and handles that it returns are yours.
+//
+// Reading never fails: a node that the replica does not have is empty.
+// [View.Contains] tells whether a node is in the document.
+type View xmltree.Tree
+
+func (v *View) tree() *xmltree.Tree      { return (*xmltree.Tree)(v) }
+func (v *View) find(h Handle) yrs.Branch { return v.tree().Find(xmltree.Handle(NodeOf(h))) }
+func (v *View) node(b yrs.Branch) Node   { return Node(v.tree().Handle(b)) }
+
+// Top returns the root fragment, whose children are the root element and the nodes around it.
+func (v *View) Top() Element { return Element{v.node(v.tree().Top())} }
+
+// Root returns the root element, or the zero handle if there is none yet.
+func (v *View) Root() Element { return Element{v.node(v.tree().Root())} }
+
+// Lookup returns the node with an ID, if it is in the document.
+func (v *View) Lookup(id ID) (Node, bool) {
+	if b := v.tree().FindID(yrs.ID(id)); v.tree().Visible(b) {
+		return v.node(b), true
+	}
+	return Node{}, false
+}
+
+// Contains reports whether a node is in the document.
+func (v *View) Contains(h Handle) bool { return v.tree().Visible(v.find(h)) }
+
+// pathStart returns the node that the empty path names.
+func (v *View) pathStart() yrs.Branch {
+	if v.tree().IsMain() {
+		return v.tree().Root()
+	}
+	return v.tree().Top()
+}
+
+// At returns the node at a path: indexes among children, from the root
+// element. In a root fragment other than "xmesh", paths start at [View.Top].
+func (v *View) At(path ...int) (Node, error) {
+	t, b := v.tree(), v.pathStart()
+	if b == 0 {
+		return Node{}, t.NoRoot()
+	}
+	for depth, i := range path {
+		child := t.Child(b, i)
+		if child == 0 {
+			return Node{}, errcode.OutOfRange.Errorf("no child %d at path %v, which has %d", i, slices.Clone(path[:depth]), t.NumChildren(b))
+		}
+		b = child
+	}
+	return v.node(b), nil
+}
+
+// Path is the inverse of [View.At]. A node that is not in the document, or is beside the root element, has none.
+func (v *View) Path(h Handle) ([]int, bool) {
+	t, b, start := v.tree(), v.find(h), v.pathStart()
+	if start == 0 || !t.Visible(b) || !t.Inside(b, start) {
+		return nil, false
+	}
+	path := []int{}
+	for ; b != start; b = t.Parent(b) {
+		path = append(path, t.Index(b))
+	}
+	slices.Reverse(path)
+	return path, true
+}
+
+// Parent returns a node's parent; the zero Node for [View.Top] and for a node that was removed.
+func (v *View) Parent(h Handle) Node {
+	if b := v.find(h); v.tree().ShownAt(b) != 0 {
+		return v.node(v.tree().Parent(b))
+	}
+	return Node{}
+}
+
+// Index returns a node's position among its parent's children, or -1 if it has no parent.
+func (v *View) Index(h Handle) int {
+	if v.Parent(h).IsZero() {
+		return -1
+	}
+	return v.tree().Index(v.find(h))
+}
+
+// NumChildren returns the number of a node's children, of all kinds.
+func (v *View) NumChildren(h Handle) int { return v.tree().NumChildren(v.find(h)) }
+
+// Child returns the child at an index, or the zero Node. It takes logarithmic time.
+func (v *View) Child(h Handle, i int) Node { return v.node(v.tree().Child(v.find(h), i)) }
+
+// Children yields a node's children in order. The loop body may edit the
+// tree: the loop takes the children as they were when it began, and leaves out
+// those that have since left the parent.
+func (v *View) Children(h Handle) iter.Seq[Node] {
+	parent := v.find(h)
+	return func(yield func(Node) bool) {
+		t := v.tree()
+		children := make([]yrs.Branch, 0, 64)
+		for b := t.FirstChild(parent); b != 0; b = t.NextSibling(b) {
+			children = append(children, b)
+		}
+		for _, b := range children {
+			if t.ShownAt(b) != 0 && t.Parent(b) == parent && !yield(v.node(b)) {
+				return
+			}
+		}
+	}
+}
+
+// Elements is [View.Children] for the children that are elements.
+func (v *View) Elements(h Handle) iter.Seq[Element] {
+	children := v.Children(h)
+	return func(yield func(Element) bool) {
+		for n := range children {
+			if e, ok := n.Element(); ok && !yield(e) {
+				return
+			}
+		}
+	}
+}
+
+// Descendants yields all nodes under a node, in document order. The loop body
+// may edit the tree: the loop takes the nodes as they were when it began.
+func (v *View) Descendants(h Handle) iter.Seq[Node] {
+	root := v.find(h)
+	return func(yield func(Node) bool) {
+		var nodes []yrs.Branch
+		for b := v.tree().FirstChild(root); b != 0; b = v.tree().Next(b, root, true) {
+			nodes = append(nodes, b)
+		}
+		for _, b := range nodes {
+			if !yield(v.node(b)) {
+				return
+			}
+		}
+	}
+}
+
+// Name returns an element's name.
+func (v *View) Name(e Element) Name {
+	if e.Kind() != KindElement {
+		return Name{}
+	}
+	return ParseName(string(v.tree().Tag(v.find(e))))
+}
+
+// Attr returns the value of an attribute. One that another program stored as
+// a number, boolean, null, array or object reads as JSON.
+func (v *View) Attr(h Handle, name string) (string, bool) {
+	if expanded, err := xmlname.Expand(name); err == nil {
+		name = expanded
+	}
+	value, ok := v.tree().Attr(v.find(h), name)
+	return string(value), ok
+}
+
+// Attrs yields a node's attributes, in the order in which the replica first saw their names.
+func (v *View) Attrs(h Handle) iter.Seq2[Name, string] {
+	b := v.find(h)
+	return func(yield func(Name, string) bool) {
+		for key, value := range v.tree().Attrs(b) {
+			if !yield(ParseName(string(v.tree().Store().KeyName(key))), string(value)) {
+				return
+			}
+		}
+	}
+}
+
+// Text returns the content of a text node, comment, CDATA section, processing
+// instruction or DOCTYPE. An embed in rich text reads as U+FFFC, so that offsets fit.
+func (v *View) Text(h Handle) string {
+	var buf [128]byte
+	return string(v.tree().AppendText(buf[:0], v.find(h), xmltree.EmbedRune))
+}
+
+// Len returns the length of a text in UTF-16 code units.
+func (v *View) Len(t Text) int { return int(v.tree().Store().Count(v.find(t))) }
