@@ -7,6 +7,7 @@ Feature: Delivery
 
   Rule: What comes early waits
 
+    @UPD-5 @SNAP-2
     Scenario: An edit waits for the one that it builds on
       When Ana inserts `<b id="b"/>` into the root at 1
       And that update is called "parent"
@@ -21,7 +22,7 @@ Feature: Delivery
       Then Cy sees `<a>xy<b id="b"><c/></b></a>`
       And Cy has nothing pending
 
-    @plain
+    @plain @UPD-5
     Scenario: An edit after a gap in its client's clock waits though it needs nothing from it
       When Ana sets b to `1` on the root
       And Ana sets c to `2` on the root
@@ -30,6 +31,7 @@ Feature: Delivery
       Then Ben sees `<a>xy</a>`
       And Ben has the state vector {"0": 4}
 
+    @UPD-5
     Scenario: A deletion waits for what it deletes
       When Ana types `z` at 2 in [0]
       And that update is called "typing"
@@ -42,6 +44,7 @@ Feature: Delivery
       Then Ben sees `<a>x</a>`
       And Ben has nothing pending
 
+    @UPD-6
     Scenario: What waits survives saving, and is passed on in a diff
       When Ana types `12` at 2 in [0]
       And that update is called "first"
@@ -54,6 +57,7 @@ Feature: Delivery
       And Cy receives only "first"
       Then Cy sees `<a>xy23</a>`
 
+    @UPD-5
     Scenario: A skipped range is filled by a later update
       When Ana receives the update:
         | 9:0 | after 0:3 | string 1 |
@@ -64,6 +68,7 @@ Feature: Delivery
         | 9:1 | after 9:0 | string 2 |
       Then in the end everyone sees `<a>xy123</a>`
 
+    @UPD-7
     Scenario: Of an update that is half known the rest is applied
       When Ana receives the update:
         | 9:0 | after 0:3 | string 12 |
@@ -71,6 +76,7 @@ Feature: Delivery
         | 9:0 | after 0:3 | string 1234 |
       Then in the end everyone sees `<a>xy1234</a>`
 
+    @UPD-13
     Scenario: Too much that waits is refused, and taken once its gap is filled
       Given everyone keeps at most 200 bytes pending
       When Ana types `1` at 2 in [0]
@@ -85,7 +91,7 @@ Feature: Delivery
 
   Rule: What the document does not show is still carried
 
-    @plain
+    @plain @UPD-8
     Scenario: Another root is relayed and counted
       When Ana receives the update:
         | 9:0 | in root notes            | string hello |
@@ -94,6 +100,7 @@ Feature: Delivery
       Then Ben has the state vector {"0": 4, "9": 6}
       And Ben sees `<a>xy</a>`
 
+    @UPD-9
     Scenario: An edit inside content that a peer collected is taken and not shown
       When Ana receives the update:
         | 9:0 | after 0:1 | deleted 1   |
@@ -104,6 +111,7 @@ Feature: Delivery
       Then in the end everyone sees `<a>xy</a>`
       And in the end everyone has nothing pending
 
+    @UPD-10
     Scenario: The halves of a surrogate pair that a peer splits read as replacement characters
       When Ana receives the update:
         | 9:0 | after 0:3 | string 🌍 |
@@ -113,6 +121,7 @@ Feature: Delivery
 
   Rule: A bad update changes nothing
 
+    @UPD-11
     Scenario Outline: An update <FAULT> is refused
       When Ana receives the bytes <BYTES>
       Then that fails with malformed_update
@@ -134,12 +143,14 @@ Feature: Delivery
         | with a clock of 33 bits                | 01 01 09 8080808010 84 0003 01 7a 00       |
         | with a client ID of 54 bits            | 01 01 8080808080808010 00 84 0003 01 7a 00 |
 
+    @UPD-12
     Scenario: A peer is told when someone else uses its client ID
       When Ana inserts `<rect/>` into the root at 1
       And Ana receives the update:
         | 1:0 | after 0:1 | element circle |
       Then that fails with client_clash
 
+    @UPD-12
     Scenario: A clash refuses the new items that came with it
       When Ana receives the update:
         | 9:0 | after 0:3 | string 12 |

@@ -3,6 +3,7 @@ Feature: Snapshots and history
 
   Rule: A snapshot has one encoding
 
+    @SNAP-1
     Scenario: The snapshot of the specification's example
       Given the update:
         | 2:0 | in root xmesh | element a    |
@@ -17,12 +18,13 @@ Feature: Snapshots and history
       And every replica has the snapshot 02 02 07 05 03 02 02 01 04 01 05 01 00 03
       And every replica has the snapshot hash 572a3f12579a9f16
 
+    @SNAP-1
     Scenario: The snapshot of an empty replica
       Given no document
       Then Ana has the snapshot 00 00
       And Ana has the snapshot hash 96a296d224f285c6
 
-    @plain
+    @plain @SNAP-1
     Scenario: Deleted ranges are sorted, and merged where they touch
       Given the document `<a>abcdef</a>`
       When Ana deletes 1 unit at 5 in [0]
@@ -31,7 +33,7 @@ Feature: Snapshots and history
       Then in the end everyone has the snapshot 01 00 08 01 00 02 03 02 07 01
       And in the end everyone has the snapshot hash 262f7096b68256f0
 
-    @plain
+    @plain @SNAP-1
     Scenario: Client IDs in a snapshot are LEB128 numbers in ascending order
       Given the document `<a/>`
       And Ana is client 4294967296
@@ -40,6 +42,7 @@ Feature: Snapshots and history
       And Ben sets y to `2` on the root
       Then in the end everyone has the snapshot 03 00 01 ac02 01 8080808010 01 00
 
+    @SNAP-4
     Scenario Outline: A snapshot that <FAULT> is refused
       Given no document
       When the snapshot "bad" is decoded from <BYTES>
@@ -56,16 +59,19 @@ Feature: Snapshots and history
       Given the document `<svg><g id="a"/><rect id="r" x="0"/><text id="t">abc</text></svg>`
       And Ana takes the snapshot "start"
 
+    @SNAP-2
     Scenario: Removing a shape changes the snapshot hash
       When Ana removes #r
       Then Ana has another snapshot hash than "start"
 
+    @SNAP-2
     Scenario: Deleting text changes the snapshot hash but not the state vector
       When Ana deletes 1 unit at 0 in the text of #t
       Then Ana has another snapshot hash than "start"
       And in the plain profile Ana has the state vector {"0": 12}
       And in the linked profile Ana has the state vector {"0": 13}
 
+    @SNAP-3
     Scenario: A fork holds what was deleted or overwritten after it
       When Ben sets x to `1` on #r
       And Ben deletes 2 units at 1 in the text of #t
@@ -74,6 +80,7 @@ Feature: Snapshots and history
       And Ben forks at "start"
       Then the fork shows `<svg><g id="a"/><rect id="r" x="0"/><text id="t">abc</text></svg>`
 
+    @SNAP-3
     Scenario: A fork shows the moves before it and not those after
       When Ana moves #r into #a at 0
       And Ana takes the snapshot "moved"
@@ -81,6 +88,7 @@ Feature: Snapshots and history
       And Ana forks at "moved"
       Then the fork shows `<svg><g id="a"><rect id="r" x="0"/></g><text id="t">abc</text></svg>`
 
+    @SNAP-3
     Scenario: A fork may end in the middle of a run of typing
       When Ana types `1` at 3 in the text of #t
       And Ana takes the snapshot "typing"
@@ -89,6 +97,7 @@ Feature: Snapshots and history
       And Ben forks at "typing"
       Then the fork shows `<svg><g id="a"/><rect id="r" x="0"/><text id="t">abc1</text></svg>`
 
+    @SNAP-3
     Scenario: A fork holds a value that a concurrent write has beaten since
       When Ana sets x to `ana` on #r
       And Ana takes the snapshot "mine"
@@ -97,6 +106,7 @@ Feature: Snapshots and history
       And Ben forks at "mine"
       Then the fork shows `<svg><g id="a"/><rect id="r" x="ana"/><text id="t">abc</text></svg>`
 
+    @SNAP-4
     Scenario: A snapshot with edits that have not arrived is refused
       When Ana sets x to `1` on #r
       And Ana takes the snapshot "ahead"
@@ -136,6 +146,7 @@ Feature: Snapshots and history
 
   Rule: Collected content cannot be shown again
 
+    @SNAP-4
     Scenario: A fork that needs content which a peer collected is refused
       Given no document
       And Ana receives the update:

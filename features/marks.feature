@@ -5,13 +5,13 @@ Feature: Marks
     # The nodes are svg 0:0, a 0:1, b 0:3, r 0:5 and the comment 0:7, whose text is 0:8. The flag is 0:10.
     Given the document `<svg><g id="a"/><g id="b"/><rect id="r"/><!--c--></svg>`
 
-  @linked
+  @linked @TREE-1
   Scenario: A move writes one mark where the node is to appear
     When Ana moves #r into the root at 1
     Then that update is:
       | 1:0 | after 0:1 before 0:3 | element xtxp:at 0 5 1 |
 
-  @linked
+  @linked @TREE-1
   Scenario: A remove appends a mark to the removed nodes, and deletes nothing
     When Ana removes #r
     Then that update is:
@@ -20,7 +20,7 @@ Feature: Marks
     Then that update is:
       | 1:1 | after 1:0 | element xtxp:at 0 1 2 |
 
-  @linked
+  @linked @TREE-2
   Scenario: The marks of one transaction share a rank above every one seen
     Given Ana receives the update:
       | 9:0 | in 0:5 | element xtxp:at 77 0 41 |
@@ -30,24 +30,35 @@ Feature: Marks
       | 1:0 | in 0:1               | element xtxp:at 0 5 42 |
       | 1:1 | in root xtxp.removed | element xtxp:at 0 3 42 |
 
+  @TREE-3
   Scenario: Marks resolve with or without the flag
     When Ana receives the update:
       | 9:0 | in 0:1               | element xtxp:at 0 5 1 |
       | 9:1 | in root xtxp.removed | element xtxp:at 0 3 1 |
     Then in the end everyone sees `<svg><g id="a"><rect id="r"/></g><!--c--></svg>`
 
+  @TREE-3
   Scenario: Of one client's marks with equal rank the later stands
     When Ana receives the update:
       | 9:0 | in 0:3 | element xtxp:at 0 5 1 |
       | 9:1 | in 0:1 | element xtxp:at 0 5 1 |
     Then in the end everyone sees `<svg><g id="a"><rect id="r"/></g><g id="b"/><!--c--></svg>`
 
+  @TREE-3
   Scenario: Ranks compare as 53-bit numbers
     When Ana receives the update:
       | 9:0 | in 0:1 | element xtxp:at 0 5 9007199254740991 |
       | 9:1 | in 0:3 | element xtxp:at 0 5 94294967295      |
     Then in the end everyone sees `<svg><g id="a"><rect id="r"/></g><g id="b"/><!--c--></svg>`
 
+  @linked @TREE-2
+  Scenario: No move can follow the highest rank
+    When Ana receives the update:
+      | 9:0 | in 0:1 | element xtxp:at 0 5 9007199254740991 |
+    And Ana moves #r into #b at 0
+    Then that fails with limit_exceeded
+
+  @TREE-4 @TREE-6
   Scenario: A mark inside its own node is skipped, and so is a remove that follows it
     When Ana receives the update:
       | 9:0 | in 0:1               | element xtxp:at 0 1 1 |
@@ -55,12 +66,14 @@ Feature: Marks
       | 9:2 | after 9:1            | element xtxp:at 0 5 2 |
     Then in the end everyone sees `<svg><g id="a"/><g id="b"/><!--c--></svg>`
 
+  @TREE-7
   Scenario: A mark whose node is absent does not hold back a remove
     When Ana receives the update:
       | 9:0 | in 0:1               | element xtxp:at 77 0 1 |
       | 9:1 | in root xtxp.removed | element xtxp:at 0 3 1  |
     Then in the end everyone sees `<svg><g id="a"/><rect id="r"/><!--c--></svg>`
 
+  @TREE-7
   Scenario Outline: A mark cannot place <NODE>
     When Ana receives the update:
       | 9:0 | in root xtxp.removed | element xtxp:at <ID> 1 |
@@ -74,6 +87,7 @@ Feature: Marks
       | the text of a comment | 0 8 |
       | another mark          | 9 0 |
 
+  @TREE-8
   Scenario Outline: A mark <FAULT> is hidden and does nothing
     When Ana receives the update:
       | 9:0 | in 0:1 | element <TAG> |
@@ -90,7 +104,7 @@ Feature: Marks
       | with a number too many  | xtxp:at 0 5 1 1              |
       | with a longer name      | xtxp:atlas 0 5 1             |
 
-  @linked
+  @linked @TREE-8
   Scenario Outline: A mark <WHERE> counts for nothing, not even its rank
     When Ana receives the update:
       | 9:0 | in 0:1  | element xtxp:at       |
@@ -107,7 +121,7 @@ Feature: Marks
       | in another mark      | in 9:0      |
       | that is an attribute | in 0:1 as k |
 
-  @linked
+  @linked @TREE-2 @TREE-10
   Scenario: A deleted mark places nothing, but its rank has been seen
     When Ana receives the update:
       | 9:0 | in 0:1 | element xtxp:at 0 5 7 |
@@ -119,21 +133,21 @@ Feature: Marks
     Then that update is:
       | 1:0 | in 0:3 | element xtxp:at 0 5 8 |
 
-  @linked
+  @linked @TREE-10
   Scenario: A moved node that a plain peer deletes is gone
     When Ana moves #r into #a at 0
     And Ben receives the update:
       | 0:5 |  | delete 2 |
     Then in the end everyone sees `<svg><g id="a"/><g id="b"/><!--c--></svg>`
 
-  @linked
+  @linked @TREE-10
   Scenario: A node goes back when a plain peer deletes the group that it was moved into
     When Ana moves #r into #a at 0
     And Ben receives the update:
       | 0:1 |  | delete 2 |
     Then in the end everyone sees `<svg><g id="b"/><rect id="r"/><!--c--></svg>`
 
-  @linked
+  @linked @TREE-11
   Scenario: A document of an unknown profile is relayed, but not read or edited
     When Ana receives the update:
       | 9:0  | after 0:10 as tree | value "linked/2" |

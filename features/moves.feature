@@ -7,15 +7,18 @@ Feature: Moves
     Background:
       Given the document `<svg><g id="a"/><g id="b"/><rect id="r"/></svg>`
 
+    @EDIT-1
     Scenario: The index of a move is counted before the node leaves
       When Ana moves #a into the root at 2
       Then in the end everyone sees `<svg><g id="b"/><g id="a"/><rect id="r"/></svg>`
 
+    @EDIT-1
     Scenario: A move to either side of the node itself changes nothing
       When Ana moves #b into the root at 1
       And Ana moves #b into the root at 2
       Then in the end everyone sees `<svg><g id="a"/><g id="b"/><rect id="r"/></svg>`
 
+    @EDIT-1
     Scenario: Indexes count only visible children after many moves
       When Ana moves #r into the root at 0
       And Ana moves #b into the root at 0
@@ -24,19 +27,21 @@ Feature: Moves
       And Ana inserts `<y/>` into the root at 3
       Then in the end everyone sees `<svg><g id="b"/><x/><g id="a"/><y/><rect id="r"/></svg>`
 
+    @EDIT-1
     Scenario: Text and comments move too
       When Ana inserts `words<!--note-->` into #a at 0
       And Ana moves [0, 1] into #b at 0
       And Ana moves [0, 0] into #b at 1
       Then in the end everyone sees `<svg><g id="a"/><g id="b"><!--note-->words</g><rect id="r"/></svg>`
 
+    @EDIT-1
     Scenario: A child and its parent change places
       When Ana moves #b into #a at 0
       And Ana moves #b into the root at 0
       And in the same edit Ana moves #a into #b at 0
       Then in the end everyone sees `<svg><g id="b"><g id="a"/></g><rect id="r"/></svg>`
 
-    @linked
+    @linked @TREE-9
     Scenario: A moved node keeps its ID and its handle
       Given Ben keeps a handle "shape" to #r
       When Ana moves #r into #a at 0
@@ -45,7 +50,7 @@ Feature: Moves
       Then in the end everyone sees `<svg><g id="a"><rect id="r" x="1"/></g><g id="b"/></svg>`
       And in the end everyone finds the nodes {"0:5": [0, 0]}
 
-    @plain
+    @plain @EDIT-7
     Scenario: A plain move makes a new node
       Given Ben keeps a handle "shape" to #r
       When Ana moves #r into #a at 0
@@ -54,7 +59,7 @@ Feature: Moves
       Then that fails with node_gone
       And in the end everyone finds the nodes {"0:5": null, "1:0": [0, 0]}
 
-    @plain
+    @plain @EDIT-7
     Scenario: A plain move writes a copy with its attributes in canonical order
       Given Ben sets fill to `red` on #r
       And everyone syncs
@@ -66,7 +71,7 @@ Feature: Moves
         | 2:0 |                | delete 1     |
         | 0:5 |                | delete 2     |
 
-    @linked
+    @linked @TREE-1
     Scenario: A linked move costs the same whatever it moves
       Given Ana inserts `<path d="M0 0h10v10h-10z"/><path d="M1 1h8v8h-8z"/><text>A label of some length</text>` into #a at 0
       When Ana moves #a into #b at 0
@@ -78,30 +83,35 @@ Feature: Moves
       Given the document `<svg><g id="a"/><g id="b"><text id="t">hi</text></g></svg>`
       When Ana moves #b into #a at 0
 
+    @TREE-9
     Scenario: An attribute is set during a move
       When Ben sets fill to `red` on #b
       Then in the end everyone sees `<svg><g id="a"><g id="b"><text id="t">hi</text></g></g></svg>`
       And that is a known gap of the plain profile: the attribute is lost
       But the linked profile gives `<svg><g id="a"><g fill="red" id="b"><text id="t">hi</text></g></g></svg>`
 
+    @TREE-9
     Scenario: Text is typed during a move
       When Ben types `!` at 2 in the text of #t
       Then in the end everyone sees `<svg><g id="a"><g id="b"><text id="t">hi</text></g></g></svg>`
       And that is a known gap of the plain profile: the typing is lost
       But the linked profile gives `<svg><g id="a"><g id="b"><text id="t">hi!</text></g></g></svg>`
 
+    @TREE-9
     Scenario: A child is inserted during a move
       When Ben inserts `<rect/>` into #b at 0
       Then in the end everyone sees `<svg><g id="a"><g id="b"><text id="t">hi</text></g></g></svg>`
       And that is a known gap of the plain profile: the child is lost
       But the linked profile gives `<svg><g id="a"><g id="b"><rect/><text id="t">hi</text></g></g></svg>`
 
+    @TREE-9
     Scenario: A child is removed during a move
       When Ben removes #t
       Then in the end everyone sees `<svg><g id="a"><g id="b"><text id="t">hi</text></g></g></svg>`
       And that is a known gap of the plain profile: the child comes back
       But the linked profile gives `<svg><g id="a"><g id="b"/></g></svg>`
 
+    @TREE-9
     Scenario: A child is moved out during a move
       When Ben moves #t into the root at 0
       Then in the end everyone sees `<svg><text id="t">hi</text><g id="a"><g id="b"><text id="t">hi</text></g></g></svg>`
@@ -113,6 +123,7 @@ Feature: Moves
     Background:
       Given the document `<svg><g id="a"/><g id="b"/><rect id="r"/><rect id="s"/></svg>`
 
+    @TREE-3
     Scenario: Of two concurrent moves the lower client's stands
       When Ana moves #r into #b at 0
       And Ben moves #r into #a at 0
@@ -121,6 +132,7 @@ Feature: Moves
       And that is a known gap of the plain profile: two copies
       But the linked profile gives `<svg><g id="a"/><g id="b"><rect id="r"/></g><rect id="s"/></svg>`
 
+    @TREE-3
     Scenario: Two peers make the same move
       When Ana moves #r into #a at 0
       And Ben moves #r into #a at 0
@@ -128,6 +140,7 @@ Feature: Moves
       And that is a known gap of the plain profile: two copies
       But the linked profile gives `<svg><g id="a"><rect id="r"/></g><g id="b"/><rect id="s"/></svg>`
 
+    @TREE-3
     Scenario: A higher rank beats a lower client
       When Ana moves #r into #a at 0
       And Ben moves #r into the root at 0
@@ -136,17 +149,20 @@ Feature: Moves
       And that is a known gap of the plain profile: two copies
       But the linked profile gives `<svg><g id="a"/><g id="b"><rect id="r"/></g><rect id="s"/></svg>`
 
+    @TREE-3
     Scenario: A move made after seeing another wins
       When Ana moves #r into #a at 0
       And everyone syncs
       And Ben moves #r into #b at 0
       Then in the end everyone sees `<svg><g id="a"/><g id="b"><rect id="r"/></g><rect id="s"/></svg>`
 
+    @UPD-2
     Scenario: Two nodes moved to one spot go by ascending client ID
       When Ana moves #s into #a at 0
       And Ben moves #r into #a at 0
       Then in the end everyone sees `<svg><g id="a"><rect id="s"/><rect id="r"/></g><g id="b"/></svg>`
 
+    @UPD-2
     Scenario: Moves and inserts at one spot go by ascending client ID
       When Ana inserts `<x/>` into the root at 1
       And Ben moves #s into the root at 1
@@ -160,6 +176,7 @@ Feature: Moves
 
   Rule: Concurrent moves never make a cycle
 
+    @TREE-4
     Scenario: Two groups are moved into each other
       Given the document `<svg><g id="a"/><g id="b"/></svg>`
       When Ana moves #a into #b at 0
@@ -168,6 +185,7 @@ Feature: Moves
       And that is a known gap of the plain profile: both groups are lost
       But the linked profile gives `<svg><g id="a"><g id="b"/></g></svg>`
 
+    @TREE-4
     Scenario: Three groups are moved in a ring
       Given the document `<svg><g id="a"/><g id="b"/><g id="c"/></svg>`
       When Ana moves #a into #b at 0
@@ -177,6 +195,7 @@ Feature: Moves
       And that is a known gap of the plain profile: all three groups are lost
       But the linked profile gives `<svg><g id="a"><g id="c"><g id="b"/></g></g></svg>`
 
+    @TREE-4
     Scenario: Four groups are moved in a ring
       Given the document `<svg><g id="a"/><g id="b"/><g id="c"/><g id="d"/></svg>`
       When Ana moves #a into #b at 0
@@ -187,6 +206,7 @@ Feature: Moves
       And that is a known gap of the plain profile: all four groups are lost
       But the linked profile gives `<svg><g id="a"><g id="d"><g id="c"><g id="b"/></g></g></g></svg>`
 
+    @TREE-4
     Scenario: Two groups are moved into each other's children
       Given the document `<svg><g id="a"><g id="a1"/></g><g id="b"><g id="b1"/></g></svg>`
       When Ana moves #a into #b1 at 0
@@ -195,7 +215,7 @@ Feature: Moves
       And that is a known gap of the plain profile: both groups are lost
       But the linked profile gives `<svg><g id="a"><g id="a1"><g id="b"><g id="b1"/></g></g></g></svg>`
 
-    @linked
+    @linked @TREE-3 @TREE-4
     Scenario: A late mark reverses a move, and a later one lets it stand again
       Given the document `<svg><g id="a"/><g id="b"/><g id="c"/></svg>`
       When Ana moves #a into #b at 0
@@ -207,7 +227,7 @@ Feature: Moves
       When Ana hears from Ben
       Then Ana sees `<svg><g id="c"><g id="b"><g id="a"/></g></g></svg>`
 
-    @linked
+    @linked @TREE-4
     Scenario: A skipped move stays skipped when the cycle is opened later
       Given the document `<svg><g id="a"/><g id="b"/></svg>`
       When Ana moves #a into #b at 0
@@ -231,6 +251,7 @@ Feature: Moves
         | higher | Ana   | Ben     |
         | lower  | Ben   | Ana     |
 
+    @TREE-5
     Scenario: A move into a group that a higher client removed is skipped
       When Ana moves #r into #b at 0
       And Ben removes #b
@@ -243,11 +264,13 @@ Feature: Moves
       And Ana removes #b
       Then in the end everyone sees `<svg><g id="a"><rect id="s"/></g></svg>`
 
+    @TREE-3
     Scenario: A lower client's move cancels a removal
       When Ana moves #r into #b at 0
       And Ben removes #r
       Then in the end everyone sees `<svg><g id="a"><rect id="s"/></g><g id="b"><rect id="r"/></g></svg>`
 
+    @TREE-3
     Scenario: A lower client's removal beats a move
       When Ben moves #r into #b at 0
       And Ana removes #r
@@ -255,6 +278,7 @@ Feature: Moves
       And that is a known gap of the plain profile: the copy escapes the removal
       But the linked profile gives `<svg><g id="a"><rect id="s"/></g><g id="b"/></svg>`
 
+    @TREE-5
     Scenario Outline: Ungrouping loses no shape to a reorder by a <WHICH> client
       When <UNGROUPER> moves #r into the root at 1
       And in the same edit <UNGROUPER> moves #s into the root at 2
@@ -267,6 +291,7 @@ Feature: Moves
         | higher | Ana       | Ben       |
         | lower  | Ben       | Ana       |
 
+    @TREE-6
     Scenario: A group is not removed when the move that was to empty it is skipped
       When Ana moves #r into #b at 0
       And in the same edit Ana moves #s into #b at 1
@@ -276,14 +301,14 @@ Feature: Moves
       And that is a known gap of the plain profile: the shapes are lost
       But the linked profile gives `<svg><g id="a"><rect id="r"/><rect id="s"/></g></svg>`
 
-    @linked
+    @linked @TREE-6
     Scenario: A removal that comes before the skipped move of its transaction stands
       When Ana removes #s
       And in the same edit Ana moves #r into #b at 0
       And Ben removes #b
       Then in the end everyone sees `<svg><g id="a"><rect id="r"/></g></svg>`
 
-    @linked
+    @linked @TREE-5
     Scenario: A reorder inside a removed group shows when the group comes back
       When Ana moves #s into #a at 0
       And Ben removes #a
@@ -291,6 +316,7 @@ Feature: Moves
       And Ben undoes
       Then in the end everyone sees `<svg><g id="a"><rect id="s"/><rect id="r"/></g><g id="b"/></svg>`
 
+    @TREE-9
     Scenario: A shape outlives the group that it was created in
       When Ana moves #r into #b at 0
       And Ana removes #a
@@ -300,6 +326,7 @@ Feature: Moves
 
   Rule: A move may arrive before its node
 
+    @TREE-7
     Scenario: A mark arrives before the node that it places
       Given the document `<svg><g id="a"/></svg>`
       When Ana inserts `<rect id="r"/>` into the root at 1

@@ -15,8 +15,11 @@ import (
 // commands returns the subcommands, in the order that help lists them.
 func commands() []*cobra.Command {
 	return []*cobra.Command{
+		demoCommand(),
 		// One line for each command.
 		copyCommand(),
+		replayCommand(),
+		fuzzCommand(),
 	}
 }
 

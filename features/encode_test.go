@@ -1,0 +1,182 @@
+package features_test
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/cucumber/godog"
+)
+
+// This file writes update format v1 from a table. It shares no code with the
+// engine, so a scenario can give exact bytes in a form that people can read.
+
+type encoder []byte
+
+func (e *encoder) number(n uint64) { *e = binary.AppendUvarint(*e, n) }
+
+func (e *encoder) text(s string) {
+	e.number(uint64(len(s)))
+	*e = append(*e, s...)
+}
+
+// numbers writes each decimal in s: "7:3" is an ID.
+func (e *encoder) numbers(s string) {
+	for part := range strings.SplitSeq(s, ":") {
+		n, err := strconv.ParseUint(part, 10, 64)
+		if err != nil {
+			panic(err)
+		}
+		e.number(n)
+	}
+}
+
+// A section is consecutive rows of one client.
+type section struct {
+	client, clock string
+	count         uint64
+	body          encoder
+}
+
+// encodeUpdate reads rows of "ID | place | content", as README.md describes them.
+func encodeUpdate(rows *godog.Table) (update []byte, err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("bad update table: %v", p)
+		}
+	}()
+	var structs, deletes []*section
+	extend := func(list *[]*section, id string) *encoder {
+		client, clock, _ := strings.Cut(id, ":")
+		if n := len(*list); n == 0 || (*list)[n-1].client != client {
+			*list = append(*list, &section{client: client, clock: clock})
+		}
+		last := (*list)[len(*list)-1]
+		last.count++
+		return &last.body
+	}
+	for _, row := range rows.Rows {
+		id, place, content := row.Cells[0].Value, row.Cells[1].Value, visible(row.Cells[2].Value)
+		if kind, length, _ := strings.Cut(content, " "); kind == "delete" {
+			_, clock, _ := strings.Cut(id, ":")
+			extend(&deletes, id).numbers(clock + ":" + length)
+		} else {
+			extend(&structs, id).item(place, content)
+		}
+	}
+	var e encoder
+	for i, list := range [][]*section{structs, deletes} {
+		e.number(uint64(len(list)))
+		for _, s := range list {
+			if i == 0 {
+				e.numbers(fmt.Sprint(s.count, ":", s.client, ":", s.clock))
+			} else {
+				e.numbers(fmt.Sprint(s.client, ":", s.count))
+			}
+			e = append(e, s.body...)
+		}
+	}
+	return e, nil
+}
+
+var placePattern = regexp.MustCompile(`^(?:in (\d+:\d+)|in root (\S+)|after (\d+:\d+))? ?(?:before (\d+:\d+))?(?: as (.+))?$`)
+
+func (e *encoder) item(place, content string) {
+	info, payload := encodeContent(content)
+	m := placePattern.FindStringSubmatch(place)
+	if m == nil {
+		panic("unknown place " + place)
+	}
+	parent, root, after, before, key := m[1], m[2], m[3], m[4], m[5]
+	for i, part := range []string{key, before, after} {
+		if part != "" {
+			info |= 0x20 << i
+		}
+	}
+	*e = append(*e, info)
+	for _, id := range []string{after, before} {
+		if id != "" {
+			e.numbers(id)
+		}
+	}
+	if parent != "" {
+		e.numbers("0:" + parent)
+	}
+	if root != "" {
+		e.number(1)
+		e.text(root)
+	}
+	if key != "" && parent+root != "" {
+		e.text(key)
+	}
+	*e = append(*e, payload...)
+}
+
+func encodeContent(content string) (ref byte, e encoder) {
+	switch kind, arg, _ := strings.Cut(content, " "); kind {
+	case "collected", "deleted", "skip":
+		e.numbers(arg)
+		return map[string]byte{"collected": 0, "deleted": 1, "skip": 10}[kind], e
+	case "string":
+		e.text(arg)
+		return 4, e
+	case "embed":
+		e.text(arg)
+		return 5, e
+	case "format":
+		key, value, _ := strings.Cut(arg, " ")
+		e.text(key)
+		e.text(value)
+		return 6, e
+	case "map":
+		return 7, encoder{1}
+	case "text":
+		return 7, encoder{6}
+	case "element":
+		e.number(3)
+		e.text(arg)
+		return 7, e
+	case "undefined":
+		return 8, encoder{1, 127}
+	case "value":
+		var v any
+		if err := json.Unmarshal([]byte(arg), &v); err != nil {
+			panic(err)
+		}
+		e.number(1)
+		e.value(v)
+		return 8, e
+	}
+	panic("unknown content " + content)
+}
+
+// value writes lib0's Any.
+func (e *encoder) value(v any) {
+	switch v := v.(type) {
+	case nil:
+		*e = append(*e, 126)
+	case bool:
+		*e = append(*e, map[bool]byte{true: 120, false: 121}[v])
+	case float64:
+		if v >= 0 && v < 64 && v == math.Trunc(v) {
+			*e = append(*e, 125, byte(v))
+		} else {
+			*e = binary.BigEndian.AppendUint64(append(*e, 123), math.Float64bits(v))
+		}
+	case string:
+		*e = append(*e, 119)
+		e.text(v)
+	case []any:
+		*e = append(*e, 117)
+		e.number(uint64(len(v)))
+		for _, item := range v {
+			e.value(item)
+		}
+	default:
+		panic(fmt.Sprintf("cannot encode %T", v))
+	}
+}

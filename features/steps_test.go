@@ -1,0 +1,230 @@
+package features_test
+
+import (
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/cucumber/godog"
+
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/harness"
+	"github.com/xtxp/xtxp/ops"
+)
+
+func init() { stepSets = append(stepSets, documentSteps) }
+
+// Parts of step patterns.
+const (
+	peerPattern   = `(Ana|Ben|Cy|Dee)`
+	quoted        = "`([^`]*)`"
+	hexPattern    = `([0-9a-f ]*)`
+	profilePrefix = `(?:in the (plain|linked) profile )?`
+)
+
+var clients = map[string]uint64{"Ana": 1, "Ben": 2, "Cy": 3, "Dee": 4}
+
+// A story builds an import, script or updates vector.
+type story struct {
+	*world
+	script  *harness.Script
+	file    *harness.Import
+	updates *harness.Updates
+	// The latest action is the script's steps from this index on: one step,
+	// or one for each profile if their paths differ.
+	latest int
+	edits  map[string][][]ops.Op // the transactions of the latest edit, by profile
+}
+
+func documentSteps(sc *godog.ScenarioContext, w *world) {
+	s := &story{world: w}
+	s.givenSteps(sc)
+	s.editSteps(sc)
+	s.actionSteps(sc)
+	s.outcomeSteps(sc)
+	s.expectSteps(sc)
+}
+
+// visible turns control pictures such as ␊ into the characters that they stand for.
+func visible(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r >= '␀' && r <= '␟' {
+			return r - '␀'
+		}
+		return r
+	}, text)
+}
+
+func unhex(text string) (harness.Hex, error) {
+	return hex.AppendDecode(harness.Hex{}, []byte(strings.Join(strings.Fields(text), "")))
+}
+
+func (s *story) givenSteps(sc *godog.ScenarioContext) {
+	startScript := func(seed *string) {
+		s.script = &harness.Script{Profile: s.profile, Seed: seed, Peers: map[string]uint64{"Ana": 1, "Ben": 2}}
+		s.body = s.script
+	}
+	startImport := func(xml *string, data harness.Hex) {
+		s.file = &harness.Import{Profile: s.profile, XML: xml, XMLHex: data}
+		s.body = s.file
+	}
+	sc.Step(`^the document `+quoted+`$`, func(xml string) { startScript(new(visible(xml))) })
+	sc.Step(`^no document$`, func() { startScript(nil) })
+	sc.Step(`^everyone keeps at most (\d+) bytes pending$`, func(n int) { s.script.PendingLimit = n })
+	sc.Step(`^`+peerPattern+` is client (\d+)$`, func(peer string, id int64) { s.script.Peers[peer] = uint64(id) })
+	sc.Step(`^the file `+quoted+`$`, func(xml string) { startImport(new(visible(xml)), nil) })
+	sc.Step(`^the file:$`, func(xml *godog.DocString) { startImport(new(visible(xml.Content)), nil) })
+	sc.Step(`^the file with the bytes `+hexPattern+`$`, func(text string) error {
+		data, err := unhex(text)
+		startImport(nil, data)
+		return err
+	})
+	sc.Step(`^the update:$`, func(rows *godog.Table) error {
+		if s.updates == nil {
+			s.updates = new(harness.Updates)
+			s.body = s.updates
+		}
+		update, err := encodeUpdate(rows)
+		s.updates.Updates = append(s.updates.Updates, update)
+		return err
+	})
+}
+
+// add appends the steps of one action, and signs up their peers.
+func (s *story) add(steps ...harness.Step) {
+	s.latest = len(s.script.Steps)
+	s.script.Steps = append(s.script.Steps, steps...)
+	for _, step := range steps {
+		s.join(step.Peer)
+		s.join(step.From)
+	}
+}
+
+func (s *story) join(peer string) {
+	if _, ok := s.script.Peers[peer]; !ok && peer != "" {
+		s.script.Peers[peer] = clients[peer]
+	}
+}
+
+func (s *story) actionSteps(sc *godog.ScenarioContext) {
+	type step = harness.Step
+	const who = `^` + peerPattern
+	sc.Step(`^everyone syncs$`, func() { s.add(step{Do: "sync"}) })
+	sc.Step(who+` hears from `+peerPattern+`$`, func(peer, from string) { s.add(step{Do: "sync", Peer: peer, From: from}) })
+	sc.Step(who+` (undo|redo)es$`, func(peer, do string) { s.add(step{Do: do, Peer: peer}) })
+	sc.Step(who+` saves and loads the document$`, func(peer string) { s.add(step{Do: "reload", Peer: peer}) })
+	sc.Step(who+` becomes client (\d+)$`, func(peer string, id int64) { s.add(step{Do: "set_client", Peer: peer, Client: new(uint64(id))}) })
+	sc.Step(who+` receives only "(\w+)"$`, func(peer, label string) { s.add(step{Do: "deliver", Peer: peer, Update: label}) })
+	sc.Step(who+` takes the snapshot "(\w+)"$`, func(peer, label string) { s.add(step{Do: "snapshot", Peer: peer, As: label}) })
+	sc.Step(who+` forks at "(\w+)"$`, func(peer, label string) { s.add(step{Do: "fork", Peer: peer, Snapshot: label}) })
+	sc.Step(who+` restores "(\w+)"$`, func(peer, label string) { s.add(step{Do: "restore", Peer: peer, Snapshot: label}) })
+	sc.Step(who+` has (the same snapshot hash as|another snapshot hash than) "(\w+)"$`, func(peer, how, label string) {
+		s.add(step{Do: "compare", Peer: peer, Snapshot: label, Same: new(strings.Contains(how, "same"))})
+	})
+	sc.Step(who+` sets (\S+) to `+quoted+` through the handle "(\w+)"$`, func(peer, name, value, label string) {
+		s.add(step{Do: "set_held", Peer: peer, Node: label, Name: name, Value: &value})
+	})
+	sc.Step(who+` keeps a handle "(\w+)" to `+nodePattern+`$`, func(peer, label, node string) error {
+		path, err := s.path(s.profiles()[0], peer, node)
+		s.add(step{Do: "hold", Peer: peer, Path: path, As: label})
+		return err
+	})
+	sc.Step(who+` receives the update:$`, func(peer string, rows *godog.Table) error {
+		update, err := encodeUpdate(rows)
+		s.add(step{Do: "apply", Peer: peer, Hex: update})
+		return err
+	})
+	sc.Step(who+` receives the bytes ?`+hexPattern+`$`, func(peer, text string) error {
+		data, err := unhex(text)
+		s.add(step{Do: "apply", Peer: peer, Hex: data})
+		return err
+	})
+	sc.Step(`^the snapshot "(\w+)" is decoded from ?`+hexPattern+`$`, func(label, text string) error {
+		data, err := unhex(text)
+		s.add(step{Do: "snapshot", Hex: data, As: label})
+		return err
+	})
+}
+
+// outcomeSteps say something about the latest action.
+func (s *story) outcomeSteps(sc *godog.ScenarioContext) {
+	amend := func(change func(*harness.Step)) {
+		for i := s.latest; i < len(s.script.Steps); i++ {
+			change(&s.script.Steps[i])
+		}
+	}
+	sc.Step(`^that fails with (\w+)$`, func(code string) { amend(func(st *harness.Step) { st.Error = errcode.Code(code) }) })
+	sc.Step(`^that update is called "(\w+)"$`, func(label string) { amend(func(st *harness.Step) { st.As = label }) })
+	sc.Step(`^that makes no update$`, func() { amend(func(st *harness.Step) { st.Bytes = harness.Hex{} }) })
+	sc.Step(`^that update has at most (\d+) bytes$`, func(n int) { amend(func(st *harness.Step) { st.MaxBytes = n }) })
+	sc.Step(`^that update is:$`, func(rows *godog.Table) error {
+		update, err := encodeUpdate(rows)
+		amend(func(st *harness.Step) { st.Bytes = update })
+		return err
+	})
+	sc.Step(`^importing it fails with (\w+)$`, func(code string) { s.file.Error = errcode.Code(code) })
+	sc.Step(`^importing it fails with (\w+) on line (\d+)$`, func(code string, line int) {
+		s.file.Error, s.file.Line = errcode.Code(code), line
+	})
+	sc.Step(`^its genesis is:$`, func(rows *godog.Table) (err error) {
+		s.file.Genesis, err = encodeUpdate(rows)
+		return err
+	})
+	sc.Step(`^its genesis is the bytes:$`, func(text *godog.DocString) (err error) {
+		s.file.Genesis, err = unhex(text.Content)
+		return err
+	})
+	sc.Step(`^that is a known gap of the plain profile: (.+)$`, func(reason string) { s.script.KnownGap = &harness.KnownGap{Reason: reason} })
+	sc.Step(`^the linked profile gives `+quoted+`$`, func(xml string) { s.script.KnownGap.IdealCanonical = xml })
+}
+
+// expectation returns the expectation that a step's subject stands for.
+func (s *story) expectation(profile, subject string) *harness.Expect {
+	switch subject {
+	case "the import":
+		return &s.file.Expect
+	case "every replica":
+		return &s.updates.Expect
+	case "in the end everyone":
+		return &s.script.Expect
+	case "the fork":
+	case "everyone":
+		s.add(harness.Step{Do: "expect", Profile: profile})
+	default:
+		s.add(harness.Step{Do: "expect", Profile: profile, Peer: subject})
+	}
+	return &s.script.Steps[s.latest].Expect
+}
+
+func (s *story) expectSteps(sc *godog.ScenarioContext) {
+	define := func(predicate string, set func(e *harness.Expect, arg string) error) {
+		const subject = `(Ana|Ben|Cy|Dee|everyone|in the end everyone|the import|the fork|every replica)`
+		sc.Step(`^`+profilePrefix+subject+` `+predicate+`$`, func(profile, subject, arg string) error {
+			if profile != "" && subject != "everyone" && clients[subject] == 0 {
+				return fmt.Errorf("%q cannot be limited to a profile", subject)
+			}
+			return set(s.expectation(profile, subject), visible(arg))
+		})
+	}
+	text := func(predicate string, set func(e *harness.Expect, arg string)) {
+		define(predicate, func(e *harness.Expect, arg string) error { set(e, arg); return nil })
+	}
+	text(`(?:sees|shows) `+quoted, func(e *harness.Expect, xml string) { e.Canonical = &xml })
+	text(`has the hash (\w+)`, func(e *harness.Expect, hash string) { e.Hash = hash })
+	text(`has the snapshot hash (\w+)`, func(e *harness.Expect, hash string) { e.SnapshotHash = hash })
+	text(`has (something|nothing) pending`, func(e *harness.Expect, what string) { e.Pending = new(what == "something") })
+	text(`exports XML with `+quoted, func(e *harness.Expect, part string) { e.ExportContains = append(e.ExportContains, part) })
+	text(`exports XML that reads as `+quoted, func(e *harness.Expect, xml string) { e.ExportReadsAs = &xml })
+	text(`fails to read with (\w+)`, func(e *harness.Expect, code string) { e.Error = errcode.Code(code) })
+	define(`has the state vector (\{.*\})`, func(e *harness.Expect, v string) error { return json.Unmarshal([]byte(v), &e.StateVector) })
+	define(`finds the nodes (\{.*\})`, func(e *harness.Expect, v string) error { return json.Unmarshal([]byte(v), &e.Nodes) })
+	define(`finds the duplicate ids (\{.*\})`, func(e *harness.Expect, v string) error { return json.Unmarshal([]byte(v), &e.DuplicateIDs) })
+	define(`has the snapshot `+hexPattern, func(e *harness.Expect, text string) (err error) {
+		if e.Snapshot, err = unhex(text); len(e.Snapshot) == 0 {
+			return errors.Join(err, errors.New("the snapshot is empty"))
+		}
+		return err
+	})
+}

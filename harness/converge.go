@@ -1,0 +1,140 @@
+package harness
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/errcode"
+)
+
+// Converge delivers the updates to new replicas in many orders and checks the
+// invariants on each. It returns one of the replicas, or a [*Violation].
+// It adds what it did to r, which may be nil.
+func Converge(updates [][]byte, o Options, r *Report) (*doc.Doc, error) {
+	if r == nil {
+		r = new(Report)
+	}
+	return (&delivery{updates: updates}).converge(o, r)
+}
+
+// A delivery is a list of updates and what is known about their order.
+type delivery struct {
+	updates [][]byte
+	streams [][]int // a partition of the indexes, or nil
+	given   [][]int // orders to try besides the scheduler's
+	// each, if set, sees every order and the replica that it led to.
+	each func(Order, *doc.Doc)
+
+	tree             treeCheck
+	want, got, again outcome
+	batch            [][]byte
+}
+
+// replicaClient is the client ID of replicas that never edit. Fixing it keeps runs reproducible.
+const replicaClient = 1<<53 - 2
+
+func (dl *delivery) converge(o Options, r *Report) (*doc.Doc, error) {
+	var first *doc.Doc
+	for order := range newScheduler(len(dl.updates), dl.streams, o.Seed).all(o.orders(), dl.given) {
+		d := doc.New(doc.WithClient(replicaClient))
+		if err := dl.run(d, order, first == nil, r); err != nil {
+			if v, ok := errors.AsType[*Violation](err); ok {
+				order.Indexes = slices.Clone(order.Indexes)
+				v.Order, v.Seed = order, o.Seed
+			}
+			return nil, err
+		}
+		if first == nil {
+			first = d
+		}
+		if dl.each != nil {
+			dl.each(order, d)
+		}
+	}
+	return first, nil
+}
+
+// run delivers one order to d. The first order sets the outcome that the others must reach.
+func (dl *delivery) run(d *doc.Doc, order Order, first bool, r *Report) (err error) {
+	defer catch(&err)
+	r.Orders++
+	step := max(order.Batch, 1)
+	for at := 0; at < len(order.Indexes); at += step {
+		indexes := order.Indexes[at:min(at+step, len(order.Indexes))]
+		if err := dl.apply(d, indexes); err != nil {
+			return &Violation{Invariant: Accepted, Detail: fmt.Sprintf("update %v: %v", indexes, err)}
+		}
+		r.Deliveries++
+		if err := dl.tree.check(d); err != nil {
+			return &Violation{Invariant: IsTree, Detail: fmt.Sprintf("after update %v: %v", indexes, err)}
+		}
+	}
+	dl.got.read(d)
+	if first {
+		dl.want.read(d)
+	}
+	if v := dl.got.differs(&dl.want); v != nil {
+		return v
+	}
+	for i, u := range dl.updates {
+		if err := d.Apply(u); err != nil {
+			return &Violation{Invariant: Idempotent, Detail: fmt.Sprintf("update %d, delivered again: %v", i, err)}
+		}
+		r.Redeliveries++
+	}
+	dl.again.read(d)
+	if v := dl.again.differs(&dl.got); v != nil {
+		v.Invariant = Idempotent
+		return v
+	}
+	return nil
+}
+
+func (dl *delivery) apply(d *doc.Doc, indexes []int) error {
+	if len(indexes) == 1 {
+		return d.Apply(dl.updates[indexes[0]])
+	}
+	dl.batch = dl.batch[:0]
+	for _, i := range indexes {
+		dl.batch = append(dl.batch, dl.updates[i])
+	}
+	merged, err := doc.MergeUpdates(dl.batch...)
+	if err != nil {
+		return err
+	}
+	return d.Apply(merged)
+}
+
+// An outcome is all that replicas with the same updates must agree on. It holds
+// the bytes that the two hashes are taken of, so that a difference can be shown.
+type outcome struct {
+	canonical  bytes.Buffer
+	unreadable errcode.Code
+	snapshot   doc.Snapshot
+	pending    bool
+}
+
+func (o *outcome) read(d *doc.Doc) *outcome {
+	o.canonical.Reset()
+	o.unreadable = errcode.Of(d.WriteCanonical(&o.canonical))
+	o.snapshot = d.Snapshot()
+	o.pending = !d.Pending().IsZero()
+	return o
+}
+
+func (o *outcome) differs(want *outcome) *Violation {
+	switch {
+	case o.unreadable != want.unreadable:
+		return &Violation{Invariant: OneHash, Detail: fmt.Sprintf("reading gives error %q, want %q", o.unreadable, want.unreadable)}
+	case !bytes.Equal(o.canonical.Bytes(), want.canonical.Bytes()):
+		return &Violation{Invariant: OneHash, Detail: difference("canonical form", o.canonical.String(), want.canonical.String()).Error()}
+	case o.snapshot != want.snapshot:
+		return &Violation{Invariant: OneVersion, Detail: hexDifference("snapshot", o.snapshot.Bytes(), want.snapshot.Bytes()).Error()}
+	case o.pending != want.pending:
+		return &Violation{Invariant: OneVersion, Detail: fmt.Sprintf("pending data: %t, want %t", o.pending, want.pending)}
+	}
+	return nil
+}

@@ -1,0 +1,75 @@
+package harness_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"strings"
+
+	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/harness"
+)
+
+func ExampleConverge() {
+	start, err := doc.Import(strings.NewReader(`<svg/>`))
+	if err != nil {
+		log.Fatal(err)
+	}
+	updates := [][]byte{start.State()}
+	for i, shape := range []string{`<rect/>`, `<circle/>`} {
+		client, err := doc.Load(start.State(), doc.WithClient(uint64(i+1)))
+		if err != nil {
+			log.Fatal(err)
+		}
+		update, err := client.Update(func(tx *doc.Tx) error {
+			_, err := tx.InsertXML(tx.Root(), 0, shape)
+			return err
+		})
+		if err != nil {
+			log.Fatal(err)
+		}
+		updates = append(updates, update)
+	}
+
+	merged, err := harness.Converge(updates, harness.Options{}, nil)
+	if err != nil {
+		log.Fatal(err) // names the order, the seed and the first difference
+	}
+	if err := merged.WriteCanonical(os.Stdout); err != nil {
+		log.Fatal(err)
+	}
+	// Output: <svg><rect/><circle/></svg>
+}
+
+func ExampleVector_Run() {
+	v, err := harness.ReadFile("../vectors/moves/two-groups-are-moved-into-each-other.json")
+	if err != nil {
+		log.Fatal(err)
+	}
+	report, err := v.Run(harness.Options{})
+	fmt.Println(report.KnownGaps, err)
+	// Output: [both groups are lost] <nil>
+}
+
+func ExampleFuzz() {
+	report, err := harness.Fuzz(context.Background(), harness.FuzzOptions{
+		Options: harness.Options{Seed: 1, Orders: 20},
+		Count:   5,
+		XML:     []byte(`<list><item>milk</item></list>`),
+	})
+	fmt.Println(report.Orders, err)
+	// Output: 100 <nil>
+}
+
+func ExampleRunDemo() {
+	demo, err := harness.RunDemo(strings.NewReader(`<svg><g id="a"><rect id="r"/></g><g id="b"><line id="l"/></g></svg>`), harness.Options{Orders: 10})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(strings.Join(demo.Outcome, "\n"))
+	// Output:
+	// moved while restyled: <line id="l"> is in <g id="a">, with fill="gold" stroke="black"
+	// moved into each other: <g id="b"> is in <g id="a">; <g id="a"> is in <svg>
+	// removed and undone: <rect id="r"> is in <g id="a">
+}

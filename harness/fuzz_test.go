@@ -1,0 +1,68 @@
+package harness_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"maps"
+	"testing"
+
+	"github.com/xtxp/xtxp/harness"
+)
+
+func TestRandomHistoriesConverge(t *testing.T) {
+	report, err := harness.Fuzz(t.Context(), harness.FuzzOptions{Options: harness.Options{Orders: 12}, Count: 300})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if report.Orders != 300*12 || report.Deliveries < 10*report.Orders {
+		t.Errorf("too little was tried: %+v", report)
+	}
+}
+
+func TestASeedGivesOneHistory(t *testing.T) {
+	record := func(workers, orders int) map[uint64]string {
+		files := map[uint64]string{}
+		_, err := harness.Fuzz(t.Context(), harness.FuzzOptions{
+			Options: harness.Options{Seed: 5, Orders: orders}, Count: 8, Workers: workers,
+			XML: []byte(`<?xml version="1.0"?><!--c--><a xmlns="urn:x">t<![CDATA[d]]><b><?p q?></b></a>`),
+			Passed: func(run *harness.Run) error {
+				data, err := run.Vector().Bytes()
+				if err != nil {
+					return err
+				}
+				files[run.Seed] = string(data)
+				v, err := harness.Read(bytes.NewReader(data))
+				if err != nil {
+					return err
+				}
+				_, err = v.Run(harness.Options{Orders: 1})
+				return err
+			},
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return files
+	}
+	if one := record(1, 2); len(one) != 8 || one[5] == "" || one[12] == "" || !maps.Equal(one, record(3, 5)) {
+		t.Error("seeds 5 to 12 must give the same vectors on any number of workers")
+	}
+}
+
+func TestFuzzStopsWhenCancelled(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	report, err := harness.Fuzz(ctx, harness.FuzzOptions{Count: 1 << 60, Passed: func(*harness.Run) error { cancel(); return nil }})
+	if !errors.Is(err, context.Canceled) || report.Deliveries == 0 {
+		t.Errorf("got %+v, %v", report, err)
+	}
+}
+
+func BenchmarkFuzz(b *testing.B) {
+	report, err := harness.Fuzz(b.Context(), harness.FuzzOptions{Count: uint64(b.N), Workers: 1})
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.ReportMetric(float64(report.Deliveries)/b.Elapsed().Seconds(), "deliveries/s")
+}

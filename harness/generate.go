@@ -1,0 +1,232 @@
+package harness
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/ops"
+	"github.com/xtxp/xtxp/tree"
+)
+
+// A generator makes up a script while it plays it, since a valid edit depends
+// on what its peer sees.
+type generator struct {
+	rng    *rand.Rand
+	stage  *stage
+	script *Script
+	serial int // numbers the ids that edits write
+}
+
+// clientIDs holds IDs that sort differently when cut to 32 bits or compared as text.
+var clientIDs = []uint64{1, 2, 9, 10, 300, 1<<32 + 1, 1<<52 + 7, 1<<53 - 1}
+
+func randomPeers(rng *rand.Rand) map[string]uint64 {
+	peers := map[string]uint64{}
+	for i, at := range rng.Perm(len(clientIDs))[:2+rng.IntN(3)] {
+		peers[string(rune('a'+i))] = clientIDs[at]
+	}
+	return peers
+}
+
+func pick[T any](rng *rand.Rand, list ...T) T { return list[rng.IntN(len(list))] }
+
+// play adds a step before it runs, so that a failing one is in the script.
+func (g *generator) play(s Step) error {
+	g.script.Steps = append(g.script.Steps, s)
+	return g.stage.play(s)
+}
+
+// next plays one random step.
+func (g *generator) next() error {
+	st := g.stage
+	a := pick(g.rng, st.peers...)
+	switch n := g.rng.IntN(100); {
+	case n < 58:
+		return g.edit(a, false)
+	case n < 60:
+		return g.edit(a, true)
+	case n < 67:
+		return g.play(Step{Do: "undo", Peer: a.name})
+	case n < 70:
+		return g.play(Step{Do: "redo", Peer: a.name})
+	case n < 85:
+		from := st.peers[(a.stream+g.rng.IntN(len(st.peers)-1))%len(st.peers)]
+		return g.play(Step{Do: "sync", From: from.name, Peer: a.name})
+	case n < 90:
+		return g.play(Step{Do: "sync"})
+	case n < 95 && len(st.updates) > 0:
+		return g.play(Step{Do: "deliver", Peer: a.name, Update: "u" + strconv.Itoa(g.rng.IntN(len(st.updates)))})
+	case n < 96:
+		return g.play(Step{Do: "reload", Peer: a.name})
+	}
+	if _, taken := st.snapshots[a.name]; !taken {
+		return g.play(Step{Do: "snapshot", Peer: a.name, As: a.name})
+	}
+	return g.play(Step{Do: pick(g.rng, "fork", "restore"), Peer: a.name, Snapshot: a.name})
+}
+
+// edit plays a transaction of one to three changes. A doomed one ends in a bad operation.
+func (g *generator) edit(a *actor, doomed bool) error {
+	g.script.Steps = append(g.script.Steps, Step{Do: "edit", Peer: a.name})
+	step := &g.script.Steps[len(g.script.Steps)-1]
+	var batch []ops.Op
+	apply := func(tx *doc.Tx, more ...ops.Op) error {
+		batch = append(batch, more...)
+		step.Ops = encodeOps(batch)
+		return ops.ApplyTx(tx, more...)
+	}
+	update, err := a.doc.Update(func(tx *doc.Tx) error {
+		for range pick(g.rng, 1, 1, 1, 1, 2, 3) {
+			if err := apply(tx, g.change(tx.View)...); err != nil {
+				return err
+			}
+		}
+		if doomed {
+			step.Error = errcode.TopLevel
+			return apply(tx, ops.Op{Kind: ops.Remove, Path: []int{}})
+		}
+		return nil
+	})
+	if doomed {
+		// Played once more, this time with the state compared before and after.
+		if err := wantCode(err, step.Error); err != nil {
+			return err
+		}
+		return g.stage.play(*step)
+	}
+	if err != nil {
+		return fmt.Errorf("peer %s cannot make the valid edit %s: %w", a.name, step.Ops, err)
+	}
+	if update != nil {
+		step.As = "u" + strconv.Itoa(len(g.stage.updates))
+		g.stage.updates[step.As] = update
+		g.stage.record(a.stream, update)
+	}
+	return g.stage.checkTree(a)
+}
+
+func encodeOps[T ops.Op | Ops](batch []T) Ops {
+	text, err := json.Marshal(batch)
+	if err != nil {
+		panic(err) // strings and numbers always encode
+	}
+	return text
+}
+
+// A spot is a node with its path.
+type spot struct {
+	tree.Node
+	path []int
+}
+
+// somewhere descends from the root at random, and returns the deepest node on the way that fits.
+func (g *generator) somewhere(v *tree.View, fits func(spot) bool) (found spot, ok bool) {
+	for range 3 {
+		at := spot{v.Root().Node, []int{}}
+		for {
+			if fits(at) {
+				found, ok = at, true
+				if g.rng.IntN(3) == 0 {
+					return found, true
+				}
+			}
+			n := v.NumChildren(at.Node)
+			if n == 0 {
+				break
+			}
+			i := g.rng.IntN(n)
+			at = spot{v.Child(at.Node, i), append(slices.Clip(at.path), i)}
+		}
+		if ok {
+			break
+		}
+	}
+	return found, ok
+}
+
+func isElement(s spot) bool { return s.Kind() == tree.KindElement }
+
+// change returns the operations of one valid change.
+func (g *generator) change(v *tree.View) []ops.Op {
+	for {
+		if batch := g.attempt(v); batch != nil {
+			return batch
+		}
+	}
+}
+
+// attempt returns nil if the document has no node for the change that it drew.
+func (g *generator) attempt(v *tree.View) []ops.Op {
+	movable := func(s spot) bool { return len(s.path) > 0 && v.Parent(s.Node).Kind() == tree.KindElement }
+	e, _ := g.somewhere(v, isElement)
+	switch n := g.rng.IntN(100); {
+	case n < 26:
+		return []ops.Op{{Kind: ops.Insert, Parent: e.path, Index: g.index(v, e), XML: g.fragment()}}
+	case n < 38:
+		return []ops.Op{{Kind: ops.SetAttr, Path: e.path, Name: g.attribute(), Value: pick(g.rng, "red", "blue", "1", "", `<&">`)}}
+	case n < 41:
+		return []ops.Op{{Kind: ops.RemoveAttr, Path: e.path, Name: g.attribute()}}
+	case n < 72:
+		s, ok := g.somewhere(v, movable)
+		if ok && (len(e.path) < len(s.path) || !slices.Equal(e.path[:len(s.path)], s.path)) {
+			return []ops.Op{{Kind: ops.Move, Path: s.path, NewParent: e.path, Index: g.index(v, e)}}
+		}
+	case n < 79:
+		if s, ok := g.somewhere(v, movable); ok {
+			return []ops.Op{{Kind: ops.Remove, Path: s.path}}
+		}
+	case n < 83:
+		return ungroup(v, e)
+	default:
+		if s, ok := g.somewhere(v, func(s spot) bool { return s.Kind() == tree.KindText }); ok {
+			return g.editText(v, s)
+		}
+	}
+	return nil
+}
+
+// index favours the two ends, so that concurrent edits meet at one spot.
+func (g *generator) index(v *tree.View, parent spot) int {
+	n := v.NumChildren(parent.Node)
+	return pick(g.rng, 0, n, g.rng.IntN(n+1))
+}
+
+func (g *generator) attribute() string { return pick(g.rng, "fill", "fill", "x", "xlink:href") }
+
+func (g *generator) fragment() string {
+	g.serial++
+	return fmt.Sprintf(pick(g.rng,
+		`<path id="n%d" d="M0 0"/>`, `<path id="n%d"/>`, `<g id="n%d"/>`, `<g id="n%d"/>`,
+		`<g id="n%d"><g/></g>`, `<text>t%d</text>`, `<!--c%d-->`, `t%d`,
+	), g.serial)
+}
+
+// ungroup moves the children of a small group out to its parent, and removes it.
+func ungroup(v *tree.View, group spot) []ops.Op {
+	n := v.NumChildren(group.Node)
+	if len(group.path) == 0 || n == 0 || n > 4 {
+		return nil
+	}
+	parent, after := group.path[:len(group.path)-1], group.path[len(group.path)-1]+1
+	var batch []ops.Op
+	for i := range n {
+		batch = append(batch, ops.Op{Kind: ops.Move, Path: append(slices.Clip(group.path), 0), NewParent: parent, Index: after + i})
+	}
+	return append(batch, ops.Op{Kind: ops.Remove, Path: group.path})
+}
+
+func (g *generator) editText(v *tree.View, s spot) []ops.Op {
+	text, _ := s.Text()
+	n := v.Len(text)
+	offset := g.rng.IntN(n + 1)
+	if offset < n && g.rng.IntN(3) == 0 {
+		return []ops.Op{{Kind: ops.DeleteText, Path: s.path, Offset: offset, Len: 1 + g.rng.IntN(min(n-offset, 3))}}
+	}
+	return []ops.Op{{Kind: ops.InsertText, Path: s.path, Offset: offset, Text: pick(g.rng, "a", "bc", "xyz", "é", "🌍", "-", "<&")}}
+}
