@@ -16,7 +16,11 @@ import (
 func commands() []*cobra.Command {
 	return []*cobra.Command{
 		demoCommand(),
-		// One line for each command.
+		importCommand(),
+		exportCommand(),
+		hashCommand(),
+		editCommand(),
+		compactCommand(),
 		copyCommand(),
 		replayCommand(),
 		fuzzCommand(),

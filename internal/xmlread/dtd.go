@@ -20,7 +20,7 @@ func (d *DTD) Attlist(qname string) *Attlist { return d.attlists[qname] }
 
 // ParseDoctype checks the text between "<!DOCTYPE " and ">".
 func ParseDoctype(text string, standalone bool) (*DTD, error) {
-	p := prepass{src: "<!DOCTYPE " + text + ">"}
+	p := prepass{src: "<!DOCTYPE " + normalizeLines(text) + ">"}
 	if standalone {
 		p.decl.standalone = "yes"
 	}

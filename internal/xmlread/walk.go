@@ -124,7 +124,6 @@ func (w *walker) doctype(directive string) error {
 	}
 	text = strings.Trim(text, xmlname.Space)
 	if !w.parsed {
-		text = normalizeLines(text)
 		if _, err := ParseDoctype(text, w.standalone); err != nil {
 			return err
 		}

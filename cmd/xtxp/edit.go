@@ -1,0 +1,82 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/ops"
+)
+
+func editCommand() *cobra.Command {
+	var (
+		client  uint64
+		opsFile string
+	)
+	cmd := &cobra.Command{
+		Use:   "edit [--client N] --ops FILE UPDATE...",
+		Short: "Turn JSON operations into one update",
+		Long: `Edit applies the updates, runs a JSON array of operations as one transaction,
+and writes the update that it makes. If any operation fails, it writes nothing.
+
+  {"op": "insert", "parent": PATH, "index": 0, "xml": "<rect/>"}
+  {"op": "remove", "path": PATH}
+  {"op": "move", "path": PATH, "new_parent": PATH, "index": 0}
+  {"op": "set_attr", "path": PATH, "name": "fill", "value": "red"}
+  {"op": "remove_attr", "path": PATH, "name": "fill"}
+  {"op": "insert_text", "path": PATH, "offset": 0, "text": "Hi"}
+  {"op": "delete_text", "path": PATH, "offset": 0, "len": 2}
+
+A PATH lists child indexes from the root element, which is []. Text nodes count,
+also those of white space alone. Offsets count UTF-16 code units.
+
+Concurrent edits need different clients. To use a client again, include all of
+its earlier updates.`,
+		Example: `  echo '[{"op":"set_attr","path":[],"name":"width","value":"80"}]' |
+    xtxp edit --ops - drawing.update > alice.update`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := stdinOnce(append([]string{opsFile}, args...)...); err != nil {
+				return err
+			}
+			chosen := cmd.Flags().Changed("client")
+			if chosen {
+				if err := doc.New().SetClient(client); err != nil {
+					return usagef("--client: %w", err)
+				}
+			}
+			data, err := readInput(cmd, opsFile)
+			if err != nil {
+				return err
+			}
+			batch, err := ops.Parse(data)
+			if err != nil {
+				return fmt.Errorf("%s: %w", inputName(opsFile), err)
+			}
+			d, err := loadDoc(cmd, args)
+			if err != nil {
+				return err
+			}
+			if chosen {
+				if err := d.SetClient(client); err != nil {
+					return err
+				}
+			}
+			update, err := ops.Apply(d, batch...)
+			if err != nil {
+				return fmt.Errorf("%s: %w", inputName(opsFile), err)
+			}
+			if update == nil {
+				update = doc.New().State() // nothing changed: the empty update
+			}
+			_, err = cmd.OutOrStdout().Write(update)
+			return err
+		},
+	}
+	cmd.Flags().Uint64Var(&client, "client", 0, "write as client `N`, from 1 to 2^53-1 (default: a random one)")
+	cmd.Flags().StringVar(&opsFile, "ops", "", "read the operations from `FILE` (required)")
+	cobra.CheckErr(cmd.MarkFlagRequired("ops"))
+	addRootFlag(cmd)
+	return cmd
+}

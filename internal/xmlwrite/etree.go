@@ -1,0 +1,28 @@
+package xmlwrite
+
+import "github.com/beevik/etree"
+
+// A builder is the output that makes an etree document.
+type builder struct{ at *etree.Element }
+
+func (b *builder) start(name qname) { b.at = b.at.CreateElement(name.String()) }
+func (b *builder) end(qname)        { b.at = b.at.Parent() }
+
+// attr is given each name once. CreateAttr would search for it among those
+// before, so they are hidden for the call.
+func (b *builder) attr(name qname, value string) {
+	before := b.at.Attr
+	b.at.Attr = before[len(before):]
+	b.at.Attr = append(before, *b.at.CreateAttr(name.String(), value))
+}
+
+func (b *builder) text(s string) {
+	if s != "" {
+		b.at.CreateText(s)
+	}
+}
+
+func (b *builder) cdata(s string)         { b.at.CreateCData(s) }
+func (b *builder) comment(s string)       { b.at.CreateComment(s) }
+func (b *builder) pi(target, data string) { b.at.CreateProcInst(target, data) }
+func (b *builder) doctype(s string)       { b.at.CreateDirective("DOCTYPE " + s) }

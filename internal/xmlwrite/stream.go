@@ -1,0 +1,106 @@
+package xmlwrite
+
+import (
+	"bufio"
+
+	"github.com/xtxp/xtxp/internal/xmlname"
+)
+
+type qname = xmlname.QName
+
+// An output receives nodes that XML can hold, in document order.
+type output interface {
+	start(name qname)
+	attr(name qname, value string)
+	end(name qname)
+	text(s string)
+	cdata(s string) // s holds neither "]]>" nor CR
+	comment(s string)
+	pi(target, data string)
+	doctype(s string)
+}
+
+// A stream is the output that writes text. Its writer remembers any error.
+type stream struct {
+	w     *bufio.Writer
+	inTag bool // the last start tag still lacks its ">"
+}
+
+func (s *stream) closeTag() {
+	if s.inTag {
+		s.inTag = false
+		s.w.WriteByte('>')
+	}
+}
+
+func (s *stream) name(before string, q qname, after string) {
+	b := append(s.w.AvailableBuffer(), before...)
+	if q.Prefix != "" {
+		b = append(append(b, q.Prefix...), ':')
+	}
+	s.w.Write(append(append(b, q.Local...), after...))
+}
+
+func (s *stream) start(name qname) {
+	s.closeTag()
+	s.name("<", name, "")
+	s.inTag = true
+}
+
+func (s *stream) attr(name qname, value string) {
+	s.name(" ", name, `="`)
+	s.escape(value, valueEscapes)
+	s.w.WriteByte('"')
+}
+
+func (s *stream) end(name qname) {
+	if s.inTag {
+		s.inTag = false
+		s.w.WriteString("/>")
+		return
+	}
+	s.name("</", name, ">")
+}
+
+func (s *stream) text(text string) {
+	s.closeTag()
+	s.escape(text, textEscapes)
+}
+
+func (s *stream) between(open, text, closing string) {
+	s.closeTag()
+	s.w.WriteString(open)
+	s.w.WriteString(text)
+	s.w.WriteString(closing)
+}
+
+func (s *stream) cdata(text string)   { s.between("<![CDATA[", text, "]]>") }
+func (s *stream) comment(text string) { s.between("<!--", text, "-->") }
+func (s *stream) doctype(text string) { s.between("<!DOCTYPE ", text, ">") }
+
+func (s *stream) pi(target, data string) {
+	if data != "" {
+		target += " "
+	}
+	s.between("<?"+target, data, "?>")
+}
+
+// escapes holds what each byte is written as, or "" for itself.
+type escapes [256]string
+
+var (
+	textEscapes  = &escapes{'&': "&amp;", '<': "&lt;", '>': "&gt;", '\r': "&#13;"}
+	valueEscapes = &escapes{'&': "&amp;", '<': "&lt;", '"': "&quot;", '\t': "&#9;", '\n': "&#10;", '\r': "&#13;"}
+)
+
+func (s *stream) escape(text string, table *escapes) {
+	from := 0
+	for i, c := range []byte(text) {
+		if e := table[c]; e != "" {
+			s.w.WriteString(text[from:i])
+			s.w.WriteString(e)
+			from = i + 1
+		}
+	}
+	s.w.WriteString(text[from:])
+}
