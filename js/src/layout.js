@@ -2,7 +2,7 @@
 
 import * as Y from 'yjs'
 import { XtxpError } from './errors.js'
-import { MARK, idOf, isNode, isOrdinary, itemOf, listedType, liveItems } from './nodes.js'
+import { MARK, canShow, idOf, isNode, isOrdinary, itemOf, listedType, liveItems } from './nodes.js'
 
 /** @import { Node, Parent } from './nodes.js' */
 /** @typedef {{ element: Y.XmlElement, item: Y.Item, node: string, rank: number }} Mark */
@@ -22,6 +22,8 @@ export class Layout {
   #removed
   /** @type {Map<number, number>} the clock up to which each client's items have been scanned */
   #scanned = new Map()
+  /** @type {WeakMap<object, number>} how much of each list of deleted ranges has been scanned */
+  #scannedRanges = new WeakMap()
   /** @type {Mark[]} in order, unless stale */
   #marks = []
   /** @type {Map<unknown, Mark>} by the element that each is */
@@ -62,12 +64,18 @@ export class Layout {
   }
 
   /**
-   * Takes in what a transaction has deleted so far.
+   * Takes in what a transaction has deleted since the last call.
    * @param {Y.Transaction} transaction
+   * @param {boolean} ended Yjs has just merged its ranges, so all of them are read again
    */
-  scanDeleted(transaction) {
+  scanDeleted(transaction, ended) {
     if (this.#marks.length === 0) return
-    Y.iterateDeletedStructs(transaction, transaction.deleteSet, (item) => {
+    const unseen = Y.createDeleteSet()
+    for (const [client, ranges] of transaction.deleteSet.clients) {
+      unseen.clients.set(client, ranges.slice(ended ? 0 : this.#scannedRanges.get(ranges)))
+      this.#scannedRanges.set(ranges, ranges.length)
+    }
+    Y.iterateDeletedStructs(transaction, unseen, (item) => {
       const type = listedType(item)
       this.#stale ||= this.#byElement.has(type) || (isNode(type) && this.#named.has(idOf(type)))
     })
@@ -90,7 +98,7 @@ export class Layout {
 
   /**
    * A parent's visible children, each with the element or text that shows it in the parent's list.
-   * @param {Parent} parent
+   * @param {Node | Parent} parent
    * @returns {Generator<[node: Node, shownBy: Node]>}
    */
   *slots(parent) {
@@ -99,7 +107,7 @@ export class Layout {
       const type = listedType(item)
       const mark = this.#byElement.get(type)
       const node = mark ? this.#present(mark) : type
-      if (isNode(node) && this.#places.get(node) === mark) yield [node, mark?.element ?? node]
+      if (isNode(node) && canShow(parent, node) && this.#places.get(node) === mark) yield [node, mark?.element ?? node]
     }
   }
 

@@ -60,7 +60,7 @@ export function checkText(text) {
  * @param {string} a
  * @param {string} b
  */
-function compareUTF8(a, b) {
+export function compareUTF8(a, b) {
   let i = 0
   while (i < a.length && a[i] === b[i]) i++
   return (a.codePointAt(i) ?? -1) - (b.codePointAt(i) ?? -1)

@@ -1,7 +1,7 @@
 /** What a single node says, wherever it is shown. */
 
 import * as Y from 'yjs'
-import { XTXP, join } from './names.js'
+import { XTXP, compareUTF8, join } from './names.js'
 
 /** @typedef {Y.XmlElement<any> | Y.XmlText} Node */
 /** @typedef {Y.XmlFragment} Parent an element, or the fragment that holds the top-level nodes */
@@ -33,6 +33,14 @@ export const isNode = (type) =>
 
 /** @param {unknown} type */
 export const isOrdinary = (type) => isNode(type) && kindOf(type) === 'element'
+
+/**
+ * Whether a type can show a node as its child: a text shows none, and a reserved element only texts.
+ * @param {unknown} parent
+ * @param {Node} node
+ */
+export const canShow = (parent, node) =>
+  !isNode(parent) || isOrdinary(parent) || (parent instanceof Y.XmlElement && node instanceof Y.XmlText)
 
 /**
  * What a node stands for in XML. An element's expanded name is its `nodeName`.
@@ -68,10 +76,18 @@ export function* storedAttributes(node) {
   }
 }
 
-/** @param {unknown} value */
-function attributeText(value) {
-  if (typeof value === 'string' || typeof value === 'bigint') return String(value)
-  return JSON.stringify(value, (_, inner) => (typeof inner === 'bigint' ? Number(inner) : inner))
+/**
+ * JSON text that is the same in every replica: relays reorder an object's keys.
+ * @param {unknown} value
+ * @returns {string}
+ */
+function json(value) {
+  if (typeof value === 'bigint') return String(value)
+  if (Array.isArray(value) || value instanceof Uint8Array) return `[${Array.from(value, json)}]`
+  if (typeof value !== 'object' || value === null) return JSON.stringify(value ?? null)
+  const members = Object.entries(value).filter(([, member]) => member !== undefined)
+  const sorted = members.toSorted(([a], [b]) => compareUTF8(a, b))
+  return `{${sorted.map(([key, member]) => `${json(key)}:${json(member)}`)}}`
 }
 
 /**
@@ -80,7 +96,7 @@ function attributeText(value) {
  * @returns {Map<string, string>}
  */
 export const attributes = (node) =>
-  new Map(Array.from(storedAttributes(node), ([name, value]) => [name, attributeText(value)]))
+  new Map(Array.from(storedAttributes(node), ([name, value]) => [name, typeof value === 'string' ? value : json(value)]))
 
 /**
  * The text of a text node, comment, CDATA section, processing instruction or DOCTYPE.

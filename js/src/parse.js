@@ -53,9 +53,8 @@ function splitQName(name) {
  * Resolves the names of a start tag.
  * @param {{ name: string, attributes: Record<string, string> }} tag
  * @param {Scope} scope
- * @param {Map<string, string>} undeclared prefixes that need no declaration
  */
-function resolve(tag, scope, undeclared) {
+function resolve(tag, scope) {
   /** @type {string[]} */
   const spelling = []
   /** @type {[string, string][]} */
@@ -76,7 +75,7 @@ function resolve(tag, scope, undeclared) {
   /** @type {(qname: string, isElement: boolean) => string} */
   const expandName = (qname, isElement) => {
     const [prefix, local] = splitQName(qname)
-    const uri = prefix || isElement ? (bound(scope, prefix) ?? undeclared.get(prefix)) : ''
+    const uri = prefix || isElement ? bound(scope, prefix) : ''
     if (uri === undefined) throw malformed(`the prefix of ${qname} is not declared`)
     const name = join(uri, local)
     if (prefix !== usualPrefix(scope, uri, isElement)) spelling.push(isElement ? '' : name, prefix)
@@ -109,14 +108,15 @@ function readDoctype(doctype, entities) {
   }
 }
 
-/** @type {(xml: string, defaultURI: string, undeclared: Map<string, string>) => Source[]} */
-function parse(xml, defaultURI, undeclared) {
+/** @type {(xml: string, given: [prefix: string, uri: string][]) => Source[]} `given` need no declaration */
+function parse(xml, given) {
   /** @type {Source[]} */
   const top = []
   /** @type {{ children: Source[], scope: Scope }[]} */
   const open = []
   /** @type {typeof open[0]} */
-  let current = { children: top, scope: { prefix: '', uri: defaultURI, outer: { prefix: 'xml', uri: XML, outer: null } } }
+  let current = { children: top, scope: null }
+  for (const [prefix, uri] of given) current.scope = { prefix, uri, outer: current.scope }
   /** @param {Source} node */
   const add = (node) => void current.children.push(node)
 
@@ -141,7 +141,7 @@ function parse(xml, defaultURI, undeclared) {
     if (open.length > 0 && text) add(text)
   })
   parser.on('opentag', (tag) => {
-    const { element, scope } = resolve(tag, current.scope, undeclared)
+    const { element, scope } = resolve(tag, current.scope)
     add(element)
     open.push(current)
     current = { children: element.children, scope }
@@ -154,11 +154,11 @@ function parse(xml, defaultURI, undeclared) {
 }
 
 /** @param {string} xml a whole file */
-export const parseDocument = (xml) => parse(xml, '', new Map())
+export const parseDocument = (xml) => parse(xml, [['', ''], ['xml', XML]])
 
 /**
  * @param {string} xml the content of an element
  * @param {string} defaultURI
  */
 export const parseFragment = (xml, defaultURI) =>
-  /** @type {SourceElement} */ (parse(`<_>${xml}</_>`, defaultURI, FIXED)[0]).children
+  /** @type {SourceElement} */ (parse(`<_>${xml}</_>`, [['', defaultURI], ...FIXED])[0]).children

@@ -2,7 +2,7 @@ import * as Y from 'yjs'
 import { check } from './check.js'
 import { XtxpError } from './errors.js'
 import { Layout } from './layout.js'
-import { isNode, isOrdinary, itemOf } from './nodes.js'
+import { canShow, isNode, isOrdinary, itemOf } from './nodes.js'
 import { LINKED, write } from './write.js'
 
 /** @import { Node, Parent } from './nodes.js' */
@@ -15,7 +15,7 @@ import { LINKED, write } from './write.js'
  * @property {unknown} origin the origin of the Yjs transaction
  * @property {boolean} local whether this replica made it
  * @property {Set<Parent>} children the parents whose visible children may differ
- * @property {Map<Y.XmlElement<any>, Set<string>>} attributes the attributes that may differ, by element
+ * @property {Map<Node, Set<string>>} attributes the attributes that may differ, by element
  * @property {Set<Y.XmlText>} texts the text nodes that were edited
  */
 
@@ -67,8 +67,7 @@ export class Tree {
    * @returns {Node[]}
    */
   children(node) {
-    const layout = this.#read()
-    return node instanceof Y.XmlText ? [] : Array.from(layout.slots(node), ([child]) => child)
+    return Array.from(this.#read().slots(node), ([child]) => child)
   }
 
   /**
@@ -81,9 +80,9 @@ export class Tree {
     /** @type {Y.AbstractType<any> | null} */
     let at = node
     while (isNode(at) && at._item?.deleted === false && itemOf(at).parentSub === null) {
-      at = layout.parent(at)
-      if (at === this.top) return /** @type {Parent} */ (layout.parent(node))
-      if (at instanceof Y.XmlText) break
+      const above = layout.parent(at)
+      if (above === this.top) return /** @type {Parent} */ (layout.parent(node))
+      at = canShow(above, at) ? above : null
     }
     return null
   }
@@ -154,14 +153,16 @@ export class Tree {
     if (this.profile === 'unknown') {
       throw new XtxpError('unknown_profile', `this module knows only the tree layer ${LINKED}`)
     }
-    // Yjs reports a transaction only once it has ended.
-    if (this.doc._transaction) this.#absorb(this.doc._transaction)
+    // Yjs has yet to report a transaction that is open, or that was made inside an observer.
+    const unreported = this.doc._transactionCleanups
+    for (const transaction of unreported) this.#layout.scanDeleted(transaction, false)
+    if (unreported.length > 0) this.#layout.scan()
     return this.#layout
   }
 
   /** @param {Y.Transaction} transaction */
   #absorb = (transaction) => {
-    this.#layout.scanDeleted(transaction)
+    this.#layout.scanDeleted(transaction, true)
     this.#layout.scan()
   }
 

@@ -86,6 +86,17 @@ test('an observer hears the origin, may edit, and can stop', () => {
   assert.equal(canonical(tree), '<a x="1"><c/></a>')
 })
 
+test('a read inside a transaction sees what Yjs has done in it so far', () => {
+  const [tree, other] = [1, 2].map((client) => newTree(client, importXML('<a><b/><c/></a>')))
+  other.edit([{ op: 'move', path: [0], new_parent: [1], index: 0 }])
+  tree.doc.transact(() => {
+    Y.applyUpdate(tree.doc, Y.encodeStateAsUpdate(other.doc))
+    assert.equal(canonical(tree), '<a><c><b/></c></a>')
+    at(tree).delete(1)
+    assert.equal(canonical(tree), '<a><b/></a>')
+  })
+})
+
 test('a tree 10,000 deep is imported and read', () => {
   const xml = `${'<a>'.repeat(10_000)}x${'</a>'.repeat(10_000)}`
   assert.equal(canonical(newTree(READER, importXML(xml))), xml)

@@ -21,8 +21,11 @@ const LEFT_OUT_REQUIREMENTS: &[&str] = &["XML-3", "XML-6"];
 /// Vectors on which yrs differs from Yjs and the specification. Each must fail, so the list cannot go stale.
 const YRS_DIFFERS: &[(&str, &str)] = &[
     ("every-content-type", "it reads one string too many in JSON content"),
-    ("gap-never-filled", "it integrates items that follow a gap in their client's clock"),
+    ("gap-never-filled", PAST_A_GAP),
+    ("an-edit-after-a-gap-in-its-clients-clock-waits-though-it-needs-nothing-from-it", PAST_A_GAP),
+    ("a-plain-move-writes-a-copy-with-its-attributes-in-canonical-order", "it writes delete sets by ascending client"),
 ];
+const PAST_A_GAP: &str = "it integrates items that follow a gap in their client's clock";
 
 fn left_out(key: &str, value: &Value) -> Option<String> {
     let mark = hex::encode("xtxp:at");

@@ -45,6 +45,16 @@ function liveTypes(doc) {
   return types
 }
 
+/**
+ * Formats a range unless it starts or ends inside a surrogate pair. Yjs would cut the pair there even if
+ * it wrote nothing, and so differ from its own peers.
+ * @type {(type: Y.Text, index: number, length: number, formats: object) => void}
+ */
+function format(type, index, length, formats) {
+  const units = type.toDelta().map((/** @type {any} */ { insert }) => (typeof insert === 'string' ? insert : ' ')).join('')
+  if ([index, index + length].every((at) => (units.codePointAt(at - 1) ?? 0) <= 0xffff)) type.format(index, length, formats)
+}
+
 /** @type {(random: Random, type: unknown) => void} */
 function editType(random, type) {
   const key = prng.oneOf(random, KEYS)
@@ -59,7 +69,7 @@ function editType(random, type) {
   } else if (type instanceof Y.Array) {
     type.insert(index, Array.from({ length: action - 1 }, () => value(random)))
   } else if (type instanceof Y.Text) {
-    if (action === 2) type.format(index, length, { ...prng.oneOf(random, FORMATS) })
+    if (action === 2) format(type, index, length, { ...prng.oneOf(random, FORMATS) })
     else if (action === 3) type.insertEmbed(index, { image: key })
     else type.insert(index, prng.oneOf(random, WORDS))
   } else if (action === 2 && type instanceof Y.XmlElement) {
