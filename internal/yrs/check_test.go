@@ -1,0 +1,105 @@
+package yrs
+
+import (
+	"reflect"
+	"slices"
+	"testing"
+)
+
+type fataler interface {
+	Helper()
+	Fatalf(string, ...any)
+}
+
+// check verifies that the store's redundant structures agree with each other.
+func (s *Store) check(t fataler) {
+	t.Helper()
+	items := uint32(1)
+	for _, c := range s.clients.all {
+		var dead []Span
+		next := uint32(0)
+		for at := (cursor{}); c.items.valid(at); at = c.items.next(at) {
+			it := s.item(Ref(c.items.at(at).val))
+			if it.clock != next || c.items.at(at).clock != next || it.length == 0 || it.client() != c.index {
+				t.Fatalf("client %d: item %+v where clock %d is due", c.id, *it, next)
+			}
+			if it.deleted() {
+				dead = appendSpan(dead, Span{c.id, it.clock, it.end()})
+			}
+			next, items = it.end(), items+1
+		}
+		if next != c.next || !slices.Equal(dead, c.deleteSet()) {
+			t.Fatalf("client %d: items end at %d and delete %v, but it records %d and %v", c.id, next, dead, c.next, c.deleteSet())
+		}
+	}
+	if items != s.items.n {
+		t.Fatalf("%d items in clock order, %d in all", items, s.items.n)
+	}
+	for b := Branch(1); uint32(b) < s.branches.n; b++ {
+		s.checkBranch(t, b)
+	}
+}
+
+func (s *Store) checkBranch(t fataler, b Branch) {
+	t.Helper()
+	var prev Ref
+	var count uint32
+	for r := s.First(b); r != 0; prev, r = r, s.Right(r) {
+		it := s.item(r)
+		if it.left != prev || it.parent != b || it.isEntry() || it.deleted() && it.weight() > 0 {
+			t.Fatalf("branch %d: item %+v after %d", b, *it, prev)
+		}
+		if s.branch(b).index != 0 && s.Rank(r) != count {
+			t.Fatalf("branch %d: item %d has rank %d, want %d", b, r, s.Rank(r), count)
+		}
+		if count += it.weight(); it.weight() > 0 {
+			if found, offset := s.Seek(b, count-1); found != r || offset != it.length-1 {
+				t.Fatalf("branch %d: index %d is item %d+%d, want the end of %d", b, count-1, found, offset, r)
+			}
+		}
+	}
+	if prev != s.Last(b) || count != s.Count(b) {
+		t.Fatalf("branch %d: ends at %d with count %d, but records %d and %d", b, prev, count, s.Last(b), s.Count(b))
+	}
+	for _, r := range s.Entries(b) {
+		key, _ := s.Key(r)
+		if s.Right(r) != 0 || s.winner(b, key) != r {
+			t.Fatalf("branch %d: item %d is not the winner of its key", b, r)
+		}
+		for left := s.Left(r); left != 0; r, left = left, s.Left(left) {
+			if s.Right(left) != r || !s.Deleted(left) {
+				t.Fatalf("branch %d: overwritten item %d is live or badly linked", b, left)
+			}
+		}
+	}
+}
+
+func (s *Store) apply(data []byte) error {
+	var u Update
+	if err := u.Decode(data); err != nil {
+		return err
+	}
+	return s.Apply(&u)
+}
+
+func mustApply(t fataler, s *Store, updates ...[]byte) {
+	t.Helper()
+	for _, update := range updates {
+		if err := s.apply(update); err != nil {
+			t.Fatalf("apply %x: %v", update, err)
+		}
+	}
+}
+
+func edit(s *Store, client uint64, fn func()) []byte {
+	s.Begin(client)
+	fn()
+	s.End()
+	return s.EncodeChanges()
+}
+
+func TestItemStaysSmall(t *testing.T) {
+	if size := reflect.TypeFor[item]().Size(); size > 48 {
+		t.Errorf("an item takes %d bytes", size)
+	}
+}
