@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -8,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/framing"
 )
 
@@ -59,7 +62,9 @@ func eachUpdate(cmd *cobra.Command, names []string, fn func(update []byte) error
 			return err
 		}
 		if !strings.HasSuffix(name, framing.Ext) {
-			if err := fn(data); err != nil {
+			if err := fn(data); errors.Is(err, errcode.MalformedUpdate) && bytes.HasPrefix(data, []byte("<")) {
+				return fmt.Errorf("%s: %w (if this is XML, run xtxp import on it first)", inputName(name), err)
+			} else if err != nil {
 				return fmt.Errorf("%s: %w", inputName(name), err)
 			}
 			continue
