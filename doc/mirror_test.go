@@ -1,0 +1,135 @@
+package doc_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/tree"
+)
+
+// A plainNode is a tree with nothing clever in it. It serves as the model of
+// local edits, and as the mirror that events keep.
+type plainNode struct {
+	handle tree.Node
+	kind   tree.Kind
+	name   string
+	attrs  map[string]string
+	text   []uint16
+	kids   []*plainNode
+	parent *plainNode
+}
+
+func copyOf(v *tree.View, h tree.Node) *plainNode {
+	n := &plainNode{handle: h, kind: h.Kind(), attrs: map[string]string{}}
+	if e, ok := h.Element(); ok {
+		n.name = v.Name(e).String()
+	} else if h.Kind() == tree.KindText {
+		n.text = utf16.Encode([]rune(v.Text(h)))
+	}
+	for name, value := range v.Attrs(h) {
+		n.attrs[name.String()] = value
+	}
+	for kid := range v.Children(h) {
+		n.insert(len(n.kids), copyOf(v, kid))
+	}
+	return n
+}
+
+func current(d *doc.Doc) (n *plainNode) {
+	if err := d.View(func(v *tree.View) error { n = copyOf(v, v.Top().Node); return nil }); err != nil {
+		panic(err)
+	}
+	return n
+}
+
+func (n *plainNode) insert(i int, kid *plainNode) {
+	n.kids, kid.parent = slices.Insert(n.kids, i, kid), n
+}
+
+func (n *plainNode) index() int { return slices.Index(n.parent.kids, n) }
+
+func (n *plainNode) detach() {
+	n.parent.kids = slices.Delete(n.parent.kids, n.index(), n.index()+1)
+	n.parent = nil
+}
+
+func (n *plainNode) all() []*plainNode {
+	nodes := []*plainNode{n}
+	for _, kid := range n.kids {
+		nodes = append(nodes, kid.all()...)
+	}
+	return nodes
+}
+
+func (n *plainNode) describe(withIDs bool) string {
+	var b strings.Builder
+	if fmt.Fprint(&b, "<", n.kind, " ", n.name); withIDs {
+		fmt.Fprint(&b, " ", n.handle.ID())
+	}
+	for _, name := range slices.Sorted(maps.Keys(n.attrs)) {
+		fmt.Fprintf(&b, " %s=%q", name, n.attrs[name])
+	}
+	b.WriteString(">" + string(utf16.Decode(n.text)))
+	for _, kid := range n.kids {
+		b.WriteString(kid.describe(withIDs))
+	}
+	return b.String() + "</>"
+}
+
+// A mirror follows a document by its events alone.
+type mirror struct {
+	top   *plainNode
+	nodes map[tree.Node]*plainNode
+}
+
+func newMirror(d *doc.Doc) *mirror {
+	m := &mirror{top: current(d), nodes: map[tree.Node]*plainNode{}}
+	for _, n := range m.top.all() {
+		m.nodes[n.handle] = n
+	}
+	d.Subscribe(m.follow)
+	return m
+}
+
+func (m *mirror) follow(e doc.Event) {
+	for _, c := range e.Changes {
+		n := m.nodes[c.Node]
+		if (n == nil) != (c.Kind == doc.Inserted) || !c.OldParent.IsZero() && n.parent.handle != c.OldParent {
+			panic(fmt.Sprintf("%+v does not fit the mirror", c))
+		}
+		switch c.Kind {
+		case doc.Inserted, doc.Moved:
+			if n == nil {
+				n = &plainNode{handle: c.Node, kind: c.Node.Kind(), name: c.Name.String(), attrs: map[string]string{}}
+				m.nodes[c.Node] = n
+			} else {
+				n.detach()
+			}
+			if c.After.IsZero() {
+				m.nodes[c.Parent].insert(0, n)
+			} else {
+				m.nodes[c.Parent].insert(m.nodes[c.After].index()+1, n)
+			}
+		case doc.Removed:
+			n.detach()
+			for _, gone := range n.all() {
+				delete(m.nodes, gone.handle)
+			}
+		case doc.AttrSet:
+			n.attrs[c.Name.String()] = c.Value
+		case doc.AttrRemoved:
+			delete(n.attrs, c.Name.String())
+		case doc.TextEdited:
+			n.text = slices.Replace(n.text, c.Offset, c.Offset+c.Deleted, utf16.Encode([]rune(c.Value))...)
+		}
+	}
+	for _, c := range e.Changes {
+		if !c.Parent.IsZero() && m.nodes[c.Node].index() != c.Index {
+			panic(fmt.Sprintf("%+v ended at index %d", c, m.nodes[c.Node].index()))
+		}
+	}
+}
