@@ -79,7 +79,7 @@ func (b *bench) result(engine string, job suite.Job, scale float64) (r result, e
 	}
 	log.Printf("%s: %s (%d runs)", name, r.cell(false), r.Runs)
 	b.measured[saved] = r
-	if !keep || err != nil {
+	if !keep || r.Runs == 0 {
 		return r, nil
 	}
 	data, err := json.Marshal(r)

@@ -69,13 +69,15 @@ func (l line) verdict(t suite.Target) (got, goal, met string) {
 	got, goal = "–", figure(t.Factor)+"× "+t.Rival
 	if t.Job != nil {
 		goal = "within " + figure(1/t.Factor) + "×"
+	} else if l.Memory {
+		goal = figure(100/t.Factor) + "% of " + t.Rival
 	}
 	r, ok := l.ratio(t)
 	switch {
 	case ok && t.Job != nil:
 		got = fmt.Sprintf("%s× the time of %s (%s)", figure(1/r.value), t.Rival, l.results[t.Rival].cell(false))
 	case ok && l.Memory:
-		got = fmt.Sprintf("%s less than %s", r, t.Rival)
+		got = fmt.Sprintf("%s%% of %s", figure(100/r.value), t.Rival)
 	case ok:
 		got = fmt.Sprintf("%s %s", r, t.Rival)
 	}

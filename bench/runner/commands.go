@@ -14,7 +14,7 @@ func (t *trial) start(ext string, args ...string) *os.ProcessState {
 	out := must(os.Create(t.path(ext)))
 	defer out.Close()
 	cmd := exec.Command(t.program, args...)
-	cmd.Stdout, cmd.Stderr = out, os.Stderr
+	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = out, os.Stderr, childAttr
 	try(cmd.Run())
 	return cmd.ProcessState
 }
