@@ -1,0 +1,104 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/xtxp/xtxp/ops"
+)
+
+func diffCommand() *cobra.Command {
+	return filesCommand(&cobra.Command{
+		Use:   "diff OLD NEW",
+		Short: "Write the XML Patch that turns one XML file into another",
+		Long: `Write the XML Patch (RFC 5261) that turns OLD into NEW. Elements are
+recognised by id, then by content and position. Equal files give a patch with no
+operations; the exit status is 0 either way.`,
+		Example: "  xtxp diff v1.svg v2.svg > change.xml",
+	}, 2, func(_ *cobra.Command, w io.Writer, in []io.Reader) (int, error) {
+		return 0, ops.Diff(w, in[0], in[1])
+	})
+}
+
+func patchCommand() *cobra.Command {
+	return filesCommand(&cobra.Command{
+		Use:   "patch FILE PATCH",
+		Short: "Apply an XML Patch to an XML file",
+		Long: `Write FILE with the XML Patch (RFC 5261) in PATCH applied. If any operation
+fails, nothing is written.`,
+		Example: "  xtxp patch v1.svg change.xml > v2.svg",
+	}, 2, func(_ *cobra.Command, w io.Writer, in []io.Reader) (int, error) {
+		return 0, ops.Patch(w, in[0], in[1])
+	})
+}
+
+func mergeCommand() *cobra.Command {
+	return filesCommand(&cobra.Command{
+		Use:   "merge BASE OURS THEIRS",
+		Short: "Merge two changed versions of an XML file",
+		Long: `Write BASE with the changes of both OURS and THEIRS.
+
+Each conflict is listed with both values, and the exit status is then 1. The
+result is written all the same, and is well-formed: it has our value where both
+changed one, and keeps what one side removed and the other changed.`,
+		Example: `  xtxp merge base.svg mine.svg yours.svg > merged.svg
+
+  # As a git merge driver:
+  git config merge.xtxp.driver 'xtxp merge --output %A %O %A %B'
+  echo '*.svg merge=xtxp' >> .gitattributes`,
+	}, 3, func(cmd *cobra.Command, w io.Writer, in []io.Reader) (int, error) {
+		conflicts, err := ops.Merge(w, in[0], in[1], in[2])
+		for _, c := range conflicts {
+			fmt.Fprintln(cmd.ErrOrStderr(), "conflict:", c)
+		}
+		return len(conflicts), err
+	})
+}
+
+// A namedReader lets package ops name an input in its errors.
+type namedReader struct {
+	io.Reader
+	name string
+}
+
+func (r namedReader) Name() string { return r.name }
+
+// filesCommand completes a command that makes one XML file from several. The
+// output is written only once body has succeeded, so it may be one of the inputs.
+func filesCommand(cmd *cobra.Command, inputs int, body func(*cobra.Command, io.Writer, []io.Reader) (conflicts int, err error)) *cobra.Command {
+	output := cmd.Flags().StringP("output", "o", "-", "write the result to `FILE`, which may be one of the inputs")
+	cmd.Args = cobra.ExactArgs(inputs)
+	cmd.RunE = func(cmd *cobra.Command, names []string) error {
+		if err := stdinOnce(names...); err != nil {
+			return err
+		}
+		var in []io.Reader
+		for _, name := range names {
+			f, err := openInput(cmd, name)
+			if err != nil {
+				return err
+			}
+			defer f.Close()
+			in = append(in, namedReader{f, inputName(name)})
+		}
+		var result bytes.Buffer
+		conflicts, err := body(cmd, &result, in)
+		if err != nil {
+			return err
+		}
+		if *output == "-" {
+			_, err = result.WriteTo(cmd.OutOrStdout())
+		} else {
+			err = os.WriteFile(*output, result.Bytes(), 0o666)
+		}
+		if err == nil && conflicts > 0 {
+			err = fmt.Errorf("the result is written, but has conflicts: %d", conflicts)
+		}
+		return err
+	}
+	return cmd
+}

@@ -1,0 +1,152 @@
+package treediff
+
+import (
+	"slices"
+
+	"github.com/xtxp/xtxp/tree"
+)
+
+// children matches what is still free among the children of a pair.
+func (m *matcher) children(old, n *item) {
+	if old.content == n.content && len(old.kids) == len(n.kids) {
+		for i, kid := range n.kids {
+			if compatible(old.kids[i], kid) {
+				m.pair(old.kids[i], kid)
+			}
+		}
+	}
+	a, b := unmatched(old.kids), unmatched(n.kids)
+	if len(a) == 0 || len(b) == 0 {
+		return
+	}
+	hashes := tally[uint64, *item]{}
+	for side, list := range [...][]*item{a, b} {
+		for _, it := range list {
+			hashes.add(side, it.hash, it)
+		}
+	}
+	for _, it := range b {
+		if o, ok := hashes.unique(it.hash); ok && compatible(o, it) {
+			m.pair(o, it)
+		}
+	}
+
+	// Likely pairs that keep their order among the certain ones need less evidence.
+	likely := map[*item]candidate{}
+	for _, c := range candidates(old.kids, n.kids) {
+		likely[c.new] = c
+	}
+	var pairs []candidate
+	var positions []int
+	for _, kid := range n.kids {
+		c, ok := likely[kid]
+		if kid.mate != nil && kid.mate.parent == old {
+			c, ok = candidate{old: kid.mate, new: kid}, true
+		}
+		if ok {
+			pairs, positions = append(pairs, c), append(positions, c.old.index)
+		}
+	}
+	stays := increasing(positions, len(old.kids), func(i int) int64 {
+		if it := pairs[i].new; it.mate != nil && it.node.Is(tree.KindElement) {
+			return 3
+		}
+		return 2
+	})
+	for i, c := range pairs {
+		if stays[i] || c.strength >= alikeMoved {
+			m.pair(c.old, c.new)
+		}
+	}
+	i, j := 0, 0
+	for k, c := range pairs {
+		if stays[k] {
+			m.gap(unmatched(old.kids[i:c.old.index]), unmatched(n.kids[j:c.new.index]), true)
+			i, j = c.old.index+1, c.new.index+1
+		}
+	}
+	m.gap(unmatched(old.kids[i:]), unmatched(n.kids[j:]), true)
+	m.onlyOfName(old, n)
+	m.gap(unmatched(a), unmatched(b), false)
+	m.equals(unmatched(a), unmatched(b))
+}
+
+func unmatched(list []*item) (free []*item) {
+	for _, it := range list {
+		if it.mate == nil {
+			free = append(free, it)
+		}
+	}
+	return free
+}
+
+// gap matches by position. Nodes that differ are paired only if they stand in
+// one place, between the same neighbours, and no other pairing is as good.
+func (m *matcher) gap(a, b []*item, inPlace bool) {
+	equal := func(x, y *item) bool { return x.hash == y.hash && compatible(x, y) }
+	for len(a) > 0 && len(b) > 0 && equal(a[0], b[0]) && m.pair(a[0], b[0]) {
+		a, b = a[1:], b[1:]
+	}
+	for len(a) > 0 && len(b) > 0 && equal(a[len(a)-1], b[len(b)-1]) && m.pair(a[len(a)-1], b[len(b)-1]) {
+		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
+	// One equal element outweighs two edited ones, and text weighs less.
+	score := func(i, j int) int32 {
+		x, y := a[i], b[j]
+		if !compatible(x, y) {
+			return 0
+		}
+		rank, strength := int32(2100), int32(alikeInPlace)
+		if x.hash != y.hash {
+			rank, strength = likeness(x, y)
+		}
+		if !x.node.Is(tree.KindElement) {
+			return 1 + rank/4
+		}
+		if strength < alikeInPlace {
+			return 0
+		}
+		return rank
+	}
+	for _, l := range align(len(a), len(b), score) {
+		if x, y := a[l.old], b[l.new]; x.hash == y.hash || inPlace && l.sure {
+			m.pair(x, y)
+		}
+	}
+}
+
+// onlyOfName matches containers such as <head> or <dependencies>, whatever
+// became of their content: the only child of its name, with equal attributes.
+func (m *matcher) onlyOfName(old, n *item) {
+	if !slices.ContainsFunc(n.kids, func(it *item) bool { return it.mate == nil && it.node.Is(tree.KindElement) }) {
+		return
+	}
+	names := tally[string, *item]{}
+	for side, parent := range [...]*item{old, n} {
+		for _, kid := range parent.kids {
+			names.add(side, kid.node.Name, kid)
+		}
+	}
+	for _, kid := range n.kids {
+		o, ok := names.unique(kid.node.Name)
+		if ok && (o.branch || kid.branch) && compatible(o, kid) && slices.Equal(o.attrs, kid.attrs) {
+			m.pair(o, kid)
+		}
+	}
+}
+
+// equals matches equal nodes in the order in which they come.
+func (m *matcher) equals(a, b []*item) {
+	if len(a) == 0 || len(b) == 0 {
+		return
+	}
+	waiting := map[uint64][]*item{}
+	for _, it := range a {
+		waiting[it.hash] = append(waiting[it.hash], it)
+	}
+	for _, it := range b {
+		if list := waiting[it.hash]; len(list) > 0 && compatible(list[0], it) && m.pair(list[0], it) {
+			waiting[it.hash] = list[1:]
+		}
+	}
+}

@@ -1,0 +1,214 @@
+// Package treediff works out which node of one tree became which of another.
+//
+// Evidence is taken in this order: an id that each tree has once; content that
+// is equal, or shares something that no other node has; then position, if the
+// nodes are at least half alike. Where two readings are equally good, nodes
+// that differ stay unmatched. That costs a removal and an insertion, where a
+// wrong match would put a concurrent edit on the wrong node.
+//
+// Time is O(n log n) in the size of the trees, and nothing recurses.
+package treediff
+
+import (
+	"github.com/xtxp/xtxp/internal/xmlfile"
+	"github.com/xtxp/xtxp/tree"
+)
+
+// How alike, in thousandths, two elements must be to count as one that was
+// edited where it stood, and as one that was also moved.
+const (
+	alikeInPlace = 500
+	alikeMoved   = 750
+)
+
+// Match matches two documents. Their root elements always match, whatever
+// their names. updated must have no adjacent text nodes; where old has some,
+// Match splits their counterpart in updated to suit.
+func Match(old, updated *xmlfile.Node) *Matching {
+	m := matcher{old: items(old, true), new: items(updated, false)}
+	m.run()
+	out := newMatching(len(m.new))
+	for _, it := range m.new {
+		if it.mate != nil {
+			out.addRun(it.mate, it)
+			out.addRun(it.mate.indent, it.indent)
+			out.addRun(it.mate.tail, it.tail)
+		}
+	}
+	return out
+}
+
+type matcher struct {
+	old, new []*item
+	firm     [][2]*item // pairs that hold whatever their surroundings
+	queue    []*item    // new items whose children are yet to be matched
+}
+
+func (m *matcher) run() {
+	ids := tally[string, *item]{}
+	m.each(func(side int, it *item) {
+		if it.id != "" {
+			ids.add(side, it.id, it)
+		}
+	})
+	inBoth := func(id string) bool { return ids[id].count[0] > 0 && ids[id].count[1] > 0 }
+	digest(m.old, inBoth)
+	digest(m.new, inBoth)
+
+	m.firm = append(m.firm, [2]*item{m.old[0], m.new[0]})
+	for _, kind := range []tree.Kind{tree.KindElement, tree.KindDoctype, tree.KindDecl} {
+		if a, b := m.old[0].kid(kind), m.new[0].kid(kind); a != nil && b != nil {
+			m.firm = append(m.firm, [2]*item{a, b})
+		}
+	}
+	for _, it := range m.new {
+		if old, ok := ids.unique(it.id); ok && compatible(old, it) {
+			m.firm = append(m.firm, [2]*item{old, it})
+		}
+	}
+	m.topDown()
+	if m.findMoves() {
+		m.topDown()
+	}
+	m.findEditedMoves()
+}
+
+func (it *item) kid(kind tree.Kind) *item {
+	for _, kid := range it.kids {
+		if kid.node.Kind == kind {
+			return kid
+		}
+	}
+	return nil
+}
+
+func (m *matcher) each(fn func(side int, it *item)) {
+	for side, list := range [...][]*item{m.old, m.new} {
+		for _, it := range list {
+			fn(side, it)
+		}
+	}
+}
+
+// pair matches two items unless one is taken. Nothing moves to or from the top level.
+func (m *matcher) pair(old, n *item) bool {
+	atTop := func(it *item) bool { return it.parent != nil && it.parent.parent == nil }
+	if old.mate != nil || n.mate != nil || atTop(old) != atTop(n) {
+		return false
+	}
+	old.mate, n.mate = n, old
+	if len(old.kids) > 0 && len(n.kids) > 0 {
+		m.queue = append(m.queue, n)
+	}
+	return true
+}
+
+// topDown starts afresh from the firm pairs, and matches the children of every pair.
+func (m *matcher) topDown() {
+	m.each(func(_ int, it *item) { it.mate = nil })
+	for _, p := range m.firm {
+		m.pair(p[0], p[1])
+	}
+	m.drain()
+}
+
+func (m *matcher) drain() {
+	for len(m.queue) > 0 {
+		n := m.queue[len(m.queue)-1]
+		m.queue = m.queue[:len(m.queue)-1]
+		m.children(n.mate, n)
+	}
+}
+
+// findMoves makes firm the subtrees that each tree has once, under different
+// parents, and reports whether there are any. If both ends have a counterpart
+// where they stand, a value has passed from one node to another instead.
+func (m *matcher) findMoves() bool {
+	hashes := tally[uint64, *item]{}
+	m.each(func(side int, it *item) { hashes.add(side, it.hash, it) })
+	before := len(m.firm)
+	for i := 1; i < len(m.new); i++ {
+		n := m.new[i]
+		old, ok := hashes.unique(n.hash)
+		if !ok || !n.node.Is(tree.KindElement) || !compatible(old, n) || old.mate != nil && n.mate != nil {
+			continue
+		}
+		free := old.mate == nil && n.mate == nil
+		if n.substantial() || free && (old.parent.mate != nil || n.parent.mate != nil) {
+			m.firm = append(m.firm, [2]*item{old, n})
+			i = n.end - 1
+		}
+	}
+	return len(m.firm) > before
+}
+
+// findEditedMoves matches the elements that changed both parent and content.
+func (m *matcher) findEditedMoves() {
+	for _, p := range candidates(m.old, m.new) {
+		if p.strength >= alikeMoved && p.new.substantial() && m.pair(p.old, p.new) {
+			m.drain()
+		}
+	}
+}
+
+// A candidate is a likely pair.
+type candidate struct {
+	old, new       *item
+	rank, strength int32
+}
+
+// candidates returns the pairs of unmatched elements that share a mark which
+// nothing else in either list has, and are each other's one best choice.
+func candidates(old, updated []*item) []candidate {
+	free := func(it *item) bool { return it.mate == nil && it.node.Is(tree.KindElement) }
+	marks := tally[uint64, *item]{}
+	for _, it := range updated {
+		if free(it) {
+			it.marks(func(h uint64) { marks[h] = occurrences[*item]{} })
+		}
+	}
+	if len(marks) == 0 {
+		return nil
+	}
+	for side, list := range [...][]*item{old, updated} {
+		for _, it := range list {
+			it.marks(func(h uint64) {
+				if _, wanted := marks[h]; wanted {
+					marks.add(side, h, it)
+				}
+			})
+		}
+	}
+	type choice struct {
+		candidate
+		tied bool
+	}
+	best := map[*item]choice{}
+	for _, n := range updated {
+		if !free(n) {
+			continue
+		}
+		n.marks(func(h uint64) {
+			o, ok := marks.unique(h)
+			if !ok || !free(o) || best[n].old == o || !compatible(o, n) {
+				return
+			}
+			c := candidate{old: o, new: n}
+			c.rank, c.strength = likeness(o, n)
+			for _, it := range [...]*item{o, n} {
+				if b := best[it]; c.rank > b.rank {
+					best[it] = choice{candidate: c}
+				} else if c.rank == b.rank && c != b.candidate {
+					best[it] = choice{b.candidate, true}
+				}
+			}
+		})
+	}
+	var out []candidate
+	for _, n := range updated {
+		if b := best[n]; b.old != nil && !b.tied && best[b.old] == b && b.strength >= alikeInPlace {
+			out = append(out, b.candidate)
+		}
+	}
+	return out
+}

@@ -1,0 +1,134 @@
+package treediff
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A Hunk replaces the bytes from Start to End of an old text with Text.
+type Hunk struct {
+	Start, End int
+	Text       string
+}
+
+// Words returns the edits, in order, that turn one text into another. Each
+// replaces whole words, and no two touch.
+func Words(old, updated string) []Hunk {
+	if old == updated {
+		return nil
+	}
+	a, b := words(old), words(updated)
+	var hunks []Hunk
+	offset, i, j := 0, 0, 0
+	for _, l := range append(common(a, b), link{old: len(a), new: len(b)}) {
+		h := Hunk{Start: offset, Text: strings.Join(b[j:l.new], "")}
+		for _, w := range a[i:l.old] {
+			offset += len(w)
+		}
+		if h.End = offset; h.End > h.Start || h.Text != "" {
+			hunks = append(hunks, h)
+		}
+		if i, j = l.old+1, l.new+1; l.old < len(a) {
+			offset += len(a[l.old])
+		}
+	}
+	return hunks
+}
+
+// Characters is [Words] without the characters that a hunk's ends leave as they are.
+func Characters(old, updated string) []Hunk {
+	hunks := Words(old, updated)
+	for i := range hunks {
+		h := &hunks[i]
+		for h.Start < h.End {
+			_, n := utf8.DecodeRuneInString(old[h.Start:h.End])
+			rest, ok := strings.CutPrefix(h.Text, old[h.Start:h.Start+n])
+			if !ok {
+				break
+			}
+			h.Start, h.Text = h.Start+n, rest
+		}
+		for h.Start < h.End {
+			_, n := utf8.DecodeLastRuneInString(old[h.Start:h.End])
+			rest, ok := strings.CutSuffix(h.Text, old[h.End-n:h.End])
+			if !ok {
+				break
+			}
+			h.End, h.Text = h.End-n, rest
+		}
+	}
+	return hunks
+}
+
+// words cuts s into runs of letters and digits, and single other characters.
+// Scripts that are written without spaces count as other characters.
+func words(s string) []string {
+	var out []string
+	start, inWord := 0, false
+	for i, r := range s {
+		letter := (unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r)) &&
+			(r < utf8.RuneSelf || !unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai))
+		if i > 0 && (!letter || !inWord) {
+			out, start = append(out, s[start:i]), i
+		}
+		inWord = letter
+	}
+	if s != "" {
+		out = append(out, s[start:])
+	}
+	return out
+}
+
+// common returns the words that stay: those at either end, those that each
+// text has once, and then what aligns between these.
+func common(a, b []string) []link {
+	var links []link
+	between := func(i, n, j, m int, middle func(i, n, j, m int)) {
+		for ; i < n && j < m && a[i] == b[j]; i, j = i+1, j+1 {
+			links = append(links, link{old: i, new: j})
+		}
+		end := 0
+		for ; i < n && j < m && a[n-1] == b[m-1]; n, m = n-1, m-1 {
+			end++
+		}
+		middle(i, n, j, m)
+		for k := range end {
+			links = append(links, link{old: n + k, new: m + k})
+		}
+	}
+	aligned := func(i, n, j, m int) {
+		for _, l := range align(n-i, m-j, func(x, y int) int32 {
+			if a[i+x] != b[j+y] {
+				return 0
+			}
+			return int32(min(len(a[i+x]), 8))
+		}) {
+			links = append(links, link{old: i + l.old, new: j + l.new})
+		}
+	}
+	between(0, len(a), 0, len(b), func(i, n, j, m int) {
+		seen := tally[string, int]{}
+		for k := i; k < n; k++ {
+			seen.add(0, a[k], k)
+		}
+		for k := j; k < m; k++ {
+			seen.add(1, b[k], k)
+		}
+		var olds, news []int
+		for k := j; k < m; k++ {
+			if at, ok := seen.unique(b[k]); ok {
+				olds, news = append(olds, at), append(news, k)
+			}
+		}
+		for k, stays := range increasing(olds, n, func(int) int64 { return 1 }) {
+			if stays {
+				between(i, olds[k], j, news[k], aligned)
+				links = append(links, link{old: olds[k], new: news[k]})
+				i, j = olds[k]+1, news[k]+1
+			}
+		}
+		between(i, n, j, m, aligned)
+	})
+	return links
+}

@@ -1,0 +1,160 @@
+package xmlpatch
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/xtxp/xtxp/internal/xmlfile"
+	"github.com/xtxp/xtxp/internal/xmlname"
+	"github.com/xtxp/xtxp/tree"
+)
+
+// patchNamespace is that of the patch document format of RFC 7351.
+const patchNamespace = "urn:ietf:rfc:7351"
+
+// An output is a patch being written, with the names and selectors that it uses.
+type output struct {
+	root      *xmlfile.Node
+	scope     xmlname.Scope // what root declares
+	rebound   bool          // some prefix has more than one meaning in the documents
+	ids       map[string][2][]*xmlfile.Node
+	positions xmlfile.Positions
+	selectors map[*xmlfile.Node]string
+	serial    int
+}
+
+func newOutput(old, updated *xmlfile.Node) *output {
+	o := &output{
+		root:      &xmlfile.Node{Kind: tree.KindElement, Name: xmlname.Join(patchNamespace, "patch"), Prefix: "p"},
+		ids:       map[string][2][]*xmlfile.Node{},
+		positions: xmlfile.Positions{},
+		selectors: map[*xmlfile.Node]string{old: ""},
+	}
+	declared := map[string]string{}
+	for side, top := range [...]*xmlfile.Node{old, updated} {
+		for n := range top.All() {
+			for _, a := range n.Attrs {
+				if prefix, _ := a.Declares(); a.Name == "id" {
+					carriers := o.ids[a.Value]
+					carriers[side] = append(carriers[side], n)
+					o.ids[a.Value] = carriers
+				} else if a.IsDeclaration() && prefix != "" {
+					o.rebound = o.rebound || declared[prefix] != "" && declared[prefix] != a.Value
+					declared[prefix] = a.Value
+				}
+			}
+		}
+	}
+	for declared[o.root.Prefix] != "" {
+		o.root.Prefix += "p"
+	}
+	o.bind(o.root.Prefix, patchNamespace)
+	if uri := attr(old.Child(tree.KindElement), "xmlns"); uri != "" {
+		o.bind("", uri)
+	}
+	return o
+}
+
+func (o *output) bind(prefix, uri string) {
+	o.scope.Bind(prefix, uri)
+	o.root.Attrs = append(o.root.Attrs, xmlfile.Declaration(prefix, uri))
+}
+
+// prefix returns a prefix for uri: the wanted one, unless that has another meaning.
+func (o *output) prefix(want, uri string) string {
+	bound, taken := o.scope.URI(want)
+	if taken && bound == uri {
+		return want
+	}
+	if usual, ok := o.scope.Prefix(uri, true); taken && ok {
+		return usual
+	}
+	for ; taken; _, taken = o.scope.URI(want) {
+		o.serial++
+		want = "ns" + strconv.Itoa(o.serial)
+	}
+	o.bind(want, uri)
+	return want
+}
+
+func (o *output) attrName(a xmlfile.Attr) string {
+	if uri, local := xmlname.Split(a.Name); uri != "" {
+		return o.prefix(a.Prefix, uri) + ":" + local
+	}
+	return a.Name
+}
+
+// sel returns the selector of a node of the old document.
+func (d *differ) sel(n *xmlfile.Node) string {
+	if n.Kind != tree.KindElement && n.Kind != tree.KindTop {
+		return d.sel(n.Parent) + "/" + d.positions.LeafStep(n)
+	}
+	s, ok := d.selectors[n]
+	if !ok {
+		s = d.sel(n.Parent) + "/" + d.elementStep(n)
+		d.selectors[n] = s
+	}
+	return s
+}
+
+func (d *differ) elementStep(n *xmlfile.Node) string {
+	name, position := "*", d.positions.Of(n).OfKind
+	uri, _ := xmlname.Split(n.Name)
+	if def, _ := d.scope.URI(""); uri != "" || def == "" {
+		name, position = xmlfile.Qualified(n.Name, d.prefix(n.Prefix, uri)), d.positions.Of(n).OfName
+	}
+	if n.Parent.Kind == tree.KindTop {
+		if mate := d.matching.New[n]; mate.Name != n.Name {
+			return "*"
+		}
+		return name
+	}
+	// An id serves if no sibling has it at any time while the patch is applied.
+	id := attr(n, "id")
+	old, updated := d.ids[id][0], d.ids[id][1]
+	mate := d.matching.New[n]
+	if id != "" && len(id) <= 200 && !strings.Contains(id, "'") && len(old) == 1 &&
+		(mate == nil && len(updated) == 0 || len(updated) == 1 && updated[0] == mate && !d.moved[n]) {
+		return name + "[@id='" + id + "']"
+	}
+	return name + "[" + strconv.Itoa(position) + "]"
+}
+
+// emit appends an operation that holds copies of the content.
+func (o *output) emit(name, sel string, content ...*xmlfile.Node) *xmlfile.Node {
+	op := &xmlfile.Node{Kind: tree.KindElement, Name: xmlname.Join(patchNamespace, name), Prefix: o.root.Prefix}
+	setOption(op, "sel", sel)
+	for _, c := range content {
+		op.Append(c.Clone())
+	}
+	for n := range op.All() {
+		for _, b := range n.Bindings() {
+			if _, taken := o.scope.URI(b.Prefix); !taken {
+				o.bind(b.Prefix, b.URI)
+			}
+		}
+	}
+	o.root.Append(&xmlfile.Node{Kind: tree.KindText, Text: "\n  "})
+	o.root.Append(op)
+	return op
+}
+
+func (o *output) emitValue(name, sel, value string) *xmlfile.Node {
+	if value == "" {
+		return o.emit(name, sel)
+	}
+	return o.emit(name, sel, &xmlfile.Node{Kind: tree.KindText, Text: value})
+}
+
+func setOption(op *xmlfile.Node, name, value string) {
+	op.Attrs = append(op.Attrs, xmlfile.Attr{Name: name, Value: value})
+}
+
+func (o *output) finish(prolog []xmlfile.Attr) *xmlfile.Node {
+	if o.root.Attrs = append(o.root.Attrs, prolog...); o.root.First != nil {
+		o.root.Append(&xmlfile.Node{Kind: tree.KindText, Text: "\n"})
+	}
+	top := &xmlfile.Node{Kind: tree.KindTop}
+	top.Append(o.root)
+	return top
+}

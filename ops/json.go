@@ -1,0 +1,145 @@
+package ops
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/xtxp/xtxp/errcode"
+)
+
+// Parse reads a JSON array of operations, in UTF-8 or, after a byte order
+// mark, UTF-16. Any fault is an [errcode.InvalidOp].
+func Parse(data []byte) ([]Op, error) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, errcode.InvalidOp.Errorf("%w", err)
+	}
+	dec := jsontext.NewDecoder(bytes.NewBuffer(data))
+	if t, err := dec.ReadToken(); err != nil || t.Kind() != '[' {
+		return nil, errcode.InvalidOp.Errorf("operations are written as a JSON array")
+	}
+	var ops []Op
+	for dec.PeekKind() != ']' {
+		var op Op
+		if value, err := dec.ReadValue(); err != nil {
+			return nil, fmt.Errorf("operation %d: %w", len(ops)+1, errcode.InvalidOp.Errorf("%w", err))
+		} else if err := op.UnmarshalJSON(value); err != nil {
+			return nil, fmt.Errorf("operation %d: %w", len(ops)+1, err)
+		}
+		ops = append(ops, op)
+	}
+	if _, err := dec.ReadToken(); err != nil {
+		return nil, errcode.InvalidOp.Errorf("%w", err)
+	}
+	if _, err := dec.ReadToken(); !errors.Is(err, io.EOF) {
+		return nil, errcode.InvalidOp.Errorf("there is more after the array of operations")
+	}
+	return ops, nil
+}
+
+// A field is a JSON name and a pointer to its place in an Op.
+type field struct {
+	name string
+	ptr  any
+}
+
+// fields returns the fields of op's kind, or nil for an unknown kind.
+func (op *Op) fields() []field {
+	path, index := field{"path", &op.Path}, field{"index", &op.Index}
+	name, offset := field{"name", &op.Name}, field{"offset", &op.Offset}
+	switch op.Kind {
+	case Insert:
+		return []field{{"parent", &op.Parent}, index, {"xml", &op.XML}}
+	case Remove:
+		return []field{path}
+	case Move:
+		return []field{path, {"new_parent", &op.NewParent}, index}
+	case SetAttr:
+		return []field{path, name, {"value", &op.Value}}
+	case RemoveAttr:
+		return []field{path, name}
+	case InsertText:
+		return []field{path, offset, {"text", &op.Text}}
+	case DeleteText:
+		return []field{path, offset, {"len", &op.Len}}
+	}
+	return nil
+}
+
+// MarshalJSON writes "op" and the fields of the operation's kind.
+func (op Op) MarshalJSON() ([]byte, error) {
+	fields := op.fields()
+	if fields == nil {
+		return nil, errUnknown(op.Kind)
+	}
+	out := fmt.Appendf(nil, `{"op":%q`, op.Kind)
+	for _, f := range fields {
+		value, err := json.Marshal(f.ptr)
+		if err != nil {
+			return nil, errcode.InvalidText.Errorf("field %q: %w", f.name, err)
+		}
+		out = fmt.Appendf(out, ",%q:%s", f.name, value)
+	}
+	return append(out, '}'), nil
+}
+
+// UnmarshalJSON reads one operation. A field that is unknown, missing,
+// repeated, null or of the wrong type is an [errcode.InvalidOp].
+func (op *Op) UnmarshalJSON(data []byte) error {
+	if jsontext.Value(data).Kind() != '{' {
+		return errcode.InvalidOp.Errorf("an operation is a JSON object, not %.40s", data)
+	}
+	var object map[string]jsontext.Value
+	if err := json.Unmarshal(data, &object); err != nil {
+		return errcode.InvalidOp.Errorf("%w", err)
+	}
+	var read Op
+	if err := take(object, field{"op", &read.Kind}); err != nil {
+		return err
+	}
+	fields := read.fields()
+	if fields == nil {
+		return errUnknown(read.Kind)
+	}
+	for _, f := range fields {
+		if err := take(object, f); err != nil {
+			return err
+		}
+	}
+	if len(object) > 0 {
+		return errcode.InvalidOp.Errorf("%s has no field %.40q", read.Kind, slices.Min(slices.Collect(maps.Keys(object))))
+	}
+	*op = read
+	return nil
+}
+
+// take moves one member of object into its field.
+func take(object map[string]jsontext.Value, f field) error {
+	value, ok := object[f.name]
+	if !ok {
+		return errcode.InvalidOp.Errorf("the field %q is missing", f.name)
+	}
+	delete(object, f.name)
+	want := "a string"
+	switch f.ptr.(type) {
+	case *int:
+		want = "an integer"
+	case *[]int:
+		want = "an array of integers"
+	}
+	// JSON's null would read as zero, which is a real index.
+	null := value.Kind() != '"' && bytes.Contains(value, []byte("null"))
+	if null || json.Unmarshal(value, f.ptr) != nil {
+		return errcode.InvalidOp.Errorf("the field %q must be %s, not %.40s", f.name, want, []byte(value))
+	}
+	return nil
+}

@@ -1,0 +1,50 @@
+package ops
+
+import (
+	"io"
+
+	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/internal/treediff"
+	"github.com/xtxp/xtxp/internal/treeedit"
+	"github.com/xtxp/xtxp/internal/xmlfile"
+	"github.com/xtxp/xtxp/internal/xmlpatch"
+)
+
+// ApplyFile makes a replica look like an XML file by a small set of edits, and
+// returns their update, which is nil if there are none. Nodes are recognised by
+// id, then by content and position, so concurrent edits find them afterwards.
+//
+// Whatever the file lacks is removed. If the file was made from an earlier
+// version, apply it to [doc.Doc.At] that version and merge the update.
+//
+// A replica cannot rename its root element or gain a DOCTYPE: both are
+// errors with the code top_level. Its XML declaration stays as it is.
+func ApplyFile(d *doc.Doc, file io.Reader) (update []byte, err error) {
+	want, err := xmlfile.Read(file)
+	if err != nil {
+		return nil, err
+	}
+	return d.Update(func(tx *doc.Tx) error {
+		current := xmlfile.FromView(tx.View)
+		return treeedit.Apply(tx, current, want, treediff.Match(current, want))
+	})
+}
+
+// ApplyPatch runs an XML Patch (RFC 5261) on a replica as one transaction, and
+// returns its update. Replaced text is edited in place, so that it merges with
+// concurrent typing. The limits of [ApplyFile] hold, and since a replica's
+// namespace declarations are not nodes, adding or removing one does nothing.
+func ApplyPatch(d *doc.Doc, patch io.Reader) (update []byte, err error) {
+	p, err := xmlpatch.Read(patch)
+	if err != nil {
+		return nil, err
+	}
+	return d.Update(func(tx *doc.Tx) error {
+		current := xmlfile.FromView(tx.View)
+		want := current.Clone()
+		if err := xmlpatch.Apply(want, p); err != nil {
+			return err
+		}
+		return treeedit.Apply(tx, current, want, treediff.MatchIDs(current, want))
+	})
+}
