@@ -120,14 +120,16 @@ func (s *Store) blockOf(b *Block, c *client, it *item) {
 }
 
 func appendUint(dst []byte, n uint64) []byte {
-	if n < 0x80 {
-		return append(dst, byte(n))
-	}
 	return binary.AppendUvarint(dst, n)
 }
 
 func appendID(dst []byte, id ID) []byte {
-	return appendUint(appendUint(dst, id.Client), uint64(id.Clock))
+	if c := id.Client; c>>28 != 0 && c>>35 == 0 { // most random client IDs take five bytes
+		dst = append(dst, byte(c)|0x80, byte(c>>7)|0x80, byte(c>>14)|0x80, byte(c>>21)|0x80, byte(c>>28))
+	} else {
+		dst = appendUint(dst, c)
+	}
+	return appendUint(dst, uint64(id.Clock))
 }
 
 // appendBlock appends b in update format v1.

@@ -12,6 +12,10 @@ import (
 
 // checkClashes fails if a section gives different content to a clock that is integrated or waiting.
 func (s *Store) checkClashes(c *client, u *Update, sec Section) error {
+	first, last := &u.structs[sec.From], &u.structs[sec.To-1]
+	if first.clock >= c.next && !s.anyParked(c, first.clock, last.clock+last.length) {
+		return nil
+	}
 	var b, known Block
 	for i := sec.From; i < sec.To; i++ {
 		u.Block(&b, c.id, i)

@@ -15,6 +15,8 @@ type clockPage struct {
 // the middle cheap, and none is ever empty.
 type clockMap struct {
 	pages []clockPage
+	// hint is the latest search or insert; the next is often at the same place.
+	hint cursor
 }
 
 // A cursor is a position in a clockMap; any insert or removal invalidates it.
@@ -26,37 +28,51 @@ func (m *clockMap) floor(clock uint32) (cursor, bool) {
 	if p < 0 || clock < m.pages[0].first {
 		return cursor{}, false
 	}
+	if e := m.pages[p].entries; e[len(e)-1].clock <= clock {
+		return cursor{p, len(e) - 1}, true
+	}
+	if h := m.hint; h.page <= p {
+		if e := m.pages[h.page].entries; h.i+1 < len(e) && e[h.i].clock <= clock && clock < e[h.i+1].clock {
+			return h, true
+		}
+	}
+	m.hint = m.search(clock)
+	return m.hint, true
+}
+
+// search is floor for a clock that is not before the first entry.
+func (m *clockMap) search(clock uint32) cursor {
+	p := len(m.pages) - 1
 	if clock < m.pages[p].first {
 		p = 0
 		for n := len(m.pages); n > 1; {
 			half := n / 2
-			if m.pages[p+half].first <= clock {
-				p += half
-			}
+			p += half & atMost(m.pages[p+half].first, clock)
 			n -= half
 		}
 	}
 	e := m.pages[p].entries
 	hi := len(e) - 1
 	if e[hi].clock <= clock {
-		return cursor{p, hi}, true
+		return cursor{p, hi}
 	}
 	// Clocks rise by at least one an entry, which bounds the search from both
 	// ends and is exact where runs have length one.
 	lo := int(max(0, int64(hi)-int64(e[hi].clock-clock)))
 	hi = int(min(int64(hi), int64(clock-e[0].clock)))
 	if e[lo].clock == clock {
-		return cursor{p, lo}, true
+		return cursor{p, lo}
 	}
 	for n := hi - lo + 1; n > 1; {
 		half := n / 2
-		if e[lo+half].clock <= clock {
-			lo += half
-		}
+		lo += half & atMost(e[lo+half].clock, clock)
 		n -= half
 	}
-	return cursor{p, lo}, true
+	return cursor{p, lo}
 }
+
+// atMost returns all ones if a <= b, and else zero. A search's branches cannot be predicted.
+func atMost(a, b uint32) int { return int((int64(a) - int64(b) - 1) >> 63) }
 
 // seek is floor, or the first entry if all are later.
 func (m *clockMap) seek(clock uint32) cursor {
@@ -110,7 +126,7 @@ func (m *clockMap) insert(e entry) {
 	}
 	p.entries = append(p.entries, entry{})
 	copy(p.entries[c.i+1:], p.entries[c.i:])
-	p.entries[c.i] = e
+	p.entries[c.i], m.hint = e, c
 	p.first = p.entries[0].clock
 }
 

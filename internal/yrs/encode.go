@@ -3,6 +3,7 @@ package yrs
 import (
 	"encoding/binary"
 	"math/bits"
+	"runtime"
 	"slices"
 )
 
@@ -135,7 +136,9 @@ func (s *Store) writeItems(w *sectionWriter, c *client, from, to uint32) {
 				it = nil
 				break
 			}
-			at = c.items.next(at)
+			if at = c.items.next(at); at.i == 0 {
+				s.warm(c.items.pages[at.page].entries)
+			}
 			r = Ref(c.items.at(at).val)
 			prev := it
 			if it = s.item(r); prev.right != r && prev.kind() != KindGC || !s.continues(prev, it) {
@@ -152,6 +155,28 @@ func (s *Store) writeItems(w *sectionWriter, c *client, from, to uint32) {
 		}
 		w.write(&b)
 	}
+}
+
+// warm touches a page's items, and what encoding them will read. After
+// concurrent editing they lie all over the tables, and loads that do not depend
+// on each other let the processor wait for many cache misses at once.
+func (s *Store) warm(page []entry) {
+	if int(page[len(page)-1].val-page[0].val) == len(page)-1 {
+		return
+	}
+	var sum uint32
+	for _, e := range page {
+		it := s.item(Ref(e.val))
+		sum += it.clock + it.size
+	}
+	for _, e := range page {
+		it := s.item(Ref(e.val))
+		sum += s.item(it.origin).bits + s.item(it.rightOrigin).bits + uint32(s.branch(it.parent).item)
+		if it.size > 0 && it.kind() != KindType {
+			sum += uint32(s.content.pages[it.data>>pageBits][it.data%pageSize])
+		}
+	}
+	runtime.KeepAlive(sum)
 }
 
 // continues reports whether next, which follows prev in clock and list, is the same run.

@@ -1,9 +1,6 @@
 package yrs
 
-import (
-	"container/heap"
-	"slices"
-)
+import "container/heap"
 
 // What waiting data costs beyond its own bytes.
 const (
@@ -64,10 +61,11 @@ func (b *Block) cost() int { return blockCost + len(b.Root) + len(b.Key) + len(b
 func (s *Store) parkingCost(c *client, u *Update, from, to int) (cost int) {
 	// Near the limit, be exact about redelivery, which adds nothing.
 	exact := c != nil && c.wait != nil && s.queue.bytes+2*waitlistCost+len(u.buf)+(to-from)*blockCost > s.PendingLimit
-	var b Block
 	for i := from; i < to; i++ {
-		if u.Block(&b, 0, i); !exact || !s.isParked(c, b.Clock, b.End()) {
-			cost += b.cost()
+		if p := &u.structs[i]; !exact || !s.isParked(c, p.clock, p.clock+p.length) {
+			if cost += blockCost + int(p.keySize) + int(p.size); p.rooted {
+				cost += int(p.rightClient)
+			}
 		}
 	}
 	if cost > 0 {
@@ -76,6 +74,16 @@ func (s *Store) parkingCost(c *client, u *Update, from, to int) (cost int) {
 	return cost
 }
 
+// anyParked reports whether any of the clocks [from, to) waits.
+func (s *Store) anyParked(c *client, from, to uint32) bool {
+	if c.wait == nil {
+		return false
+	}
+	at, ok := c.wait.blocks.floor(to - 1)
+	return ok && s.queue.parked.at(c.wait.blocks.at(at).val).End() > from
+}
+
+// isParked reports whether all of the clocks [from, to) wait.
 func (s *Store) isParked(c *client, from, to uint32) bool {
 	blocks := &c.wait.blocks
 	for at := blocks.seek(from); from < to && blocks.valid(at) && blocks.at(at).clock <= from; at = blocks.next(at) {
@@ -100,9 +108,14 @@ func (s *Store) deleteCost(sp Span, firstOfClient bool) int {
 // parkSection queues the clocks of structs [from, to) that are neither integrated nor queued.
 func (s *Store) parkSection(c *client, u *Update, from, to int) {
 	blocks := &s.waitlist(c).blocks
+	first, last := &u.structs[from], &u.structs[to-1]
+	fresh := first.clock >= c.next && !s.anyParked(c, first.clock, last.clock+last.length)
 	var b Block
 	for i := from; i < to; i++ {
-		u.Block(&b, c.id, i)
+		if u.Block(&b, c.id, i); fresh {
+			blocks.insert(entry{b.Clock, s.queue.park(&b)})
+			continue
+		}
 		if b.Clock < c.next {
 			b.take(c.next)
 		}
@@ -119,23 +132,24 @@ func (s *Store) parkSection(c *client, u *Update, from, to int) {
 			if blocks.valid(at) {
 				end = min(end, blocks.at(at).clock)
 			}
-			clock := b.Clock
-			blocks.insert(entry{clock, s.queue.park(b.take(end))})
+			part := b.take(end)
+			blocks.insert(entry{part.Clock, s.queue.park(&part)})
 		}
 	}
 }
 
 // park stores a copy of b that shares no bytes with its update.
-func (q *queue) park(b Block) (i uint32) {
-	own := slices.Concat(b.Root, b.Key, b.Content)
-	key, content := len(b.Root), len(b.Root)+len(b.Key)
-	b.Root, b.Key, b.Content, b.private = own[:key], own[key:content], own[content:], false
+func (q *queue) park(b *Block) (i uint32) {
 	if n := len(q.free); n > 0 {
 		i, q.free = q.free[n-1], q.free[:n-1]
 	} else {
 		i, _ = q.parked.add()
 	}
-	*q.parked.at(i) = b
+	p := q.parked.at(i)
+	p.ID, p.Len, p.Info, p.Rooted, p.Origin, p.Right, p.Parent = b.ID, b.Len, b.Info, b.Rooted, b.Origin, b.Right, b.Parent
+	key, content := len(b.Root), len(b.Root)+len(b.Key)
+	own := append(append(append(make([]byte, 0, content+len(b.Content)), b.Root...), b.Key...), b.Content...)
+	p.Root, p.Key, p.Content = own[:key], own[key:content], own[content:]
 	q.blocks++
 	q.bytes += b.cost()
 	return i
@@ -212,7 +226,7 @@ func (s *Store) releaseBlocks(c *client, w *waitlist) {
 					w.blocks.remove(cursor{})
 					s.queue.unpark(head.val)
 					b.cut(c.next - b.Clock)
-					w.blocks.insert(entry{b.Clock, s.queue.park(b)})
+					w.blocks.insert(entry{b.Clock, s.queue.park(&b)})
 					continue
 				}
 				return

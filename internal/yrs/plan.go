@@ -45,10 +45,8 @@ func (s *Store) Plan(u *Update) (*Plan, error) {
 	for _, sec := range u.Sections {
 		pr := progress{client: s.clients.find(sec.Client), cursor: sec.From}
 		if c := pr.client; c != nil {
-			if c.wait != nil || u.structs[sec.From].clock < c.next {
-				if err := s.checkClashes(c, u, sec); err != nil {
-					return nil, err
-				}
+			if err := s.checkClashes(c, u, sec); err != nil {
+				return nil, err
 			}
 			pr.start, pr.next = c.next, c.next
 		}
