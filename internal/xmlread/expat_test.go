@@ -90,7 +90,7 @@ func TestAgreesWithExpat(t *testing.T) {
 	accepted := 0
 	for i, want := range expattest.Read(t, docs...) {
 		var got events
-		err := Read(bytes.NewReader(docs[i]), &got)
+		_, err := read(bytes.NewReader(docs[i]), &got, i%2) // whole, or cut before every start tag
 		switch {
 		case err != nil && want.Err == "" && !stricter.MatchString(err.Error()):
 			t.Errorf("%q: expat accepts it, but: %v", docs[i], err)

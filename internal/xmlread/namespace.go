@@ -60,7 +60,7 @@ func declares(a *etree.Attr) (string, bool) {
 
 // expand resolves one name, and notes its prefix if that is not the usual one.
 func (w *walker) expand(prefix, local string, attr bool) (string, error) {
-	if !w.parsed && !xmlname.IsNCName(local) {
+	if w.source == nil && !xmlname.IsNCName(local) {
 		return "", errcode.InvalidName.Errorf("%q is not an XML name", local)
 	}
 	if attr && prefix == "" {

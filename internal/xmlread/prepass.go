@@ -25,6 +25,12 @@ type prepass struct {
 	// that needs no rewriting is therefore never copied.
 	out []byte
 
+	text      string // all of the output, once run has returned
+	pieceSize int    // 0 to make no cuts
+	lastTry   int    // where a cut was last considered
+	cuts      []cut  // those not yet reached
+	from      cut    // where the next piece starts
+
 	open      []string // names of the open elements
 	elements  int
 	given     map[string]bool // scratch for defaultNamespaces

@@ -9,7 +9,6 @@ package xmlread
 
 import (
 	"io"
-	"strings"
 
 	"github.com/beevik/etree"
 
@@ -41,20 +40,21 @@ func errTooLarge() error {
 // Read parses a document and sends it to sink. A fault in the input is
 // reported as an [*errcode.XMLError].
 func Read(r io.Reader, sink Sink) error {
-	_, err := read(r, sink)
+	_, err := read(r, sink, pieceSize)
 	return err
 }
 
 // Parse returns a document as a tree that [Walk] accepts. Its entities are
 // expanded, and its XML declaration names no encoding.
-func Parse(r io.Reader) (*etree.Document, error) { return read(r, discard{}) }
+func Parse(r io.Reader) (*etree.Document, error) { return read(r, discard{}, 0) }
 
-func read(r io.Reader, sink Sink) (*etree.Document, error) {
+// read returns the first piece, which is the whole document if pieceSize is 0.
+func read(r io.Reader, sink Sink, pieceSize int) (*etree.Document, error) {
 	src, err := decode(r)
 	if err != nil {
 		return nil, err
 	}
-	p := prepass{src: src}
+	p := prepass{src: src, pieceSize: pieceSize}
 	d, err := p.parse()
 	if err != nil {
 		return nil, err
@@ -92,21 +92,19 @@ func ParseFragment(xml string) ([]etree.Token, error) {
 	return append([]etree.Token(nil), d.Child...), nil
 }
 
-// parse runs the pre-pass and hands its result to etree.
+// parse runs the pre-pass and has etree parse the first piece of its output.
 func (p *prepass) parse() (*etree.Document, error) {
 	if len(p.src) > MaxBytes {
 		return nil, errTooLarge()
 	}
-	text, err := p.run()
+	var err error
+	if p.text, err = p.run(); err != nil {
+		return nil, err
+	}
+	d, err := p.nextPiece()
 	if err != nil {
 		return nil, err
 	}
-	d := etree.NewDocument()
-	d.ReadSettings = etree.ReadSettings{PreserveCData: p.cdata, PreserveDuplicateAttrs: true, MaxDepth: MaxDepth}
-	if _, err := d.ReadFrom(strings.NewReader(text)); err != nil {
-		return nil, errcode.MalformedXML.Errorf("%w", err)
-	}
-	d.ReadSettings = etree.ReadSettings{}
 	if p.doctype != "" {
 		for _, t := range d.Child {
 			if t, ok := t.(*etree.Directive); ok {
@@ -121,7 +119,7 @@ func (p *prepass) parse() (*etree.Document, error) {
 }
 
 func (p *prepass) walker(sink Sink) walker {
-	return walker{sink: sink, parsed: true, maxNameBytes: nameAllowance + nameFactor*int64(len(p.src))}
+	return walker{sink: sink, source: p, maxNameBytes: nameAllowance + nameFactor*int64(len(p.src))}
 }
 
 // atElement gives err the position of the n-th start tag. etree keeps no

@@ -181,6 +181,20 @@ func TestCDATAAtEveryBufferOffset(t *testing.T) {
 	}
 }
 
+func TestLargeDocumentIsReadInPieces(t *testing.T) {
+	const n = 3 * pieceSize / 30
+	body := "<!DOCTYPE r [<!ENTITY e '<p:c/>'>]><r xmlns:p='u'><g>" + strings.Repeat("<b a='\n'>&e;<![CDATA[x]]></b>y", n)
+	var got trace
+	err := Read(strings.NewReader(body+"</g><z/></r><!--end-->"), &got)
+	if want := "(doctype)(r(g" + strings.Repeat(`(b a=" "({u}c)([ "x")) "y"`, n) + `)(z))(! "end")`; err != nil || got.String() != want {
+		t.Errorf("got %d bytes, want %d (%v)", got.Len(), len(want), err)
+	}
+	var at *errcode.XMLError
+	if err := Read(strings.NewReader(body+"\n<q:z/></g></r>"), discard{}); !errors.As(err, &at) || at.Line != n+2 {
+		t.Errorf("got %v, want a fault in line %d", err, n+2)
+	}
+}
+
 func TestSpelling(t *testing.T) {
 	got := trace{spelling: true}
 	err := Read(strings.NewReader(`<a xmlns:p="u" xmlns="u" xmlns:q="u" q:x="" p:y=""><p:b/><b/></a>`), &got)
@@ -301,7 +315,7 @@ func TestReadErrorIsPassedOn(t *testing.T) {
 }
 
 // FuzzRead checks that the pre-pass finds every fault, with its position, before
-// etree does, and that the checks for built trees accept what was parsed.
+// etree does, and that reading in pieces equals walking the whole as a built tree.
 func FuzzRead(f *testing.F) {
 	for _, tc := range wellFormed {
 		f.Add(tc.xml)
@@ -314,14 +328,17 @@ func FuzzRead(f *testing.F) {
 			t.Fatalf("as a fragment, no position in: %v", err)
 		}
 		first, second := trace{spelling: true}, trace{spelling: true}
-		d, err := read(strings.NewReader(xml), &first)
-		if err != nil {
+		if _, err := read(strings.NewReader(xml), &first, 1); err != nil {
 			if !errors.As(err, new(*errcode.XMLError)) || errcode.Of(err) == "" {
 				t.Fatalf("no position or code in: %v", err)
 			}
 			return
 		}
-		if err := Walk(d, &second); err != nil || first.String() != second.String() {
+		d, err := Parse(strings.NewReader(xml))
+		if err == nil {
+			err = Walk(d, &second)
+		}
+		if err != nil || first.String() != second.String() {
 			t.Fatalf("read %s\nwalked %s, %v", first.String(), second.String(), err)
 		}
 	})

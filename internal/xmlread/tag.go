@@ -18,6 +18,7 @@ func (p *prepass) startTag(c *cursor) error {
 	if len(p.open) == MaxDepth {
 		return p.fail(start, errTooDeep())
 	}
+	p.noteCut(c, start)
 	list := p.dtd.attlists[name]
 	if list != nil && len(list.Namespaces) > 0 {
 		p.given = map[string]bool{}

@@ -48,8 +48,8 @@ func WalkFragment(tokens []etree.Token, defaultNS string, sink Sink) error {
 
 type walker struct {
 	sink       Sink
-	parsed     bool // the pre-pass has checked the names and characters
-	fixed      bool // the fixed prefixes need no declaration
+	source     *prepass // which has checked the names and characters; nil for a built tree
+	fixed      bool     // the fixed prefixes need no declaration
 	standalone bool
 	elements   int // how many have been reached
 
@@ -67,14 +67,17 @@ func (w *walker) fragment(tokens []etree.Token, defaultNS string) error {
 	if defaultNS != "" {
 		w.scope.Bind("", defaultNS)
 	}
-	return w.content(tokens)
+	_, err := w.content(tokens, false)
+	return err
 }
 
 func (w *walker) document(tokens []etree.Token) error {
 	var begun, doctype, root bool
-	for i, t := range tokens {
+	for len(tokens) > 0 {
 		var err error
-		switch t := t.(type) {
+		here := tokens
+		tokens = tokens[1:]
+		switch t := here[0].(type) {
 		case *etree.CharData:
 			if t == nil || t.IsCData() || strings.Trim(strings.TrimPrefix(t.Data, bom), xmlname.Space) != "" {
 				return errcode.MalformedXML.Errorf("text outside the root element")
@@ -86,10 +89,14 @@ func (w *walker) document(tokens []etree.Token) error {
 			}
 			doctype, err = true, w.doctype(t.Data)
 		case *etree.Element:
+			if t == nil {
+				return w.leaf(t)
+			}
 			if root {
 				return errcode.MalformedXML.Errorf("more than one root element")
 			}
-			root, err = true, w.content(tokens[i:i+1])
+			root = true
+			tokens, err = w.content(here, true)
 		default:
 			if pi, ok := t.(*etree.ProcInst); ok && pi != nil && pi.Target == "xml" && !begun {
 				err = w.decl(pi.Inst)
@@ -123,7 +130,7 @@ func (w *walker) doctype(directive string) error {
 		return errcode.MalformedXML.Errorf("<!%.20s is not a DOCTYPE", directive)
 	}
 	text = strings.Trim(text, xmlname.Space)
-	if !w.parsed {
+	if w.source == nil {
 		if _, err := ParseDoctype(text, w.standalone); err != nil {
 			return err
 		}
@@ -132,49 +139,47 @@ func (w *walker) doctype(directive string) error {
 	return nil
 }
 
-// content sends tokens and everything inside them.
-func (w *walker) content(rest []etree.Token) error {
-	type frame struct {
-		rest  []etree.Token
-		scope int
-	}
+// A frame is what to go back to when an open element ends.
+type frame struct {
+	rest  []etree.Token
+	scope int
+}
+
+// content sends tokens and everything inside them. If one is set it stops after
+// the first element, and returns the tokens that follow.
+func (w *walker) content(rest []etree.Token, one bool) ([]etree.Token, error) {
 	stack := make([]frame, 0, 16)
-	for {
+	for len(rest) > 0 || len(stack) > 0 {
+		var err error
 		if len(rest) == 0 {
-			if len(stack) == 0 {
-				return nil
-			}
 			f := stack[len(stack)-1]
 			stack, rest = stack[:len(stack)-1], f.rest
 			w.scope.Truncate(f.scope)
 			w.sink.End()
-			continue
-		}
-		if e, ok := rest[0].(*etree.Element); ok && e != nil {
+			if one && len(stack) == 0 {
+				break
+			}
+		} else if e, ok := rest[0].(*etree.Element); ok && e != nil {
 			if len(stack) == MaxDepth {
-				return errTooDeep()
+				return nil, errTooDeep()
 			}
 			stack = append(stack, frame{rest[1:], w.scope.Len()})
-			if err := w.start(e); err != nil {
-				return err
+			rest, err = e.Child, w.start(e)
+		} else if text, n := joinText(rest); n > 0 {
+			rest = rest[n:]
+			if err = w.checkText(text); err == nil && text != "" {
+				w.sink.Text(text)
 			}
-			rest = e.Child
-			continue
+		} else if w.atCut(rest[0]) {
+			rest, err = w.resume(stack)
+		} else {
+			rest, err = rest[1:], w.leaf(rest[0])
 		}
-		text, n := joinText(rest)
-		if n == 0 {
-			n = 1
-			if err := w.leaf(rest[0]); err != nil {
-				return err
-			}
-		} else if text != "" {
-			if err := w.checkText(text); err != nil {
-				return err
-			}
-			w.sink.Text(text)
+		if err != nil {
+			return nil, err
 		}
-		rest = rest[n:]
 	}
+	return rest, nil
 }
 
 // joinText returns the text that starts tokens, and how many tokens hold it.
@@ -244,7 +249,7 @@ func (w *walker) leaf(t etree.Token) error {
 func IsTarget(s string) bool { return xmlname.IsNCName(s) && !strings.EqualFold(s, "xml") }
 
 func (w *walker) checkText(s string) error {
-	if w.parsed {
+	if w.source != nil {
 		return nil
 	}
 	return xmlname.CheckText(s)
