@@ -4,12 +4,15 @@ import (
 	"bytes"
 	"io"
 	"slices"
+	"sync"
 
 	"github.com/xtxp/xtxp/internal/xmltree"
 	"github.com/xtxp/xtxp/internal/yrs"
 )
 
 const flushSize = 32 << 10
+
+var buffers = sync.Pool{New: func() any { return new([2 * flushSize]byte) }}
 
 type writer struct {
 	names
@@ -25,7 +28,9 @@ type writer struct {
 func (w *writer) document() error {
 	t := w.t
 	w.collect(t)
-	w.buf, w.inSVG = make([]byte, 0, 1024), make([]bool, 1, 16)
+	buf := buffers.Get().(*[2 * flushSize]byte)
+	defer buffers.Put(buf)
+	w.buf, w.inSVG = buf[:0], make([]bool, 1, 16)
 	for b := t.FirstChild(t.Top()); b != 0; {
 		if len(w.buf) >= flushSize {
 			if err := w.flush(); err != nil {
@@ -117,30 +122,15 @@ func (w *writer) attributes(b yrs.Branch) {
 	}
 }
 
-var (
-	textEscapes  = [256]string{'&': "&amp;", '<': "&lt;"}
-	valueEscapes = [256]string{'&': "&amp;", '<': "&lt;", '"': "&quot;"}
-)
-
 // value writes an attribute's value and its closing quote.
-func (w *writer) value(text []byte) { w.buf = append(appendEscaped(w.buf, text, &valueEscapes), '"') }
-
-func appendEscaped(dst, text []byte, escapes *[256]string) []byte {
-	done := 0
-	for i, c := range text {
-		if escape := escapes[c]; escape != "" {
-			dst, done = append(append(dst, text[done:i]...), escape...), i+1
-		}
-	}
-	return append(dst, text[done:]...)
-}
+func (w *writer) value(text []byte) { w.buf = append(appendEscaped(w.buf, text, '"'), '"') }
 
 // leaf writes a node that is not an element.
 func (w *writer) leaf(b yrs.Branch) {
 	kind := w.t.Kind(b)
 	if kind == xmltree.Text {
 		for piece := range w.t.Strings(b) {
-			w.buf = appendEscaped(w.buf, piece, &textEscapes)
+			w.buf = appendEscaped(w.buf, piece, '<')
 		}
 		return
 	}

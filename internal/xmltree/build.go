@@ -39,7 +39,8 @@ func (b *Builder) open(typ yrs.Type, tag []byte) {
 
 // Start opens an element.
 func (b *Builder) Start(name string, attrs []xmlread.Attr, pairs []string) {
-	b.open(yrs.TypeXMLElement, []byte(name))
+	b.t.tag = append(b.t.tag[:0], name...)
+	b.open(yrs.TypeXMLElement, b.t.tag)
 	for _, a := range attrs {
 		b.t.store.SetString(b.parent, a.Name, a.Value)
 	}

@@ -81,6 +81,7 @@ type Tree struct {
 	resolver
 	tx  transaction
 	log *Log
+	tag []byte // scratch space
 }
 
 // New returns the tree of a new, empty store, seen from the root fragment with a name.

@@ -112,7 +112,7 @@ func (c *Changes) reset() {
 
 // reuse empties a scratch slice, and lets go of one that a large edit grew.
 func reuse[T any](s []T) []T {
-	if cap(s) > 1<<12 {
+	if cap(s) > 1<<14 {
 		return nil
 	}
 	return s[:0]
