@@ -115,6 +115,7 @@ Feature: Snapshots and history
       When Ben restores "ahead"
       Then that fails with unknown_snapshot
 
+    @HIST-1
     Scenario: Restoring a snapshot takes back everyone's edits as a new edit
       When Ben sets x to `1` on #r
       And Ben moves #r into #a at 0
@@ -126,6 +127,7 @@ Feature: Snapshots and history
       Then Ana has another snapshot hash than "start"
       And in the end everyone sees `<svg><g id="a"/><rect id="r" x="0"/><text id="t">abc</text></svg>`
 
+    @HIST-1
     Scenario: An edit concurrent with a restore is kept
       When Ana sets x to `1` on #r
       And everyone syncs
@@ -133,11 +135,12 @@ Feature: Snapshots and history
       And Ben types `d` at 3 in the text of #t
       Then in the end everyone sees `<svg><g id="a"/><rect id="r" x="0"/><text id="t">abcd</text></svg>`
 
+    @HIST-1
     Scenario: Restoring the present version makes no update
       When Ana restores "start"
       Then that makes no update
 
-    @linked
+    @linked @HIST-1
     Scenario: A restore brings back the same nodes
       When Ana removes #r
       And Ana moves #t into #a at 0

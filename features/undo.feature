@@ -4,6 +4,7 @@ Feature: Undo and redo
   Background:
     Given the document `<svg><g id="a"/><rect id="r" x="0"/><text id="t">abc</text></svg>`
 
+  @UNDO-1
   Scenario Outline: <STEP> is undone and redone
     When Ana <EDIT>
     And Ana undoes
@@ -24,12 +25,14 @@ Feature: Undo and redo
       | A move                | moves #t into #a at 0                 | <svg><g id="a"><text id="t">abc</text></g><rect id="r" x="0"/></svg>    |
       | A reorder             | moves #r into the root at 0           | <svg><rect id="r" x="0"/><g id="a"/><text id="t">abc</text></svg>       |
 
+  @UNDO-1
   Scenario: With nothing of one's own to undo nothing happens
     When Ben sets x to `1` on #r
     And everyone syncs
     And Ana undoes
     Then that makes no update
 
+  @UNDO-1
   Scenario: A new edit ends redo
     When Ana sets x to `1` on #r
     And Ana undoes
@@ -38,6 +41,7 @@ Feature: Undo and redo
     Then that makes no update
     And in the end everyone sees `<svg><g id="a"/><rect id="r" x="0" y="2"/><text id="t">abc</text></svg>`
 
+  @UNDO-1
   Scenario: Steps are undone from the latest back
     When Ana sets x to `1` on #r
     And Ana sets x to `2` on #r
@@ -48,6 +52,7 @@ Feature: Undo and redo
     When Ana undoes
     Then in the end everyone sees `<svg><g id="a"/><rect id="r" x="0"/><text id="t">abc</text></svg>`
 
+  @UNDO-1
   Scenario: An attribute is changed and its element removed in one step
     When Ana sets x to `1` on #r
     And in the same edit Ana removes #r
@@ -58,6 +63,7 @@ Feature: Undo and redo
     When Ana undoes
     Then in the end everyone sees `<svg><g id="a"/><rect id="r" x="0"/><text id="t">abc</text></svg>`
 
+  @UNDO-1
   Scenario: Typing is undone after its element was removed and brought back
     When Ana types `X` at 1 in the text of #t
     And Ana removes #t
@@ -65,6 +71,7 @@ Feature: Undo and redo
     And Ana undoes
     Then in the end everyone sees `<svg><g id="a"/><rect id="r" x="0"/><text id="t">abc</text></svg>`
 
+  @UNDO-4
   Scenario: A drag is one step
     When Ana sets x to `1` on #r
     And in the same undo step Ana sets x to `2` on #r
@@ -74,6 +81,7 @@ Feature: Undo and redo
     When Ana redoes
     Then in the end everyone sees `<svg><g id="a"><rect id="r" x="2"/></g><text id="t">abc</text></svg>`
 
+  @UNDO-1
   Scenario: Grouping shapes is undone in one step
     When Ana inserts `<g id="n"/>` into the root at 1
     And in the same edit Ana moves #r into #n at 0
@@ -81,6 +89,7 @@ Feature: Undo and redo
     And Ana undoes
     Then in the end everyone sees `<svg><g id="a"/><rect id="r" x="0"/><text id="t">abc</text></svg>`
 
+  @UNDO-2
   Scenario: Undo leaves what someone else typed inside one's own words
     When Ana types `XY` at 3 in the text of #t
     And everyone syncs
@@ -89,6 +98,7 @@ Feature: Undo and redo
     And Ana undoes
     Then in the end everyone sees `<svg><g id="a"/><rect id="r" x="0"/><text id="t">abc-</text></svg>`
 
+  @UNDO-2
   Scenario: Undo leaves an attribute that someone else has overwritten
     When Ana sets x to `ana` on #r
     And in the same edit Ana sets y to `ana` on #r
@@ -98,7 +108,7 @@ Feature: Undo and redo
     And Ana undoes
     Then in the end everyone sees `<svg><g id="a"/><rect id="r" x="ben"/><text id="t">abc</text></svg>`
 
-  @linked
+  @linked @UNDO-2
   Scenario: Undo leaves a node that someone else has placed since
     When Ana moves #r into #a at 0
     And everyone syncs
@@ -107,6 +117,28 @@ Feature: Undo and redo
     And Ana undoes
     Then in the end everyone sees `<svg><rect id="r" x="0"/><g id="a"/><text id="t">abc</text></svg>`
 
+  @linked @UNDO-2
+  Scenario: Undo leaves a node whose old parent is now inside it
+    Given Ben moves #r into #a at 0
+    And everyone syncs
+    When Ana moves #r into the root at 0
+    And everyone syncs
+    And Ben moves #a into #r at 0
+    And everyone syncs
+    And Ana undoes
+    Then that makes no update
+
+  @UNDO-2
+  Scenario: A step of which nothing still stands is passed over
+    When Ana types `X` at 0 in the text of #t
+    And Ana sets x to `ana` on #r
+    And everyone syncs
+    And Ben sets x to `ben` on #r
+    And everyone syncs
+    And Ana undoes
+    Then in the end everyone sees `<svg><g id="a"/><rect id="r" x="ben"/><text id="t">abc</text></svg>`
+
+  @UNDO-3
   Scenario: Undoing a removal brings back the edits made meanwhile
     When Ana removes #r
     And Ben sets fill to `red` on #r
@@ -115,6 +147,7 @@ Feature: Undo and redo
     And that is a known gap of the plain profile: a copy comes back, without the edit
     But the linked profile gives `<svg><g id="a"/><rect fill="red" id="r" x="0"/><text id="t">abc</text></svg>`
 
+  @UNDO-3
   Scenario: Two peers undo their removals of one element
     When Ana removes #r
     And Ben removes #r
@@ -124,6 +157,7 @@ Feature: Undo and redo
     And that is a known gap of the plain profile: two copies
     But the linked profile gives `<svg><g id="a"/><rect id="r" x="0"/><text id="t">abc</text></svg>`
 
+  @UNDO-3
   Scenario: The same node comes back only in the linked profile
     When Ana removes #r
     Then Ana finds the nodes {"0:3": null}
@@ -131,13 +165,14 @@ Feature: Undo and redo
     Then in the linked profile Ana finds the nodes {"0:3": [1]}
     And in the plain profile Ana finds the nodes {"0:3": null}
 
-  @linked
+  @linked @UNDO-1
   Scenario: Undoing an insert writes a remove mark
     When Ana inserts `<b/>` into #a at 0
     And Ana undoes
     Then that update is:
       | 1:1 | in root xtxp.removed | element xtxp:at 1 0 1 |
 
+  @UNDO-2
   Scenario: Undoing an insert spares a child that someone else moved out
     When Ana inserts `<g><circle id="c"/></g>` into #a at 0
     And everyone syncs

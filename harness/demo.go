@@ -111,24 +111,30 @@ func (c *cast) choose() error {
 
 // search fills the cast, and returns the number of elements. The groups are the
 // last two that hold only leaves, since a drawing keeps its definitions first.
+// In a drawing the cast is what can be seen: <g> elements and a label.
 func (c *cast) search(v *tree.View) (elements int) {
-	isLeaf := func(e tree.Element) bool {
+	drawing := v.Name(v.Root()).Local == "svg"
+	fits := func(n tree.Node, names ...string) bool {
+		e, ok := n.Element()
+		return ok && (!drawing || slices.Contains(names, v.Name(e).Local))
+	}
+	isGroup := func(e tree.Element) bool {
 		for range v.Elements(e) {
-			return false
+			return true
 		}
-		return true
+		return false
 	}
 	for n := range v.Descendants(v.Top()) {
-		if t, ok := n.Text(); ok && v.Parent(n).Kind() == tree.KindElement && strings.TrimSpace(v.Text(t)) != "" {
+		if t, ok := n.Text(); ok && fits(v.Parent(n), "text", "tspan") && strings.TrimSpace(v.Text(t)) != "" {
 			c.text = t
 		}
 		e, ok := n.Element()
-		if !ok || n.Kind() != tree.KindElement {
+		if !ok {
 			continue
 		}
 		elements++
 		children := slices.Collect(v.Elements(e))
-		if e != v.Root() && len(children) > 0 && !slices.ContainsFunc(children, func(e tree.Element) bool { return !isLeaf(e) }) {
+		if e != v.Root() && fits(n, "g") && len(children) > 0 && !slices.ContainsFunc(children, isGroup) {
 			c.right, c.junk = c.left, c.shape
 			c.left, c.shape = e, children[0]
 		}

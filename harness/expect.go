@@ -159,9 +159,9 @@ func wantCode(err error, want errcode.Code) error {
 	case want == "":
 		return err
 	case err == nil:
-		return fmt.Errorf("it succeeded, want error %s", want)
+		return fmt.Errorf("it succeeded, want error %s", string(want))
 	case errcode.Of(err) != want:
-		return fmt.Errorf("want error %s, got: %s", want, err.Error())
+		return fmt.Errorf("want error %s, got: %s", string(want), err.Error())
 	}
 	return nil
 }

@@ -21,6 +21,8 @@ type generator struct {
 	stage  *stage
 	script *Script
 	serial int // numbers the ids that edits write
+	// moves holds the node and the new parent of each move so far.
+	moves [][2]tree.Node
 }
 
 // clientIDs holds IDs that sort differently when cut to 32 bits or compared as text.
@@ -48,9 +50,9 @@ func (g *generator) next() error {
 	a := pick(g.rng, st.peers...)
 	switch n := g.rng.IntN(100); {
 	case n < 58:
-		return g.edit(a, false)
+		return g.edit(a)
 	case n < 60:
-		return g.edit(a, true)
+		return g.failedEdit(a)
 	case n < 67:
 		return g.play(Step{Do: "undo", Peer: a.name})
 	case n < 70:
@@ -71,35 +73,11 @@ func (g *generator) next() error {
 	return g.play(Step{Do: pick(g.rng, "fork", "restore"), Peer: a.name, Snapshot: a.name})
 }
 
-// edit plays a transaction of one to three changes. A doomed one ends in a bad operation.
-func (g *generator) edit(a *actor, doomed bool) error {
+// edit plays a transaction of one to three changes.
+func (g *generator) edit(a *actor) error {
 	g.script.Steps = append(g.script.Steps, Step{Do: "edit", Peer: a.name})
 	step := &g.script.Steps[len(g.script.Steps)-1]
-	var batch []ops.Op
-	apply := func(tx *doc.Tx, more ...ops.Op) error {
-		batch = append(batch, more...)
-		step.Ops = encodeOps(batch)
-		return ops.ApplyTx(tx, more...)
-	}
-	update, err := a.doc.Update(func(tx *doc.Tx) error {
-		for range pick(g.rng, 1, 1, 1, 1, 2, 3) {
-			if err := apply(tx, g.change(tx.View)...); err != nil {
-				return err
-			}
-		}
-		if doomed {
-			step.Error = errcode.TopLevel
-			return apply(tx, ops.Op{Kind: ops.Remove, Path: []int{}})
-		}
-		return nil
-	})
-	if doomed {
-		// Played once more, this time with the state compared before and after.
-		if err := wantCode(err, step.Error); err != nil {
-			return err
-		}
-		return g.stage.play(*step)
-	}
+	update, err := g.transact(a.doc, func(batch []ops.Op) { step.Ops = encodeOps(batch) })
 	if err != nil {
 		return fmt.Errorf("peer %s cannot make the valid edit %s: %w", a.name, step.Ops, err)
 	}
@@ -109,6 +87,36 @@ func (g *generator) edit(a *actor, doomed bool) error {
 		g.stage.record(a.stream, update)
 	}
 	return g.stage.checkTree(a)
+}
+
+// failedEdit plays a transaction that ends in a bad operation. The good ones are worked out on a copy.
+func (g *generator) failedEdit(a *actor) error {
+	scratch, err := doc.Load(a.doc.State(), doc.WithClient(a.doc.Client()))
+	if err != nil {
+		return err
+	}
+	var good []ops.Op
+	if _, err := g.transact(scratch, func(batch []ops.Op) { good = batch }); err != nil {
+		return err
+	}
+	batch := append(slices.Clip(good), ops.Op{Kind: ops.Remove, Path: []int{}})
+	return g.play(Step{Do: "edit", Peer: a.name, Ops: encodeOps(batch), Error: errcode.TopLevel})
+}
+
+// transact makes random changes to d. Before each, it tells note all the operations so far.
+func (g *generator) transact(d *doc.Doc, note func([]ops.Op)) ([]byte, error) {
+	return d.Update(func(tx *doc.Tx) error {
+		var batch []ops.Op
+		for range pick(g.rng, 1, 1, 1, 1, 2, 3) {
+			change := g.change(tx.View)
+			batch = append(batch, change...)
+			note(batch)
+			if err := ops.ApplyTx(tx, change...); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 func encodeOps[T ops.Op | Ops](batch []T) Ops {
@@ -172,21 +180,53 @@ func (g *generator) attempt(v *tree.View) []ops.Op {
 		return []ops.Op{{Kind: ops.SetAttr, Path: e.path, Name: g.attribute(), Value: pick(g.rng, "red", "blue", "1", "", `<&">`)}}
 	case n < 41:
 		return []ops.Op{{Kind: ops.RemoveAttr, Path: e.path, Name: g.attribute()}}
-	case n < 72:
-		s, ok := g.somewhere(v, movable)
-		if ok && (len(e.path) < len(s.path) || !slices.Equal(e.path[:len(s.path)], s.path)) {
-			return []ops.Op{{Kind: ops.Move, Path: s.path, NewParent: e.path, Index: g.index(v, e)}}
+	case n < 58:
+		if s, ok := g.somewhere(v, movable); ok {
+			return g.move(v, s, e)
 		}
+	case n < 72:
+		return g.contest(v, e)
 	case n < 79:
 		if s, ok := g.somewhere(v, movable); ok {
 			return []ops.Op{{Kind: ops.Remove, Path: s.path}}
 		}
 	case n < 83:
-		return ungroup(v, e)
+		return g.ungroup(v, e)
 	default:
 		if s, ok := g.somewhere(v, func(s spot) bool { return s.Kind() == tree.KindText }); ok {
 			return g.editText(v, s)
 		}
+	}
+	return nil
+}
+
+// move returns nil unless s can move into parent.
+func (g *generator) move(v *tree.View, s, parent spot) []ops.Op {
+	if !isElement(parent) || len(parent.path) >= len(s.path) && slices.Equal(parent.path[:len(s.path)], s.path) {
+		return nil
+	}
+	g.moves = append(g.moves, [2]tree.Node{s.Node, parent.Node})
+	return []ops.Op{{Kind: ops.Move, Path: s.path, NewParent: parent.path, Index: g.index(v, parent)}}
+}
+
+// contest works against a recent move, which this peer may not have seen: chance
+// alone seldom makes a cycle, or removes a group just as something moves into it.
+func (g *generator) contest(v *tree.View, elsewhere spot) []ops.Op {
+	if len(g.moves) == 0 {
+		return nil
+	}
+	move := pick(g.rng, g.moves[max(len(g.moves)-3, 0):]...)
+	nodePath, seesNode := v.Path(move[0])
+	parentPath, seesParent := v.Path(move[1])
+	node, parent := spot{move[0], nodePath}, spot{move[1], parentPath}
+	switch n := g.rng.IntN(4); {
+	case !seesNode || !seesParent:
+	case n < 2:
+		return g.move(v, parent, node)
+	case n < 3:
+		return g.move(v, node, elsewhere)
+	case len(parent.path) > 0:
+		return []ops.Op{{Kind: ops.Remove, Path: parent.path}}
 	}
 	return nil
 }
@@ -208,7 +248,7 @@ func (g *generator) fragment() string {
 }
 
 // ungroup moves the children of a small group out to its parent, and removes it.
-func ungroup(v *tree.View, group spot) []ops.Op {
+func (g *generator) ungroup(v *tree.View, group spot) []ops.Op {
 	n := v.NumChildren(group.Node)
 	if len(group.path) == 0 || n == 0 || n > 4 {
 		return nil
@@ -216,6 +256,7 @@ func ungroup(v *tree.View, group spot) []ops.Op {
 	parent, after := group.path[:len(group.path)-1], group.path[len(group.path)-1]+1
 	var batch []ops.Op
 	for i := range n {
+		g.moves = append(g.moves, [2]tree.Node{v.Child(group.Node, i), v.Parent(group.Node)})
 		batch = append(batch, ops.Op{Kind: ops.Move, Path: append(slices.Clip(group.path), 0), NewParent: parent, Index: after + i})
 	}
 	return append(batch, ops.Op{Kind: ops.Remove, Path: group.path})

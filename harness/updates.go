@@ -99,7 +99,7 @@ func (v *clash) deliver(order []int, r *Report) (*doc.Doc, error) {
 		}
 	}
 	if refused != 1 {
-		return nil, fmt.Errorf("%d updates were refused with %s, want 1", refused, errcode.ClientClash)
+		return nil, fmt.Errorf("%d updates were refused with %s, want 1", refused, string(errcode.ClientClash))
 	}
 	return d, nil
 }

@@ -65,6 +65,10 @@ func Read(r io.Reader) (*Vector, error) {
 	}
 	var e envelope
 	if err := json.Unmarshal(data, &e); err != nil {
+		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+			before := data[:min(syntax.ByteOffset, int64(len(data)))]
+			return nil, fmt.Errorf("line %d is not valid JSON: %w", 1+bytes.Count(before, []byte{'\n'}), syntax.Err)
+		}
 		return nil, err
 	}
 	if e.Name == "" {

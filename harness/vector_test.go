@@ -43,6 +43,8 @@ const (
 // Each check of the runner must be able to fail, and say why.
 func TestBadVectorsFail(t *testing.T) {
 	for _, c := range []struct{ vector, want string }{
+		{"{\n\"name\": \"v\",\n}", "is not valid JSON"},
+		{"\n\n// note", "line 3 is not valid JSON"},
 		{`[]`, "JSON array"},
 		{`{"operation": "import"}`, `no "name"`},
 		{`{"name": "v"}`, `no "operation"`},

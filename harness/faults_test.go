@@ -1,0 +1,169 @@
+//go:build faults
+
+package harness_test
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/xtxp/xtxp/harness"
+)
+
+// A fault is one change to the engine's source, and what must be said of it.
+type fault struct {
+	name, file, old, new string
+	// vectors is part of what replaying the vectors reports.
+	vectors string
+	// fuzzer is the invariant that the fuzzer finds broken. It is empty for a fault
+	// that is wrong in the same way on every replica: only a vector can see that.
+	fuzzer harness.Invariant
+}
+
+// diverges starts both harness.OneHash and harness.OneVersion; which breaks first depends on the seed.
+const diverges = "every replica has one"
+
+var faults = []fault{
+	{
+		name: "inserts tie the wrong way", file: "internal/yrs/yata.go",
+		old: "follow = id < c.id;", new: "follow = id > c.id;",
+		vectors: "three-elements-inserted-at-one-spot",
+	},
+	{
+		name: "inserts tie by arrival", file: "internal/yrs/yata.go",
+		old: "follow = id < c.id;", new: "follow = twin || id < c.id;",
+		vectors: "three-elements-inserted-at-one-spot", fuzzer: diverges,
+	},
+	{
+		name: "marks tie the wrong way", file: "internal/xmltree/resolve.go",
+		old: "cmp.Compare(b.client, a.client)", new: "cmp.Compare(a.client, b.client)",
+		vectors: "of-two-concurrent-moves-the-lower-clients-stands", fuzzer: harness.IsTree,
+	},
+	{
+		name: "an early delete is dropped", file: "internal/yrs/delete.go",
+		old: "if sp.End > c.next {", new: "if false {",
+		vectors: "a-deletion-waits-for-what-it-deletes", fuzzer: diverges,
+	},
+	{
+		name: "no cycle check", file: "internal/xmltree/resolve.go",
+		old: "root := t.climb(parent, b)\n", new: "root := t.climb(parent, b)\nif root == b { return true }\n",
+		vectors: "two-groups-are-moved-into-each-other", fuzzer: harness.IsTree,
+	},
+	{
+		name: "a move into a removed group is not skipped", file: "internal/xmltree/resolve.go",
+		old: "(root != t.removed ||", new: "(true ||",
+		vectors: "ungrouping-loses-no-shape-to-a-reorder-by-a-lower-client", fuzzer: harness.IsTree,
+	},
+	{
+		name: "a remove outlives a skipped move", file: "internal/xmltree/resolve.go",
+		old: "m.parent == t.removed && m.tainted:", new: "false:",
+		vectors: "a-group-is-not-removed-when-the-move-that-was-to-empty-it-is-skipped", fuzzer: harness.IsTree,
+	},
+	{
+		name: "a mark that came before its node is forgotten", file: "internal/xmltree/tree.go",
+		old: "t.claimMarks(b)", new: "",
+		vectors: "a-mark-arrives-before-the-node-that-it-places", fuzzer: harness.IsTree,
+	},
+	{
+		name: "apply is not idempotent", file: "internal/yrs/plan.go",
+		old: "b.End() > c.next {\n\t\t\t\ts.integrate", new: "true {\nif b.End() <= c.next { b.Clock = c.next }\ns.integrate",
+		vectors: string(harness.Idempotent), fuzzer: harness.Accepted,
+	},
+	{
+		name: "a rollback keeps its deletes", file: "internal/yrs/local.go",
+		old: "it.bits &^= flagDeleted\n", new: "if it.isEntry() { break }\nit.bits &^= flagDeleted\n",
+		vectors: "a-batch-that-fails-leaves-no-trace", fuzzer: harness.NoTrace,
+	},
+}
+
+// TestPlantedFaults builds the command with one fault at a time laid over the
+// source, and checks that the suite catches it. The checkout is not changed.
+func TestPlantedFaults(t *testing.T) {
+	for _, f := range faults {
+		t.Run(f.name, func(t *testing.T) {
+			xtxp := f.build(t)
+			if out := xtxp("replay", "--orders", "10", "../vectors/genesis", "../vectors/convergence", "../vectors/delivery", "../vectors/edits", "../vectors/moves"); !reportsFailure(out, f.vectors) {
+				t.Errorf("no failing vector says %q:\n%s", f.vectors, out)
+			}
+			if f.fuzzer == "" {
+				return
+			}
+			found := t.TempDir()
+			out := xtxp("fuzz", "--count", "2000", "--orders", "10", "--out", found)
+			files, _ := filepath.Glob(filepath.Join(found, "failure-*.json"))
+			if len(files) != 1 || !strings.Contains(out, string(f.fuzzer)) {
+				t.Fatalf("the fuzzer did not find %q broken:\n%s", f.fuzzer, out)
+			}
+
+			// The shrunk vector is small, shows the fault, and passes without it.
+			v, err := harness.ReadFile(files[0])
+			if err != nil {
+				t.Fatal(err)
+			}
+			steps := len(v.Body.(*harness.Script).Steps)
+			t.Logf("%s has %d steps", v.Name, steps)
+			if steps > harness.DefaultSteps/2 {
+				t.Error("it was not shrunk")
+			}
+			seed := strings.TrimPrefix(v.Name, "failure-")
+			if out := xtxp("replay", "--orders", "10", "--seed", seed, files[0]); !reportsFailure(out, string(f.fuzzer)) {
+				t.Errorf("the shrunk vector does not show the fault:\n%s", out)
+			}
+			if _, err := v.Run(harness.Options{}); err != nil {
+				t.Errorf("the shrunk vector fails on the sound engine: %v", err)
+			}
+		})
+	}
+}
+
+// reportsFailure reports whether a failure in replay's output mentions text.
+func reportsFailure(output, text string) bool {
+	for line := range strings.Lines(output) {
+		if (strings.HasPrefix(line, "FAIL") || strings.HasPrefix(line, " ")) && strings.Contains(line, text) {
+			return true
+		}
+	}
+	return false
+}
+
+// build returns a function that runs the faulty command, which must exit with status 1.
+func (f fault) build(t *testing.T) func(args ...string) string {
+	t.Helper()
+	must := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	original, err := filepath.Abs(filepath.Join("..", f.file))
+	must(err)
+	source, err := os.ReadFile(original)
+	must(err)
+	if n := strings.Count(string(source), f.old); n != 1 {
+		t.Fatalf("%s has %q %d times, want once: fit the fault to the code", f.file, f.old, n)
+	}
+	dir := t.TempDir()
+	mutant, overlay, program := filepath.Join(dir, "mutant.go"), filepath.Join(dir, "overlay.json"), filepath.Join(dir, "xtxp")
+	must(os.WriteFile(mutant, []byte(strings.Replace(string(source), f.old, f.new, 1)), 0o666))
+	mapping, err := json.Marshal(map[string]any{"Replace": map[string]string{original: mutant}})
+	must(err)
+	must(os.WriteFile(overlay, mapping, 0o666))
+	if out, err := exec.Command("go", "build", "-overlay", overlay, "-ldflags=-s -w", "-o", program, "../cmd/xtxp").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	return func(args ...string) string {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		cmd := exec.CommandContext(ctx, program, args...)
+		out, err := cmd.CombinedOutput()
+		if cmd.ProcessState.ExitCode() != 1 {
+			t.Errorf("xtxp %s: %v, want exit status 1", args[0], err)
+		}
+		return string(out)
+	}
+}
