@@ -1,0 +1,140 @@
+package yrs
+
+import (
+	"sort"
+)
+
+// News is what an update would add to a store. Its memory is reused.
+type News struct {
+	// Items has a span for each client with new structs, from the first new clock to the last.
+	Items []Span
+	// Deletes is the part of the delete set that the store has not deleted, in normal form.
+	Deletes []Span
+	// Missing names clocks that the update needs and that neither it nor the store can
+	// integrate. It is empty exactly when nothing would be left pending.
+	Missing []ID
+	// Stale tells that the update also repeats something that the store has.
+	Stale bool
+}
+
+// Empty reports whether the update would change nothing.
+func (n *News) Empty() bool { return len(n.Items) == 0 && len(n.Deletes) == 0 }
+
+// Inspect describes a plan in n. The store must have nothing pending.
+func (s *Store) Inspect(p *Plan, n *News) {
+	*n = News{Items: reuse(n.Items), Deletes: reuse(n.Deletes), Missing: reuse(n.Missing)}
+	u := p.update
+	var circular []ID
+	for i, sec := range u.Sections {
+		pr, first, last := &p.sections[i], &u.structs[sec.From], &u.structs[sec.To-1]
+		n.Stale = n.Stale || first.clock < pr.start
+		if end := last.clock + last.length; end > pr.start {
+			n.Items = append(n.Items, Span{sec.Client, max(first.clock, pr.start), end})
+		}
+		switch {
+		case pr.cursor == sec.To:
+		case u.Holds(pr.missing):
+			circular = append(circular[:0], pr.missing)
+		case pr.missing.Client == sec.Client: // a gap: name both its ends
+			n.Missing = append(n.Missing, pr.missing, ID{sec.Client, u.structs[pr.cursor].clock - 1})
+		default:
+			n.Missing = append(n.Missing, pr.missing)
+		}
+	}
+	for _, sp := range u.Deletes {
+		if last := (ID{sp.Client, sp.End - 1}); !s.Has(last) && !u.Holds(last) {
+			n.Missing = append(n.Missing, last)
+		}
+		s.inspectDelete(sp, n)
+	}
+	if len(n.Missing) == 0 {
+		n.Missing = append(n.Missing, circular...)
+	}
+}
+
+func (s *Store) inspectDelete(sp Span, n *News) {
+	for r, part := range s.Items(sp) {
+		if sp.Start = part.End; s.Deleted(r) {
+			n.Stale = true
+		} else {
+			n.Deletes = appendSpan(n.Deletes, part)
+		}
+	}
+	if sp.Start < sp.End {
+		n.Deletes = appendSpan(n.Deletes, sp)
+	}
+}
+
+// Seek returns the range of structs that overlap sp, for [Update.Block].
+func (u *Update) Seek(sp Span) (from, to int) {
+	i, ok := u.section(sp.Client)
+	if !ok {
+		return 0, 0
+	}
+	sec := u.Sections[i]
+	own := u.structs[sec.From:sec.To]
+	from = sort.Search(len(own), func(i int) bool { return own[i].clock+own[i].length > sp.Start })
+	to = sort.Search(len(own), func(i int) bool { return own[i].clock >= sp.End })
+	return sec.From + from, sec.From + to
+}
+
+// Holds reports whether one of the update's structs holds id.
+func (u *Update) Holds(id ID) bool {
+	from, to := u.Seek(Span{id.Client, id.Clock, id.Clock + 1})
+	return from < to
+}
+
+// Kind returns the type of the content of struct i.
+func (u *Update) Kind(i int) Kind { return Kind(u.structs[i].info & infoKind) }
+
+// AppendNews appends, as an update, only what n found new in u.
+func (u *Update) AppendNews(dst []byte, n *News) []byte {
+	if !n.Stale {
+		return append(dst, u.buf...)
+	}
+	dst = appendUint(dst, uint64(len(n.Items)))
+	var w sectionWriter
+	var b Block
+	for _, sp := range n.Items {
+		w = sectionWriter{dst: w.dst[:0]}
+		for i, to := u.Seek(sp); i < to; i++ {
+			u.Block(&b, sp.Client, i)
+			b.narrow(sp.Start, sp.End)
+			w.write(&b)
+		}
+		dst = append(appendUint(dst, w.count), w.dst...)
+	}
+	// An update of deletes alone is a zero, then the delete set.
+	return append(dst, new(Store).AppendUpdate(nil, nil, n.Deletes)[1:]...)
+}
+
+// Join returns one update that holds the structs and deletes of all, and
+// nothing that follows from them. It fails if two of them clash.
+func Join(updates [][]byte) ([]byte, error) {
+	s := NewStore(nil)
+	var u Update
+	for _, update := range updates {
+		if err := u.Decode(update); err != nil {
+			return nil, err
+		}
+		if err := s.parkUpdate(&u); err != nil {
+			return nil, err
+		}
+	}
+	return s.Diff(nil), nil
+}
+
+// parkUpdate queues all of u, whether or not it could be integrated.
+func (s *Store) parkUpdate(u *Update) error {
+	for _, sec := range u.Sections {
+		c := s.clients.ensure(sec.Client)
+		if err := s.checkClashes(c, u, sec); err != nil {
+			return err
+		}
+		s.parkSection(c, u, sec.From, sec.To)
+	}
+	for _, sp := range u.Deletes {
+		s.parkDelete(sp)
+	}
+	return nil
+}

@@ -1,0 +1,163 @@
+package session
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/yrs"
+)
+
+// connection returns a connection's session. If it has not begun, it is not yet in the machine.
+func (m *Machine) connection(name string, parent *session, owner Key) (*session, error) {
+	if s := m.byName[name]; s != nil && s.isConnection() && s.parent == parent && s.owner == owner {
+		return s, nil
+	}
+	if err := m.checkFree(name); err != nil {
+		return nil, err
+	}
+	return &session{name: name, owner: owner, parent: parent}, nil
+}
+
+func (s *session) begun() bool { return s.index > 0 }
+
+// examineEdit examines an update that arrives in s, in the replica of its parent.
+// It fails if the update can be neither admitted nor kept.
+func (m *Machine) examineEdit(s *session, update []byte, claim, readOnly bool) (*replica, error) {
+	g := s.parent.grant(s.owner)
+	if g.peak == None {
+		return nil, s.parent.authorize(s.owner, Read)
+	}
+	r, err := m.replica(s.parent)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.examine(update); err != nil {
+		h := holdFor(err)
+		return nil, refusal(h.code, s.name, s.owner, "session %s: %s", s.name, h.detail)
+	}
+	switch {
+	case r.news.Empty():
+		return r, nil
+	case readOnly:
+		return nil, refusal(errcode.NoWriteAccess, s.parent.name, s.owner, "a read token of key %v may not write to session %s", s.owner, s.parent.name)
+	case s.owner == Anyone && g.level < Write:
+		return nil, s.parent.authorize(s.owner, Write)
+	}
+	return r, m.checkAuthor(s, r.news.Items, claim)
+}
+
+func (e Edit) prepare(m *Machine) (record, error) {
+	parent, err := m.findShared(e.Parent)
+	if err != nil {
+		return record{}, err
+	}
+	s, err := m.connection(e.Session, parent, e.By)
+	if err != nil {
+		return record{}, err
+	}
+	r, err := m.examineEdit(s, e.Update, e.Claim, e.ReadOnly)
+	if err != nil {
+		return record{}, err
+	}
+	defer r.forget()
+	if r.news.Empty() {
+		return record{}, nil
+	}
+	rec := record{kind: nextEditRecord, index: s.index, claim: e.Claim, data: e.Update}
+	if r.news.Stale {
+		rec.data = r.trimmed()
+	}
+	if !s.begun() {
+		rec.kind, rec.target, rec.by, rec.name = firstEditRecord, parent.name, e.By, e.Session
+	}
+	// Whether a writer's edit must wait depends on those that are still on their way.
+	if parent.grant(e.By).level < Write && !m.waiting.has(s, rec.data) {
+		return rec, m.checkRoom(s, rec.data)
+	}
+	return rec, nil
+}
+
+func (m *Machine) applyEdit(s *session, rec *record) error {
+	r, err := m.examineEdit(s, rec.data, rec.claim, false)
+	if err != nil {
+		return err
+	}
+	defer r.forget()
+	switch {
+	case r.news.Empty():
+		return nil
+	case len(s.log) > 0 || s.parent.grant(s.owner).level < Write:
+	default:
+		if h := r.hold(); h.none() {
+			m.arrive(s, s.parent, r.news.Items, rec.claim)
+			s.passed++
+			m.gain(s.parent, s.name, edit{r.trimmed(), &s.owner})
+			s.base = len(s.parent.log)
+			return nil
+		} else if s.owner == Anyone {
+			return m.explain(&h, s, s.name, s.owner)
+		}
+	}
+	return m.wait(s, r, rec)
+}
+
+// arrive records that an edit of s is kept, in s or in its parent.
+func (m *Machine) arrive(s, in *session, items []yrs.Span, claim bool) {
+	if !s.begun() {
+		m.add(s)
+	}
+	if claim {
+		m.claim(s, items)
+	}
+	m.noteItems(in, items)
+	s.base = len(s.parent.log)
+	m.stir(s)
+}
+
+// wait keeps the examined update in s, and admits the whole session if that completes it.
+func (m *Machine) wait(s *session, r *replica, rec *record) error {
+	mg := cmp.Or(s.parent.merges[mergeID{s, automatic}], &merge{mergeID: mergeID{s, automatic}, target: s.parent, by: s.owner})
+	if m.waiting.has(s, rec.data) {
+		m.subject = mg
+		return nil
+	}
+	e := edit{slices.Clone(rec.data), &s.owner}
+	items, foreseen := slices.Clone(r.news.Items), m.foreseen(s.owner, r.news.Deletes)
+	left := mg.hold.less(r)
+	again := mg.status != Held || left.lifted(r)
+
+	// At the cap there is still room for the edit that lets the others go.
+	if err := m.checkRoom(s, e.update); err != nil {
+		if !again || mg.authorize() != nil || len(s.premature) > 0 {
+			return err
+		}
+		if h := r.examineAll(append(slices.Clip(s.log), e)); !h.none() {
+			return err
+		}
+	}
+	m.arrive(s, s, items, rec.claim)
+	m.waiting.add(s, e.update)
+	s.log = append(s.log, e)
+	for _, id := range foreseen {
+		if i, found := slices.BinarySearch(s.premature, id); !found && !m.clients[id].heldBy(s.owner) {
+			s.premature = slices.Insert(s.premature, i, id)
+		}
+	}
+	if m.subject, mg.hold = mg, left; again {
+		m.attempt(mg)
+	}
+	return nil
+}
+
+// prematureHold holds a session that deleted another key's clocks before they existed:
+// admitting it by itself would destroy whatever that key happened to write.
+func (m *Machine) prematureHold(s *session) hold {
+	for _, id := range s.premature {
+		if !m.clients[id].heldBy(s.owner) {
+			return hold{code: errcode.PrematureDelete, detail: fmt.Sprintf("it deleted edits of client %d before they were made", id)}
+		}
+	}
+	return hold{}
+}

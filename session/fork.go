@@ -1,0 +1,126 @@
+package session
+
+import (
+	"bytes"
+
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/yrs"
+)
+
+// MaxDepth is the length of the longest chain of forks of forks.
+const MaxDepth = 100
+
+func (s *session) depth() (n int) {
+	for ; s.parent != nil; s = s.parent {
+		n++
+	}
+	return n
+}
+
+// newFork checks a fork, and returns it. at is empty or canonical.
+func (m *Machine) newFork(parent *session, name string, by Key, at []byte) (*session, error) {
+	if by == Anyone {
+		return nil, refusal(errcode.Anonymous, parent.name, by, "a fork of session %s needs a key to own it", parent.name)
+	}
+	if err := parent.authorize(by, Read); err != nil {
+		return nil, err
+	}
+	if err := m.checkFree(name); err != nil {
+		return nil, err
+	}
+	if m.forks >= m.limits.Forks && by != m.sessions[0].owner || parent.depth() >= MaxDepth {
+		return nil, refusal(errcode.LimitExceeded, parent.name, by, "session %s cannot be forked: the limits are %d forks, %d deep", parent.name, m.limits.Forks, MaxDepth)
+	}
+	s := &session{name: name, owner: by, parent: parent, base: len(parent.log), shared: new(shared)}
+	if len(at) == 0 {
+		return s, nil
+	}
+	r, err := m.replica(parent)
+	if err != nil || bytes.Equal(r.snapshot(), at) {
+		return s, err
+	}
+	past, err := r.at(at)
+	if err == nil && (past.examine(m.genesis) != nil || !past.news.Empty()) {
+		err = errcode.UnknownSnapshot.Errorf("the snapshot is from before the genesis")
+	}
+	if err != nil {
+		h := holdFor(err)
+		return nil, refusal(h.code, parent.name, by, "session %s cannot be forked there: %s", parent.name, h.detail)
+	}
+	s.snapshot = bytes.Clone(at)
+	return s, nil
+}
+
+func (f Fork) prepare(m *Machine) (record, error) {
+	r := record{kind: forkRecord, target: f.Parent, by: f.By, name: f.Name}
+	parent, err := m.findShared(f.Parent)
+	if err == nil {
+		err = m.CheckGenesis(f.Genesis)
+	}
+	if err != nil {
+		return record{}, err
+	}
+	if len(f.At) > 0 {
+		sn, err := yrs.DecodeSnapshot(f.At)
+		if err != nil {
+			return record{}, err
+		}
+		r.data = sn.Encode()
+	}
+	_, err = m.newFork(parent, f.Name, f.By, r.data)
+	return r, err
+}
+
+func (m *Machine) applyFork(parent *session, r *record) error {
+	s, err := m.newFork(parent, r.name, r.by, r.data)
+	if err == nil {
+		m.add(s)
+	}
+	return err
+}
+
+// holds returns a version of other up to which s is known to hold its log.
+func (s *session) holds(other *session) uint64 {
+	if other == s {
+		return s.version()
+	}
+	for child := s; child.parent != nil && child.snapshot == nil; child = child.parent {
+		if child.parent == other {
+			return max(s.merged[other], uint64(child.base))
+		}
+	}
+	return s.merged[other]
+}
+
+// noteMerged records that s holds source up to a version, and so all that source inherits.
+func (s *session) noteMerged(source *session, version uint64) {
+	for source != nil && source != s {
+		put(&s.merged, source, max(s.merged[source], version))
+		if source.snapshot != nil {
+			return
+		}
+		source, version = source.parent, uint64(source.base)
+	}
+}
+
+// unadmittedAncestor returns the nearest session from which source inherits edits
+// that target, whose replica is r, does not have. Deletes count as much as items.
+func unadmittedAncestor(source, target *session, r *replica) *session {
+	for s := source; s != target && s.parent != nil; s = s.parent {
+		if _, checked := target.merged[s]; checked && !s.isConnection() {
+			break
+		}
+		if s.snapshot != nil {
+			if r.includes(s.snapshot) {
+				break
+			}
+			return s.parent
+		}
+		for _, e := range s.parent.between(target.holds(s.parent), uint64(s.base)) {
+			if r.examine(e.update) != nil || !r.news.Empty() {
+				return s.parent
+			}
+		}
+	}
+	return nil
+}

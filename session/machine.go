@@ -1,0 +1,258 @@
+package session
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/xmltree"
+)
+
+// Limits bounds what people without write access can make a document keep.
+// A field that is zero takes its default.
+type Limits struct {
+	// WaitingPerKey and Waiting cap the bytes of refused and held edits, of one
+	// key and of all keys together. The defaults are 4 MiB and 64 MiB.
+	WaitingPerKey, Waiting int
+	// Forks caps the number of forks, except for the owner of [Main]. The default is 10,000.
+	Forks int
+}
+
+// Config describes a new document.
+type Config struct {
+	// Owner owns [Main]. Nobody else has access until the owner grants it.
+	Owner Key
+	// Genesis is the update that the document starts with, as [doc.Doc.State] gives it.
+	// If it is empty, so is the document.
+	Genesis []byte
+	// Root is the root fragment that previews and redlines show. The default is "xmesh".
+	Root   string
+	Limits Limits
+}
+
+// A Machine holds the sessions of one document. It is not safe for concurrent
+// use, not even by readers.
+type Machine struct {
+	address     Address
+	genesis     []byte
+	genesisHash string
+	root        string
+	limits      Limits
+
+	sessions []*session // oldest first
+	byName   map[string]*session
+	clients  map[uint64]*client
+	forks    int
+	arrivals uint64 // the number of merges that have had to wait
+	waiting  waitingEdits
+	warm     []*session // the forks that have a replica, least recently used first
+
+	// What the record that is being applied has done so far.
+	outcome Outcome
+	subject *merge // whose status is the record's
+	stirred []*session
+}
+
+// A session is its parent's history up to a point, then its own log.
+type session struct {
+	index  int
+	name   string
+	owner  Key
+	parent *session
+	// base is the length of the parent's log that the session inherits. A
+	// connection follows its parent, so its base moves up with each edit.
+	base int
+	// snapshot, if set, cuts what is inherited back to an earlier version.
+	snapshot []byte
+	// log is what was admitted to a shared session, or what waits in a connection's.
+	log []edit
+
+	*shared // nil for a connection's session
+	// passed counts the edits of a connection that are no longer in its log.
+	passed uint64
+	// premature lists the clients whose clocks the log deleted before they existed.
+	premature []uint64
+	followers []*session // the sessions with an active link to this one, oldest first
+}
+
+// shared is what only a shared session has.
+type shared struct {
+	serial uint64
+	grants map[Key]grant
+	links  []link
+	// merged holds, for other sessions, the version up to which this one is known to hold their log.
+	merged  map[*session]uint64
+	merges  map[mergeID]*merge // those into this session that wait
+	held    []*merge           // the ones among them that are held, in arrival order
+	replica *replica           // a cache
+}
+
+// An edit is an update, and the key that answers for it.
+type edit struct {
+	update []byte
+	author *Key
+}
+
+func (s *session) isConnection() bool { return s.shared == nil }
+func (s *session) version() uint64    { return s.passed + uint64(len(s.log)) }
+
+// New returns the machine of a new document at an address, whose name is ignored.
+// To keep the document, store its [Machine.Checkpoint] before any record.
+func New(at Address, c Config) (*Machine, error) {
+	if c.Owner == Anyone {
+		return nil, errcode.Anonymous.Errorf("a document needs an owner")
+	}
+	if min(c.Limits.WaitingPerKey, c.Limits.Waiting, c.Limits.Forks) < 0 {
+		return nil, errcode.InvalidRequest.Errorf("a limit is negative: %+v", c.Limits)
+	}
+	m := newMachine(at)
+	m.root = cmp.Or(c.Root, xmltree.MainRoot)
+	m.limits = Limits{cmp.Or(c.Limits.WaitingPerKey, 4<<20), cmp.Or(c.Limits.Waiting, 64<<20), cmp.Or(c.Limits.Forks, 10_000)}
+	if m.genesis = slices.Clone(c.Genesis); len(m.genesis) == 0 {
+		m.genesis = []byte{0, 0}
+	}
+	m.add(&session{name: Main, owner: c.Owner, shared: new(shared)})
+	main, err := m.start()
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range main.store.StateVector() {
+		m.clients[id.Client] = &client{Binding: Binding{Client: id.Client}, locked: true, end: id.Clock}
+	}
+	return m, nil
+}
+
+func newMachine(at Address) *Machine {
+	return &Machine{address: at.With(Main), byName: map[string]*session{}, clients: map[uint64]*client{}}
+}
+
+// start checks what a new or loaded machine was given, by building Main.
+func (m *Machine) start() (*replica, error) {
+	if err := m.address.check(); err != nil {
+		return nil, err
+	}
+	sum := sha256.Sum256(m.genesis)
+	m.genesisHash = hex.EncodeToString(sum[:])
+	return m.replica(m.sessions[0])
+}
+
+func (m *Machine) add(s *session) {
+	s.index = len(m.sessions)
+	m.sessions, m.byName[s.name] = append(m.sessions, s), s
+	if s.parent != nil && !s.isConnection() {
+		m.forks++
+	}
+}
+
+func (m *Machine) find(name string) (*session, error) {
+	if s := m.byName[name]; s != nil {
+		return s, nil
+	}
+	return nil, refusal(errcode.NoSession, name, Anyone, "the document has no session %.80q", name)
+}
+
+func (m *Machine) findShared(name string) (*session, error) {
+	s, err := m.find(name)
+	if err == nil && s.isConnection() {
+		return nil, refusal(errcode.WrongSessionKind, name, s.owner, "session %s belongs to one connection: use its parent, %s", name, s.parent.name)
+	}
+	return s, err
+}
+
+// checkFree fails unless a new session can have the name.
+func (m *Machine) checkFree(name string) error {
+	if s := m.byName[name]; s != nil {
+		return refusal(errcode.NameTaken, name, s.owner, "there is a session %s already", name)
+	}
+	return CheckName(name)
+}
+
+// Prepare verifies a request and returns its record, for a log. It changes nothing.
+//
+// It returns no record and no error if the request has nothing new in it, and an
+// error if the request is rejected as things stand. Edits may be prepared while
+// earlier ones are on their way to [Machine.Apply]; any other request that one
+// depends on, such as its [Binding], must have been applied.
+func (m *Machine) Prepare(r Request) (record []byte, err error) {
+	rec, err := r.prepare(m)
+	if err != nil || rec.kind == noRecord {
+		return nil, err
+	}
+	return rec.encode(), nil
+}
+
+// Apply decides a record. The outcome depends on the records before it and on
+// nothing else, and a record that is damaged or was applied before does no harm.
+// Apply keeps no reference to data.
+//
+// Records carry no proof: Apply trusts that they came from [Machine.Prepare].
+func (m *Machine) Apply(data []byte) Outcome {
+	var r record
+	err := r.decode(data)
+	if err == nil {
+		err = m.decide(&r)
+	}
+	if err != nil {
+		m.outcome.Status, m.outcome.Err = Rejected, err
+	}
+	m.settle()
+	out := m.outcome
+	if m.subject != nil {
+		out.Status, out.Err = m.subject.status, m.reason(m.subject)
+	}
+	m.outcome, m.subject = Outcome{}, nil
+	if r.kind == mergeRecord && out.Status == Accepted {
+		out.Duplicates, _ = m.Duplicates(r.target) // a tree that cannot be read is still relayed
+	}
+	return out
+}
+
+// decide carries out a record. If it fails, it has changed nothing.
+func (m *Machine) decide(r *record) error {
+	if r.kind == nextEditRecord {
+		if r.index >= len(m.sessions) || !m.sessions[r.index].isConnection() {
+			return errcode.MalformedRecord.Errorf("the record is for connection %d of another log", r.index)
+		}
+		return m.applyEdit(m.sessions[r.index], r)
+	}
+	target, err := m.findShared(r.target)
+	if err != nil {
+		return err
+	}
+	switch r.kind {
+	case firstEditRecord:
+		s, err := m.connection(r.name, target, r.by)
+		if err != nil {
+			return err
+		}
+		return m.applyEdit(s, r)
+	case bindRecord:
+		return m.applyBinding(target, r.bindings[0])
+	case grantRecord:
+		return m.applyGrant(target, r)
+	case trustRecord:
+		return m.applyTrust(target, r)
+	case forkRecord:
+		return m.applyFork(target, r)
+	case mergeRecord:
+		return m.applyMerge(target, r)
+	case discardRecord:
+		return m.applyDiscard(r)
+	default:
+		return m.applyImport(target, r)
+	}
+}
+
+// Do prepares a request and applies it at once, for a program that keeps no log.
+func (m *Machine) Do(r Request) Outcome {
+	record, err := m.Prepare(r)
+	switch {
+	case err != nil:
+		return Outcome{Status: Rejected, Err: err}
+	case record == nil:
+		return Outcome{}
+	}
+	return m.Apply(record)
+}

@@ -1,0 +1,271 @@
+package session
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/xtxp/xtxp/errcode"
+)
+
+type mergeKind uint8
+
+const (
+	automatic mergeKind = iota // of a connection's session into its parent
+	requested                  // by a Merge
+	trusted                    // along a link
+	mergeKinds
+)
+
+type mergeID struct {
+	source *session
+	kind   mergeKind
+}
+
+// A merge is the wish that a target take a source's edits. While it is held or
+// refused, the target keeps it.
+type merge struct {
+	mergeID
+	target  *session
+	by      Key
+	version uint64 // of the source, if requested
+	arrival uint64
+	status  Status
+	hold    hold
+}
+
+func (mg *merge) upTo() uint64 {
+	if mg.kind == requested {
+		return mg.version
+	}
+	return mg.source.version()
+}
+
+func (mg *merge) authorize() error {
+	if err := mg.target.authorize(mg.by, Write); err != nil {
+		return err
+	}
+	return mg.source.authorize(mg.by, Read)
+}
+
+func byArrival(a, b *merge) int { return cmp.Compare(a.arrival, b.arrival) }
+
+func (s *session) waitingMerges() []*merge {
+	return slices.SortedFunc(maps.Values(s.merges), byArrival)
+}
+
+// requestedMerge checks a Merge, and returns it.
+func (m *Machine) requestedMerge(target *session, source string, by Key) (*merge, error) {
+	s, err := m.find(source)
+	if err != nil {
+		return nil, err
+	}
+	if s == target {
+		return nil, refusal(errcode.InvalidRequest, source, by, "session %s cannot merge itself", source)
+	}
+	mg := &merge{mergeID: mergeID{s, requested}, target: target, by: by}
+	return mg, mg.authorize()
+}
+
+func (r Merge) prepare(m *Machine) (record, error) {
+	target, err := m.findShared(r.Target)
+	if err != nil {
+		return record{}, err
+	}
+	mg, err := m.requestedMerge(target, r.Source, r.By)
+	if err != nil {
+		return record{}, err
+	}
+	have := mg.source.version()
+	if r.Version > have {
+		return record{}, refusal(errcode.InvalidRequest, r.Source, r.By, "session %s is at version %d, not yet %d", r.Source, have, r.Version)
+	}
+	return record{kind: mergeRecord, target: r.Target, by: r.By, name: r.Source, number: cmp.Or(r.Version, have)}, nil
+}
+
+func (m *Machine) applyMerge(target *session, r *record) error {
+	mg, err := m.requestedMerge(target, r.name, r.by)
+	if err != nil {
+		return err
+	}
+	mg = cmp.Or(target.merges[mg.mergeID], mg)
+	mg.by, mg.version = r.by, r.number
+	m.subject = mg
+	m.attempt(mg)
+	return nil
+}
+
+// attempt carries out a merge, all of it or none, and sets its status.
+func (m *Machine) attempt(mg *merge) {
+	mg.hold = hold{}
+	status := Accepted
+	if mg.authorize() != nil {
+		status = Refused
+	} else if mg.hold = m.admit(mg); !mg.hold.none() {
+		status = Held
+	}
+	m.setStatus(mg, status)
+}
+
+// admit adds a merge's edits to its target, or returns why it cannot.
+func (m *Machine) admit(mg *merge) hold {
+	source, target, version := mg.source, mg.target, min(mg.upTo(), mg.source.version())
+	r, err := m.replica(target)
+	if err != nil {
+		return holdFor(err)
+	}
+	defer r.forget()
+	if ancestor := unadmittedAncestor(source, target, r); ancestor != nil {
+		return hold{code: errcode.HeldDependency, ancestor: ancestor}
+	}
+	edits := source.between(target.holds(source), version)
+	if len(edits) > 0 {
+		h := r.examineAll(edits)
+		if h.none() && mg.kind != requested {
+			h = m.prematureHold(source)
+		}
+		if h.none() {
+			h = m.commit(mg, r, edits)
+		}
+		if !h.none() {
+			return h
+		}
+	}
+	if source.isConnection() && source.parent == target {
+		m.passOn(mg, version)
+	} else {
+		target.noteMerged(source, version)
+	}
+	return hold{}
+}
+
+// commit applies edits that have passed examineAll.
+func (m *Machine) commit(mg *merge, r *replica, edits []edit) hold {
+	if mg.source.isConnection() { // one author, in any order
+		if !r.news.Empty() {
+			m.gain(mg.target, mg.source.name, edit{r.trimmed(), &mg.source.owner})
+		}
+		return hold{}
+	}
+	for _, e := range edits { // many authors, each edit complete after the ones before it
+		if len(edits) > 1 {
+			if err := r.examine(e.update); err != nil {
+				return holdFor(err)
+			}
+		}
+		if r.news.Stale {
+			e.update = r.trimmed()
+		}
+		if !r.news.Empty() {
+			m.gain(mg.target, mg.source.name, e)
+		}
+	}
+	return hold{}
+}
+
+// gain commits the update that the target's replica has examined.
+func (m *Machine) gain(target *session, from string, e edit) {
+	target.replica.commit()
+	target.log = append(target.log, e)
+	m.outcome.Gains = append(m.outcome.Gains, Gain{target.name, from, *e.author, e.update})
+	m.stir(target)
+}
+
+// passOn lets a connection's session inherit the edits that its parent has admitted.
+func (m *Machine) passOn(mg *merge, version uint64) {
+	s := mg.source
+	if len(s.between(0, version)) == 0 {
+		return
+	}
+	m.drop(s, version)
+	s.base = len(s.parent.log)
+	for kind := range mergeKinds {
+		if other := s.parent.merges[mergeID{s, kind}]; other != nil && other != mg {
+			m.retry(other)
+		}
+	}
+}
+
+// setStatus keeps a merge in its target for as long as it waits.
+func (m *Machine) setStatus(mg *merge, status Status) {
+	t := mg.target
+	if i, found := slices.BinarySearchFunc(t.held, mg, byArrival); found {
+		t.held = slices.Delete(t.held, i, i+1)
+	}
+	if mg.status = status; status != Held && status != Refused {
+		delete(t.merges, mg.mergeID)
+		return
+	}
+	if mg.arrival == 0 {
+		m.arrivals++
+		mg.arrival = m.arrivals
+	}
+	t.keep(mg)
+}
+
+func (s *session) keep(mg *merge) {
+	put(&s.merges, mg.mergeID, mg)
+	if mg.status == Held {
+		i, _ := slices.BinarySearchFunc(s.held, mg, byArrival)
+		s.held = slices.Insert(s.held, i, mg)
+	}
+}
+
+// reason returns why a merge waits, or nil.
+func (m *Machine) reason(mg *merge) error {
+	switch mg.status {
+	case Held:
+		return m.explain(&mg.hold, mg.source, mg.source.name, mg.source.owner)
+	case Refused:
+		if err := mg.authorize(); err != nil {
+			return err
+		}
+		return refusal(errcode.NoReadAccess, mg.source.name, mg.by, "key %v could not read session %s", mg.by, mg.source.name)
+	}
+	return nil
+}
+
+// retry attempts a merge again, and reports a change of its status.
+func (m *Machine) retry(mg *merge) {
+	before := mg.status
+	if mg.kind == automatic && len(mg.source.log) == 0 {
+		m.setStatus(mg, Accepted) // a writer has merged it
+	} else {
+		m.attempt(mg)
+	}
+	if mg.status != before && mg != m.subject {
+		m.outcome.Changed = append(m.outcome.Changed, Change{mg.source.name, mg.target.name, mg.status, m.reason(mg)})
+	}
+}
+
+// stir notes that a session has changed, if anything waits on that.
+func (m *Machine) stir(s *session) {
+	waitedOn := len(s.followers) > 0 || !s.isConnection() && len(s.held) > 0
+	if n := len(m.stirred); waitedOn && (n == 0 || m.stirred[n-1] != s) {
+		m.stirred = append(m.stirred, s)
+	}
+}
+
+// settle carries on the held merges and trust links that a record has set free.
+func (m *Machine) settle() {
+	for len(m.stirred) > 0 {
+		s := m.stirred[0]
+		m.stirred = m.stirred[1:]
+		if !s.isConnection() {
+			m.release(s)
+		}
+		for _, follower := range s.followers {
+			m.follow(follower, s)
+		}
+	}
+}
+
+// release retries the held merges into s that may go on now, in arrival order.
+func (m *Machine) release(s *session) {
+	for _, mg := range slices.Clone(s.held) {
+		r, err := m.replica(s)
+		if err == nil && mg.status == Held && (mg.hold.ancestor != nil || mg.hold.lifted(r)) {
+			m.retry(mg)
+		}
+	}
+}

@@ -1,0 +1,183 @@
+package session
+
+import (
+	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/tree"
+)
+
+// Info describes a session.
+type Info struct {
+	Name   string `json:"name"`
+	Parent string `json:"parent,omitempty"`
+	Owner  Key    `json:"owner"`
+	// Connection tells a connection's session from a shared one.
+	Connection bool `json:"connection,omitempty"`
+	// Version counts the edits that the session has taken.
+	Version uint64 `json:"version"`
+	// Waiting is the size in bytes of the edits that wait in a connection's session.
+	Waiting int `json:"waiting,omitempty"`
+	// Status is Held or Refused while a merge into the parent waits; Code and Reason say why.
+	Status Status       `json:"status"`
+	Code   errcode.Code `json:"code,omitempty"`
+	Reason string       `json:"reason,omitempty"`
+	// Serial is that of the last grant or trust statement.
+	Serial uint64        `json:"serial,omitempty"`
+	Grants map[Key]Level `json:"grants,omitempty"`
+	Links  []Link        `json:"links,omitempty"`
+}
+
+// A Link is a trust link by which a session merges Source.
+type Link struct {
+	Source Address   `json:"source"`
+	State  LinkState `json:"state"`
+	// Remote tells that Source is not in this machine: the caller brings its edits by [Import].
+	Remote bool `json:"remote,omitempty"`
+	// Reason says why an active link that is not remote cannot merge at present.
+	Reason string `json:"reason,omitempty"`
+}
+
+// Genesis returns the SHA-256 of the document's first update, in hex. It tells
+// documents apart where state vectors cannot.
+func (m *Machine) Genesis() string { return m.genesisHash }
+
+// CheckGenesis fails if hash is neither empty nor [Machine.Genesis].
+func (m *Machine) CheckGenesis(hash string) error {
+	if hash != "" && hash != m.genesisHash {
+		return refusal(errcode.GenesisMismatch, Main, Anyone, "%v has genesis %s, not %.64q: it is another document", m.address, m.genesisHash, hash)
+	}
+	return nil
+}
+
+// Root returns the name of the document's root fragment.
+func (m *Machine) Root() string { return m.root }
+
+// Info describes a session. Like all that follow, it checks nobody's access: call [Machine.Authorize] first.
+func (m *Machine) Info(name string) (Info, error) {
+	s, err := m.find(name)
+	if err != nil {
+		return Info{}, err
+	}
+	return m.info(s), nil
+}
+
+// Sessions describes the sessions that a key may read, oldest first.
+func (m *Machine) Sessions(viewer Key) []Info {
+	var list []Info
+	for _, s := range m.sessions {
+		if s.grant(viewer).level >= Read {
+			list = append(list, m.info(s))
+		}
+	}
+	return list
+}
+
+func (m *Machine) info(s *session) Info {
+	info := Info{Name: s.name, Owner: s.owner, Connection: s.isConnection(), Version: s.version()}
+	if s.parent != nil {
+		info.Parent = s.parent.name
+		for kind := range mergeKinds {
+			if mg := s.parent.merges[mergeID{s, kind}]; mg != nil && info.Status == Accepted {
+				err := m.reason(mg)
+				info.Status, info.Code, info.Reason = mg.status, errcode.Of(err), err.Error()
+			}
+		}
+	}
+	if s.isConnection() {
+		for _, e := range s.log {
+			info.Waiting += len(e.update)
+		}
+		return info
+	}
+	info.Serial = s.serial
+	for key, g := range s.grants {
+		put(&info.Grants, key, g.level)
+	}
+	for _, l := range s.links {
+		out := Link{Source: m.linkAddress(l.source), State: l.state, Remote: l.remote()}
+		if mg := s.merges[mergeID{m.byName[l.source.Name], trusted}]; mg != nil && !l.remote() {
+			out.Reason = m.reason(mg).Error()
+		}
+		info.Links = append(info.Links, out)
+	}
+	return info
+}
+
+func (m *Machine) replicaOf(name string) (*replica, error) {
+	s, err := m.find(name)
+	if err != nil {
+		return nil, err
+	}
+	return m.replica(s)
+}
+
+// StateVector returns what a session has.
+func (m *Machine) StateVector(name string) (doc.StateVector, error) {
+	r, err := m.replicaOf(name)
+	if err != nil {
+		return nil, err
+	}
+	sv := doc.StateVector{}
+	for _, id := range r.store.StateVector() {
+		sv[id.Client] = id.Clock
+	}
+	return sv, nil
+}
+
+// Diff returns, as an update, what a session has beyond a state vector; all of it for nil.
+func (m *Machine) Diff(name string, sv doc.StateVector) ([]byte, error) {
+	r, err := m.replicaOf(name)
+	if err != nil {
+		return nil, err
+	}
+	return r.store.Diff(sv), nil
+}
+
+// Snapshot returns a session's current version, whose hash is its ETag.
+func (m *Machine) Snapshot(name string) (doc.Snapshot, error) { return snapshotOf(m.replicaOf(name)) }
+
+// ForkPoint returns the version at which a session left its parent: for a connection's
+// session, the parent as of its latest edit, and for [Main], the genesis.
+func (m *Machine) ForkPoint(name string) (doc.Snapshot, error) {
+	s, err := m.find(name)
+	if err != nil {
+		return doc.Snapshot{}, err
+	}
+	return snapshotOf(m.build(s, 0))
+}
+
+func snapshotOf(r *replica, err error) (doc.Snapshot, error) {
+	if err != nil {
+		return doc.Snapshot{}, err
+	}
+	return doc.ParseSnapshot(r.snapshot())
+}
+
+// Doc builds a session into a new replica. Editing it does not change the session.
+func (m *Machine) Doc(name string) (*doc.Doc, error) {
+	state, err := m.Diff(name, nil)
+	if err != nil {
+		return nil, err
+	}
+	return doc.Load(state, doc.WithRoot(m.root))
+}
+
+// Duplicates lists the ids that several elements of a session have. Merging never rewrites one.
+func (m *Machine) Duplicates(name string) ([]Duplicate, error) {
+	d, err := m.Doc(name)
+	if err != nil {
+		return nil, err
+	}
+	var list []Duplicate
+	err = d.View(func(v *tree.View) error {
+		for _, dup := range v.DuplicateIDs() {
+			out := Duplicate{Value: dup.Value}
+			for _, n := range dup.Nodes {
+				out.Nodes = append(out.Nodes, n.ID())
+			}
+			list = append(list, out)
+		}
+		return nil
+	})
+	return list, err
+}

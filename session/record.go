@@ -1,0 +1,101 @@
+package session
+
+import "github.com/xtxp/xtxp/errcode"
+
+// format is the first byte of every record and checkpoint.
+const format = 1
+
+type recordKind uint8
+
+const (
+	noRecord recordKind = iota
+	firstEditRecord
+	nextEditRecord // an edit in a session that has begun, which its number names
+	bindRecord
+	grantRecord
+	trustRecord
+	forkRecord
+	mergeRecord
+	discardRecord
+	importRecord
+)
+
+// A record is a verified request. Whatever depends on order is left to be decided
+// when it is applied. Each kind uses the fields that its case in code lists.
+type record struct {
+	kind     recordKind
+	target   string // the shared session that it acts on, or forks
+	name     string // the other session
+	by       Key
+	index    int // of a session
+	number   uint64
+	data     []byte // an update or a snapshot
+	claim    bool
+	to       Key
+	level    Level
+	source   Address // without host and path, a session of this document
+	state    LinkState
+	bindings []Binding
+}
+
+func (r *record) code(c *coder) {
+	c.format()
+	codeUint(c, &r.kind, importRecord)
+	if r.kind != nextEditRecord {
+		c.string(&r.target)
+		c.key(&r.by)
+	}
+	switch r.kind {
+	case firstEditRecord:
+		c.string(&r.name)
+		c.bool(&r.claim)
+		c.bytes(&r.data)
+	case nextEditRecord:
+		c.int(&r.index)
+		c.bool(&r.claim)
+		c.bytes(&r.data)
+	case bindRecord:
+		codeList(c, &r.bindings, c.binding)
+		c.require(len(r.bindings) == 1)
+	case grantRecord:
+		c.uint(&r.number)
+		c.key(&r.to)
+		codeUint(c, &r.level, Write)
+	case trustRecord:
+		c.uint(&r.number)
+		c.address(&r.source)
+		codeUint(c, &r.state, Released)
+	case forkRecord:
+		c.string(&r.name)
+		c.bytes(&r.data)
+	case mergeRecord, discardRecord:
+		c.string(&r.name)
+		c.uint(&r.number)
+	case importRecord:
+		c.address(&r.source)
+		c.bytes(&r.data)
+		codeList(c, &r.bindings, c.binding)
+	default:
+		c.fail()
+	}
+}
+
+func (r *record) encode() []byte {
+	c := coder{buf: make([]byte, 0, len(r.data)+len(r.name)+len(r.target)+16)}
+	r.code(&c)
+	return c.buf
+}
+
+func (r *record) decode(data []byte) error {
+	c := coder{buf: data, reading: true}
+	if r.code(&c); c.failed || len(c.buf) > 0 {
+		return errcode.MalformedRecord.Errorf("%d bytes are not a record of format %d", len(data), format)
+	}
+	return nil
+}
+
+func (c *coder) format() {
+	version := uint8(format)
+	codeUint(c, &version, format)
+	c.require(version == format)
+}

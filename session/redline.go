@@ -1,0 +1,184 @@
+package session
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/tree"
+)
+
+// pair finds the two sides of a merge. An empty target is the source's parent.
+func (m *Machine) pair(sourceName, targetName string) (source, target *session, err error) {
+	if source, err = m.find(sourceName); err != nil {
+		return nil, nil, err
+	}
+	if targetName == "" {
+		return source, cmp.Or(source.parent, source), nil
+	}
+	target, err = m.findShared(targetName)
+	return source, target, err
+}
+
+// Preview returns a new replica of target with all of source over it, admitted or not.
+// An empty target is the source's parent. Keep it apart from any replica that
+// edits: work built on a preview is held until the source is admitted.
+func (m *Machine) Preview(source, target string) (*doc.Doc, error) {
+	_, t, err := m.pair(source, target)
+	if err != nil {
+		return nil, err
+	}
+	d, err := m.Doc(t.name)
+	if err != nil {
+		return nil, err
+	}
+	state, err := m.Diff(source, nil)
+	if err == nil {
+		err = d.Apply(state)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+// A Revision is one line of a redline.
+type Revision struct {
+	// Author sent the edit. It is [Anyone] for an anonymous one, and for one from
+	// another host whose bindings name no single key.
+	Author Key `json:"author"`
+	// Kind is the text of a [doc.ChangeKind], such as "attr_set".
+	Kind string  `json:"kind"`
+	Node tree.ID `json:"node"`
+	// Path is where the node is after the author's edits, or was before if it is removed.
+	Path []int `json:"path"`
+	// Name is an element's expanded name, or else the kind of node, as in "#text".
+	Name string `json:"name"`
+	// Attr is the attribute that changed, if any.
+	Attr string `json:"attr,omitempty"`
+	// Old and New are the attribute's value or the node's text, before and after.
+	Old string `json:"old,omitempty"`
+	New string `json:"new,omitempty"`
+}
+
+// String describes the revision, without its author, on one line.
+func (r Revision) String() string {
+	s := fmt.Sprintf("%s %s %v", r.Kind, tree.ParseName(r.Name).Local, r.Path)
+	if r.Attr != "" {
+		s += " " + r.Attr
+	}
+	if r.Old != "" || r.New != "" {
+		s += fmt.Sprintf(" %q -> %q", r.Old, r.New)
+	}
+	return s
+}
+
+// Redline lists what merging source into target would change, in the order of the
+// edits. An empty target is the source's parent. A run of edits by one author counts
+// by its net effect, and an inserted subtree is one revision. Redline fails with
+// [errcode.HeldDependency] if source inherits work that target has not admitted.
+func (m *Machine) Redline(source, target string) ([]Revision, error) {
+	s, t, err := m.pair(source, target)
+	if err != nil {
+		return nil, err
+	}
+	r, err := m.replica(t)
+	if err != nil {
+		return nil, err
+	}
+	defer r.forget()
+	if ancestor := unadmittedAncestor(s, t, r); ancestor != nil {
+		return nil, m.explain(&hold{code: errcode.HeldDependency, ancestor: ancestor}, s, s.name, s.owner)
+	}
+	var red redliner
+	if red.before, err = m.Doc(t.name); err != nil {
+		return nil, err
+	}
+	if red.after, err = m.Doc(t.name); err != nil {
+		return nil, err
+	}
+	red.after.Subscribe(func(e doc.Event) { red.changes = append(red.changes, e.Changes...) })
+	for edits := s.between(t.holds(s), s.version()); len(edits) > 0; {
+		n := 1
+		for n < len(edits) && *edits[n].author == *edits[0].author {
+			n++
+		}
+		if err := red.add(edits[:n]); err != nil {
+			return nil, err
+		}
+		edits = edits[n:]
+	}
+	return red.revisions, nil
+}
+
+// A redliner applies edits to after, compares the two replicas, and lets before catch up.
+type redliner struct {
+	before, after *doc.Doc
+	changes       []doc.Change
+	revisions     []Revision
+}
+
+// add appends the revisions of a run of edits by one author.
+func (r *redliner) add(edits []edit) error {
+	update, err := join(edits)
+	if err != nil {
+		return err
+	}
+	r.changes = nil
+	if err := r.after.Apply(update); err != nil {
+		return err
+	}
+	err = r.before.View(func(before *tree.View) error {
+		return r.after.View(func(after *tree.View) error {
+			for i, c := range r.changes {
+				// One text can change in several places, and is shown whole.
+				if i > 0 && c.Kind == doc.TextEdited && r.changes[i-1].Kind == c.Kind && r.changes[i-1].Node == c.Node {
+					continue
+				}
+				if rev, ok := revise(c, before, after); ok {
+					rev.Author = *edits[0].author
+					r.revisions = append(r.revisions, rev)
+				}
+			}
+			return nil
+		})
+	})
+	return cmp.Or(err, r.before.Apply(update))
+}
+
+// revise describes a change, unless it is part of an insertion or has no effect.
+func revise(c doc.Change, before, after *tree.View) (rev Revision, ok bool) {
+	shown, existed := after, before.Contains(c.Node)
+	rev = Revision{Kind: c.Kind.String(), Node: c.Node.ID(), Name: "#" + c.Node.Kind().String()}
+	switch ok = existed; c.Kind {
+	case doc.Inserted:
+		ok = before.Contains(c.Parent)
+		rev.New = textOf(after, c.Node)
+	case doc.Removed:
+		shown, rev.Old = before, textOf(before, c.Node)
+	case doc.AttrSet, doc.AttrRemoved:
+		rev.Attr = c.Name.String()
+		old, had := before.Attr(c.Node, rev.Attr)
+		rev.Old, rev.New = old, c.Value
+		ok = existed && (c.Kind == doc.AttrRemoved || !had || old != c.Value)
+	case doc.TextEdited:
+		rev.Old, rev.New = before.Text(c.Node), after.Text(c.Node)
+		ok = existed && rev.Old != rev.New
+	}
+	if !ok {
+		return Revision{}, false
+	}
+	rev.Path, _ = shown.Path(c.Node)
+	if e, isElement := c.Node.Element(); isElement && c.Node.Kind() == tree.KindElement {
+		rev.Name = shown.Name(e).String()
+	}
+	return rev, true
+}
+
+func textOf(v *tree.View, n tree.Node) string {
+	if n.Kind() == tree.KindElement {
+		return ""
+	}
+	return v.Text(n)
+}

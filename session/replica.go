@@ -1,0 +1,169 @@
+package session
+
+import (
+	"math"
+	"slices"
+
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/xmltree"
+	"github.com/xtxp/xtxp/internal/yrs"
+)
+
+const (
+	// maxWarm is how many forks keep a replica.
+	maxWarm = 8
+	// largeUpdate is the size above which an update's decoded form is not kept for reuse.
+	largeUpdate = 64 << 10
+)
+
+// A replica is a session built into Yrs items, with no XML tree: all that
+// admission needs. It also holds the update that was last examined.
+type replica struct {
+	store *yrs.Store
+	meta  yrs.Branch
+	marks uint64
+
+	update yrs.Update
+	size   int
+	plan   *yrs.Plan
+	news   yrs.News
+	// The update's new marks: how many, and their highest rank.
+	newMarks, rank uint64
+}
+
+func newReplica() *replica {
+	r := &replica{store: yrs.NewStore(nil)}
+	r.store.PendingLimit = math.MaxInt // Limits bounds what waits
+	r.meta = r.store.Root(xmltree.MetaRoot)
+	return r
+}
+
+// examine decodes an update and finds what is new and what is missing, changing nothing.
+func (r *replica) examine(update []byte) (err error) {
+	r.forget()
+	r.size = len(update)
+	if err := r.update.Decode(update); err != nil {
+		return err
+	}
+	if r.plan, err = r.store.Plan(&r.update); err != nil {
+		return err
+	}
+	r.store.Inspect(r.plan, &r.news)
+	r.examineMarks()
+	return nil
+}
+
+// forget lets go of the update that was last examined.
+func (r *replica) forget() {
+	if r.update.Release(); r.size > largeUpdate {
+		r.update, r.size = yrs.Update{}, 0
+	}
+}
+
+// trimmed returns a copy of what is new in the examined update.
+func (r *replica) trimmed() []byte { return r.update.AppendNews(nil, &r.news) }
+
+// commit applies the examined update.
+func (r *replica) commit() {
+	r.store.Commit(r.plan)
+	r.marks += r.newMarks
+	r.forget()
+}
+
+// apply applies an update that must leave nothing pending.
+func (r *replica) apply(update []byte) error {
+	if err := r.examine(update); err != nil {
+		return err
+	}
+	if len(r.news.Missing) > 0 {
+		id := r.news.Missing[0]
+		return errcode.MissingDependency.Errorf("the update builds on %d:%d, which is not there", id.Client, id.Clock)
+	}
+	r.commit()
+	return nil
+}
+
+// at returns a new replica that holds r as it was at a snapshot.
+func (r *replica) at(snapshot []byte) (*replica, error) {
+	sn, err := yrs.DecodeSnapshot(snapshot)
+	if err != nil {
+		return nil, err
+	}
+	state, err := r.store.StateAt(sn)
+	if err != nil {
+		return nil, err
+	}
+	past := newReplica()
+	if past.apply(state) != nil || !slices.Equal(past.snapshot(), snapshot) {
+		return nil, errcode.UnknownSnapshot.Errorf("the snapshot is no version of this document")
+	}
+	return past, nil
+}
+
+func (r *replica) snapshot() []byte { return r.store.Snapshot().Encode() }
+
+// includes reports whether r has all the items and deletes of a snapshot.
+func (r *replica) includes(snapshot []byte) bool {
+	sn, err := yrs.DecodeSnapshot(snapshot)
+	return err == nil && len(yrs.Subtract(sn.Deleted, r.store.DeleteSet())) == 0 &&
+		!slices.ContainsFunc(sn.State, func(id yrs.ID) bool { return r.store.Clock(id.Client) < id.Clock })
+}
+
+// replica returns a session's replica, and builds it if need be. That of a shared
+// session is cached, which affects nothing but speed.
+func (m *Machine) replica(s *session) (*replica, error) {
+	if s.isConnection() {
+		return m.build(s, len(s.log))
+	}
+	if s.replica == nil {
+		r, err := m.build(s, len(s.log))
+		if err != nil {
+			return nil, err
+		}
+		s.replica = r
+	}
+	if n := len(m.warm); s.parent != nil && (n == 0 || m.warm[n-1] != s) {
+		m.warm = append(slices.DeleteFunc(m.warm, func(w *session) bool { return w == s }), s)
+		if len(m.warm) > maxWarm {
+			m.warm[0].replica = nil
+			m.warm = slices.Delete(m.warm, 0, 1)
+		}
+	}
+	return s.replica, nil
+}
+
+// build replays what a session inherits, and the first edits of its log.
+func (m *Machine) build(s *session, edits int) (*replica, error) {
+	var line []*session
+	for ; s != nil; s = s.parent {
+		line = append(line, s)
+	}
+	r := newReplica()
+	err := r.apply(m.genesis)
+	for i := len(line) - 1; i >= 0 && err == nil; i-- {
+		s, upTo := line[i], edits
+		if i > 0 {
+			upTo = line[i-1].base
+		}
+		if s.snapshot != nil {
+			r, err = r.at(s.snapshot)
+		}
+		for j := 0; j < upTo && err == nil; j++ {
+			if !s.isConnection() {
+				err = r.apply(s.log[j].update)
+			} else if r.update.Decode(s.log[j].update) == nil {
+				// What waits may be incomplete, and of two edits that clash the first shows.
+				_ = r.store.Apply(&r.update)
+			}
+		}
+	}
+	return r, err
+}
+
+// Release frees the replicas of forks. They are built again when they are next read or edited.
+func (m *Machine) Release() {
+	for _, s := range m.warm {
+		s.replica = nil
+	}
+	m.warm = nil
+}

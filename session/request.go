@@ -1,0 +1,133 @@
+package session
+
+import (
+	"fmt"
+
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/tree"
+)
+
+// A Request is an [Edit], [Fork], [Merge], [Discard], [Import], [Binding], [Grant] or [Trust].
+type Request interface {
+	// prepare verifies the request. It returns a record of no kind if there is nothing to do.
+	prepare(*Machine) (record, error)
+}
+
+// An Edit is an update that arrives on a connection.
+type Edit struct {
+	// Session is the connection's own session, named with a UUID. It begins with its first new edit.
+	Session string
+	// Parent is the shared session that the connection opened.
+	Parent string
+	By     Key
+	Update []byte
+	// Claim binds the update's unused client IDs to By, for a client that cannot sign.
+	Claim bool
+	// ReadOnly rejects anything new, for the bearer of a read token.
+	ReadOnly bool
+}
+
+// A Fork starts a shared session that By owns, and to which nobody else has access yet.
+// It needs [Read] on Parent.
+type Fork struct {
+	Name, Parent string
+	By           Key
+	// At is the encoding of a snapshot in Parent's history, or empty for now.
+	At []byte
+	// Genesis, unless empty, must be [Machine.Genesis].
+	Genesis string
+}
+
+// A Merge admits Source's edits to Target, whoever made them. It needs [Read] on
+// Source and [Write] on Target. If it is held, it carries on when it can.
+type Merge struct {
+	Source, Target string
+	By             Key
+	// Version is the [Info.Version] that was reviewed: later edits are left out.
+	// Zero means all that Source has when the request is prepared.
+	Version uint64
+}
+
+// A Discard drops the edits that wait in a connection's session, so that they no
+// longer count towards [Limits]. By must own the session or its parent.
+type Discard struct {
+	Session string
+	By      Key
+}
+
+// An Import merges a feed from another host into Target, which must have an
+// active trust link to Source. It is accepted or rejected, never kept waiting.
+type Import struct {
+	Target string
+	Source Address
+	Feed   Feed
+}
+
+// A Feed is what [Machine.Export] sends along a trust link.
+type Feed struct {
+	Genesis string `json:"genesis"`
+	Update  []byte `json:"update"`
+	// Bindings has the original binding of each client with items in Update.
+	Bindings []Binding `json:"bindings,omitempty"`
+}
+
+// An Outcome is the decision on a record, and all that followed from it.
+type Outcome struct {
+	Status Status
+	// Err says why the status is not Accepted.
+	Err error
+	// Gains lists the updates that entered shared sessions, in order.
+	Gains []Gain
+	// Changed lists the other waiting merges whose status changed.
+	Changed []Change
+	// Access names the session whose grants or trust links changed, if any.
+	Access string
+	// Duplicates lists the target's duplicate ids after an accepted [Merge].
+	Duplicates []Duplicate
+}
+
+// A Gain is an update to relay to the readers of a shared session.
+type Gain struct {
+	Session string
+	// From is the name of the session that it came from, or its address on another host.
+	From   string
+	Author Key
+	// Update holds only what is new to Session. It never changes, and must not be changed.
+	Update []byte
+}
+
+// A Change is the new status of a session's merge into Target.
+type Change struct {
+	Session, Target string
+	Status          Status
+	Err             error
+}
+
+// A Duplicate is a value of id or xml:id that several elements have.
+type Duplicate struct {
+	Value string    `json:"value"`
+	Nodes []tree.ID `json:"nodes"` // in document order
+}
+
+// An Error is a refusal, with the session and the key that caused it.
+type Error struct {
+	Code errcode.Code
+	// Session is the session that is closed to Key, or for [errcode.HeldDependency]
+	// the one that is not admitted.
+	Session string
+	// Key is the sender's, or for [errcode.ClientInUse] and [errcode.ForeignClient]
+	// the one that holds the client ID.
+	Key Key
+
+	message string
+}
+
+func refusal(code errcode.Code, session string, key Key, format string, args ...any) error {
+	return &Error{code, session, key, fmt.Sprintf(format, args...)}
+}
+
+// Error returns "code: message".
+func (e *Error) Error() string { return string(e.Code) + ": " + e.message }
+
+// Unwrap returns the code.
+func (e *Error) Unwrap() error { return e.Code }

@@ -1,0 +1,119 @@
+package session
+
+import (
+	"crypto/sha256"
+	"slices"
+
+	"github.com/xtxp/xtxp/errcode"
+)
+
+// editOverhead is what a waiting edit counts for, beyond its bytes.
+const editOverhead = 128
+
+// waitingEdits accounts for the logs of all connections' sessions.
+type waitingEdits struct {
+	total int
+	byKey map[Key]int
+	known map[editID]struct{}
+}
+
+type editID struct {
+	session int
+	sum     [16]byte
+}
+
+func idOf(s *session, update []byte) editID {
+	sum := sha256.Sum256(update)
+	return editID{s.index, [16]byte(sum[:])}
+}
+
+func (w *waitingEdits) has(s *session, update []byte) bool {
+	_, ok := w.known[idOf(s, update)]
+	return ok
+}
+
+func (w *waitingEdits) add(s *session, update []byte) {
+	put(&w.known, idOf(s, update), struct{}{})
+	w.count(s.owner, len(update)+editOverhead)
+}
+
+func (w *waitingEdits) count(key Key, bytes int) {
+	w.total += bytes
+	if put(&w.byKey, key, w.byKey[key]+bytes); w.byKey[key] == 0 {
+		delete(w.byKey, key)
+	}
+}
+
+// checkRoom fails unless one more update may wait in s.
+func (m *Machine) checkRoom(s *session, update []byte) error {
+	size := len(update) + editOverhead
+	if used := m.waiting.byKey[s.owner]; used+size > m.limits.WaitingPerKey {
+		return refusal(errcode.RefusedLimit, s.name, s.owner, "%d bytes of key %v wait for admission, and %d more would pass the limit of %d",
+			used, s.owner, size, m.limits.WaitingPerKey)
+	}
+	if m.waiting.total+size > m.limits.Waiting {
+		return refusal(errcode.RefusedLimit, s.name, s.owner, "%d bytes wait for admission to the document, and %d more from session %s would pass the limit of %d",
+			m.waiting.total, size, s.name, m.limits.Waiting)
+	}
+	return nil
+}
+
+// drop takes the edits up to a version out of a connection's log.
+func (m *Machine) drop(s *session, version uint64) {
+	gone := s.between(0, version)
+	for _, e := range gone {
+		delete(m.waiting.known, idOf(s, e.update))
+		m.waiting.count(s.owner, -len(e.update)-editOverhead)
+	}
+	s.passed += uint64(len(gone))
+	if s.log = slices.Clone(s.log[len(gone):]); len(s.log) == 0 {
+		s.log, s.premature = nil, nil
+	}
+}
+
+// between returns the edits of the log that lie between two versions.
+func (s *session) between(from, to uint64) []edit {
+	to = min(max(to, s.passed), s.version())
+	return s.log[min(max(from, s.passed), to)-s.passed : to-s.passed]
+}
+
+func (m *Machine) checkDiscard(name string, by Key) (*session, error) {
+	s, err := m.find(name)
+	switch {
+	case err != nil:
+		return nil, err
+	case !s.isConnection():
+		return nil, refusal(errcode.WrongSessionKind, name, by, "session %s is shared: what was admitted to it stays", name)
+	case by != s.owner && by != s.parent.owner:
+		return nil, refusal(errcode.NotOwner, name, by, "key %v owns neither session %s nor its parent", by, name)
+	}
+	return s, nil
+}
+
+func (d Discard) prepare(m *Machine) (record, error) {
+	s, err := m.checkDiscard(d.Session, d.By)
+	if err != nil || len(s.log) == 0 {
+		return record{}, err
+	}
+	return record{kind: discardRecord, target: s.parent.name, by: d.By, name: s.name, number: s.version()}, nil
+}
+
+func (m *Machine) applyDiscard(r *record) error {
+	s, err := m.checkDiscard(r.name, r.by)
+	if err != nil || len(s.between(0, r.number)) == 0 {
+		return err
+	}
+	m.drop(s, r.number)
+	for kind := range mergeKinds {
+		if mg := s.parent.merges[mergeID{s, kind}]; mg == nil {
+			continue
+		} else if len(s.between(0, mg.upTo())) > 0 {
+			m.retry(mg)
+		} else {
+			m.setStatus(mg, Rejected)
+			m.outcome.Changed = append(m.outcome.Changed, Change{s.name, s.parent.name, Rejected,
+				refusal(errcode.Discarded, s.name, r.by, "key %v discarded the waiting edits of session %s", r.by, s.name)})
+		}
+	}
+	return nil
+}
