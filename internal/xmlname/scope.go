@@ -25,6 +25,7 @@ func (s *Scope) At(i int) Binding { return s.stack[i].Binding }
 func (s *Scope) Bind(prefix, uri string) {
 	if s.byPrefix == nil {
 		s.byPrefix, s.byURI = map[string]int{}, map[string]int{}
+		s.stack = make([]entry, 0, 8)
 	}
 	s.stack = append(s.stack, entry{Binding{prefix, uri}, s.byPrefix[prefix], s.byURI[uri]})
 	s.byPrefix[prefix] = len(s.stack)

@@ -37,3 +37,12 @@ func BenchmarkRead(b *testing.B) {
 		}
 	}
 }
+
+func BenchmarkReadFragment(b *testing.B) {
+	b.ReportAllocs()
+	for b.Loop() {
+		if err := ReadFragment(`<rect x="1" y="2" fill="red"/>`, "u", discard{}); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

@@ -68,10 +68,7 @@ func (w *walker) expand(prefix, local string, attr bool) (string, error) {
 	}
 	uri, declared := w.scope.URI(prefix)
 	if !declared {
-		var ok bool
-		if uri, ok = xmlname.FixedURI(prefix); !ok || !w.fixed {
-			return "", errcode.MalformedXML.Errorf("the prefix of %q is not declared", prefix+":"+local)
-		}
+		return "", errcode.MalformedXML.Errorf("the prefix of %q is not declared", prefix+":"+local)
 	}
 	if uri == "" {
 		return local, nil
@@ -80,7 +77,7 @@ func (w *walker) expand(prefix, local string, attr bool) (string, error) {
 		return "", errcode.ReservedName.Errorf("%s cannot be used as an element", xmlname.Join(uri, local))
 	}
 	name := w.intern(uri, local)
-	if declared && prefix != "" {
+	if prefix != "" {
 		if usual, ok := w.scope.Prefix(uri, attr); !ok || usual != prefix {
 			key := ""
 			if attr {

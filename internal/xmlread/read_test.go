@@ -204,6 +204,14 @@ func TestSpelling(t *testing.T) {
 	}
 }
 
+func TestFragmentStartsWithTheFixedPrefixes(t *testing.T) {
+	got := trace{spelling: true}
+	err := ReadFragment(`<svg:a xlink:b=""/>`, xmlname.SVG, &got)
+	if want := `({` + xmlname.SVG + `}a {` + xmlname.XLink + `}b="" ["" "svg"])`; err != nil || got.String() != want {
+		t.Errorf("got %s, %v\nwant %s", got.String(), err, want)
+	}
+}
+
 func TestFragment(t *testing.T) {
 	const xml = " x<a xlink:href='#'/><b xmlns:xlink='v' xlink:href='\n'/><!--c-->"
 	const want = ` " x"({u}a {http://www.w3.org/1999/xlink}href="#")({u}b {v}href=" ")(! "c")`

@@ -49,7 +49,6 @@ func WalkFragment(tokens []etree.Token, defaultNS string, sink Sink) error {
 type walker struct {
 	sink       Sink
 	source     *prepass // which has checked the names and characters; nil for a built tree
-	fixed      bool     // the fixed prefixes need no declaration
 	standalone bool
 	elements   int // how many have been reached
 
@@ -63,7 +62,9 @@ type walker struct {
 }
 
 func (w *walker) fragment(tokens []etree.Token, defaultNS string) error {
-	w.fixed = true
+	for _, b := range &xmlname.Fixed {
+		w.scope.Bind(b.Prefix, b.URI)
+	}
 	if defaultNS != "" {
 		w.scope.Bind("", defaultNS)
 	}

@@ -13,7 +13,9 @@ func (b *builder) end(qname)        { b.at = b.at.Parent() }
 func (b *builder) attr(name qname, value string) {
 	before := b.at.Attr
 	b.at.Attr = before[len(before):]
-	b.at.Attr = append(before, *b.at.CreateAttr(name.String(), value))
+	created := *b.at.CreateAttr(name.String(), value)
+	b.at.Attr = before
+	b.at.Attr = append(b.at.Attr, created)
 }
 
 func (b *builder) text(s string) {

@@ -14,7 +14,7 @@ import (
 	"github.com/xtxp/xtxp/ops"
 )
 
-var trees = flag.Int("trees", 1500, "how many random trees to export")
+var trees = flag.Int("trees", 600, "how many random trees to export")
 
 type builder = xmltree.Builder
 

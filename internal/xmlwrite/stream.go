@@ -26,10 +26,12 @@ type stream struct {
 	inTag bool // the last start tag still lacks its ">"
 }
 
+func (s *stream) put(text string) { _, _ = s.w.WriteString(text) }
+
 func (s *stream) closeTag() {
 	if s.inTag {
 		s.inTag = false
-		s.w.WriteByte('>')
+		s.put(">")
 	}
 }
 
@@ -38,7 +40,7 @@ func (s *stream) name(before string, q qname, after string) {
 	if q.Prefix != "" {
 		b = append(append(b, q.Prefix...), ':')
 	}
-	s.w.Write(append(append(b, q.Local...), after...))
+	_, _ = s.w.Write(append(append(b, q.Local...), after...))
 }
 
 func (s *stream) start(name qname) {
@@ -50,13 +52,13 @@ func (s *stream) start(name qname) {
 func (s *stream) attr(name qname, value string) {
 	s.name(" ", name, `="`)
 	s.escape(value, valueEscapes)
-	s.w.WriteByte('"')
+	s.put(`"`)
 }
 
 func (s *stream) end(name qname) {
 	if s.inTag {
 		s.inTag = false
-		s.w.WriteString("/>")
+		s.put("/>")
 		return
 	}
 	s.name("</", name, ">")
@@ -69,9 +71,9 @@ func (s *stream) text(text string) {
 
 func (s *stream) between(open, text, closing string) {
 	s.closeTag()
-	s.w.WriteString(open)
-	s.w.WriteString(text)
-	s.w.WriteString(closing)
+	s.put(open)
+	s.put(text)
+	s.put(closing)
 }
 
 func (s *stream) cdata(text string)   { s.between("<![CDATA[", text, "]]>") }
@@ -97,10 +99,10 @@ func (s *stream) escape(text string, table *escapes) {
 	from := 0
 	for i, c := range []byte(text) {
 		if e := table[c]; e != "" {
-			s.w.WriteString(text[from:i])
-			s.w.WriteString(e)
+			s.put(text[from:i])
+			s.put(e)
 			from = i + 1
 		}
 	}
-	s.w.WriteString(text[from:])
+	s.put(text[from:])
 }

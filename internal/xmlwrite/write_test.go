@@ -43,8 +43,8 @@ func export(t testing.TB, d *doc.Doc) string {
 	tree := must(d.Etree())
 	direct := must(doc.FromEtree(tree))
 	written := open(must(tree.WriteToString()), doc.Linked)
-	if must(written.Hash()) != must(back.Hash()) ||
-		must(direct.Hash()) != must(back.Hash()) && !strings.ContainsAny(b.String(), "\r") && !strings.Contains(b.String(), "ATTLIST") {
+	// Only a parser turns the CR in a comment into a line end.
+	if want := must(back.Hash()); must(written.Hash()) != want || must(direct.Hash()) != want && !strings.Contains(b.String(), "\r") {
 		t.Fatalf("Etree differs from the export:\n%.2000s", b.String())
 	}
 	return b.String()
