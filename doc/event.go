@@ -23,19 +23,19 @@ type Event struct {
 type ChangeKind uint8
 
 const (
-	// Inserted: Node entered the document, still empty, in Parent after After. An element has its Name.
+	// Inserted says that Node entered the document, still empty, in Parent after After. An element has its Name.
 	Inserted ChangeKind = iota + 1
-	// Removed: Node left OldParent and the document, with what is still under it.
+	// Removed says that Node left OldParent and the document, with what is still under it.
 	Removed
-	// Moved: Node went from OldParent to Parent, after After, with its subtree.
+	// Moved says that Node went from OldParent to Parent, after After, with its subtree.
 	Moved
-	// AttrSet: Node's attribute Name now has Value.
+	// AttrSet says that Node's attribute Name now has Value.
 	AttrSet
-	// AttrRemoved: Node lost its attribute Name.
+	// AttrRemoved says that Node lost its attribute Name.
 	AttrRemoved
-	// TextEdited: at Offset in Node, Deleted code units gave way to Value.
+	// TextEdited says that at Offset in Node, Deleted code units gave way to Value.
 	TextEdited
-	// Formatted: the marks of rich text changed in Node.
+	// Formatted says that the marks of rich text changed in Node.
 	Formatted
 )
 

@@ -82,7 +82,7 @@ func (d *Doc) at(s Snapshot, opts []Option) (*Doc, error) {
 // Restore makes the document look as it did at a snapshot, by a new edit,
 // and returns that update. History stays, and so do the IDs of nodes where the profile allows.
 func (d *Doc) Restore(s Snapshot) ([]byte, error) {
-	return d.Update(func(tx *Tx) error {
+	return d.Update(func(*Tx) error {
 		past, err := d.at(s, nil)
 		if err != nil {
 			return err

@@ -1,5 +1,5 @@
-// Package seeded, imported by a test, makes its rapid properties draw the same
-// cases on every run. The flag -rapid.seed still picks others.
+// Package seeded makes the rapid properties of a test that imports it draw the
+// same cases on every run. The flag -rapid.seed still picks others.
 package seeded
 
 import (

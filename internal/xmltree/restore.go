@@ -96,11 +96,13 @@ func (rs *restorer) text(p pair) {
 	// The tombstones here still have their content.
 	own := copier{src: rs.dst, dst: rs.dst}
 	for r := s.First(p.now); r != 0; r = s.Right(r) {
-		if !yrs.Covers(kept, s.ID(r)) {
+		switch {
+		case !yrs.Covers(kept, s.ID(r)):
 			s.Delete(r)
-		} else if s.Deleted(r) && s.Kind(r) == yrs.KindType {
+		case !s.Deleted(r):
+		case s.Kind(r) == yrs.KindType:
 			rs.copy(past.Find(s.ID(r)), p.now, s.Left(r))
-		} else if s.Deleted(r) {
+		default:
 			own.copy(r, p.now, s.Left(r))
 		}
 	}

@@ -131,7 +131,8 @@ func TestPendingLimit(t *testing.T) {
 		return append(appendID(unhex("01 01"), ID{1, uint32(clock)}), unhex("04 01 01 72 01 61 00")...)
 	}
 	clock := 1
-	for ; s.apply(late(clock)) == nil && clock < 1000; clock++ {
+	for s.apply(late(clock)) == nil && clock < 1000 {
+		clock++
 	}
 	before := s.Diff(nil)
 	if err := s.apply(late(clock)); !errors.Is(err, errcode.PendingLimit) || s.Pending().Bytes > s.PendingLimit || !bytes.Equal(before, s.Diff(nil)) {

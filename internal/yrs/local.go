@@ -159,7 +159,8 @@ func (s *Store) Insert(parent Branch, left Ref, kind Kind, content []byte, lengt
 
 // InsertType is Insert for a new, empty shared type.
 func (s *Store) InsertType(parent Branch, left Ref, t Type, name []byte) Branch {
-	content := append(s.scratch[:0], byte(t))
+	content := s.scratch[:0]
+	content = append(content, byte(t))
 	if t.named() {
 		content = AppendPrefixed(content, name)
 	}
