@@ -72,6 +72,17 @@ func (m *Machine) Sessions(viewer Key) []Info {
 	return list
 }
 
+// Trusting describes the sessions that have trust links, oldest first.
+func (m *Machine) Trusting() []Info {
+	var list []Info
+	for _, s := range m.sessions {
+		if !s.isConnection() && len(s.links) > 0 {
+			list = append(list, m.info(s))
+		}
+	}
+	return list
+}
+
 func (m *Machine) info(s *session) Info {
 	info := Info{Name: s.name, Owner: s.owner, Connection: s.isConnection(), Version: s.version()}
 	if s.parent != nil {

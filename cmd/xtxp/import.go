@@ -21,18 +21,9 @@ ones are never fetched.`,
 		Example: "  xtxp import drawing.svg > drawing.update",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			in, err := openInput(cmd, args[0])
+			d, err := importFile(cmd, args[0], plain)
 			if err != nil {
 				return err
-			}
-			defer in.Close()
-			profile := doc.Linked
-			if plain {
-				profile = doc.Plain
-			}
-			d, err := doc.Import(in, doc.WithProfile(profile))
-			if err != nil {
-				return fmt.Errorf("%s: %w", inputName(args[0]), err)
 			}
 			_, err = cmd.OutOrStdout().Write(d.State())
 			return err
@@ -40,4 +31,22 @@ ones are never fetched.`,
 	}
 	cmd.Flags().BoolVar(&plain, "plain", false, "use the plain profile: any Yjs or Yrs client can edit it, but a move is a copy and the file's prefixes are not kept")
 	return cmd
+}
+
+// importFile reads an XML file, or standard input if name is "-".
+func importFile(cmd *cobra.Command, name string, plain bool) (*doc.Doc, error) {
+	in, err := openInput(cmd, name)
+	if err != nil {
+		return nil, err
+	}
+	defer in.Close()
+	profile := doc.Linked
+	if plain {
+		profile = doc.Plain
+	}
+	d, err := doc.Import(in, doc.WithProfile(profile))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", inputName(name), err)
+	}
+	return d, nil
 }

@@ -49,6 +49,7 @@ const (
 	Preview
 	Redline
 	Feed
+	Discard
 	endOfTypes
 )
 

@@ -1,0 +1,174 @@
+package main
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/ops"
+	"github.com/xtxp/xtxp/peer"
+)
+
+type peerFlags struct {
+	remote
+	peer        peer.Options
+	ops, print  string
+	updates     []string
+	interactive bool
+}
+
+func peerCommand() *cobra.Command {
+	var f peerFlags
+	cmd := &cobra.Command{
+		Use:   "peer [--key FILE] [--data FOLDER] [--ops FILE] URL",
+		Short: "Read and edit a session on a host",
+		Long: `Peer syncs with the session at URL, makes the edits that it is given, waits until
+they are durable, and prints the document. It fails if they are held or refused.
+
+With --data it keeps the replica and its unadmitted edits in a folder, so it can
+edit --offline and send the edits next time.
+
+With --interactive it stays connected, reads one command a line, and answers
+each with one line of JSON:
+
+` + peerCommands,
+		Example: `  xtxp peer 'ws://127.0.0.1:7070/drawing.svg@main?token=…'
+  xtxp peer --key ben.key --data ben --ops edits.json ws://127.0.0.1:7070/drawing.svg`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
+	}
+	flags := cmd.Flags()
+	f.addFlags(flags)
+	flags.StringVar(&f.peer.Dir, "data", "", "keep the replica and its unadmitted edits in `FOLDER`")
+	flags.BoolVar(&f.peer.Offline, "offline", false, "do not connect; needs --data")
+	flags.StringVar(&f.ops, "ops", "", "apply the JSON array of operations in `FILE`")
+	flags.StringArrayVar(&f.updates, "send", nil, "apply and send an `UPDATE` file as this peer's work")
+	flags.StringVar(&f.print, "print", "xml", "`WHAT` to print: xml, canonical, hash, snapshot, update or none")
+	flags.BoolVarP(&f.interactive, "interactive", "i", false, "read commands from standard input")
+	flags.Uint64Var(&f.peer.Client, "client", 0, "edit under client ID `N`, and not a fresh one for each connection")
+	flags.BoolVar(&f.peer.Stock, "stock", false, "the host is a plain Yjs server, such as y-sweet")
+	flags.StringVar(&f.peer.Root, "root", "", "with --stock, the root fragment's `NAME` if it is not xmesh")
+	cmd.MarkFlagsMutuallyExclusive("interactive", "print")
+	return cmd
+}
+
+var printers = map[string]func(*doc.Doc, io.Writer) error{
+	"xml":       (*doc.Doc).Export,
+	"canonical": (*doc.Doc).WriteCanonical,
+	"none":      func(*doc.Doc, io.Writer) error { return nil },
+	"update": func(d *doc.Doc, w io.Writer) error {
+		_, err := w.Write(d.State())
+		return err
+	},
+	"snapshot": func(d *doc.Doc, w io.Writer) error {
+		_, err := fmt.Fprintln(w, base64.RawURLEncoding.EncodeToString(d.Snapshot().Bytes()))
+		return err
+	},
+	"hash": func(d *doc.Doc, w io.Writer) error {
+		hash, err := d.Hash()
+		if err == nil {
+			_, err = fmt.Fprintln(w, hash, d.Snapshot().Hash())
+		}
+		return err
+	},
+}
+
+func (f *peerFlags) run(cmd *cobra.Command, url string) (err error) {
+	show := printers[f.print]
+	switch {
+	case show == nil:
+		return usagef("--print %q is not xml, canonical, hash, snapshot, update or none", f.print)
+	case f.peer.Offline && f.peer.Dir == "":
+		return usagef("--offline needs --data")
+	case f.peer.Root != "" && !f.peer.Stock:
+		return usagef("--root is for --stock: an xtxp host names the root itself")
+	}
+	identity, err := f.options(false)
+	if err != nil {
+		return err
+	}
+	f.peer.Key, f.peer.HostName = identity.Key, identity.HostName
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	opening, cancel := context.WithTimeout(ctx, f.timeout)
+	defer cancel()
+	p, err := peer.Open(opening, url, f.peer)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, p.Close()) }()
+	if err := f.edit(ctx, cmd, p); err != nil {
+		return err
+	}
+	if f.interactive {
+		err = f.converse(ctx, cmd, p)
+		stop() // a second signal ends the wait below
+		if err != nil || p.Status().Unadmitted == 0 {
+			return err
+		}
+		return f.finish(cmd.Context(), cmd, p)
+	}
+	if err := f.finish(ctx, cmd, p); err != nil {
+		return err
+	}
+	return show(p.Doc(), cmd.OutOrStdout())
+}
+
+func (f *peerFlags) sync(ctx context.Context, p *peer.Peer) error {
+	ctx, cancel := context.WithTimeout(ctx, f.timeout)
+	defer cancel()
+	return p.Sync(ctx)
+}
+
+// edit makes the edits that the flags give. Paths refer to the session as it is
+// now, so a kept replica catches up first.
+func (f *peerFlags) edit(ctx context.Context, cmd *cobra.Command, p *peer.Peer) error {
+	if err := eachUpdate(cmd, f.updates, p.Doc().Apply); err != nil || f.ops == "" {
+		return err
+	}
+	data, err := readInput(cmd, f.ops)
+	if err != nil {
+		return err
+	}
+	if !f.peer.Offline {
+		if err := f.sync(ctx, p); err != nil && !p.Status().Connected {
+			return err
+		}
+	}
+	return applyOps(p, data)
+}
+
+func applyOps(p *peer.Peer, data []byte) error {
+	batch, err := ops.Parse(data)
+	if err == nil {
+		_, err = ops.Apply(p.Doc(), batch...)
+	}
+	return err
+}
+
+// finish waits for the host's verdict, and says where the edits are if they are
+// not admitted.
+func (f *peerFlags) finish(ctx context.Context, cmd *cobra.Command, p *peer.Peer) error {
+	if f.peer.Offline && f.peer.Dir != "" {
+		fmt.Fprintf(cmd.ErrOrStderr(), "%s: offline; edits waiting in %s: %d\n", cmd.CommandPath(), f.peer.Dir, p.Status().Unadmitted)
+		return p.Save()
+	}
+	err := f.sync(ctx, p)
+	switch status := p.Status(); {
+	case err == nil || status.Unadmitted == 0:
+		return err
+	case status.Connected && (status.Work == peer.Held || status.Work == peer.Refused):
+		return fmt.Errorf("the edits are %v, and wait on the host in session %s: %w", status.Work, status.Session, err)
+	case f.peer.Dir != "":
+		return fmt.Errorf("the edits are %v, and wait in %s: %w", status.Work, f.peer.Dir, err)
+	}
+	return fmt.Errorf("the host has not acknowledged the edits: %w", err)
+}

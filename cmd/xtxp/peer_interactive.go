@@ -1,0 +1,110 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/peer"
+)
+
+const peerCommands = `  [{"op": …}, …]   make these edits; with --data they are on disk before the answer
+  sync             wait for the host's verdict, and for everyone's edits so far
+  offline, online  drop the connection, or connect again
+  print WHAT       xml, canonical, hash or snapshot
+  presence [JSON]  set this peer's presence, and list the others'
+  status           only the answer`
+
+// A peerAnswer is the line that answers a command.
+type peerAnswer struct {
+	OK         bool                       `json:"ok"`
+	Code       errcode.Code               `json:"code,omitempty"`
+	Error      string                     `json:"error,omitempty"`
+	Connected  bool                       `json:"connected"`
+	Work       string                     `json:"work"`
+	Unadmitted int                        `json:"unadmitted"`
+	Session    string                     `json:"session,omitempty"`
+	Text       string                     `json:"text,omitempty"`
+	Presence   map[uint64]json.RawMessage `json:"presence,omitzero"`
+}
+
+// converse answers commands until the input or ctx ends.
+func (f *peerFlags) converse(ctx context.Context, cmd *cobra.Command, p *peer.Peer) error {
+	type input struct {
+		line string
+		err  error
+	}
+	lines := make(chan input)
+	go func() { // a read of standard input cannot be interrupted
+		for in := bufio.NewReader(cmd.InOrStdin()); ; {
+			line, err := in.ReadString('\n')
+			select {
+			case lines <- input{line, err}:
+			case <-ctx.Done():
+				return
+			}
+			if err != nil {
+				return
+			}
+		}
+	}()
+	for {
+		var in input
+		select {
+		case in = <-lines:
+		case <-ctx.Done():
+			return nil
+		}
+		if line := strings.TrimSpace(strings.TrimPrefix(in.line, "\ufeff")); line != "" {
+			if err := printJSON(cmd, f.answer(ctx, p, line)); err != nil {
+				return err
+			}
+		}
+		if errors.Is(in.err, io.EOF) {
+			return nil
+		} else if in.err != nil {
+			return in.err
+		}
+	}
+}
+
+func (f *peerFlags) answer(ctx context.Context, p *peer.Peer, line string) (a peerAnswer) {
+	var err error
+	switch word, rest, _ := strings.Cut(line, " "); {
+	case line[0] == '[':
+		if err = applyOps(p, []byte(line)); err == nil {
+			err = p.Save()
+		}
+	case line == "sync":
+		err = f.sync(ctx, p)
+	case line == "offline", line == "online":
+		f.peer.Offline = line == "offline"
+		p.SetOffline(f.peer.Offline)
+	case word == "print" && printers[rest] != nil && rest != "update":
+		var text strings.Builder
+		err = printers[rest](p.Doc(), &text)
+		a.Text = strings.TrimSuffix(text.String(), "\n")
+	case word == "presence":
+		if rest != "" {
+			err = p.SetPresence(json.RawMessage(rest))
+		}
+		a.Presence = p.Presence()
+	case line != "status":
+		err = errcode.InvalidOp.Errorf("%.40q is no command: see xtxp peer --help", line)
+	}
+	status := p.Status()
+	a.OK, a.Connected, a.Work, a.Unadmitted, a.Session = err == nil, status.Connected, status.Work.String(), status.Unadmitted, status.Session
+	if err == nil {
+		err = status.Err
+	}
+	if err != nil {
+		a.Code, a.Error = errcode.Of(err), err.Error()
+	}
+	return a
+}

@@ -1,0 +1,138 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/xtxp/xtxp/internal/link"
+	"github.com/xtxp/xtxp/peer"
+	"github.com/xtxp/xtxp/session"
+)
+
+func sessionsCommand() *cobra.Command {
+	var r remote
+	cmd := &cobra.Command{
+		Use:   "sessions COMMAND --key FILE URL ...",
+		Short: "List, review, merge and trust a document's sessions",
+		Long: `A session is a line of a document's history: main, a fork, or the edits of one
+connection. URL names the session to merge into, and SOURCE another session of
+the same document.`,
+		Example: `  export XTXP_KEY=xtxp-data/owner.key
+  xtxp sessions list ws://127.0.0.1:7070/drawing.svg
+  xtxp sessions redline ws://127.0.0.1:7070/drawing.svg draft
+  xtxp sessions merge ws://127.0.0.1:7070/drawing.svg draft`,
+	}
+	r.addFlags(cmd.PersistentFlags())
+	sub := func(use, short string, args int, fn func(*cobra.Command, *peer.Client, []string) error) *cobra.Command {
+		c := &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(args), RunE: r.run(fn)}
+		cmd.AddCommand(c)
+		return c
+	}
+	list := sub("list URL", "List the sessions that you may read", 1, listSessions)
+	list.Flags().Bool("all", false, "include connections whose edits are all admitted")
+	list.Flags().Bool("json", false, "print everything known of each, grants and links included")
+	sub("preview URL SOURCE", "Print the XML as it would be after a merge", 2, previewSession)
+	sub("redline URL SOURCE", "List what a merge would change, by author", 2, redlineSession).
+		Flags().Bool("json", false, "print JSON")
+	sub("merge URL SOURCE", "Admit a session's edits", 2, mergeSession).
+		Flags().Uint64("version", 0, "merge only up to the VERSION that list showed before your review")
+	sub("discard URL SOURCE", "Drop a connection's edits that are held or refused", 2, func(cmd *cobra.Command, c *peer.Client, args []string) error {
+		return c.Discard(cmd.Context(), args[0])
+	})
+	sub("trust URL SOURCE|SOURCE_URL", "Merge a session as it changes, also from another host", 2, setTrust(session.Active))
+	sub("pause URL SOURCE|SOURCE_URL", "Hold a trust link until trust is run again", 2, setTrust(session.Paused))
+	sub("release URL SOURCE|SOURCE_URL", "End a trust link; what it merged stays", 2, setTrust(session.Released))
+	return cmd
+}
+
+func isSet(cmd *cobra.Command, flag string) bool {
+	set, _ := cmd.Flags().GetBool(flag) // the command declares it
+	return set
+}
+
+func printJSON(cmd *cobra.Command, v any) error {
+	encoder := json.NewEncoder(cmd.OutOrStdout())
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(v)
+}
+
+func listSessions(cmd *cobra.Command, c *peer.Client, _ []string) error {
+	all, err := c.Sessions(cmd.Context())
+	if err != nil {
+		return err
+	}
+	shown := []session.Info{}
+	for _, info := range all {
+		if !info.Connection || info.Waiting > 0 || isSet(cmd, "all") {
+			shown = append(shown, info)
+		}
+	}
+	if isSet(cmd, "json") {
+		return printJSON(cmd, shown)
+	}
+	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "NAME\tPARENT\tOWNER\tVERSION\tSTATE")
+	for _, info := range shown {
+		state := "shared"
+		if info.Waiting > 0 {
+			state = fmt.Sprintf("%v (%s), %d bytes", info.Status, info.Code, info.Waiting)
+		} else if info.Connection {
+			state = "admitted"
+		}
+		for _, l := range info.Links {
+			state += fmt.Sprintf(", link to %v %v", l.Source, l.State)
+		}
+		fmt.Fprintf(table, "%s\t%s\t%.16s\t%d\t%s\n", info.Name, cmp.Or(info.Parent, "-"), info.Owner, info.Version, state)
+	}
+	return table.Flush()
+}
+
+func previewSession(cmd *cobra.Command, c *peer.Client, args []string) error {
+	d, err := c.Preview(cmd.Context(), args[0])
+	if err != nil {
+		return err
+	}
+	return d.Export(cmd.OutOrStdout())
+}
+
+func redlineSession(cmd *cobra.Command, c *peer.Client, args []string) error {
+	revisions, err := c.Redline(cmd.Context(), args[0])
+	if err != nil {
+		return err
+	}
+	if isSet(cmd, "json") {
+		return printJSON(cmd, append([]session.Revision{}, revisions...))
+	}
+	for _, revision := range revisions {
+		if _, err := fmt.Fprintln(cmd.OutOrStdout(), revision); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func mergeSession(cmd *cobra.Command, c *peer.Client, args []string) error {
+	version, _ := cmd.Flags().GetUint64("version") // the command declares it
+	duplicates, err := c.Merge(cmd.Context(), args[0], version)
+	for _, d := range duplicates {
+		fmt.Fprintf(cmd.ErrOrStderr(), "%s: warning: %d elements have the id %q: %v\n", cmd.CommandPath(), len(d.Nodes), d.Value, d.Nodes)
+	}
+	return err
+}
+
+func setTrust(state session.LinkState) func(*cobra.Command, *peer.Client, []string) error {
+	return func(cmd *cobra.Command, c *peer.Client, args []string) (err error) {
+		source := c.Address().With(args[0])
+		if strings.Contains(args[0], "://") {
+			if source, err = (link.Config{URL: args[0]}).Address(); err != nil {
+				return err
+			}
+		}
+		return c.Trust(cmd.Context(), source, state)
+	}
+}

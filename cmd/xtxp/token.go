@@ -1,0 +1,58 @@
+package main
+
+import (
+	"fmt"
+	"net/url"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/xtxp/xtxp/internal/link"
+	"github.com/xtxp/xtxp/session"
+)
+
+const defaultTokenLife = 24 * time.Hour
+
+func tokenCommand() *cobra.Command {
+	var r remote
+	var level string
+	var life time.Duration
+	var asLink bool
+	cmd := &cobra.Command{
+		Use:   "token --key FILE [--level read|write] [--expires DURATION] URL",
+		Short: "Sign a token for a client that has no key",
+		Long: `Token prints a token with which a browser or any Yjs client acts as your key on
+one session, at that level or your own if that is lower. It needs no connection.
+
+A token cannot be withdrawn alone: it ends when it expires, or when its key
+loses access. Sign with a key of their own for people you may want to revoke.`,
+		Example: "  xtxp token --key ben.key --level write --link ws://127.0.0.1:7070/drawing.svg",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			token := session.Token{Expires: time.Now().Add(life)}
+			if token.Level.UnmarshalText([]byte(level)) != nil || token.Level == session.None || life <= 0 {
+				return usagef("--level must be read or write, and --expires above zero")
+			}
+			o, err := r.options(true)
+			if err != nil {
+				return err
+			}
+			if token.Session, err = (link.Config{URL: args[0], HostName: o.HostName}).Address(); err != nil {
+				return err
+			}
+			text := token.Sign(o.Key)
+			if asLink {
+				u, _ := url.Parse(args[0]) // Address has checked it
+				u.RawQuery = "token=" + text
+				text = u.String()
+			}
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), text)
+			return err
+		},
+	}
+	r.addIdentityFlags(cmd.Flags())
+	cmd.Flags().StringVar(&level, "level", "read", "read or write")
+	cmd.Flags().DurationVar(&life, "expires", defaultTokenLife, "how long the token lasts")
+	cmd.Flags().BoolVar(&asLink, "link", false, "print the URL with the token in it")
+	return cmd
+}

@@ -1,0 +1,113 @@
+package host
+
+import (
+	"context"
+	"time"
+
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/session"
+	"github.com/xtxp/xtxp/store"
+)
+
+// Each commit costs a write to every connection, so a busy room leaves a gap
+// between commits that grows with its connections. An edit after a pause
+// waits for nothing.
+const (
+	gapPerConnection = 40 * time.Microsecond
+	maxGap           = 25 * time.Millisecond
+)
+
+// submit queues a request for the log and returns true, or answers at once one
+// that is rejected or changes nothing. The room is locked, also for answer.
+func (r *room) submit(request session.Request, answer func(session.Outcome)) (queued bool) {
+	var record []byte
+	err := errStopping
+	if !r.draining {
+		record, err = r.m.Prepare(request)
+	}
+	switch {
+	case err != nil:
+		answer(session.Outcome{Status: session.Rejected, Err: err})
+		return false
+	case record == nil:
+		answer(session.Outcome{Status: session.Accepted})
+		return false
+	}
+	r.open++
+	r.queue = append(r.queue, store.Record{Data: record, Tag: &ticket{answer}})
+	notify(r.queued)
+	return true
+}
+
+// do submits a request against the log's present end, and returns once answer
+// has been called. After an error it may still be.
+func (r *room) do(ctx context.Context, request session.Request, answer func(session.Outcome)) error {
+	return r.query(ctx, func(*session.Machine) error {
+		answered := false
+		r.submit(request, func(out session.Outcome) { answered = true; answer(out) })
+		return r.await(ctx, func() bool { return answered })
+	})
+}
+
+// redeem answers a ticket, unless a failed write whose records turned up after
+// all has done so.
+func (r *room) redeem(t *ticket, out session.Outcome) {
+	if answer := t.answer; answer != nil {
+		t.answer = nil
+		r.open--
+		answer(out)
+	}
+}
+
+// write appends all that has queued in one commit, again and again.
+func (r *room) write() {
+	for {
+		select {
+		case <-r.queued:
+		case <-r.life.Done():
+			return
+		}
+		r.mu.Lock()
+		records, gap := r.queue, min(time.Duration(len(r.conns))*gapPerConnection, maxGap)
+		r.queue = nil
+		r.mu.Unlock()
+		if len(records) == 0 {
+			continue
+		}
+		start := time.Now()
+		ctx, cancel := context.WithTimeout(r.life, storeTimeout)
+		err := r.log.Append(ctx, records...)
+		cancel()
+		if err != nil {
+			r.fail(records, err)
+			continue
+		}
+		took := time.Since(start)
+		r.h.metrics.commitSeconds.Observe(took.Seconds())
+		time.Sleep(gap - took)
+	}
+}
+
+// fail reports a failed write to its senders, and to those of the records
+// behind it, which may build on it. The cause goes only to the host's log.
+func (r *room) fail(records []store.Record, cause error) {
+	r.storeFailed("cannot write to the document's log", cause)
+	out := session.Outcome{Status: session.Rejected, Err: errcode.StoreFailed.Errorf("the host could not store the request: send it again")}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, group := range [][]store.Record{records, r.queue} {
+		for _, record := range group {
+			r.redeem(record.Tag.(*ticket), out)
+		}
+	}
+	r.queue = nil
+	r.progressed()
+}
+
+// notify leaves a value in c, whose capacity is one, unless there is one.
+func notify(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,243 @@
+package host
+
+import (
+	"context"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/coder/websocket"
+	"github.com/google/uuid"
+	"golang.org/x/time/rate"
+
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/wire"
+	"github.com/xtxp/xtxp/session"
+)
+
+// A conn is one WebSocket. One goroutine reads it and another writes it.
+type conn struct {
+	h *Host
+	target
+	own    string // the name of the connection's own session
+	remote string
+	ws     *websocket.Conn
+	socket socket
+	corker *corker
+	out    *outbox
+	life   context.Context
+	end    context.CancelFunc
+
+	greeted atomic.Bool // the client has said hello, so it knows XTXP's messages
+
+	// Used by the reader alone.
+	deadline  *time.Timer // for gaining access, and then for the token
+	challenge *session.Challenge
+	genesis   string
+	seen      requestIDs
+
+	// Set by the reader before it joins the room, and constant afterwards.
+	room   *room
+	key    session.Key
+	proved bool          // by a signature, and not a token or nothing
+	most   session.Level // the token's level
+
+	// Guarded by the room's lock.
+	audience  *audience
+	level     session.Level
+	welcomes  uint64
+	presences map[uint64]struct{}
+	edits
+}
+
+// serveSocket runs a connection to its end. wrap, if not nil, stands between the
+// host and the WebSocket.
+func (h *Host) serveSocket(w http.ResponseWriter, r *http.Request, address string, wrap func(*websocket.Conn) socket) {
+	if err := h.reserve(); err != nil {
+		httpError(w, err)
+		return
+	}
+	c := &conn{
+		h: h, own: uuid.NewString(), remote: r.RemoteAddr, most: session.Write,
+		corker: &corker{ResponseWriter: w, timeout: h.limits.WriteTimeout},
+		out:    newOutbox(h.limits.QueueBytes), presences: map[uint64]struct{}{},
+	}
+	defer h.leave(c)
+	var err error
+	if c.ws, err = websocket.Accept(c.corker, r, &websocket.AcceptOptions{OriginPatterns: h.options.Origins}); err != nil {
+		h.log.Info("upgrade refused", "remote", c.remote, "error", err)
+		return
+	}
+	defer c.ws.CloseNow()
+	_ = c.corker.conn.SetReadDeadline(time.Time{}) // the server's time-outs are for requests
+	c.ws.SetReadLimit(handshakeBytes)
+	if c.socket = c.ws; wrap != nil {
+		c.socket = wrap(c.ws)
+	}
+	c.life, c.end = context.WithCancel(context.Background())
+	c.target, err = h.resolve(address)
+	var writer sync.WaitGroup
+	writer.Go(c.write)
+	defer writer.Wait()
+	if err == nil {
+		err = h.enter(c)
+	}
+	if err == nil {
+		err = c.read(tokenOf(r))
+	}
+	c.close(err)
+}
+
+// reserve takes one of the host's places for connections.
+func (h *Host) reserve() error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	switch {
+	case h.stopping:
+		return errStopping
+	case h.sockets >= h.limits.Connections:
+		return errcode.Unavailable.Errorf("the host has its limit of %d connections", h.limits.Connections)
+	}
+	h.sockets++
+	h.tasks.Add(1)
+	h.metrics.connections.Inc()
+	return nil
+}
+
+func (h *Host) enter(c *conn) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.stopping {
+		return errStopping
+	}
+	h.conns[c] = struct{}{}
+	return nil
+}
+
+func (h *Host) leave(c *conn) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	delete(h.conns, c)
+	h.sockets--
+	h.metrics.connections.Dec()
+	h.tasks.Done()
+}
+
+// read handles messages until the connection ends, and returns the reason if
+// it is the host that ends it.
+func (c *conn) read(token string) error {
+	limits := c.h.limits
+	c.deadline = time.AfterFunc(limits.AuthTimeout, func() {
+		c.close(errcode.AuthTimeout.Errorf("no token or proof of a key within %v", limits.AuthTimeout))
+	})
+	defer func() { c.deadline.Stop(); c.part() }()
+	if token != "" {
+		if err := c.joinWithToken(token); err != nil {
+			return err
+		}
+	}
+	limiter := rate.NewLimiter(rate.Limit(limits.MessagesPerSecond), limits.MessagesPerSecond)
+	for limiter.Wait(c.life) == nil {
+		// A context would cost a timer for each message. The writer ends the read.
+		kind, frame, lost := c.socket.Read(context.Background())
+		if lost != nil || c.life.Err() != nil {
+			break
+		}
+		if kind != websocket.MessageBinary {
+			return errcode.MalformedMessage.Errorf("a text frame, where messages are binary")
+		}
+		m, err := wire.Parse(frame)
+		if err == nil {
+			err = c.handle(m)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *conn) send(m wire.Message) { c.sendFrame(m.Bytes()) }
+
+func (c *conn) sendFrame(frame []byte) {
+	if !c.out.put(frame) {
+		c.closing()
+	}
+}
+
+// close ends the connection after what is queued, and tells the client the
+// cause, if there is one. It does not wait.
+func (c *conn) close(cause error) {
+	if c.out.close(cause) {
+		c.closing()
+	}
+}
+
+// closing gives the client a little time to take the rest.
+func (c *conn) closing() {
+	c.end()
+	tcp := c.corker.conn
+	time.AfterFunc(closeTimeout, func() { _ = tcp.Close() })
+}
+
+func (c *conn) write() {
+	var frames [][]byte
+	var closed bool
+	var cause error
+	for !closed {
+		frames, closed, cause = c.out.take(frames)
+		if cause != nil {
+			frames = append(frames, c.lastWords(cause)...)
+		}
+		if err := c.writeFrames(frames); err != nil {
+			_ = c.ws.CloseNow()
+			c.close(nil)
+		}
+	}
+	if cause == nil {
+		_ = c.socket.Close(websocket.StatusNormalClosure, "")
+		return
+	}
+	code := string(errcode.Of(cause))
+	c.h.metrics.closes.WithLabelValues(code).Inc()
+	c.h.log.Info("connection closed", "connection", c.own, "session", c.address.String(), "remote", c.remote, "error", cause)
+	_ = c.socket.Close(websocket.StatusCode(wire.CloseStatus(cause)), code)
+}
+
+// lastWords reports cause in a way that the client understands.
+// Yjs clients print a denial as "permission denied", so they get none for a
+// passing failure.
+func (c *conn) lastWords(cause error) [][]byte {
+	switch {
+	case c.greeted.Load():
+		return [][]byte{wire.Refuse(0, session.Rejected, cause).Bytes()}
+	case wire.Final(cause):
+		return [][]byte{denial(cause).Bytes()}
+	}
+	return nil
+}
+
+func denial(cause error) wire.Message {
+	return wire.Message{Type: wire.Denial, Data: []byte(cause.Error())}
+}
+
+func (c *conn) writeFrames(frames [][]byte) (err error) {
+	if len(frames) > 1 {
+		c.corker.cork()
+		defer func() {
+			if flushed := c.corker.uncork(); err == nil {
+				err = flushed
+			}
+		}()
+	}
+	size := 0
+	for _, frame := range frames {
+		if err := c.socket.Write(context.Background(), websocket.MessageBinary, frame); err != nil {
+			return err
+		}
+		size += len(frame)
+	}
+	c.h.metrics.sentBytes.Add(float64(size))
+	return nil
+}

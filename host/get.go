@@ -1,0 +1,154 @@
+package host
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/base64"
+	"net/http"
+	"net/url"
+	"path"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/session"
+)
+
+// maxPermalink keeps a response's headers within what proxies pass on.
+const maxPermalink = 2048
+
+// documentPolicy lets a browser draw a document, but not run or load anything in it.
+const documentPolicy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox"
+
+var snapshotHash = regexp.MustCompile(`^[0-9a-f]{16}$`)
+
+// splitVersion takes "path@name~version" apart. An empty name is main.
+func splitVersion(address string) (rest, version string) {
+	at := strings.LastIndexByte(address, '@')
+	name, version, found := strings.Cut(address[at+1:], "~")
+	if at < 0 || !found {
+		return address, ""
+	}
+	return address[:at+1] + cmp.Or(name, session.Main), version
+}
+
+// serveXML answers a GET. It returns an error only before it has written anything.
+func (h *Host) serveXML(w http.ResponseWriter, r *http.Request, address string) error {
+	address, version := splitVersion(address)
+	t, err := h.resolve(address)
+	if err != nil {
+		return err
+	}
+	room, err := h.acquire(r.Context(), t)
+	if err != nil {
+		return err
+	}
+	defer h.release(room)
+	var wanted, now doc.Snapshot
+	var state []byte
+	var root string
+	err = room.query(r.Context(), func(m *session.Machine) (err error) {
+		if _, absent := m.Info(t.address.Name); absent != nil && version == "" && snapshotHash.MatchString(t.address.Name) {
+			t.address.Name, version = session.Main, t.address.Name
+		}
+		key, err := reader(m, t.address, tokenOf(r))
+		if err != nil {
+			return err
+		}
+		if now, err = m.Snapshot(t.address.Name); err != nil {
+			return err
+		}
+		if wanted, err = findVersion(m, key, now, version); err != nil || wanted == now && hasETag(r, now) {
+			return err
+		}
+		root = m.Root()
+		state, err = m.Diff(t.address.Name, nil)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	var xml []byte
+	if state != nil {
+		if xml, err = export(state, root, wanted, now); err != nil {
+			return err
+		}
+	}
+	describe(w.Header(), t, wanted)
+	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(xml))
+	return nil
+}
+
+// reader returns the key that a request acts as, if that may read the session.
+func reader(m *session.Machine, address session.Address, text string) (key session.Key, err error) {
+	token := session.Token{Key: session.Anyone, Level: session.Read}
+	if text != "" {
+		if token, err = session.VerifyToken(text, address, time.Now()); err != nil {
+			return key, err
+		}
+	}
+	_, err = authorize(m, address.Name, token.Key, token.Level)
+	return token.Key, err
+}
+
+// findVersion reads a snapshot in base64url, or finds one by its hash. A hash
+// cannot be turned back into a snapshot, so it finds only those that are kept:
+// the present one, and those at which a session was forked.
+func findVersion(m *session.Machine, key session.Key, now doc.Snapshot, version string) (doc.Snapshot, error) {
+	if version == "" || version == now.Hash() {
+		return now, nil
+	}
+	if !snapshotHash.MatchString(version) {
+		data, err := base64.RawURLEncoding.DecodeString(version)
+		if err != nil {
+			return now, errcode.MalformedSnapshot.Errorf("a version is a snapshot's hash, or its bytes in base64url: %w", err)
+		}
+		return doc.ParseSnapshot(data)
+	}
+	for _, info := range m.Sessions(key) {
+		if info.Connection || info.Parent == "" {
+			continue
+		}
+		if at, err := m.ForkPoint(info.Name); err == nil && at.Hash() == version {
+			return at, nil
+		}
+	}
+	return now, errcode.UnknownSnapshot.Errorf("%s is not the hash of the present version or of a fork point: ask for the whole snapshot, as Content-Location gave it", version)
+}
+
+// export works on a replica of its own, so that it holds up no editor.
+func export(state []byte, root string, wanted, now doc.Snapshot) ([]byte, error) {
+	d, err := doc.Load(state, doc.WithRoot(root))
+	if err == nil && wanted != now {
+		d, err = d.At(wanted)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var xml bytes.Buffer
+	err = d.Export(&xml)
+	return xml.Bytes(), err
+}
+
+func etag(s doc.Snapshot) string { return `"` + s.Hash() + `"` }
+
+// hasETag spares the export for the usual conditional request.
+// [http.ServeContent] decides them all.
+func hasETag(r *http.Request, s doc.Snapshot) bool { return r.Header.Get("If-None-Match") == etag(s) }
+
+func describe(header http.Header, t target, s doc.Snapshot) {
+	header.Set("Content-Type", "application/xml; charset=utf-8")
+	if strings.EqualFold(path.Ext(t.path), ".svg") {
+		header.Set("Content-Type", "image/svg+xml; charset=utf-8")
+	}
+	header.Set("ETag", etag(s))
+	header.Set("Cache-Control", "private, no-cache")
+	header.Set("Content-Security-Policy", documentPolicy)
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Referrer-Policy", "no-referrer")
+	if version := base64.RawURLEncoding.EncodeToString(s.Bytes()); len(version) <= maxPermalink {
+		header.Set("Content-Location", "./"+url.PathEscape(path.Base(t.path))+"@"+t.address.Name+"~"+version)
+	}
+}

@@ -1,0 +1,236 @@
+// Package host serves the sessions of documents over WebSocket and HTTP.
+//
+// [New] returns an [http.Handler] on a [store.Store]. [Host.Create] adds a
+// document, which only its owner can open until they grant access to others.
+// Package peer connects to it, and so does any Yjs client that has a token.
+//
+// An edit is acknowledged and relayed only once the store has made it durable.
+// A host holds nothing that the store does not, so several hosts can serve one
+// clustered store.
+package host
+
+import (
+	"cmp"
+	"context"
+	"crypto/ed25519"
+	"log/slog"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/session"
+	"github.com/xtxp/xtxp/store"
+)
+
+// Options configure a [Host]. Only Name is required.
+type Options struct {
+	// Name is what stands between the scheme and a document's path in the URLs
+	// that clients use: "example.com", "127.0.0.1:7070" or, for a host that is
+	// mounted with [http.StripPrefix], "example.com/docs". Signatures and tokens
+	// hold for this name alone.
+	Name string
+
+	// Origins are the web origins, beside the host's own, whose pages may
+	// connect, as patterns of [path.Match]: "app.example.com", "localhost:*".
+	Origins []string
+
+	// Remotes maps the name of each host that trust links may follow to the URL
+	// at which to dial it, such as "wss://other.example". No other is dialled.
+	Remotes map[string]string
+
+	// Key is who this host is to its Remotes, and HTTPClient, if set, dials them.
+	Key        ed25519.PrivateKey
+	HTTPClient *http.Client
+
+	// Logger defaults to [slog.Default]. It is never given a token.
+	Logger *slog.Logger
+
+	Limits Limits
+}
+
+// A Host serves the documents of one store. It is safe for concurrent use.
+type Host struct {
+	store    store.Store
+	options  Options
+	limits   Limits
+	log      *slog.Logger
+	metrics  *metrics
+	exporter http.Handler
+
+	tasks sync.WaitGroup // connections and rooms
+	pages atomic.Int32   // live pages that hold a replica
+
+	mu       sync.Mutex
+	stopping bool
+	sockets  int // with those that are not accepted yet
+	conns    map[*conn]struct{}
+	rooms    map[string]*room
+}
+
+var errStopping = errcode.Unavailable.Errorf("the host is shutting down")
+
+// New returns a host of the documents in s. The caller closes s, after
+// [Host.Shutdown].
+func New(s store.Store, o Options) (*Host, error) {
+	if _, err := session.ParseAddress(o.Name + "/document"); err != nil || strings.Contains(o.Name, "://") {
+		return nil, errcode.InvalidAddress.Errorf("host name %q is not of the form example.com or 127.0.0.1:7070", o.Name)
+	}
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return &Host{
+		store: s, options: o, limits: o.Limits.withDefaults(),
+		log:      cmp.Or(o.Logger, slog.Default()),
+		metrics:  newMetrics(registry),
+		exporter: promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
+		conns:    map[*conn]struct{}{},
+		rooms:    map[string]*room{},
+	}, nil
+}
+
+// Create adds a document at path, with one session, "main". If the path is
+// taken it changes nothing, and fails with [errcode.DocumentExists].
+func (h *Host) Create(ctx context.Context, path string, c session.Config) error {
+	t, err := h.resolve(path + "@" + session.Main)
+	if err != nil {
+		return err
+	}
+	m, err := session.New(t.address, c)
+	if err != nil {
+		return err
+	}
+	return h.store.Create(ctx, path, store.Batch{Checkpoint: m.Checkpoint()})
+}
+
+// Authorize returns nil if key has at least that level on a session, which is
+// given as "path" or "path@name".
+func (h *Host) Authorize(ctx context.Context, address string, key session.Key, level session.Level) error {
+	t, err := h.resolve(address)
+	if err != nil {
+		return err
+	}
+	r, err := h.acquire(ctx, t)
+	if err != nil {
+		return err
+	}
+	defer h.release(r)
+	return r.query(ctx, func(m *session.Machine) error { return m.Authorize(t.address.Name, key, level) })
+}
+
+// Shutdown stops taking connections and edits, waits until the edits that it
+// has taken are durable and answered, and closes every connection. If ctx ends
+// first it returns at once, and the connections close without their answers.
+// [http.Server.Shutdown] does none of this for WebSockets.
+func (h *Host) Shutdown(ctx context.Context) error {
+	h.mu.Lock()
+	h.stopping = true
+	rooms, conns := slices.Collect(maps.Values(h.rooms)), slices.Collect(maps.Keys(h.conns))
+	h.mu.Unlock()
+	var drained sync.WaitGroup
+	for _, r := range rooms {
+		drained.Go(func() { r.drain(ctx) })
+	}
+	drained.Wait()
+	for _, c := range conns {
+		c.close(errStopping)
+	}
+	for _, r := range rooms {
+		r.end(errStopping)
+	}
+	done := make(chan struct{})
+	go func() { h.tasks.Wait(); close(done) }()
+	select {
+	case <-done:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// A target is a session as a request names it.
+type target struct {
+	path    string // in the store
+	address session.Address
+}
+
+// resolve reads "path" or "path@name".
+func (h *Host) resolve(address string) (t target, err error) {
+	t.path = address
+	if at := strings.LastIndexByte(address, '@'); at >= 0 {
+		t.path = address[:at]
+	}
+	if t.address, err = session.ParseAddress(h.options.Name + "/" + address); err != nil {
+		return t, err
+	}
+	return t, store.CheckName(t.path)
+}
+
+// acquire returns t's room, loaded. It stays so until release.
+func (h *Host) acquire(ctx context.Context, t target) (*room, error) {
+	h.mu.Lock()
+	if h.stopping {
+		h.mu.Unlock()
+		return nil, errStopping
+	}
+	r := h.rooms[t.path]
+	if r == nil || r.life.Err() != nil {
+		r = newRoom(h, t)
+		h.rooms[t.path] = r
+		h.tasks.Go(func() { r.run(); h.forget(r) })
+	}
+	r.users++
+	r.uses++
+	h.mu.Unlock()
+	select {
+	case <-r.loaded:
+		return r, nil
+	case <-r.life.Done():
+		return nil, context.Cause(r.life)
+	case <-ctx.Done():
+		h.release(r)
+		return nil, ctx.Err()
+	}
+}
+
+// release unloads r after the idle time, unless it is used meanwhile. The next
+// room for the document can start while r still writes its last records: to the
+// log they are two hosts.
+func (h *Host) release(r *room) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if r.users--; r.users > 0 {
+		return
+	}
+	if r.idle != nil {
+		r.idle.Stop()
+	}
+	uses := r.uses
+	r.idle = time.AfterFunc(h.limits.IdleTimeout, func() {
+		h.mu.Lock()
+		idle := r.uses == uses && h.rooms[r.path] == r && !h.stopping
+		if idle {
+			delete(h.rooms, r.path)
+		}
+		h.mu.Unlock()
+		if idle {
+			r.drain(r.life)
+			r.end(errcode.Unavailable.Errorf("the document was unloaded"))
+		}
+	})
+}
+
+func (h *Host) forget(r *room) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.rooms[r.path] == r {
+		delete(h.rooms, r.path)
+	}
+}

@@ -1,0 +1,68 @@
+package host
+
+import (
+	"cmp"
+	"time"
+)
+
+// Limits bound what a host spends on its clients. A field left at zero takes
+// the default in its comment.
+type Limits struct {
+	// MessageBytes is the size of the largest message from a client that has
+	// access: 16 MiB. Until then it is 64 KiB. A larger one ends the connection.
+	MessageBytes int
+
+	// MessagesPerSecond is how fast one connection is read, after a burst of as
+	// many: 5,000. A faster one is made to wait, and loses nothing.
+	MessagesPerSecond int
+
+	// Connections is the number of open WebSockets: 10,000. More get status 503.
+	Connections int
+
+	// Pages is the number of open live pages, each of which costs a replica of
+	// its document: 256. More are told so, and try again.
+	Pages int
+
+	// QueueBytes is how much may wait to be sent to one connection, beside its
+	// largest message: 4 MiB. One that falls further behind is closed.
+	QueueBytes int
+
+	// AuthTimeout is how long a connection may take to gain access: 10 s.
+	AuthTimeout time.Duration
+
+	// WriteTimeout is how long a connection may take to accept 256 KiB: 30 s.
+	WriteTimeout time.Duration
+
+	// IdleTimeout is how long an unused document stays in memory: 1 minute.
+	IdleTimeout time.Duration
+
+	// CompactBytes is the least that a document's log grows between
+	// checkpoints: 4 MiB. It also has to outgrow the last checkpoint.
+	CompactBytes int
+}
+
+// Limits that no option changes.
+const (
+	handshakeBytes = 64 << 10 // one message, before access
+	inFlightBytes  = 1 << 20  // a connection is not read while so much of it waits for the store
+	maxPresences   = 16       // awareness clients of one connection
+	closeTimeout   = 5 * time.Second
+	maxUnordered   = 4096 // requests that have overtaken an earlier one
+	storeTimeout   = 30 * time.Second
+)
+
+func (l Limits) withDefaults() Limits {
+	return Limits{
+		MessageBytes:      orDefault(l.MessageBytes, 16<<20),
+		MessagesPerSecond: orDefault(l.MessagesPerSecond, 5000),
+		Connections:       orDefault(l.Connections, 10_000),
+		Pages:             orDefault(l.Pages, 256),
+		QueueBytes:        orDefault(l.QueueBytes, 4<<20),
+		AuthTimeout:       orDefault(l.AuthTimeout, 10*time.Second),
+		WriteTimeout:      orDefault(l.WriteTimeout, 30*time.Second),
+		IdleTimeout:       orDefault(l.IdleTimeout, time.Minute),
+		CompactBytes:      orDefault(l.CompactBytes, 4<<20),
+	}
+}
+
+func orDefault[T int | time.Duration](v, otherwise T) T { return cmp.Or(max(v, 0), otherwise) }

@@ -1,0 +1,75 @@
+package host
+
+import (
+	"sync"
+
+	"github.com/xtxp/xtxp/errcode"
+)
+
+// frameOverhead is what a queued frame costs beside its bytes.
+const frameOverhead = 64
+
+// An outbox holds the frames that wait for one connection's writer. Putting a
+// frame never blocks, so a slow connection holds nobody up. Frames are shared
+// between outboxes and never changed.
+type outbox struct {
+	limit int
+	ready chan struct{} // has a value when there may be something to take
+
+	mu      sync.Mutex
+	frames  [][]byte
+	size    int
+	largest int
+	closed  bool
+	cause   error
+}
+
+func newOutbox(limit int) *outbox {
+	return &outbox{limit: limit, ready: make(chan struct{}, 1)}
+}
+
+// put queues frame, or closes the outbox and returns false if it is past its limit.
+// The largest frame does not count, or a large document could never be sent.
+func (o *outbox) put(frame []byte) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.closed {
+		return true
+	}
+	o.size += len(frame) + frameOverhead
+	o.largest = max(o.largest, len(frame))
+	if o.size-o.largest > o.limit {
+		// Nothing may follow the frames that are dropped here.
+		o.frames, o.closed = nil, true
+		o.cause = errcode.TooSlow.Errorf("more than %d bytes wait to be sent", o.limit)
+		notify(o.ready)
+		return false
+	}
+	o.frames = append(o.frames, frame)
+	notify(o.ready)
+	return true
+}
+
+// close makes the frames queued so far the last. Only the first cause is kept.
+func (o *outbox) close(cause error) (first bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.closed {
+		return false
+	}
+	o.closed, o.cause = true, cause
+	notify(o.ready)
+	return true
+}
+
+// take waits for frames or for close. It keeps spare for the next frames.
+func (o *outbox) take(spare [][]byte) (frames [][]byte, closed bool, cause error) {
+	clear(spare)
+	<-o.ready
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	frames, o.frames = o.frames, spare[:0]
+	o.size, o.largest = 0, 0
+	return frames, o.closed, o.cause
+}
+

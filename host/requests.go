@@ -1,0 +1,230 @@
+package host
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/wire"
+	"github.com/xtxp/xtxp/session"
+)
+
+// handle acts on one message. An error ends the connection.
+func (c *conn) handle(m wire.Message) error {
+	switch m.Type {
+	case wire.Hello:
+		return c.hello(m)
+	case wire.Prove:
+		return c.prove(m)
+	case wire.Unknown:
+		return nil
+	}
+	if c.room == nil { // a stock client with no token, which is nobody
+		if c.greeted.Load() {
+			return errcode.MalformedMessage.Errorf("a message of type %d before the proof", m.Type)
+		}
+		if err := c.join(); err != nil {
+			return err
+		}
+	}
+	if m.Type.IsRequest() {
+		if fresh, err := c.seen.add(m.ID); !fresh {
+			return err
+		}
+	}
+	switch m.Type {
+	case wire.Edit, wire.Update, wire.Step2:
+		return c.edit(m)
+	case wire.Echo:
+		return c.echo(m)
+	case wire.Step1, wire.Awareness, wire.Query:
+		return c.handleYjs(m)
+	}
+	if m.Type.IsRequest() {
+		c.request(m)
+	}
+	return nil
+}
+
+func (c *conn) handleYjs(m wire.Message) (err error) {
+	var entries []wire.Presence
+	if m.Type == wire.Awareness {
+		if entries, err = wire.ParseAwareness(m.Data); err != nil {
+			return err
+		}
+	}
+	c.room.mu.Lock()
+	defer c.room.mu.Unlock()
+	switch m.Type {
+	case wire.Awareness:
+		c.room.hear(c.audience, c, c.key, entries)
+	case wire.Query:
+		c.send(wire.AwarenessMessage(c.audience.present()...))
+	default:
+		frame, err := c.audience.step2(c.room.m, m.Data)
+		if err != nil {
+			return err
+		}
+		c.sendFrame(frame)
+	}
+	return nil
+}
+
+// requestIDs remembers the requests of a connection, so that one which is
+// delivered twice is carried out once.
+type requestIDs struct {
+	through uint64 // every ID up to this one has come
+	beyond  map[uint64]struct{}
+}
+
+func (s *requestIDs) add(id uint64) (fresh bool, err error) {
+	if id == 0 || id > s.through+maxUnordered {
+		return false, errcode.MalformedMessage.Errorf("request %d, where IDs count from 1 and %d has yet to come", id, s.through+1)
+	}
+	if _, repeat := s.beyond[id]; repeat || id <= s.through {
+		return false, nil
+	}
+	if s.beyond == nil {
+		s.beyond = map[uint64]struct{}{}
+	}
+	s.beyond[id] = struct{}{}
+	for {
+		if _, next := s.beyond[s.through+1]; !next {
+			return true, nil
+		}
+		s.through++
+		delete(s.beyond, s.through)
+	}
+}
+
+func (c *conn) answer(id uint64, out session.Outcome, data []byte) {
+	if out.Err != nil {
+		c.send(wire.Refuse(id, out.Status, out.Err))
+		return
+	}
+	c.send(wire.Message{Type: wire.Ack, ID: id, Data: data})
+}
+
+// request carries out any request but an edit, and answers it.
+func (c *conn) request(m wire.Message) {
+	var data []byte
+	var err error
+	switch {
+	case !c.proved && m.Type != wire.CatchUp:
+		// A token is good for one session, and its key may have many.
+		err = errcode.Anonymous.Errorf("this request needs a key: a token only reads and edits")
+	case m.Type == wire.CatchUp, m.Type == wire.List, m.Type == wire.Preview, m.Type == wire.Redline, m.Type == wire.Feed:
+		err = c.room.query(c.life, func(machine *session.Machine) (err error) {
+			data, err = c.look(machine, m)
+			return err
+		})
+	default:
+		var change session.Request
+		if change, err = c.decodeChange(m); err == nil {
+			c.change(m, change)
+			return
+		}
+	}
+	c.answer(m.ID, session.Outcome{Status: session.Rejected, Err: err}, data)
+}
+
+func (c *conn) decodeChange(m wire.Message) (session.Request, error) {
+	switch m.Type {
+	case wire.Bind:
+		return decode[session.Binding](m)
+	case wire.Grant:
+		return decode[session.Grant](m)
+	case wire.Trust:
+		trust, err := decode[session.Trust](m)
+		if err == nil {
+			err = c.room.checkSource(trust)
+		}
+		return trust, err
+	case wire.Fork:
+		body, err := decode[wire.ForkBody](m)
+		return session.Fork{Name: body.Name, Parent: c.address.Name, By: c.key, At: body.At, Genesis: c.genesis}, err
+	case wire.Merge:
+		body, err := decode[wire.SourceBody](m)
+		return session.Merge{Source: body.Source, Target: c.address.Name, By: c.key, Version: body.Version}, err
+	}
+	body, err := decode[wire.SourceBody](m)
+	return session.Discard{Session: body.Source, By: c.key}, err
+}
+
+func decode[T any](m wire.Message) (body T, err error) {
+	err = m.Decode(&body)
+	return body, err
+}
+
+// change logs a request and waits for its outcome, so the next one sees it.
+func (c *conn) change(m wire.Message, request session.Request) {
+	err := c.room.do(c.life, request, func(out session.Outcome) {
+		var data []byte
+		if m.Type == wire.Merge {
+			data, _ = json.Marshal(out.Duplicates) // strings and numbers
+		}
+		c.answer(m.ID, out, data)
+		if m.Type != wire.Bind {
+			c.h.log.Info(requestNames[m.Type], "connection", c.own, "key", c.key.String(), "request", fmt.Sprintf("%.512s", m.Data), "status", out.Status.String(), "code", string(errcode.Of(out.Err)))
+		}
+	})
+	if err != nil {
+		c.close(err)
+	}
+}
+
+var requestNames = map[wire.Type]string{wire.Grant: "grant", wire.Trust: "trust", wire.Fork: "fork", wire.Merge: "merge", wire.Discard: "discard"}
+
+// look answers a request that changes nothing.
+func (c *conn) look(machine *session.Machine, m wire.Message) ([]byte, error) {
+	name := c.address.Name
+	switch m.Type {
+	case wire.CatchUp:
+		return diff(machine, name, m.Data)
+	case wire.List:
+		return json.Marshal(machine.Sessions(c.key))
+	case wire.Feed:
+		return feed(machine, name, m)
+	}
+	body, err := decode[wire.SourceBody](m)
+	if err != nil {
+		return nil, err
+	}
+	if err := machine.Authorize(body.Source, c.key, session.Read); err != nil {
+		return nil, err
+	}
+	if m.Type == wire.Redline {
+		revisions, err := machine.Redline(body.Source, name)
+		if err != nil {
+			return nil, err
+		}
+		return json.Marshal(revisions)
+	}
+	preview, err := machine.Preview(body.Source, name)
+	if err != nil {
+		return nil, err
+	}
+	return preview.State(), nil
+}
+
+// feed needs the trusting session's owner to be a reader too. Otherwise any
+// user of the other host could read with that host's key.
+func feed(machine *session.Machine, name string, m wire.Message) ([]byte, error) {
+	body, err := decode[wire.FeedBody](m)
+	if err != nil {
+		return nil, err
+	}
+	if err := machine.Authorize(name, body.For, session.Read); err != nil {
+		return nil, err
+	}
+	sv, err := doc.ParseStateVector(body.StateVector)
+	if err != nil {
+		return nil, err
+	}
+	news, err := machine.Export(name, sv)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(news)
+}

@@ -1,0 +1,252 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/session"
+	"github.com/xtxp/xtxp/store"
+)
+
+// A room is a document in memory: a follower of its log. A request becomes a
+// record, the writer appends it, and nothing changes or is said until the log
+// delivers the record, as it does to every other host.
+type room struct {
+	h *Host
+	target
+	log    store.Log
+	loaded chan struct{}
+	queued chan struct{} // wakes the writer
+	life   context.Context
+	end    context.CancelCauseFunc
+	tasks  sync.WaitGroup
+
+	// Guarded by Host.mu.
+	users, uses int
+	idle        *time.Timer
+
+	mu        sync.Mutex
+	m         *session.Machine
+	pos       uint64
+	progress  chan struct{} // if not nil, closed when a batch is applied or a write fails
+	queue     []store.Record
+	open      int // records that are submitted and not answered
+	draining  bool
+	conns     map[string]*conn // by the name of their own session
+	audiences map[string]*audience
+	followers map[trustLink]context.CancelFunc
+
+	base, grown int // bytes in the last checkpoint, and in the log after it
+	compacting  bool
+}
+
+// A ticket is the tag of a record whose sender waits. Its function runs once,
+// with the room locked.
+type ticket struct{ answer func(session.Outcome) }
+
+func newRoom(h *Host, t target) *room {
+	r := &room{
+		h: h, target: t, loaded: make(chan struct{}), queued: make(chan struct{}, 1),
+		conns: map[string]*conn{}, audiences: map[string]*audience{}, followers: map[trustLink]context.CancelFunc{},
+	}
+	r.life, r.end = context.WithCancelCause(context.Background())
+	return r
+}
+
+// run serves the document until the room ends.
+func (r *room) run() {
+	err := r.load()
+	if err == nil {
+		r.h.metrics.documents.Inc()
+		defer r.h.metrics.documents.Dec()
+		r.tasks.Go(r.write)
+		r.tasks.Go(r.gossip)
+		r.mu.Lock()
+		for _, info := range r.m.Trusting() {
+			r.followLinks(info)
+		}
+		r.mu.Unlock()
+		close(r.loaded)
+		err = r.follow()
+	}
+	if r.life.Err() == nil && !errors.Is(err, errcode.NoDocument) {
+		r.storeFailed("cannot read the document's log", err)
+	}
+	r.end(err)
+	r.mu.Lock()
+	for _, c := range r.conns {
+		c.close(context.Cause(r.life))
+	}
+	r.mu.Unlock()
+	r.tasks.Wait()
+	if r.log != nil {
+		_ = r.log.Close() // it holds nothing that is not durable
+	}
+}
+
+func (r *room) load() (err error) {
+	if r.log, err = r.h.store.Open(r.life, r.path); err != nil {
+		return err
+	}
+	all, err := store.Load(r.life, r.log)
+	if err != nil {
+		return err
+	}
+	m, err := session.Load(r.address, all.Checkpoint)
+	if err != nil {
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.m, r.pos, r.base = m, all.Pos, len(all.Checkpoint)
+	for _, record := range all.Records {
+		m.Apply(record.Data)
+		r.grown += len(record.Data)
+	}
+	return nil
+}
+
+func (r *room) storeFailed(what string, err error) {
+	r.h.metrics.storeFailures.Inc()
+	r.h.log.Error(what, "document", r.path, "error", err)
+}
+
+func (r *room) follow() error {
+	for {
+		batch, err := r.log.Next(r.life)
+		if err != nil {
+			return err
+		}
+		if len(batch.Checkpoint) > 0 {
+			return errcode.Unavailable.Errorf("this host fell behind a checkpoint, and loads the document again")
+		}
+		r.apply(batch)
+	}
+}
+
+// apply decides a batch of durable records, relays what they added, and only
+// then answers, so that an answer never overtakes the update that it is about.
+func (r *room) apply(batch store.Batch) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	outcomes := make([]session.Outcome, len(batch.Records))
+	for i, record := range batch.Records {
+		out := r.m.Apply(record.Data)
+		outcomes[i] = out
+		r.grown += len(record.Data)
+		for _, gain := range out.Gains {
+			if a := r.audiences[gain.Session]; a != nil {
+				a.gains = append(a.gains, gain.Update)
+			}
+		}
+		if out.Access != "" {
+			r.accessChanged(out.Access)
+		}
+	}
+	for _, a := range r.audiences {
+		a.relay()
+	}
+	for i, out := range outcomes {
+		if t, ok := batch.Records[i].Tag.(*ticket); ok {
+			r.redeem(t, out)
+		}
+		for _, change := range out.Changed {
+			if c := r.conns[change.Session]; c != nil && change.Target == c.address.Name {
+				c.waitingChanged(change)
+			}
+		}
+	}
+	r.pos = batch.Pos
+	r.progressed()
+	if !r.compacting && r.grown >= max(r.h.limits.CompactBytes, r.base) {
+		r.compact()
+	}
+}
+
+// accessChanged checks every connection, since a session's grants also decide
+// who may read the connection sessions under it.
+func (r *room) accessChanged(name string) {
+	for _, c := range r.conns {
+		c.recheck()
+	}
+	if info, err := r.m.Info(name); err == nil {
+		r.followLinks(info)
+	}
+}
+
+func (r *room) compact() {
+	pos, state := r.pos, r.m.Checkpoint()
+	r.compacting, r.base, r.grown = true, len(state), 0
+	r.tasks.Go(func() {
+		if err := r.log.Checkpoint(r.life, pos, state); err == nil {
+			r.h.metrics.checkpoints.Inc()
+		} else if r.life.Err() == nil {
+			r.storeFailed("cannot write a checkpoint", err)
+		}
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.compacting = false
+	})
+}
+
+func (r *room) progressed() {
+	if r.progress != nil {
+		close(r.progress)
+		r.progress = nil
+	}
+}
+
+// await returns once done is true. The room is locked, except while it waits.
+func (r *room) await(ctx context.Context, done func() bool) error {
+	for !done() {
+		if r.progress == nil {
+			r.progress = make(chan struct{})
+		}
+		progress := r.progress
+		r.mu.Unlock()
+		var err error
+		select {
+		case <-progress:
+		case <-r.life.Done():
+			err = context.Cause(r.life)
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+		r.mu.Lock()
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// query runs fn with the room locked, once it has applied all that was durable
+// at the call. So what one host has acknowledged holds at once on the others.
+func (r *room) query(ctx context.Context, fn func(*session.Machine) error) error {
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	head, err := r.log.Head(ctx)
+	if err != nil {
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err := r.await(ctx, func() bool { return r.pos >= head }); err != nil {
+		return err
+	}
+	if err := context.Cause(r.life); err != nil {
+		return err
+	}
+	return fn(r.m)
+}
+
+// drain refuses new records, and waits until the others are answered.
+func (r *room) drain(ctx context.Context) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.draining = true
+	_ = r.await(ctx, func() bool { return r.open == 0 }) // what is not answered was not acknowledged
+}

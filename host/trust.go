@@ -1,0 +1,139 @@
+package host
+
+import (
+	"context"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/link"
+	"github.com/xtxp/xtxp/internal/wire"
+	"github.com/xtxp/xtxp/session"
+)
+
+// feedGap is the least time between two pulls over a trust link.
+const feedGap = 50 * time.Millisecond
+
+// A trustLink is a session that merges one of another document or host.
+type trustLink struct {
+	target string
+	source session.Address
+}
+
+// remote returns how to reach source, if this host may.
+func (h *Host) remote(source session.Address) (link.Config, error) {
+	for name, base := range h.options.Remotes {
+		if rest, ok := strings.CutPrefix(source.String(), name+"/"); ok {
+			path := url.URL{Path: "/" + rest}
+			return link.Config{URL: strings.TrimSuffix(base, "/") + path.EscapedPath(), HostName: name, Key: h.options.Key, HTTP: h.options.HTTPClient}, nil
+		}
+	}
+	return link.Config{}, errcode.HostNotAllowed.Errorf("%s is not among the remotes of %s", source.Host, h.options.Name)
+}
+
+// checkSource refuses to start a link that this host could not follow.
+func (r *room) checkSource(t session.Trust) error {
+	if t.State != session.Active || t.Source.With(r.address.Name) == r.address {
+		return nil
+	}
+	_, err := r.h.remote(t.Source)
+	return err
+}
+
+// followLinks runs one follower for each active remote link of a session. The
+// room is locked. Every host that has the document open follows: what the first
+// imports is no news to the others.
+func (r *room) followLinks(info session.Info) {
+	active := map[trustLink]bool{}
+	for _, l := range info.Links {
+		key := trustLink{info.Name, l.Source}
+		if active[key] = l.Remote && l.State == session.Active; active[key] && r.followers[key] == nil {
+			ctx, cancel := context.WithCancel(r.life)
+			r.followers[key] = cancel
+			r.tasks.Go(func() { r.followLink(ctx, key, info.Owner) })
+		}
+	}
+	for key, cancel := range r.followers {
+		if key.target == info.Name && !active[key] {
+			cancel()
+			delete(r.followers, key)
+		}
+	}
+}
+
+// followLink tries again after any failure, since access can be granted later.
+func (r *room) followLink(ctx context.Context, t trustLink, owner session.Key) {
+	wait := link.NewBackOff()
+	for {
+		err := r.pull(ctx, t, owner, wait.Reset)
+		if ctx.Err() != nil {
+			return
+		}
+		r.h.log.Warn("trust link failed", "session", r.address.With(t.target).String(), "source", t.source.String(), "error", err)
+		select {
+		case <-time.After(wait.NextBackOff()):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// pull imports from the source whenever that relays an update, until it fails.
+func (r *room) pull(ctx context.Context, t trustLink, owner session.Key, worked func()) error {
+	config, err := r.h.remote(t.source)
+	if err != nil {
+		return err
+	}
+	r.mu.Lock()
+	config.Genesis = r.m.Genesis()
+	r.mu.Unlock()
+	l, err := link.Dial(ctx, config)
+	if err != nil {
+		return err
+	}
+	defer l.Close()
+	changed := make(chan struct{}, 1)
+	l.Start(func(m wire.Message) error {
+		if m.Type == wire.Update {
+			notify(changed)
+		}
+		return nil
+	})
+	for {
+		if err := r.importOnce(ctx, l, t, owner); err != nil {
+			return err
+		}
+		worked()
+		time.Sleep(feedGap)
+		select {
+		case <-changed:
+		case <-l.Done():
+			return l.Err()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (r *room) importOnce(ctx context.Context, l *link.Link, t trustLink, owner session.Key) error {
+	r.mu.Lock()
+	sv, err := r.m.StateVector(t.target)
+	r.mu.Unlock()
+	if err != nil {
+		return err
+	}
+	reply, err := l.Call(ctx, wire.JSON(wire.Feed, 0, wire.FeedBody{StateVector: sv.Bytes(), For: owner}))
+	if err != nil {
+		return err
+	}
+	request := session.Import{Target: t.target, Source: t.source}
+	if err := reply.Decode(&request.Feed); err != nil {
+		return err
+	}
+	var outcome session.Outcome
+	if err := r.do(ctx, request, func(out session.Outcome) { outcome = out }); err != nil {
+		return err
+	}
+	return outcome.Err
+}

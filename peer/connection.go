@@ -1,0 +1,229 @@
+package peer
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/link"
+	"github.com/xtxp/xtxp/internal/wire"
+)
+
+// steady is how long a connection must last for the backoff to start afresh.
+const steady = 5 * time.Second
+
+// A connection is one link of a peer. The peer's lock guards its fields.
+type connection struct {
+	*link.Link
+	p      *Peer
+	hangUp context.CancelFunc
+	early  [][]byte // updates that overtook the first sync of a new replica
+
+	asked, heard uint64 // how many sync steps 1 have gone, and steps 2 have come
+	welcomes     uint64
+
+	sent, answered uint64            // edit numbers
+	requests       map[uint64]uint64 // the last edit in each Edit that is not admitted
+	stuck          bool              // an Edit was rejected, so later ones are useless
+	bound          map[uint64]bool   // client IDs; the sender alone uses it
+}
+
+// run connects again and again, until the peer is closed.
+func (p *Peer) run() {
+	wait := link.NewBackOff()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for p.await(p.life, func() bool { return !p.offline && !p.stopped }) == nil {
+		ctx, hangUp := context.WithCancel(p.life)
+		config, start := p.config, time.Now()
+		config.Genesis, p.hangUp = p.origin.Genesis, hangUp
+		p.mu.Unlock()
+		err := p.connect(ctx, config)
+		p.mu.Lock()
+		p.conn = nil
+		p.forgetOthers()
+		if ctx.Err() == nil {
+			p.lastErr, p.stopped = err, wire.Final(err)
+		}
+		p.change()
+		if ctx.Err() != nil || p.stopped || time.Since(start) > steady {
+			wait.Reset()
+		}
+		if !p.stopped {
+			pause, cancel := context.WithTimeout(ctx, wait.NextBackOff())
+			_ = p.await(pause, func() bool { return false }) // ends with the pause
+			cancel()
+		}
+		hangUp()
+	}
+}
+
+// connect runs one connection, and returns why it ended.
+func (p *Peer) connect(ctx context.Context, config link.Config) error {
+	l, err := link.Dial(ctx, config)
+	if err != nil {
+		return err
+	}
+	var tasks sync.WaitGroup
+	defer tasks.Wait()
+	defer l.Close()
+	live, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+	c := &connection{Link: l, p: p, hangUp: hangUp, requests: map[uint64]uint64{}, bound: map[uint64]bool{}}
+	l.Start(c.handle)
+	failed := make(chan error, 1)
+	tasks.Go(func() {
+		err := c.exchange(live)
+		if err == nil {
+			err = c.begin(ctx)
+		}
+		if err == nil {
+			tasks.Go(func() { c.announce(live) })
+			err = c.sendEdits(live)
+		}
+		failed <- err
+	})
+	select {
+	case <-l.Done():
+		return l.Err()
+	case err := <-failed:
+		return err
+	case <-live.Done():
+		return errcode.Unavailable.Errorf("the host could not answer")
+	}
+}
+
+// begin makes c the peer's connection, under a fresh client ID.
+func (c *connection) begin(ctx context.Context) error {
+	p := c.p
+	client := p.options.Client
+	for used := p.doc.StateVector(); client == 0; {
+		if client = uint64(rand.Uint32()); used[client] > 0 {
+			client = 0
+		}
+	}
+	if err := p.doc.SetClient(client); err != nil {
+		return err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if err := errors.Join(ctx.Err(), c.Err()); err != nil {
+		return err
+	}
+	p.conn, p.lastErr, p.verdict, p.cause, p.self.Client = c, nil, Pending, nil, client
+	c.sent, c.answered = p.admitted, p.admitted
+	p.change()
+	return nil
+}
+
+// replica returns the document, or nil before the first sync.
+func (p *Peer) replica() *doc.Doc {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.doc
+}
+
+// exchange sends a sync step 1, and waits for a step 2.
+func (c *connection) exchange(ctx context.Context) error {
+	p := c.p
+	var sv doc.StateVector
+	if d := p.replica(); d != nil {
+		sv = d.StateVector()
+	}
+	p.mu.Lock()
+	c.asked = max(c.asked, c.heard) + 1
+	turn := c.asked
+	p.mu.Unlock()
+	c.Send(wire.Message{Type: wire.Step1, Data: sv.Bytes()})
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if err := p.await(ctx, func() bool { return c.heard >= turn || c.Err() != nil }); err != nil {
+		return err
+	}
+	return c.Err()
+}
+
+// catchUp returns once the replica has what the session had at the call. A step
+// 2 does not say which step 1 it answers, so it serves only with a stock host.
+func (c *connection) catchUp(ctx context.Context) error {
+	p := c.p
+	if p.options.Stock {
+		return c.exchange(ctx)
+	}
+	reply, err := c.Call(ctx, wire.Message{Type: wire.CatchUp, Data: p.doc.StateVector().Bytes()})
+	if err != nil {
+		return err
+	}
+	return p.doc.ApplyFrom(p, reply.Data)
+}
+
+func (c *connection) handle(m wire.Message) error {
+	switch m.Type {
+	case wire.Update, wire.Step2:
+		return c.receive(m)
+	case wire.Step1:
+		return c.answerStep1(m)
+	case wire.Awareness:
+		return c.p.hear(m)
+	case wire.Ack, wire.Refusal, wire.Denial, wire.Welcome:
+		return c.judged(m)
+	}
+	return nil
+}
+
+func (c *connection) receive(m wire.Message) error {
+	p := c.p
+	d := p.replica()
+	var err error
+	switch {
+	case d != nil:
+		err = d.ApplyFrom(p, m.Data)
+	case m.Type == wire.Update:
+		c.early = append(c.early, m.Data)
+	default:
+		err = c.firstSync(append([][]byte{m.Data}, c.early...))
+	}
+	if err == nil && m.Type == wire.Step2 {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		c.heard++
+		p.change()
+	}
+	return err
+}
+
+func (c *connection) firstSync(updates [][]byte) error {
+	p := c.p
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	c.early = nil
+	if p.origin.Root, p.origin.Genesis = c.Welcome.Root, c.Welcome.Genesis; p.options.Stock {
+		p.origin.Root = p.options.Root
+	}
+	if err := p.load(updates...); err != nil {
+		return err
+	}
+	for _, update := range updates {
+		p.journal.add(recordReceived, 0, update)
+	}
+	p.journal.add(recordOrigin, 0, p.origin.bytes())
+	return nil
+}
+
+// answerStep1 gives a stock host whatever it lacks, since it may have lost
+// edits that it once had.
+func (c *connection) answerStep1(m wire.Message) error {
+	d := c.p.replica()
+	if d == nil || !c.p.options.Stock {
+		return nil
+	}
+	sv, err := doc.ParseStateVector(m.Data)
+	if err == nil {
+		c.Send(wire.Message{Type: wire.Step2, Data: d.Diff(sv)})
+	}
+	return err
+}

@@ -1,0 +1,195 @@
+package peer
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/link"
+	"github.com/xtxp/xtxp/internal/wire"
+	"github.com/xtxp/xtxp/internal/yrs"
+	"github.com/xtxp/xtxp/session"
+)
+
+// batchBytes is the size up to which edits are sent as one.
+const batchBytes = 1 << 20
+
+// sendEdits sends all edits that have queued as one update, and the next ones
+// when the host has answered. So none can overtake another, and the slower the
+// host, the fewer messages it gets.
+func (c *connection) sendEdits(ctx context.Context) error {
+	for {
+		updates, last, err := c.nextBatch(ctx)
+		if err != nil {
+			return err
+		}
+		update := updates[0]
+		if len(updates) > 1 {
+			if update, err = doc.MergeUpdates(updates...); err != nil {
+				return err
+			}
+		}
+		if c.p.options.Stock {
+			err = c.deliver(ctx, update, last)
+		} else {
+			err = c.submit(ctx, update, last)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (c *connection) nextBatch(ctx context.Context) (updates [][]byte, last uint64, err error) {
+	p := c.p
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if err := p.await(ctx, func() bool { return p.conn == c && !c.stuck && c.answered >= c.sent && p.lastEdit() > c.sent }); err != nil {
+		return nil, 0, err
+	}
+	size := 0
+	for _, e := range p.edits[c.sent-p.admitted:] {
+		if size += len(e.update); size > batchBytes && len(updates) > 0 {
+			break
+		}
+		updates, c.sent = append(updates, e.update), e.n
+	}
+	return updates, c.sent, nil
+}
+
+// deliver sends to a stock host, which acknowledges nothing but answers in order.
+func (c *connection) deliver(ctx context.Context, update []byte, last uint64) error {
+	c.Send(wire.Message{Type: wire.Update, Data: update})
+	if err := c.exchange(ctx); err != nil {
+		return err
+	}
+	c.p.mu.Lock()
+	defer c.p.mu.Unlock()
+	if !c.stuck {
+		c.admit(last)
+	}
+	return nil
+}
+
+func (c *connection) submit(ctx context.Context, update []byte, last uint64) error {
+	err := c.bind(ctx, update)
+	if refusal := new(wire.RefusalBody); errors.As(err, &refusal) && wire.Final(err) && c.Err() == nil {
+		c.p.mu.Lock()
+		defer c.p.mu.Unlock()
+		c.reject(err)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	id := c.NextID()
+	c.p.mu.Lock()
+	c.requests[id] = last
+	c.p.mu.Unlock()
+	c.Send(wire.Message{Type: wire.Edit, ID: id, Data: update})
+	return nil
+}
+
+// bind signs for the client IDs in update, which may be those of earlier
+// connections. A peer that only reads binds none.
+func (c *connection) bind(ctx context.Context, update []byte) error {
+	key := c.p.options.Key
+	if !c.Proved {
+		return nil // the host lets the edit claim them
+	}
+	var u yrs.Update
+	if err := u.Decode(update); err != nil {
+		return err
+	}
+	for _, section := range u.Sections {
+		if c.bound[section.Client] {
+			continue
+		}
+		_, err := c.Call(ctx, wire.JSON(wire.Bind, 0, session.Binding{Client: section.Client, Session: c.Session}.Sign(key)))
+		if used := new(session.Error); errors.As(err, &used) && used.Code == errcode.ClientInUse && used.Key == c.Welcome.Key {
+			err = nil
+		}
+		if err != nil {
+			return err
+		}
+		c.bound[section.Client] = true
+	}
+	return nil
+}
+
+// judged takes what the host says of the peer's edits and access. Messages may
+// be repeated and out of order; an admission is final.
+func (c *connection) judged(m wire.Message) error {
+	p := c.p
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	defer p.change()
+	last, open := c.requests[m.ID]
+	switch {
+	case m.Type == wire.Denial:
+		c.reject(link.Denial(m))
+	case m.Type == wire.Welcome:
+		if m.ID > c.welcomes && c.stuck {
+			c.stuck, c.sent, c.answered, p.verdict, p.cause = false, p.admitted, p.admitted, Pending, nil
+		}
+		c.welcomes = max(c.welcomes, m.ID)
+	case !open:
+	case m.Type == wire.Ack:
+		c.admit(last)
+	default:
+		err := link.Refusal(m)
+		refusal := new(wire.RefusalBody)
+		if !errors.As(err, &refusal) || refusal.Status == session.Rejected && !wire.Final(err) {
+			return err
+		}
+		if refusal.Status == session.Rejected {
+			delete(c.requests, m.ID)
+			c.reject(err)
+			break
+		}
+		if c.answered = max(c.answered, last); c.stuck {
+			break
+		}
+		if p.verdict, p.cause = Refused, err; refusal.Status == session.Held {
+			p.verdict = Held
+		}
+		c.supersede()
+	}
+	return nil
+}
+
+// supersede drops the copy of the waiting edits that an earlier connection left
+// on the host, once this one's session has them all. Otherwise each reconnection
+// would add a session to review, and use up the cap on refused edits.
+func (c *connection) supersede() {
+	p, own := c.p, c.Welcome.Own
+	if !c.Proved || p.kept == own || c.answered < p.lastEdit() {
+		return
+	}
+	if p.kept != "" {
+		request := wire.JSON(wire.Discard, c.NextID(), wire.SourceBody{Source: p.kept})
+		go c.Send(request) // the peer is locked
+	}
+	p.kept = own
+	p.journal.add(recordKept, 0, []byte(own))
+}
+
+func (c *connection) reject(cause error) {
+	c.stuck, c.p.verdict, c.p.cause = true, Rejected, cause
+	c.p.change()
+}
+
+// admit forgets the edits up to last.
+func (c *connection) admit(last uint64) {
+	p := c.p
+	p.edits, p.admitted = slices.Delete(p.edits, 0, int(last-p.admitted)), last
+	p.journal.add(recordAdmitted, last, nil)
+	maps.DeleteFunc(c.requests, func(_, n uint64) bool { return n <= last })
+	c.answered, c.sent = max(c.answered, last), max(c.sent, last)
+	if !c.stuck && c.answered == last {
+		p.verdict, p.cause = Pending, nil
+	}
+	p.change()
+}
