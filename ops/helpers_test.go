@@ -84,3 +84,5 @@ func firstDifference(got, want string) string {
 	from := max(i-150, 0)
 	return fmt.Sprintf("at byte %d:\n got %.400s\nwant %.400s", i, got[from:], want[from:])
 }
+
+func loadAs(xml string, profile doc.Profile) *doc.Doc { return load(xml, doc.WithProfile(profile)) }

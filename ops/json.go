@@ -96,7 +96,7 @@ func (op Op) MarshalJSON() ([]byte, error) {
 // repeated, null or of the wrong type is an [errcode.InvalidOp].
 func (op *Op) UnmarshalJSON(data []byte) error {
 	if jsontext.Value(data).Kind() != '{' {
-		return errcode.InvalidOp.Errorf("an operation is a JSON object, not %.40s", data)
+		return errcode.InvalidOp.Errorf("an operation is a JSON object, not %.40s", oneLine(data))
 	}
 	var object map[string]jsontext.Value
 	if err := json.Unmarshal(data, &object); err != nil {
@@ -139,7 +139,9 @@ func take(object map[string]jsontext.Value, f field) error {
 	// JSON's null would read as zero, which is a real index.
 	null := value.Kind() != '"' && bytes.Contains(value, []byte("null"))
 	if null || json.Unmarshal(value, f.ptr) != nil {
-		return errcode.InvalidOp.Errorf("the field %q must be %s, not %.40s", f.name, want, []byte(value))
+		return errcode.InvalidOp.Errorf("the field %q must be %s, not %.40s", f.name, want, oneLine(value))
 	}
 	return nil
 }
+
+func oneLine(value []byte) []byte { return bytes.Join(bytes.Fields(value), []byte(" ")) }

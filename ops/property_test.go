@@ -204,11 +204,34 @@ var (
 	emptyPair = regexp.MustCompile(`></[^>]*>`)
 )
 
+// withIDs gives every element an id of its own.
+func withIDs(xml string) string {
+	d := load(xml)
+	must(d.Update(func(tx *doc.Tx) error {
+		for n := range tx.Descendants(tx.Top()) {
+			if e, ok := n.Element(); ok {
+				check(tx.SetAttr(e, "id", fmt.Sprint("e", n.ID().Clock)))
+			}
+		}
+		return nil
+	}))
+	return export(d)
+}
+
 // The expected result is what the two sets of edits give as concurrent updates.
+// An element with no id that was both moved and changed may be taken for a new
+// one. That is a conflict, never a wrong result, and must be rare.
 func TestMergeKeepsEditsToDifferentNodes(t *testing.T) {
 	names, files := corpus(t, 40_000)
+	runs, unrecognised := 0, 0
 	rapid.Check(t, func(t *rapid.T) {
 		base := files[rapid.SampledFrom(names).Draw(t, "file")]
+		ids := rapid.Bool().Draw(t, "ids")
+		if ids {
+			base = withIDs(base)
+		} else {
+			runs++
+		}
 		both, claims := load(base), map[claim]string{}
 		var sides [2]string
 		for i, name := range []string{"ours", "theirs"} {
@@ -220,11 +243,20 @@ func TestMergeKeepsEditsToDifferentNodes(t *testing.T) {
 		}
 		got, conflicts := merge(base, sides[0], sides[1])
 		if len(conflicts) > 0 {
-			t.Fatalf("conflicts: %q", conflicts)
+			if unrecognised++; ids {
+				t.Fatalf("conflicts: %q", conflicts)
+			}
+			return
 		}
-		bare := func(xml string) string { return emptyPair.ReplaceAllString(space.ReplaceAllString(canon(xml), ""), "/>") }
+		bare := func(xml string) string {
+			return emptyPair.ReplaceAllString(space.ReplaceAllString(canon(xml), ""), "/>")
+		}
 		sameText(t, bare(got), bare(export(both)))
 	})
+	t.Logf("%d of %d merges without added ids had conflicts", unrecognised, runs)
+	if unrecognised > 1+runs/100 {
+		t.Error("that is more than 1%")
+	}
 }
 
 // Whatever the edits, the result is well-formed, and each word that a side

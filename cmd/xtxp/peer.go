@@ -23,12 +23,13 @@ type peerFlags struct {
 	ops, print  string
 	updates     []string
 	interactive bool
+	watch       string
 }
 
 func peerCommand() *cobra.Command {
 	var f peerFlags
 	cmd := &cobra.Command{
-		Use:   "peer [--key FILE] [--data FOLDER] [--ops FILE] URL",
+		Use:   "peer [--key FILE] [--data FOLDER] [--ops FILE] [--watch FILE] URL",
 		Short: "Read and edit a session on a host",
 		Long: `Peer syncs with the session at URL, makes the edits that it is given, waits until
 they are durable, and prints the document. It fails if they are held or refused.
@@ -36,12 +37,17 @@ they are durable, and prints the document. It fails if they are held or refused.
 With --data it keeps the replica and its unadmitted edits in a folder, so it can
 edit --offline and send the edits next time.
 
+With --watch it stays connected and keeps an XML file in step with the session:
+each save becomes edits, and other people's edits are written to the file. Leave
+the file's <?xtxp-version …?> line in: it says which version the editor had.
+
 With --interactive it stays connected, reads one command a line, and answers
 each with one line of JSON:
 
 ` + peerCommands,
 		Example: `  xtxp peer 'ws://127.0.0.1:7070/drawing.svg@main?token=…'
-  xtxp peer --key ben.key --data ben --ops edits.json ws://127.0.0.1:7070/drawing.svg`,
+  xtxp peer --key ben.key --data ben --ops edits.json ws://127.0.0.1:7070/drawing.svg
+  xtxp peer --watch drawing.svg 'ws://127.0.0.1:7070/drawing.svg@main?token=…'`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
 	}
@@ -56,7 +62,8 @@ each with one line of JSON:
 	flags.Uint64Var(&f.peer.Client, "client", 0, "edit under client ID `N`, and not a fresh one for each connection")
 	flags.BoolVar(&f.peer.Stock, "stock", false, "the host is a plain Yjs server, such as y-sweet")
 	flags.StringVar(&f.peer.Root, "root", "", "with --stock, the root fragment's `NAME` if it is not xmesh")
-	cmd.MarkFlagsMutuallyExclusive("interactive", "print")
+	flags.StringVar(&f.watch, "watch", "", "keep the XML `FILE` in step with the session until interrupted")
+	cmd.MarkFlagsMutuallyExclusive("interactive", "print", "watch")
 	return cmd
 }
 
@@ -100,6 +107,10 @@ func (f *peerFlags) run(cmd *cobra.Command, url string) (err error) {
 	defer stop()
 	opening, cancel := context.WithTimeout(ctx, f.timeout)
 	defer cancel()
+	watching, w := newWatcher(ctx, cmd.ErrOrStderr())
+	if f.watch != "" {
+		f.peer.OnStatus = w.onStatus
+	}
 	p, err := peer.Open(opening, url, f.peer)
 	if err != nil {
 		return err
@@ -108,13 +119,17 @@ func (f *peerFlags) run(cmd *cobra.Command, url string) (err error) {
 	if err := f.edit(ctx, cmd, p); err != nil {
 		return err
 	}
-	if f.interactive {
-		err = f.converse(ctx, cmd, p)
+	if f.interactive || f.watch != "" {
+		if f.interactive {
+			err = f.converse(ctx, cmd, p)
+		} else {
+			err = w.run(watching, p, f.watch)
+		}
 		stop() // a second signal ends the wait below
 		if err != nil || p.Status().Unadmitted == 0 {
 			return err
 		}
-		return f.finish(cmd.Context(), cmd, p)
+		return f.finish(context.WithoutCancel(ctx), cmd, p)
 	}
 	if err := f.finish(ctx, cmd, p); err != nil {
 		return err

@@ -71,6 +71,7 @@ func (m *matcher) run() {
 		m.topDown()
 	}
 	m.findEditedMoves()
+	m.findMovedTwins()
 }
 
 func (it *item) kid(kind tree.Kind) *item {
@@ -140,6 +141,23 @@ func (m *matcher) findMoves() bool {
 		}
 	}
 	return len(m.firm) > before
+}
+
+// findMovedTwins matches an element that has equals with the one that went
+// missing elsewhere, if all the others are accounted for.
+func (m *matcher) findMovedTwins() {
+	hashes := tally[uint64, *item]{}
+	m.each(func(side int, it *item) {
+		if it.mate == nil && it.node.Is(tree.KindElement) {
+			hashes.add(side, it.hash, it)
+		}
+	})
+	for _, n := range m.new {
+		old, ok := hashes.unique(n.hash)
+		if ok && n.mate == nil && compatible(old, n) && (n.substantial() || old.parent.mate != nil && n.parent.mate != nil) && m.pair(old, n) {
+			m.drain()
+		}
+	}
 }
 
 // findEditedMoves matches the elements that changed both parent and content.

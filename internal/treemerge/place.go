@@ -176,4 +176,12 @@ func (m *merger) decideRemovals() {
 			e.alive = true
 		}
 	}
+	// Indentation that one side gave to a node goes when the other removes the node.
+	for _, e := range m.all {
+		if s, ok := e.present(); ok && e.base == nil && e.blank() {
+			if next := e.side[s].Next; next != nil && !m.entities[next].alive && next.Next.Blank() {
+				e.alive = false
+			}
+		}
+	}
 }

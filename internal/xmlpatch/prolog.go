@@ -84,7 +84,9 @@ func diffProlog(old, updated *xmlfile.Node, stirred bool) (attrs []xmlfile.Attr)
 		}
 		return "", 0
 	}
-	add := func(name, value string) { attrs = append(attrs, xmlfile.Attr{Name: name, Prefix: "xtxp", Value: value}) }
+	add := func(name, value string) {
+		attrs = append(attrs, xmlfile.Attr{Name: name, Prefix: "xtxp", Value: value})
+	}
 	was, _ := find(old, tree.KindDecl)
 	if text, _ := find(updated, tree.KindDecl); text != was {
 		add(declAttr, text)

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log"
+
+	"github.com/xtxp/xtxp/internal/filesync"
+	"github.com/xtxp/xtxp/peer"
+)
+
+// A watcher keeps a file in step with a peer, and tells the user what goes on.
+type watcher struct {
+	log     *log.Logger
+	trouble string // what was last said about the connection
+	stop    context.CancelFunc
+}
+
+// newWatcher returns a watcher, and a context that also ends when the host
+// turns the peer away.
+func newWatcher(ctx context.Context, messages io.Writer) (context.Context, *watcher) {
+	ctx, stop := context.WithCancel(ctx)
+	return ctx, &watcher{log: log.New(messages, "", log.Ltime), stop: stop}
+}
+
+func (w *watcher) onStatus(s peer.Status) {
+	trouble := ""
+	switch {
+	case s.Stopped:
+		w.stop()
+		return
+	case s.Err != nil && s.Connected:
+		trouble = fmt.Sprintf("the edits are %v: %v", s.Work, s.Err)
+	case s.Err != nil:
+		trouble = "not connected; saves are sent when the host is back"
+	case !s.Connected:
+		return
+	}
+	if trouble != w.trouble {
+		if w.trouble = trouble; trouble == "" {
+			trouble = "connected"
+		}
+		w.log.Print(trouble)
+	}
+}
+
+// run blocks until ctx ends.
+func (w *watcher) run(ctx context.Context, p *peer.Peer, path string) error {
+	if s := p.Status(); s.Stopped {
+		return s.Err
+	}
+	file, err := filesync.Open(p.Doc(), path, func(message string) { w.log.Print(message) })
+	if err != nil {
+		return err
+	}
+	w.log.Printf("watching %s; Ctrl-C ends", path)
+	file.Run(ctx)
+	if s := p.Status(); s.Stopped {
+		return s.Err
+	}
+	return nil
+}
