@@ -72,4 +72,3 @@ func (o *outbox) take(spare [][]byte) (frames [][]byte, closed bool, cause error
 	o.size, o.largest = 0, 0
 	return frames, o.closed, o.cause
 }
-

@@ -22,7 +22,7 @@ type Client struct {
 
 // Dial connects to the session at url, which [Options.Key] must be able to read.
 func Dial(ctx context.Context, url string, o Options) (*Client, error) {
-	if len(o.Key) != ed25519.PrivateKeySize {
+	if o.Key == nil {
 		return nil, errcode.Anonymous.Errorf("managing sessions needs a key")
 	}
 	config := o.link(url)

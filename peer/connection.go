@@ -5,16 +5,12 @@ import (
 	"errors"
 	"math/rand/v2"
 	"sync"
-	"time"
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/link"
 	"github.com/xtxp/xtxp/internal/wire"
 )
-
-// steady is how long a connection must last for the backoff to start afresh.
-const steady = 5 * time.Second
 
 // A connection is one link of a peer. The peer's lock guards its fields.
 type connection struct {
@@ -39,18 +35,20 @@ func (p *Peer) run() {
 	defer p.mu.Unlock()
 	for p.await(p.life, func() bool { return !p.offline && !p.stopped }) == nil {
 		ctx, hangUp := context.WithCancel(p.life)
-		config, start := p.config, time.Now()
+		config, admitted := p.config, p.admitted
 		config.Genesis, p.hangUp = p.origin.Genesis, hangUp
 		p.mu.Unlock()
 		err := p.connect(ctx, config)
 		p.mu.Lock()
+		// A host that syncs but fails every write is given time, too.
+		worked := p.conn != nil && (len(p.edits) == 0 || p.admitted > admitted)
 		p.conn = nil
 		p.forgetOthers()
 		if ctx.Err() == nil {
 			p.lastErr, p.stopped = err, wire.Final(err)
 		}
 		p.change()
-		if ctx.Err() != nil || p.stopped || time.Since(start) > steady {
+		if ctx.Err() != nil || p.stopped || worked {
 			wait.Reset()
 		}
 		if !p.stopped {

@@ -72,10 +72,16 @@ func (s *saved) replay(record []byte) error {
 	case recordReceived:
 		s.updates = append(s.updates, data)
 	case recordEdit:
+		if n != s.admitted+uint64(len(s.edits))+1 || n == 0 {
+			return errors.New("an edit is out of turn")
+		}
 		s.edits = append(s.edits, edit{n, data})
 	case recordKept:
 		s.kept = string(data)
 	case recordAdmitted:
+		if n < s.admitted {
+			return errors.New("an admission is out of turn")
+		}
 		s.admitted = n
 		for len(s.edits) > 0 && s.edits[0].n <= n {
 			s.updates, s.edits = append(s.updates, s.edits[0].update), s.edits[1:]

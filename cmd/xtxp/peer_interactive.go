@@ -15,6 +15,7 @@ import (
 )
 
 const peerCommands = `  [{"op": …}, …]   make these edits; with --data they are on disk before the answer
+  send UPDATE      the same for an update file
   sync             wait for the host's verdict, and for everyone's edits so far
   offline, online  drop the connection, or connect again
   print WHAT       xml, canonical, hash or snapshot
@@ -62,7 +63,7 @@ func (f *peerFlags) converse(ctx context.Context, cmd *cobra.Command, p *peer.Pe
 			return nil
 		}
 		if line := strings.TrimSpace(strings.TrimPrefix(in.line, "\ufeff")); line != "" {
-			if err := printJSON(cmd, f.answer(ctx, p, line)); err != nil {
+			if err := printJSON(cmd, f.answer(ctx, cmd, p, line)); err != nil {
 				return err
 			}
 		}
@@ -74,11 +75,15 @@ func (f *peerFlags) converse(ctx context.Context, cmd *cobra.Command, p *peer.Pe
 	}
 }
 
-func (f *peerFlags) answer(ctx context.Context, p *peer.Peer, line string) (a peerAnswer) {
+func (f *peerFlags) answer(ctx context.Context, cmd *cobra.Command, p *peer.Peer, line string) (a peerAnswer) {
 	var err error
 	switch word, rest, _ := strings.Cut(line, " "); {
 	case line[0] == '[':
 		if err = applyOps(p, []byte(line)); err == nil {
+			err = p.Save()
+		}
+	case word == "send" && rest != "-":
+		if err = eachUpdate(cmd, []string{rest}, p.Doc().Apply); err == nil {
 			err = p.Save()
 		}
 	case line == "sync":

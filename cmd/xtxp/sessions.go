@@ -108,12 +108,15 @@ func redlineSession(cmd *cobra.Command, c *peer.Client, args []string) error {
 	if isSet(cmd, "json") {
 		return printJSON(cmd, append([]session.Revision{}, revisions...))
 	}
-	for _, revision := range revisions {
-		if _, err := fmt.Fprintln(cmd.OutOrStdout(), revision); err != nil {
-			return err
+	var text strings.Builder
+	for i, revision := range revisions {
+		if i == 0 || revision.Author != revisions[i-1].Author {
+			fmt.Fprintf(&text, "by %v\n", revision.Author)
 		}
+		fmt.Fprintf(&text, "  %v\n", revision)
 	}
-	return nil
+	_, err = fmt.Fprint(cmd.OutOrStdout(), text.String())
+	return err
 }
 
 func mergeSession(cmd *cobra.Command, c *peer.Client, args []string) error {

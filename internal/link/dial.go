@@ -54,6 +54,9 @@ func Dial(ctx context.Context, c Config) (*Link, error) {
 	if err != nil {
 		return nil, err
 	}
+	if c.Key != nil && len(c.Key) != ed25519.PrivateKeySize {
+		return nil, errcode.InvalidRequest.Errorf("a private key has %d bytes, not %d", ed25519.PrivateKeySize, len(c.Key))
+	}
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	ws, response, err := websocket.Dial(ctx, c.URL, &websocket.DialOptions{HTTPClient: c.HTTP}) //nolint:bodyclose // Dial closes it

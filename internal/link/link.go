@@ -52,6 +52,7 @@ func (l *Link) Start(handle func(wire.Message) error) {
 			}
 			if err != nil {
 				l.end(err)
+				_ = l.ws.CloseNow()
 				return
 			}
 		}

@@ -1,0 +1,65 @@
+package host_test
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"testing"
+
+	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/host"
+	"github.com/xtxp/xtxp/internal/hosttest"
+	"github.com/xtxp/xtxp/internal/wire"
+	"github.com/xtxp/xtxp/session"
+)
+
+// BenchmarkEdit is the time for one durable edit to reach everyone, while ten
+// of the connections write as fast as they can. The clients decode no update.
+func BenchmarkEdit(b *testing.B) {
+	const writers = 10
+	for _, connections := range []int{10, 100, 1000} {
+		b.Run(fmt.Sprint(connections, "-connections"), func(b *testing.B) {
+			h := hosttest.Start(b, host.Options{Limits: host.Limits{MessagesPerSecond: 1 << 30}})
+			clients, frames := make([]*rawClient, connections), make([][]wire.Message, connections)
+			for i := range clients {
+				clients[i] = joinRaw(b, h.Link(owner, session.Write))
+				clients[i].ctx = context.Background()
+			}
+			for i := range b.N {
+				update, err := clients[i%writers].doc.Update(func(tx *doc.Tx) error {
+					return tx.SetAttr(tx.Root(), fmt.Sprint("a", i%writers), "12.5")
+				})
+				must(b, err)
+				frames[i%writers] = append(frames[i%writers], wire.Message{Type: wire.Update, Data: update})
+			}
+			b.ResetTimer()
+			var written, read sync.WaitGroup
+			written.Add(writers)
+			for i, c := range clients {
+				read.Go(func() {
+					for echoes := 0; echoes < 1 || i < writers && echoes < 2; {
+						_, frame, err := c.ws.Read(c.ctx)
+						must(b, err)
+						if m, _ := wire.Parse(frame); m.Type == wire.Echo {
+							if echoes++; echoes == 1 && i < writers {
+								written.Done()
+							}
+						}
+					}
+				})
+				go func() {
+					for _, m := range frames[i] {
+						c.send(m)
+					}
+					if i < writers {
+						c.send(wire.Message{Type: wire.Echo})
+					}
+					written.Wait()
+					c.send(wire.Message{Type: wire.Echo}) // comes back after every relay
+				}()
+			}
+			read.Wait()
+			b.StopTimer()
+		})
+	}
+}

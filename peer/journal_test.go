@@ -1,0 +1,20 @@
+package peer
+
+import "testing"
+
+func FuzzJournalRecord(f *testing.F) {
+	f.Add(encodeRecord(recordOrigin, 0, origin{Session: "a@main"}.bytes()), encodeRecord(recordEdit, 1, []byte{0, 0}))
+	f.Add(encodeRecord(recordEdit, 1, []byte{0, 0}), encodeRecord(recordAdmitted, 1, nil))
+	f.Add([]byte{}, []byte{recordEdit})
+	f.Fuzz(func(t *testing.T, first, second []byte) {
+		var s saved
+		if s.replay(first) != nil || s.replay(second) != nil {
+			return
+		}
+		for i, e := range s.edits {
+			if e.n != s.admitted+uint64(i)+1 {
+				t.Fatalf("edit %d is at place %d after %d", e.n, i, s.admitted)
+			}
+		}
+	})
+}
