@@ -40,7 +40,9 @@ type Body interface {
 // operations makes the empty body of each operation.
 var operations = map[string]func() Body{
 	"import":  func() Body { return new(Import) },
+	"rich":    func() Body { return new(Rich) },
 	"script":  func() Body { return new(Script) },
+	"session": func() Body { return new(Session) },
 	"updates": func() Body { return new(Updates) },
 }
 

@@ -9,6 +9,9 @@ import (
 	"github.com/xtxp/xtxp/internal/yrs"
 )
 
+// smallUpdate is the size up to which a writer's update is logged as it comes.
+const smallUpdate = 1 << 10
+
 // connection returns a connection's session. If it has not begun, it is not yet in the machine.
 func (m *Machine) connection(name string, parent *session, owner Key) (*session, error) {
 	if s := m.byName[name]; s != nil && s.isConnection() && s.parent == parent && s.owner == owner {
@@ -57,6 +60,11 @@ func (e Edit) prepare(m *Machine) (record, error) {
 	if err != nil {
 		return record{}, err
 	}
+	rec := record{kind: nextEditRecord, index: s.index, claim: e.Claim, data: e.Update}
+	writer := parent.grant(e.By).level == Write && !e.ReadOnly
+	if r := parent.replica; writer && s.begun() && len(e.Update) <= smallUpdate && r != nil && r.store.StartsNew(e.Update) {
+		return rec, nil // there is little to trim, so it is decoded only when it is applied
+	}
 	r, err := m.examineEdit(s, e.Update, e.Claim, e.ReadOnly)
 	if err != nil {
 		return record{}, err
@@ -65,7 +73,6 @@ func (e Edit) prepare(m *Machine) (record, error) {
 	if r.news.Empty() {
 		return record{}, nil
 	}
-	rec := record{kind: nextEditRecord, index: s.index, claim: e.Claim, data: e.Update}
 	if r.news.Stale {
 		rec.data = r.trimmed()
 	}
@@ -73,7 +80,7 @@ func (e Edit) prepare(m *Machine) (record, error) {
 		rec.kind, rec.target, rec.by, rec.name = firstEditRecord, parent.name, e.By, e.Session
 	}
 	// Whether a writer's edit must wait depends on those that are still on their way.
-	if parent.grant(e.By).level < Write && !m.waiting.has(s, rec.data) {
+	if !writer && !m.waiting.has(s, rec.data) {
 		return rec, m.checkRoom(s, rec.data)
 	}
 	return rec, nil
@@ -93,7 +100,7 @@ func (m *Machine) applyEdit(s *session, rec *record) error {
 		if h := r.hold(); h.none() {
 			m.arrive(s, s.parent, r.news.Items, rec.claim)
 			s.passed++
-			m.gain(s.parent, s.name, edit{r.trimmed(), &s.owner})
+			m.gain(s.parent, s.name, edit{m.keepNews(r), &s.owner})
 			s.base = len(s.parent.log)
 			return nil
 		} else if s.owner == Anyone {
@@ -101,6 +108,19 @@ func (m *Machine) applyEdit(s *session, rec *record) error {
 		}
 	}
 	return m.wait(s, r, rec)
+}
+
+// keepNews returns what is new in the examined update. Small updates share one allocation.
+func (m *Machine) keepNews(r *replica) []byte {
+	if r.news.Stale || r.size > smallUpdate {
+		return r.trimmed()
+	}
+	if cap(m.spareBytes) < r.size {
+		m.spareBytes = make([]byte, 0, 8*smallUpdate)
+	}
+	update := r.update.AppendNews(m.spareBytes, &r.news)
+	m.spareBytes = update[len(update):]
+	return slices.Clip(update)
 }
 
 // arrive records that an edit of s is kept, in s or in its parent.

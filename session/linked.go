@@ -46,6 +46,9 @@ func (r *replica) destroys(flag yrs.Ref) (id yrs.ID, found bool) {
 	if id = r.store.ID(flag); yrs.Covers(r.news.Deletes, id) || r.rewrites(flag) {
 		return id, true
 	}
+	if !r.news.Types {
+		return yrs.ID{}, false
+	}
 	l := locator{replica: r}
 	var b yrs.Block
 	for _, sp := range r.news.Deletes {

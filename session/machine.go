@@ -49,6 +49,10 @@ type Machine struct {
 	waiting  waitingEdits
 	warm     []*session // the forks that have a replica, least recently used first
 
+	// Memory that is handed out in small parts, which are never reused.
+	spareBytes []byte
+	spareGains []Gain
+
 	// What the record that is being applied has done so far.
 	outcome Outcome
 	subject *merge // whose status is the record's
@@ -172,9 +176,9 @@ func (m *Machine) checkFree(name string) error {
 // Prepare verifies a request and returns its record, for a log. It changes nothing.
 //
 // It returns no record and no error if the request has nothing new in it, and an
-// error if the request is rejected as things stand. Edits may be prepared while
-// earlier ones are on their way to [Machine.Apply]; any other request that one
-// depends on, such as its [Binding], must have been applied.
+// error if it can tell that the request is rejected; [Machine.Apply] has the last
+// word. Edits may be prepared while earlier ones are on their way to Apply. Any other
+// request that one depends on, such as its [Binding], must have been applied.
 func (m *Machine) Prepare(r Request) (record []byte, err error) {
 	rec, err := r.prepare(m)
 	if err != nil || rec.kind == noRecord {

@@ -166,7 +166,16 @@ func (m *Machine) commit(mg *merge, r *replica, edits []edit) hold {
 // gain commits the update that the target's replica has examined.
 func (m *Machine) gain(target *session, from string, e edit) {
 	target.replica.commit()
+	if n := len(target.log); n == cap(target.log) {
+		target.log = slices.Grow(target.log, n) // append grows a long list too slowly
+	}
 	target.log = append(target.log, e)
+	if m.outcome.Gains == nil {
+		if len(m.spareGains) == 0 {
+			m.spareGains = make([]Gain, 32)
+		}
+		m.outcome.Gains, m.spareGains = m.spareGains[:0:1], m.spareGains[1:]
+	}
 	m.outcome.Gains = append(m.outcome.Gains, Gain{target.name, from, *e.author, e.update})
 	m.stir(target)
 }

@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	// maxWarm is how many forks keep a replica.
-	maxWarm = 8
+	// From minWarm to maxWarm forks keep a replica: as many as were built from warmBytes of updates.
+	minWarm, maxWarm = 8, 64
+	warmBytes        = 32 << 20
 	// largeUpdate is the size above which an update's decoded form is not kept for reuse.
 	largeUpdate = 64 << 10
 )
@@ -22,6 +23,7 @@ type replica struct {
 	store *yrs.Store
 	meta  yrs.Branch
 	marks uint64
+	bytes int // of all updates applied
 
 	update yrs.Update
 	size   int
@@ -66,7 +68,7 @@ func (r *replica) trimmed() []byte { return r.update.AppendNews(nil, &r.news) }
 // commit applies the examined update.
 func (r *replica) commit() {
 	r.store.Commit(r.plan)
-	r.marks += r.newMarks
+	r.marks, r.bytes = r.marks+r.newMarks, r.bytes+r.size
 	r.forget()
 }
 
@@ -124,7 +126,7 @@ func (m *Machine) replica(s *session) (*replica, error) {
 	}
 	if n := len(m.warm); s.parent != nil && (n == 0 || m.warm[n-1] != s) {
 		m.warm = append(slices.DeleteFunc(m.warm, func(w *session) bool { return w == s }), s)
-		if len(m.warm) > maxWarm {
+		for len(m.warm) > max(minWarm, min(maxWarm, warmBytes/s.replica.bytes)) {
 			m.warm[0].replica = nil
 			m.warm = slices.Delete(m.warm, 0, 1)
 		}

@@ -15,6 +15,8 @@ type News struct {
 	Missing []ID
 	// Stale tells that the update also repeats something that the store has.
 	Stale bool
+	// Types tells that Deletes may cover a shared type.
+	Types bool
 }
 
 // Empty reports whether the update would change nothing.
@@ -57,12 +59,19 @@ func (s *Store) inspectDelete(sp Span, n *News) {
 		if sp.Start = part.End; s.Deleted(r) {
 			n.Stale = true
 		} else {
-			n.Deletes = appendSpan(n.Deletes, part)
+			n.Deletes, n.Types = appendSpan(n.Deletes, part), n.Types || s.Kind(r) == KindType
 		}
 	}
 	if sp.Start < sp.End {
-		n.Deletes = appendSpan(n.Deletes, sp)
+		n.Deletes, n.Types = appendSpan(n.Deletes, sp), true
 	}
+}
+
+// StartsNew reports whether an update, if it is valid, starts with a clock that the
+// store lacks. It reads only the first few bytes.
+func (s *Store) StartsNew(update []byte) bool {
+	r := reader{buf: update}
+	return r.uint() > 0 && r.uint() > 0 && !s.Has(ID{r.uint(), r.clock()}) && r.err == nil
 }
 
 // Seek returns the range of structs that overlap sp, for [Update.Block].
@@ -73,6 +82,9 @@ func (u *Update) Seek(sp Span) (from, to int) {
 	}
 	sec := u.Sections[i]
 	own := u.structs[sec.From:sec.To]
+	if sp.Start <= own[0].clock && sp.End > own[len(own)-1].clock {
+		return sec.From, sec.To
+	}
 	from = sort.Search(len(own), func(i int) bool { return own[i].clock+own[i].length > sp.Start })
 	to = sort.Search(len(own), func(i int) bool { return own[i].clock >= sp.End })
 	return sec.From + from, sec.From + to

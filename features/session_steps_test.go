@@ -1,0 +1,218 @@
+package features_test
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"github.com/cucumber/godog"
+	"github.com/go-json-experiment/json"
+
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/harness"
+	"github.com/xtxp/xtxp/session"
+)
+
+func init() { stepSets = append(stepSets, sessionSteps) }
+
+// testKeys gives the byte that each key's seed repeats, and the public key that Node derives from it.
+var testKeys = map[string]struct {
+	seed   byte
+	public string
+}{
+	"Olga":  {1, "8a88e3dd7409f195fd52db2d3cba5d72ca6709bf1d94121bf3748801b40f6f5c"},
+	"Pat":   {2, "8139770ea87d175f56a35466c34c7ecccb8d8a91b4ee37a25df60f5b8fc9b394"},
+	"Quinn": {3, "ed4928c628d1c2c6eae90338905995612959273a5c63f93636c14614ac8737d1"},
+	"Rita":  {4, "ca93ac1705187071d67b83c7ff0efe8108e8ec4530575d7726879333dbdabe7c"},
+}
+
+// Parts of step patterns. A connection is named after its key, as in pat1.
+const (
+	keyPattern        = `(Olga|Pat|Quinn|Rita|anyone)`
+	connectionPattern = `([a-z]+\d)`
+	sessionPattern    = `([^\s,:]+)`
+	pathPattern       = `(\[[\d, ]*\])`
+)
+
+// A sessionStory builds a session vector.
+type sessionStory struct {
+	*world
+	vector  *harness.Session
+	request int // the index of the latest step that has an outcome
+}
+
+type sessionStep = harness.SessionStep
+
+func sessionSteps(sc *godog.ScenarioContext, w *world) {
+	s := &sessionStory{world: w, vector: &harness.Session{Keys: map[string]harness.KeyPair{}}}
+	s.requestSteps(sc)
+	s.connectionSteps(sc)
+	s.outcomeSteps(sc)
+	s.querySteps(sc)
+}
+
+// key enters a key into the vector, and returns its name there.
+func (s *sessionStory) key(name string) string {
+	if key, ok := testKeys[name]; ok {
+		public, _ := unhex(key.public)
+		s.vector.Keys[name] = harness.KeyPair{Seed: bytes.Repeat([]byte{key.seed}, 32), Public: public}
+	}
+	return strings.Replace(name, "anyone", "*", 1)
+}
+
+func (s *sessionStory) check(step sessionStep) { s.vector.Steps = append(s.vector.Steps, step) }
+func (s *sessionStory) latest() *sessionStep   { return &s.vector.Steps[s.request] }
+
+func (s *sessionStory) ask(step sessionStep) {
+	s.request = len(s.vector.Steps)
+	s.check(step)
+}
+
+func (s *sessionStory) requestSteps(sc *godog.ScenarioContext) {
+	const who = `^` + keyPattern
+	sc.Step(who+` hosts `+quoted+`(?: at (\S+))?$`, func(owner, xml, at string) error {
+		if at == "" {
+			at = "a.example/d.svg"
+		}
+		address, err := session.ParseAddress(at)
+		s.vector.Profile, s.body = s.profile, s.vector
+		s.vector.Documents = append(s.vector.Documents, harness.HostedDocument{Address: address, Owner: s.key(owner), Seed: xml})
+		return err
+	})
+	sc.Step(`^at most (\d+) bytes may wait for a key, and (\d+) in all$`, func(perKey, all int) {
+		s.vector.Documents[0].WaitingPerKey, s.vector.Documents[0].Waiting = perKey, all
+	})
+	sc.Step(who+` grants `+keyPattern+` (none|read|write) on `+sessionPattern+`$`, func(by, to, level, name string) {
+		s.ask(sessionStep{Do: "grant", By: s.key(by), Key: s.key(to), Level: level, Session: name})
+	})
+	sc.Step(who+` forks `+sessionPattern+` as (\S+)(?: at "(\w+)")?(?: at the bytes `+hexPattern+`)?(?: expecting genesis (\w+))?$`,
+		func(by, parent, name, snapshot, encoded, genesis string) (err error) {
+			s.ask(sessionStep{Do: "fork", By: s.key(by), Session: parent, As: name, Snapshot: snapshot, Genesis: genesis})
+			if encoded != "" {
+				s.latest().Hex, err = unhex(encoded)
+			}
+			return err
+		})
+	sc.Step(who+` merges `+sessionPattern+` into `+sessionPattern+`$`, func(by, source, target string) {
+		s.ask(sessionStep{Do: "merge", By: s.key(by), Source: source, Session: target})
+	})
+	sc.Step(who+` merges version (\d+) of `+sessionPattern+` into `+sessionPattern+`$`, func(by string, version int64, source, target string) {
+		s.ask(sessionStep{Do: "merge", By: s.key(by), Source: source, Session: target, Version: uint64(version)})
+	})
+	sc.Step(who+` discards `+sessionPattern+`$`, func(by, name string) { s.ask(sessionStep{Do: "discard", By: s.key(by), Session: name}) })
+	sc.Step(who+` makes the link from `+sessionPattern+` into `+sessionPattern+` (active|paused|released)$`, func(by, source, target, state string) {
+		s.ask(sessionStep{Do: "trust", By: s.key(by), Source: source, Session: target, State: state})
+	})
+	sc.Step(`^`+sessionPattern+` imports from `+sessionPattern+`(?: with the bindings (omitted|readdressed))?$`, func(target, source, bindings string) {
+		s.ask(sessionStep{Do: "import", Session: target, Source: source, Bindings: bindings})
+	})
+	sc.Step(`^this (answer|binding|grant|trust|token) is shown to `+sessionPattern+`:$`, s.present)
+}
+
+func (s *sessionStory) present(kind, at string, rows *godog.Table) error {
+	fields := map[string]any{"kind": kind}
+	for _, row := range rows.Rows {
+		switch name, value := row.Cells[0].Value, row.Cells[1].Value; name {
+		case "signer", "to":
+			fields[name] = s.key(value)
+		default:
+			fields[name] = value
+		}
+	}
+	text, err := json.Marshal(fields)
+	if err != nil {
+		return err
+	}
+	s.ask(sessionStep{Do: "present", Session: at})
+	return json.Unmarshal(text, &s.latest().Statement, json.StringifyNumbers(true), json.RejectUnknownMembers(true))
+}
+
+func (s *sessionStory) connectionSteps(sc *godog.ScenarioContext) {
+	const who = `^` + connectionPattern
+	sc.Step(`^`+keyPattern+` opens `+sessionPattern+` as `+connectionPattern+`, client (\d+)(?:, with a (read|write) token)?$`,
+		func(by, parent, name string, client int64, token string) {
+			s.ask(sessionStep{Do: "connect", By: s.key(by), Session: parent, As: name, Client: uint64(client), Token: token})
+		})
+	const keep = `(?:, and keeps it as "(\w+)")?$`
+	edit := func(name, label, format string, args ...any) {
+		s.ask(sessionStep{Do: "edit", Connection: name, As: label, Ops: harness.Ops("[{" + fmt.Sprintf(format, args...) + "}]")})
+	}
+	sc.Step(who+` sets (\w+) to (\w+) on `+pathPattern+keep, func(name, attr, value, path, label string) {
+		edit(name, label, `"op": "set_attr", "path": %s, "name": %q, "value": %q`, path, attr, value)
+	})
+	sc.Step(who+` inserts `+quoted+` into `+pathPattern+` at (\d+)`+keep, func(name, xml, parent string, index int, label string) {
+		edit(name, label, `"op": "insert", "parent": %s, "index": %d, "xml": %q`, parent, index, xml)
+	})
+	sc.Step(who+` removes `+pathPattern+keep, func(name, path, label string) { edit(name, label, `"op": "remove", "path": %s`, path) })
+	sc.Step(who+` clears (\w+) on `+pathPattern+keep, func(name, attr, path, label string) {
+		edit(name, label, `"op": "remove_attr", "path": %s, "name": %q`, path, attr)
+	})
+	sc.Step(who+` moves `+pathPattern+` into `+pathPattern+` at (\d+)`+keep, func(name, path, parent string, index int, label string) {
+		edit(name, label, `"op": "move", "path": %s, "new_parent": %s, "index": %d`, path, parent, index)
+	})
+	sc.Step(who+` types (\w+) at (\d+) in `+pathPattern+keep, func(name, text string, offset int, path, label string) {
+		edit(name, label, `"op": "insert_text", "path": %s, "offset": %d, "text": %q`, path, offset, text)
+	})
+	sc.Step(who+` sends (?:"(\w+)"|its whole state)$`, func(name, label string) { s.ask(sessionStep{Do: "send", Connection: name, Update: label}) })
+	sc.Step(who+` sends:$`, func(name string, rows *godog.Table) error {
+		update, err := encodeUpdate(rows)
+		s.ask(sessionStep{Do: "send", Connection: name, Hex: update})
+		return err
+	})
+	sc.Step(who+` sends the bytes `+hexPattern+`$`, func(name, text string) error {
+		update, err := unhex(text)
+		s.ask(sessionStep{Do: "send", Connection: name, Hex: update})
+		return err
+	})
+	sc.Step(who+` catches up(?: with `+sessionPattern+`)?$`, func(name, source string) { s.check(sessionStep{Do: "sync", Connection: name, Source: source}) })
+}
+
+func (s *sessionStory) outcomeSteps(sc *godog.ScenarioContext) {
+	sc.Step(`^the request is accepted$`, func() { s.latest().Status = "accepted" })
+	sc.Step(`^the request is (held|refused|rejected) with (\w+)(?:, blaming session `+sessionPattern+`)?(?:, blaming key `+keyPattern+`)?$`,
+		func(status, code, cause, key string) {
+			step := s.latest()
+			step.Status, step.Error, step.Cause, step.CauseKey = status, errcode.Code(code), cause, s.key(key)
+		})
+	sc.Step(`^the request admits (?:no other session|(.+))$`, func(names string) {
+		s.latest().Admits = append([]string{}, strings.Fields(strings.ReplaceAll(names, ", then", ""))...)
+	})
+	sc.Step(`^the request reports the duplicate ids `+quoted+`$`, func(text string) error {
+		return json.Unmarshal([]byte(text), &s.latest().Duplicates)
+	})
+}
+
+func (s *sessionStory) querySteps(sc *godog.ScenarioContext) {
+	sc.Step(`^session `+sessionPattern+` holds `+quoted+`$`, func(name, xml string) {
+		s.check(sessionStep{Do: "expect", Session: name, Expect: harness.Expect{Canonical: &xml}})
+	})
+	sc.Step(`^session `+sessionPattern+` flags the ids `+quoted+`$`, func(name, text string) error {
+		step := sessionStep{Do: "expect", Session: name}
+		err := json.Unmarshal([]byte(text), &step.Expect.DuplicateIDs)
+		s.check(step)
+		return err
+	})
+	sc.Step(`^the preview of `+sessionPattern+` over `+sessionPattern+` holds `+quoted+`$`, func(source, target, xml string) {
+		s.check(sessionStep{Do: "preview", Source: source, Session: target, Expect: harness.Expect{Canonical: &xml}})
+	})
+	sc.Step(`^session `+sessionPattern+` stands (accepted|held|refused)(?: with (\w+))?$`, func(name, status, code string) {
+		s.check(sessionStep{Do: "status", Session: name, Status: status, Error: errcode.Code(code)})
+	})
+	sc.Step(`^there is no session `+sessionPattern+`$`, func(name string) {
+		s.check(sessionStep{Do: "status", Session: name, Error: errcode.NoSession})
+	})
+	sc.Step(`^`+keyPattern+` has (no|read|write) access to `+sessionPattern+`$`, func(key, level, name string) {
+		s.check(sessionStep{Do: "level", Key: s.key(key), Session: name, Level: strings.Replace(level, "no", "none", 1)})
+	})
+	sc.Step(`^session `+sessionPattern+` is now at "(\w+)"$`, func(name, label string) { s.check(sessionStep{Do: "snapshot", Session: name, As: label}) })
+	sc.Step(`^the ETag of `+sessionPattern+` is (that|not that) of "(\w+)"$`, func(name, same, label string) {
+		s.check(sessionStep{Do: "compare", Session: name, Snapshot: label, Same: new(same == "that")})
+	})
+	const redline = `^the redline of ` + sessionPattern + ` over ` + sessionPattern
+	sc.Step(redline+` is:$`, func(source, target string, lines *godog.DocString) {
+		s.check(sessionStep{Do: "redline", Source: source, Session: target, Redline: strings.Split(lines.Content, "\n")})
+	})
+	sc.Step(redline+` (?:is empty|fails with (\w+))$`, func(source, target, code string) {
+		s.check(sessionStep{Do: "redline", Source: source, Session: target, Error: errcode.Code(code)})
+	})
+}

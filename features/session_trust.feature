@@ -1,0 +1,130 @@
+Feature: Trust links
+
+  Background:
+    Given Olga hosts `<svg><a/></svg>`
+    And Pat hosts `<svg><a/></svg>` at b.example/d.svg
+    And Olga grants Pat read on main
+    And Pat forks main as draft
+    And Pat grants Olga read on draft
+    And Olga opens main as olga1, client 1
+    And Pat opens draft as pat1, client 2
+    And Pat opens b.example/d.svg@main as pat2, client 3
+
+  @TRUST-1
+  Scenario: A link merges its source as it changes, one way
+    Given pat1 sets x to 1 on [0]
+    When Olga makes the link from draft into main active
+    Then session main holds `<svg><a x="1"/></svg>`
+    When pat1 sets x to 2 on [0]
+    And olga1 sets y to 1 on [0]
+    Then session main holds `<svg><a x="2" y="1"/></svg>`
+    And session draft holds `<svg><a x="2"/></svg>`
+
+  @TRUST-1
+  Scenario: Links in both directions converge
+    Given Olga makes the link from draft into main active
+    And Pat makes the link from main into draft active
+    When pat1 sets x to 1 on [0]
+    And olga1 sets y to 1 on [0]
+    Then session main holds `<svg><a x="1" y="1"/></svg>`
+    And session draft holds `<svg><a x="1" y="1"/></svg>`
+
+  @TRUST-1
+  Scenario: A link does not carry what its source has refused
+    Given Olga makes the link from draft into main active
+    And Olga opens draft as olga2, client 4
+    When olga2 sets x to 1 on [0]
+    Then the request is refused with no_write_access
+    And session main holds `<svg><a/></svg>`
+
+  @TRUST-1
+  Scenario: A link can follow one reader's connection
+    Given Pat opens main as pat3, client 4
+    And pat3 sets x to 1 on [0]
+    And the request is refused with no_write_access
+    When Olga makes the link from pat3 into main active
+    And pat3 sets x to 2 on [0]
+    Then the request is accepted
+    And session main holds `<svg><a x="2"/></svg>`
+
+  @TRUST-2
+  Scenario: Only the target's owner links, and only while the source is open to them
+    When Pat makes the link from draft into main active
+    Then the request is rejected with not_owner, blaming key Pat
+    Given Olga makes the link from draft into main active
+    When Pat grants Olga none on draft
+    And pat1 sets x to 1 on [0]
+    Then session main holds `<svg><a/></svg>`
+    When Pat grants Olga read on draft
+    Then session main holds `<svg><a x="1"/></svg>`
+
+  @TRUST-3
+  Scenario: A paused link merges nothing, and catches up when it is active again
+    Given Olga makes the link from draft into main active
+    When Olga makes the link from draft into main paused
+    And pat1 sets x to 1 on [0]
+    Then session main holds `<svg><a/></svg>`
+    When Olga makes the link from draft into main active
+    Then session main holds `<svg><a x="1"/></svg>`
+
+  @TRUST-3
+  Scenario: A released link is gone, and what it merged stays
+    Given Olga makes the link from draft into main active
+    And pat1 sets x to 1 on [0]
+    When Olga makes the link from draft into main released
+    And pat1 sets x to 2 on [0]
+    Then session main holds `<svg><a x="1"/></svg>`
+    When Olga makes the link from draft into main paused
+    Then the request is rejected with not_trusted
+
+  @TRUST-4
+  Scenario: Another host's edits come in only over an active link
+    Given pat2 sets x to 1 on [0]
+    When main imports from b.example/d.svg@main
+    Then the request is rejected with not_trusted
+    When Olga makes the link from b.example/d.svg@main into main active
+    And main imports from b.example/d.svg@main
+    Then session main holds `<svg><a x="1"/></svg>`
+    When Olga makes the link from b.example/d.svg@main into main paused
+    And main imports from b.example/d.svg@main
+    Then the request is rejected with not_trusted
+
+  @TRUST-4
+  Scenario: Two hosts that trust each other converge
+    Given Olga makes the link from b.example/d.svg@main into main active
+    And Pat makes the link from a.example/d.svg@main into b.example/d.svg@main active
+    And Pat opens b.example/d.svg@main as pat3, client 7, with a write token
+    And pat3 sets x to 1 on [0]
+    And olga1 sets y to 1 on [0]
+    When main imports from b.example/d.svg@main
+    And b.example/d.svg@main imports from a.example/d.svg@main
+    And main imports from b.example/d.svg@main
+    Then session main holds `<svg><a x="1" y="1"/></svg>`
+    And session b.example/d.svg@main holds `<svg><a x="1" y="1"/></svg>`
+
+  @TRUST-5
+  Scenario: A link carries the original bindings, verified against their original address
+    Given Olga makes the link from b.example/d.svg@main into main active
+    And pat2 sets x to 1 on [0]
+    When main imports from b.example/d.svg@main with the bindings omitted
+    Then the request is rejected with foreign_client
+    When main imports from b.example/d.svg@main with the bindings readdressed
+    Then the request is rejected with bad_signature, blaming key Pat
+    When main imports from b.example/d.svg@main
+    And Olga opens main as olga2, client 3
+    Then the request is rejected with client_in_use, blaming key Pat
+
+  @TRUST-5
+  Scenario: A client ID that is bound on both hosts is not imported
+    Given Olga makes the link from b.example/d.svg@main into main active
+    And Pat opens b.example/d.svg@main as pat3, client 1
+    And pat3 sets x to 1 on [0]
+    When main imports from b.example/d.svg@main
+    Then the request is rejected with client_in_use, blaming key Olga
+
+  @SES-6
+  Scenario: A link compares the genesis, since state vectors can be equal
+    Given Pat hosts `<svg><z/></svg>` at c.example/d.svg
+    And Olga makes the link from c.example/d.svg@main into main active
+    When main imports from c.example/d.svg@main
+    Then the request is rejected with genesis_mismatch
