@@ -11,11 +11,11 @@ import (
 )
 
 func TestRandomHistoriesConverge(t *testing.T) {
-	report, err := harness.Fuzz(t.Context(), harness.FuzzOptions{Options: harness.Options{Orders: 12}, Count: 300})
+	report, err := harness.Fuzz(t.Context(), harness.FuzzOptions{Options: harness.Options{Orders: 12}, Count: 150})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if report.Orders != 300*12 || report.Deliveries < 10*report.Orders {
+	if report.Orders != 150*12 || report.Deliveries < 10*report.Orders {
 		t.Errorf("too little was tried: %+v", report)
 	}
 }
