@@ -69,7 +69,7 @@ func (h *Host) serveSocket(w http.ResponseWriter, r *http.Request, address strin
 		h.log.Info("upgrade refused", "remote", c.remote, "error", err)
 		return
 	}
-	defer c.ws.CloseNow()
+	defer func() { _ = c.ws.CloseNow() }()
 	_ = c.corker.conn.SetReadDeadline(time.Time{}) // the server's time-outs are for requests
 	c.ws.SetReadLimit(handshakeBytes)
 	if c.socket = c.ws; wrap != nil {

@@ -56,6 +56,21 @@ func TestEditsThatQueueShareOneCommitAndOneMessage(t *testing.T) {
 	}
 }
 
+// A Yjs client that has just reconnected sends a new edit before its step 2.
+func TestEditThatOvertakesItsBasisWaitsQuietly(t *testing.T) {
+	h := hosttest.Start(t, host.Options{})
+	c := joinRaw(t, h.Link(owner, session.Write))
+	setAttr(t, c.doc, "offline", "1")
+	c.set(wire.Update, 0, "online", "1")
+	c.send(wire.Message{Type: wire.Echo, Data: []byte{1}})
+	eventually(t, "the edit is held", func() bool { return metric(t, h, `xtxp_edits_total{outcome="held"}`) == 1 })
+	c.send(wire.Message{Type: wire.Step2, Data: c.doc.State()})
+	c.send(wire.Message{Type: wire.Echo, Data: []byte{2}})
+	if echo := c.next(wire.Echo); echo.Data[0] != 2 || attr(joinRaw(t, h.Link(owner, session.Read)).doc, "online") != "1" {
+		t.Errorf("got echo %v", echo.Data)
+	}
+}
+
 func TestFailedWriteIsReportedAndNeverAcknowledged(t *testing.T) {
 	h := hosttest.Start(t, host.Options{})
 	link := h.Link(owner, session.Write)

@@ -86,6 +86,7 @@ func (c *conn) edited(kind wire.Type, id uint64, out session.Outcome) {
 		c.answer(id, out, nil)
 	case errors.Is(out.Err, errcode.MalformedUpdate):
 		c.close(out.Err)
+	case errors.Is(out.Err, errcode.MissingDependency): // it overtook the sync step 2 that brings the rest
 	case out.Err != nil && wire.Final(out.Err) && errcode.Of(out.Err) != c.told:
 		c.told = errcode.Of(out.Err)
 		c.send(denial(out.Err))

@@ -13,6 +13,7 @@ import (
 	"crypto/ed25519"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 	"sync"
@@ -126,6 +127,8 @@ func Open(ctx context.Context, url string, o Options) (*Peer, error) {
 	err = p.await(ctx, func() bool { return p.doc != nil || p.stopped })
 	if p.doc == nil && err == nil {
 		err = p.lastErr
+	} else if err != nil && p.lastErr == nil && !o.Stock {
+		err = errcode.Unavailable.Errorf("no document came from %s (a plain Yjs server needs the stock option): %w", address, err)
 	}
 	p.mu.Unlock()
 	if err != nil {
@@ -248,8 +251,10 @@ func (p *Peer) await(ctx context.Context, done func() bool) error {
 		if done() {
 			return nil
 		}
-		if err := ctx.Err(); err != nil {
-			return errors.Join(p.lastErr, err)
+		if err := ctx.Err(); err != nil && p.lastErr != nil {
+			return fmt.Errorf("%w (%w)", p.lastErr, err)
+		} else if err != nil {
+			return err
 		}
 		if p.changed == nil {
 			p.changed = make(chan struct{})

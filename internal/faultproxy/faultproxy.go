@@ -99,12 +99,12 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "the server is out of reach", http.StatusBadGateway)
 		return
 	}
-	defer server.CloseNow()
+	defer func() { _ = server.CloseNow() }()
 	client, err := websocket.Accept(w, r, nil)
 	if err != nil {
 		return
 	}
-	defer client.CloseNow()
+	defer func() { _ = client.CloseNow() }()
 	n := uint64(p.connections.Add(1))
 	var both sync.WaitGroup
 	both.Go(func() { defer cut(); p.pass(ctx, client, server, 2*n) })
