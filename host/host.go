@@ -181,10 +181,16 @@ func (h *Host) acquire(ctx context.Context, t target) (*room, error) {
 		return nil, errStopping
 	}
 	r := h.rooms[t.path]
-	if r == nil || r.life.Err() != nil {
+	if old := r; r == nil || r.leaving || r.life.Err() != nil {
 		r = newRoom(h, t)
 		h.rooms[t.path] = r
-		h.tasks.Go(func() { r.run(); h.forget(r) })
+		h.tasks.Go(func() {
+			if old != nil {
+				<-old.gone // or its last checkpoint could overtake the new room
+			}
+			r.run()
+			h.forget(r)
+		})
 	}
 	r.users++
 	r.uses++
@@ -200,9 +206,7 @@ func (h *Host) acquire(ctx context.Context, t target) (*room, error) {
 	}
 }
 
-// release unloads r after the idle time, unless it is used meanwhile. The next
-// room for the document can start while r still writes its last records: to the
-// log they are two hosts.
+// release unloads r after the idle time, unless it is used meanwhile.
 func (h *Host) release(r *room) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -215,10 +219,8 @@ func (h *Host) release(r *room) {
 	uses := r.uses
 	r.idle = time.AfterFunc(h.limits.IdleTimeout, func() {
 		h.mu.Lock()
-		idle := r.uses == uses && h.rooms[r.path] == r && !h.stopping
-		if idle {
-			delete(h.rooms, r.path)
-		}
+		idle := r.uses == uses
+		r.leaving = r.leaving || idle
 		h.mu.Unlock()
 		if idle {
 			r.drain(r.life)
@@ -233,4 +235,5 @@ func (h *Host) forget(r *room) {
 	if h.rooms[r.path] == r {
 		delete(h.rooms, r.path)
 	}
+	close(r.gone)
 }

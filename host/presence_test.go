@@ -2,6 +2,7 @@ package host_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/xtxp/xtxp/host"
 	"github.com/xtxp/xtxp/internal/hosttest"
@@ -60,4 +61,17 @@ func TestPresencesOfOneConnectionAreLimited(t *testing.T) {
 	if err != nil || len(entries) != 16 {
 		t.Errorf("%d presences, %v", len(entries), err)
 	}
+}
+
+func TestPresenceThatIsNotRenewedEnds(t *testing.T) {
+	h := hosttest.Start(t, host.Options{})
+	c := joinRaw(t, h.Link(owner, session.Read))
+	start := time.Now()
+	c.announce(7, 1, "{}")
+	c.hears(7, 1, "{}")
+	h.ExpirePresence(hosttest.Path, start.Add(29*time.Second))
+	c.send(wire.Message{Type: wire.Query})
+	c.hears(7, 1, "{}")
+	h.ExpirePresence(hosttest.Path, time.Now().Add(30*time.Second))
+	c.hears(7, 1, "")
 }

@@ -19,6 +19,7 @@ type room struct {
 	target
 	log    store.Log
 	loaded chan struct{}
+	gone   chan struct{} // closed once the room no longer touches the store
 	queued chan struct{} // wakes the writer
 	life   context.Context
 	end    context.CancelCauseFunc
@@ -27,6 +28,7 @@ type room struct {
 	// Guarded by Host.mu.
 	users, uses int
 	idle        *time.Timer
+	leaving     bool // it was idle, and takes no new user
 
 	mu        sync.Mutex
 	m         *session.Machine
@@ -49,7 +51,7 @@ type ticket struct{ answer func(session.Outcome) }
 
 func newRoom(h *Host, t target) *room {
 	r := &room{
-		h: h, target: t, loaded: make(chan struct{}), queued: make(chan struct{}, 1),
+		h: h, target: t, loaded: make(chan struct{}), gone: make(chan struct{}), queued: make(chan struct{}, 1),
 		conns: map[string]*conn{}, audiences: map[string]*audience{}, followers: map[trustLink]context.CancelFunc{},
 	}
 	r.life, r.end = context.WithCancelCause(context.Background())

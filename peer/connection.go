@@ -205,10 +205,10 @@ func (c *connection) firstSync(updates [][]byte) error {
 	if err := p.load(updates...); err != nil {
 		return err
 	}
+	p.journal.add(recordOrigin, 0, p.origin.bytes())
 	for _, update := range updates {
 		p.journal.add(recordReceived, 0, update)
 	}
-	p.journal.add(recordOrigin, 0, p.origin.bytes())
 	return nil
 }
 

@@ -23,7 +23,7 @@ const compactBytes = 1 << 20
 
 // A journal record is one of these bytes, a LEB128 number, and data.
 const (
-	recordOrigin   = 'o' // 0, the origin as JSON: it follows the first sync, and makes the replica whole
+	recordOrigin   = 'o' // 0, the origin as JSON
 	recordReceived = 'r' // 0, an update from the host
 	recordEdit     = 'e' // the edit's number, a local update
 	recordAdmitted = 'a' // the number up to which edits are admitted, nothing

@@ -149,9 +149,9 @@ func (p *Peer) restore(ctx context.Context) (err error) {
 		}
 	}
 	switch {
-	case s.origin == origin{} && p.offline:
+	case len(s.updates) == 0 && p.offline:
 		return errcode.NoDocument.Errorf("there is no replica to edit offline: connect once, with a folder to keep it in")
-	case s.origin == origin{}:
+	case len(s.updates) == 0:
 		return nil
 	case s.origin.Session != p.origin.Session:
 		return errcode.InvalidAddress.Errorf("%s holds a replica of %s, not of %s", p.options.Dir, s.origin.Session, p.origin.Session)

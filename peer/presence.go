@@ -93,15 +93,17 @@ func (p *Peer) forgetOthers() {
 func (c *connection) announce(ctx context.Context) {
 	p := c.p
 	c.Send(wire.Message{Type: wire.Query})
-	for sent := uint64(0); ctx.Err() == nil; {
-		renewal, cancel := context.WithTimeout(ctx, wire.PresenceRenewal)
+	for sent, next := uint64(0), time.Now().Add(wire.PresenceRenewal); ctx.Err() == nil; {
+		renewal, cancel := context.WithDeadline(ctx, next)
 		p.mu.Lock()
 		due := p.await(renewal, func() bool { return p.self.Clock != sent }) != nil
-		if due && p.self.State != nil {
-			p.self.Clock++
+		if due {
+			if next = time.Now().Add(wire.PresenceRenewal); p.self.State != nil {
+				p.self.Clock++
+			}
+			p.expireOthers()
 		}
 		self := p.self
-		p.expireOthers()
 		p.mu.Unlock()
 		cancel()
 		if self.Clock != sent {
