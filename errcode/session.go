@@ -46,7 +46,7 @@ const (
 	HeldDependency Code = "held_dependency"
 	// MissingDependency: the session builds on edits that no other session holds.
 	MissingDependency Code = "missing_dependency"
-	// PrematureDelete: the session deleted someone else's edits before they were made.
+	// PrematureDelete: the session deleted or moved someone else's edits before they were made.
 	PrematureDelete Code = "premature_delete"
 	// ForbiddenDelete: the session destroys a node, a mark or the flag of a linked document.
 	ForbiddenDelete Code = "forbidden_delete"

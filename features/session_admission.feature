@@ -165,6 +165,15 @@ Feature: Admission
     And session pat1 stands held with premature_delete
     And session main holds `<svg><a x="1"/><b k="1"/></svg>`
 
+  @linked @ADM-7
+  Scenario: Removing a node that does not exist yet never changes the target
+    When pat1 sends:
+      | 2:0 | in root xtxp.removed | element xtxp:at 1 0 1 |
+    Then the request is held with missing_dependency
+    When olga1 inserts `<c/>` into [] at 2
+    Then session pat1 stands held with premature_delete
+    And session main holds `<svg><a/><b k="1"/><c/></svg>`
+
   @ADM-7
   Scenario: A delete may overtake its author's own insert
     Given pat1 sets x to 1 on [0], and keeps it as "insert"

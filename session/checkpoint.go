@@ -168,6 +168,7 @@ func (c *stateCoder) author(key **Key) {
 }
 
 func (c *stateCoder) shared(s *session) {
+	c.string(&s.forkedAt)
 	c.uint(&s.serial)
 	codeMap(&c.coder, &s.grants, func(a, b Key) int { return bytes.Compare(a[:], b[:]) }, func(key *Key, g *grant) {
 		c.key(key)

@@ -144,9 +144,9 @@ func (m *Machine) holder(id yrs.ID, other *session) *session {
 	return nil
 }
 
-// foreseen returns the clients, not held by key, of which a delete names clocks that exist nowhere.
-func (m *Machine) foreseen(key Key, deletes []yrs.Span) (clients []uint64) {
-	for _, sp := range deletes {
+// foreseen returns the clients, not held by key, of which spans name clocks that exist nowhere.
+func (m *Machine) foreseen(key Key, spans []yrs.Span) (clients []uint64) {
+	for _, sp := range spans {
 		if c := m.clients[sp.Client]; c == nil || !c.heldBy(key) && sp.End > c.end {
 			clients = append(clients, sp.Client)
 		}

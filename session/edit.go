@@ -144,7 +144,7 @@ func (m *Machine) wait(s *session, r *replica, rec *record) error {
 		return nil
 	}
 	e := edit{slices.Clone(rec.data), &s.owner}
-	items, foreseen := slices.Clone(r.news.Items), m.foreseen(s.owner, r.news.Deletes)
+	items, foreseen := slices.Clone(r.news.Items), m.foreseen(s.owner, slices.Concat(r.news.Deletes, r.absent))
 	left := mg.hold.less(r)
 	again := mg.status != Held || left.lifted(r)
 
@@ -171,12 +171,12 @@ func (m *Machine) wait(s *session, r *replica, rec *record) error {
 	return nil
 }
 
-// prematureHold holds a session that deleted another key's clocks before they existed:
+// prematureHold holds a session that deleted or marked another key's clocks before they existed:
 // admitting it by itself would destroy whatever that key happened to write.
 func (m *Machine) prematureHold(s *session) hold {
 	for _, id := range s.premature {
 		if !m.clients[id].heldBy(s.owner) {
-			return hold{code: errcode.PrematureDelete, detail: fmt.Sprintf("it deleted edits of client %d before they were made", id)}
+			return hold{code: errcode.PrematureDelete, detail: fmt.Sprintf("it deleted or moved edits of client %d before they were made", id)}
 		}
 	}
 	return hold{}

@@ -31,23 +31,24 @@ func (m *Machine) newFork(parent *session, name string, by Key, at []byte) (*ses
 	if m.forks >= m.limits.Forks && by != m.sessions[0].owner || parent.depth() >= MaxDepth {
 		return nil, refusal(errcode.LimitExceeded, parent.name, by, "session %s cannot be forked: the limits are %d forks, %d deep", parent.name, m.limits.Forks, MaxDepth)
 	}
-	s := &session{name: name, owner: by, parent: parent, base: len(parent.log), shared: new(shared)}
-	if len(at) == 0 {
-		return s, nil
-	}
 	r, err := m.replica(parent)
-	if err != nil || bytes.Equal(r.snapshot(), at) {
-		return s, err
+	if err != nil {
+		return nil, err
 	}
-	past, err := r.at(at)
-	if err == nil && (past.examine(m.genesis) != nil || !past.news.Empty()) {
-		err = errcode.UnknownSnapshot.Errorf("the snapshot is from before the genesis")
+	s := &session{name: name, owner: by, parent: parent, base: len(parent.log), shared: new(shared)}
+	if len(at) > 0 && !bytes.Equal(r.snapshot(), at) {
+		r, err = r.at(at)
+		if err == nil && (r.examine(m.genesis) != nil || !r.news.Empty()) {
+			err = errcode.UnknownSnapshot.Errorf("the snapshot is from before the genesis")
+		}
+		s.snapshot = bytes.Clone(at)
 	}
+	point, err := snapshotOf(r, err)
 	if err != nil {
 		h := holdFor(err)
 		return nil, refusal(h.code, parent.name, by, "session %s cannot be forked there: %s", parent.name, h.detail)
 	}
-	s.snapshot = bytes.Clone(at)
+	s.forkedAt = point.Hash()
 	return s, nil
 }
 

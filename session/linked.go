@@ -18,7 +18,7 @@ func typeOf(content []byte) (t yrs.Type, tag []byte) {
 
 // examineMarks counts the examined update's new marks, and adds the nodes that they lack to what is missing.
 func (r *replica) examineMarks() {
-	r.newMarks, r.rank = 0, 0
+	r.newMarks, r.rank, r.absent = 0, 0, nil
 	var b yrs.Block
 	for _, sp := range r.news.Items {
 		for i, to := r.update.Seek(sp); i < to; i++ {
@@ -31,6 +31,7 @@ func (r *replica) examineMarks() {
 				r.newMarks, r.rank = r.newMarks+1, max(r.rank, rank)
 				if !r.store.Has(node) && !r.update.Holds(node) {
 					r.news.Missing = append(r.news.Missing, node)
+					r.absent = append(r.absent, yrs.Span{Client: node.Client, Start: node.Clock, End: node.Clock + 1})
 				}
 			}
 		}

@@ -76,16 +76,18 @@ type session struct {
 	*shared // nil for a connection's session
 	// passed counts the edits of a connection that are no longer in its log.
 	passed uint64
-	// premature lists the clients whose clocks the log deleted before they existed.
+	// premature lists the clients whose clocks the log deleted or marked before they existed.
 	premature []uint64
 	followers []*session // the sessions with an active link to this one, oldest first
 }
 
 // shared is what only a shared session has.
 type shared struct {
-	serial uint64
-	grants map[Key]grant
-	links  []link
+	// forkedAt is the hash of the snapshot at which it forked.
+	forkedAt string
+	serial   uint64
+	grants   map[Key]grant
+	links    []link
 	// merged holds, for other sessions, the version up to which this one is known to hold their log.
 	merged  map[*session]uint64
 	merges  map[mergeID]*merge // those into this session that wait

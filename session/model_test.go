@@ -88,6 +88,7 @@ type world struct {
 	m, other            *session.Machine
 	log                 [][]byte
 	shared, connections []*line
+	links               [][2]*line // source and target, released ones included
 	edits               int
 }
 
@@ -103,6 +104,9 @@ func newWorld(t *rapid.T) *world {
 	w.addShared(&line{name: session.Main})
 	w.do(t, grant(m, olga, session.Main, session.Anyone, session.Read))
 	w.shared[0].grants[-1] = session.Read
+	w.check(t)
+	w.fork(t)
+	w.check(t)
 	w.connect(t)
 	return w
 }
@@ -172,7 +176,8 @@ func (w *world) fork(t *rapid.T) {
 		return
 	}
 	w.addShared(l)
-	if point := must(w.m.ForkPoint(l.name)); fork.At != nil && !bytes.Equal(point.Bytes(), fork.At) {
+	point := must(w.m.ForkPoint(l.name))
+	if point.Hash() != must(w.m.Info(l.name)).ForkedAt || fork.At != nil && !bytes.Equal(point.Bytes(), fork.At) {
 		t.Fatalf("%s is not forked where it was asked to be", l.name)
 	}
 	if rapid.Bool().Draw(t, "open") {
@@ -270,6 +275,10 @@ func (w *world) merge(t *rapid.T) {
 func (w *world) trust(t *rapid.T) {
 	source, target := w.anySession(t), pick(t, w.shared)
 	state := rapid.SampledFrom([]session.LinkState{session.Active, session.Active, session.Paused, session.Released}).Draw(t, "state")
+	if state != session.Active && len(w.links) > 0 {
+		link := w.links[rapid.IntRange(0, len(w.links)-1).Draw(t, "link")]
+		source, target = link[0], link[1]
+	}
 	_, allowed := target.trusts[source]
 	if state == session.Active {
 		allowed = source != target && source.level(target.owner) >= session.Read
@@ -277,6 +286,7 @@ func (w *world) trust(t *rapid.T) {
 	if !expect(t, w.do(t, trust(w.m, keys[target.owner], target.name, home.With(source.name), state)), allowed) {
 		return
 	}
+	w.links = append(w.links, [2]*line{source, target})
 	if target.trusts[source] = state == session.Active; state == session.Released {
 		delete(target.trusts, source)
 	}
@@ -383,7 +393,7 @@ func TestSessionsFollowModel(t *testing.T) {
 		actions := map[string]func(*rapid.T){
 			"fork": w.fork, "connect": w.connect, "edit": w.edit, "edit more": w.edit, "edit still more": w.edit,
 			"send late": w.sendLate, "catch up": w.catchUp, "grant": w.grant, "merge": w.merge, "merge more": w.merge,
-			"trust": w.trust, "repeat": w.repeat, "restart": w.restart, "": w.check,
+			"trust": w.trust, "trust more": w.trust, "repeat": w.repeat, "restart": w.restart, "": w.check,
 		}
 		t.Repeat(actions)
 		w.finish(t)

@@ -13,6 +13,8 @@ type Info struct {
 	Owner  Key    `json:"owner"`
 	// Connection tells a connection's session from a shared one.
 	Connection bool `json:"connection,omitempty"`
+	// ForkedAt is the hash of a fork's [Machine.ForkPoint], which costs nothing to read here.
+	ForkedAt string `json:"forked_at,omitempty"`
 	// Version counts the edits that the session has taken.
 	Version uint64 `json:"version"`
 	// Waiting is the size in bytes of the edits that wait in a connection's session.
@@ -100,7 +102,7 @@ func (m *Machine) info(s *session) Info {
 		}
 		return info
 	}
-	info.Serial = s.serial
+	info.ForkedAt, info.Serial = s.forkedAt, s.serial
 	for key, g := range s.grants {
 		put(&info.Grants, key, g.level)
 	}
@@ -148,7 +150,7 @@ func (m *Machine) Diff(name string, sv doc.StateVector) ([]byte, error) {
 func (m *Machine) Snapshot(name string) (doc.Snapshot, error) { return snapshotOf(m.replicaOf(name)) }
 
 // ForkPoint returns the version at which a session left its parent: for a connection's
-// session, the parent as of its latest edit, and for [Main], the genesis.
+// session, the parent as of its latest edit, and for [Main], the genesis. It builds that version.
 func (m *Machine) ForkPoint(name string) (doc.Snapshot, error) {
 	s, err := m.find(name)
 	if err != nil {

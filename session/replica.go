@@ -29,8 +29,9 @@ type replica struct {
 	size   int
 	plan   *yrs.Plan
 	news   yrs.News
-	// The update's new marks: how many, and their highest rank.
+	// The update's new marks: how many, their highest rank, and the nodes that they lack.
 	newMarks, rank uint64
+	absent         []yrs.Span
 }
 
 func newReplica() *replica {

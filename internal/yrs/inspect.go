@@ -71,7 +71,8 @@ func (s *Store) inspectDelete(sp Span, n *News) {
 // store lacks. It reads only the first few bytes.
 func (s *Store) StartsNew(update []byte) bool {
 	r := reader{buf: update}
-	return r.uint() > 0 && r.uint() > 0 && !s.Has(ID{r.uint(), r.clock()}) && r.err == nil
+	sections, structs, first := r.uint(), r.uint(), ID{r.uint(), r.clock()}
+	return r.err == nil && sections > 0 && structs > 0 && !s.Has(first)
 }
 
 // Seek returns the range of structs that overlap sp, for [Update.Block].
