@@ -48,6 +48,7 @@ func (tx *Tx) locateAttr(e tree.Element, name string) (yrs.Branch, string, error
 }
 
 // InsertText inserts into a text node. An offset inside a surrogate pair moves to the pair's end.
+// In rich text, the new text has the marks of what stands before it.
 func (tx *Tx) InsertText(t tree.Text, offset int, text string) error {
 	b, err := tx.locateRange(t, offset, 0)
 	if err != nil {
@@ -86,8 +87,8 @@ func (tx *Tx) Remove(h tree.Handle) error {
 	if err != nil {
 		return err
 	}
-	if t := tx.d.tree; t.IsMain() && t.Parent(b) == t.Top() && t.Root() == b {
-		return errcode.TopLevel.Errorf("the root element cannot be removed")
+	if t := tx.d.tree; t.IsMain() && t.Parent(b) == t.Top() && t.Kind(b) == xmltree.Element {
+		return errcode.TopLevel.Errorf("a root element cannot be removed")
 	}
 	return tx.check(tx.d.tree.Remove(b))
 }

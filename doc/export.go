@@ -14,6 +14,9 @@ import (
 // made something that XML cannot hold, such as "--" in a comment, the output is
 // repaired so that it never becomes markup. Unless the document has exactly one
 // top-level element, an element xtxp:fragment is put around its nodes.
+//
+// A mark of rich text becomes an element of its name, with its value as JSON in
+// the attribute xtxp:mark, and an embed an element xtxp:embed.
 func (d *Doc) Export(w io.Writer) error {
 	return d.View(func(*tree.View) error { return xmlwrite.Write(w, d.tree) })
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/internal/xmlname"
 	"github.com/xtxp/xtxp/internal/xmltree"
 	"github.com/xtxp/xtxp/internal/yrs"
 )
@@ -158,10 +157,7 @@ func (v *View) Name(e Element) Name {
 // Attr returns the value of an attribute. One that another program stored as
 // a number, boolean, null, array or object reads as JSON.
 func (v *View) Attr(h Handle, name string) (string, bool) {
-	if expanded, err := xmlname.Expand(name); err == nil {
-		name = expanded
-	}
-	value, ok := v.tree().Attr(v.find(h), name)
+	value, ok := v.tree().Attr(v.find(h), attrKey(name))
 	return string(value), ok
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/framing"
 )
@@ -50,6 +51,11 @@ func stdinOnce(names ...string) error {
 	return nil
 }
 
+func isV2(update []byte) bool {
+	_, err := doc.FromV2(update)
+	return err == nil
+}
+
 // eachUpdate calls fn on every update in the UPDATE... arguments, in order.
 // Its errors say which update failed.
 func eachUpdate(cmd *cobra.Command, names []string, fn func(update []byte) error) error {
@@ -64,6 +70,8 @@ func eachUpdate(cmd *cobra.Command, names []string, fn func(update []byte) error
 		if !strings.HasSuffix(name, framing.Ext) {
 			if err := fn(data); errors.Is(err, errcode.MalformedUpdate) && bytes.HasPrefix(data, []byte("<")) {
 				return fmt.Errorf("%s: %w (if this is XML, run xtxp import on it first)", inputName(name), err)
+			} else if errors.Is(err, errcode.MalformedUpdate) && isV2(data) {
+				return fmt.Errorf("%s: %w (this is format v2: run xtxp compact --from v2 on it first)", inputName(name), err)
 			} else if err != nil {
 				return fmt.Errorf("%s: %w", inputName(name), err)
 			}

@@ -122,6 +122,7 @@ func (w *writer) doctype(b yrs.Branch, standalone bool) {
 		return
 	}
 	w.out.doctype(text)
+	w.noteRich(b)
 }
 
 // blank reports whether a top-level node is left out where it stands.
@@ -136,7 +137,7 @@ func (w *writer) isContent(b yrs.Branch) bool {
 	case xmltree.Element, xmltree.CDATA:
 		return true
 	case xmltree.Text:
-		return w.t.Store().Formatted(b) || strings.Trim(string(w.t.AppendText(nil, b, xmltree.EmbedRune)), xmlname.Space) != ""
+		return w.isRich(b) || strings.Trim(string(w.t.AppendText(nil, b, xmltree.EmbedRune)), xmlname.Space) != ""
 	}
 	return false
 }
@@ -200,6 +201,7 @@ func (w *writer) leaf(b yrs.Branch) {
 	case xmltree.Doctype:
 		w.out.comment(repairComment("DOCTYPE " + w.textOf(b)))
 	}
+	w.noteRich(b)
 }
 
 // cdata writes as many sections as text needs.

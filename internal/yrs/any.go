@@ -57,14 +57,19 @@ func (r *reader) skipAny(depth int) {
 	}
 }
 
-// int reads a signed number. It is a float so that -0 survives.
-func (r *reader) int() float64 {
+// signed reads a number and its sign, which zero has too.
+func (r *reader) signed() (n uint64, negative bool) {
 	first := r.byte()
-	n := uint64(first & 0x3f)
-	if first >= 0x80 {
+	if n = uint64(first & 0x3f); first >= 0x80 {
 		n |= r.uint() << 6
 	}
-	if first&0x40 != 0 {
+	return n, first&0x40 != 0
+}
+
+// int reads a signed number. It is a float so that -0 survives.
+func (r *reader) int() float64 {
+	n, negative := r.signed()
+	if negative {
 		return -float64(n)
 	}
 	return float64(n)

@@ -10,6 +10,7 @@ func (s *Store) Delete(r Ref) {
 				s.Show(r, false)
 			}
 			s.noteDeleted(it)
+			s.formatToggled(it)
 			if it.kind() == KindType {
 				stack = s.appendContents(stack, Branch(it.data))
 				if s.observer != nil {
@@ -43,7 +44,7 @@ func (s *Store) noteDeleted(it *item) {
 	c := s.clientOf(it)
 	sp := Span{c.id, it.clock, it.end()}
 	if s.Recording || s.local.client != nil {
-		s.changes.Deleted = appendSpan(s.changes.Deleted, sp)
+		s.changes.Deleted = appendSince(s.changes.Deleted, s.changes.cutDeleted, sp)
 	}
 	if s.local.client == nil { // a local transaction's deletes count once it ends
 		c.addDead(sp)

@@ -15,6 +15,7 @@ type indexNode struct {
 	slot    uint8 // the position among the parent's kids
 	n       uint8
 	leaf    bool
+	summed  uint8 // the parts of the node's summary that are up to date
 	weights [fanout]uint32
 	kids    [fanout]uint32
 }
@@ -114,7 +115,11 @@ func (s *Store) reweigh(r Ref, it *item, delta uint32) {
 }
 
 func (s *Store) addWeight(nd *indexNode, i int, delta uint32) {
-	for nd.weights[i] += delta; nd.parent != 0; nd.weights[i] += delta {
+	for {
+		nd.weights[i] += delta
+		if nd.summed = 0; nd.parent == 0 {
+			return
+		}
 		nd, i = s.nodes.at(nd.parent), int(nd.slot)
 	}
 }
@@ -172,7 +177,7 @@ func (s *Store) splitNode(br *branch, node uint32, keep int) uint32 {
 	up := s.nodes.at(upper)
 	up.n = uint8(copy(up.kids[:], nd.kids[keep:]))
 	copy(up.weights[:], nd.weights[keep:])
-	nd.n = uint8(keep)
+	nd.n, nd.summed = uint8(keep), 0
 	s.adopt(upper, 0)
 
 	moved := total - nd.weightBefore(keep)
@@ -199,6 +204,7 @@ func (s *Store) adopt(node uint32, from int) {
 func (s *Store) indexRemove(br *branch, r Ref) {
 	node := s.item(r).aux
 	i := s.nodes.at(node).position(r)
+	s.addWeight(s.nodes.at(node), i, 0) // for the summaries
 	for node != 0 {
 		nd := s.nodes.at(node)
 		copy(nd.kids[i:], nd.kids[i+1:nd.n])

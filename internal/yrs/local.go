@@ -80,6 +80,7 @@ func (s *Store) Rollback() {
 			s.resize(c.ref, it, c.length, c.size)
 		case opDelete:
 			it.bits &^= flagDeleted
+			s.formatToggled(it)
 			if !it.isEntry() && it.kind() != KindFormat && s.Type(it.parent).isText() {
 				s.Show(c.ref, true)
 			}
@@ -174,7 +175,7 @@ func (s *Store) Set(parent Branch, name []byte, kind Kind, content []byte) Ref {
 		return 0
 	}
 	key := s.keys.intern(name)
-	left := s.winner(parent, key)
+	left := s.Winner(parent, key)
 	return s.insert(s.local.client, &placement{parent: parent, key: key, entry: true, left: left, origin: left}, kind, content, 1)
 }
 

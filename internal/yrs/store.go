@@ -73,6 +73,7 @@ type Store struct {
 	firstWrites map[mapKey]Ref
 	nodes       table[indexNode]
 	freeNodes   []uint32
+	summaries   table[summary] // by node, for those of texts that were asked
 	siblings    map[spot][]sibling
 	queue       queue
 
@@ -91,23 +92,6 @@ func NewStore(observer Observer) *Store {
 	s.items.add() // index 0 means none
 	s.branches.add()
 	return s
-}
-
-// Changes is what the latest transaction or update did.
-type Changes struct {
-	Added, Deleted []Span
-	// Mangled lists the texts in which a surrogate pair was cut in two.
-	Mangled []Branch
-}
-
-// Changes returns the record of the latest change, valid until the next one.
-func (s *Store) Changes() *Changes { return &s.changes }
-
-// Empty reports whether nothing changed.
-func (c *Changes) Empty() bool { return len(c.Added) == 0 && len(c.Deleted) == 0 }
-
-func (c *Changes) reset() {
-	c.Added, c.Deleted, c.Mangled = reuse(c.Added), reuse(c.Deleted), reuse(c.Mangled)
 }
 
 // reuse empties a scratch slice, and lets go of one that a large edit grew.

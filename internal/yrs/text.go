@@ -19,19 +19,15 @@ func (s *Store) textBoundary(b Branch, offset uint32) (Ref, uint32) {
 }
 
 // InsertText inserts non-empty, valid UTF-8 at an offset of a text: after the
-// tombstones there, and before any formatting mark.
+// tombstones there, and with the marks of the character before it.
 func (s *Store) InsertText(b Branch, offset uint32, text string) {
-	right, _ := s.textBoundary(b, offset)
-	left := s.Last(b)
-	if right != 0 {
-		left = s.Left(right)
-	}
+	var left Ref
 	if s.Formatted(b) {
-		for r := left; r != 0 && !s.Shown(r); r = s.Left(r) {
-			if !s.Deleted(r) {
-				left = s.Left(r)
-			}
-		}
+		left = s.inheritingGap(b, offset)
+	} else if right, _ := s.textBoundary(b, offset); right != 0 {
+		left = s.Left(right)
+	} else {
+		left = s.Last(b)
 	}
 	content := []byte(text)
 	s.Insert(b, left, KindString, content, UTF16Len(content))
@@ -47,5 +43,8 @@ func (s *Store) DeleteText(b Branch, from, to uint32) {
 		if n > 0 {
 			r = s.NextShown(r)
 		}
+	}
+	if s.Formatted(b) && from < to {
+		s.tidyGap(b, from)
 	}
 }

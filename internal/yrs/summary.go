@@ -1,0 +1,229 @@
+package yrs
+
+import (
+	"maps"
+	"slices"
+	"unicode/utf8"
+)
+
+// A summary is what lies under a node of a text's index, besides its weight.
+// It is worked out when it is first read, so an edit only has to clear
+// indexNode.summed on its way up.
+type summary struct {
+	size extent
+	// formats has the last live Format item of each key.
+	formats []Ref
+}
+
+// The bits of indexNode.summed.
+const (
+	summedSize = 1 << iota
+	summedFormats
+)
+
+// A Unit is a way of counting text.
+type Unit uint8
+
+// The units. An embed counts as U+FFFC.
+const (
+	UTF16 Unit = iota
+	Runes
+	Bytes
+)
+
+// An extent is a length in each [Unit].
+type extent [3]int
+
+func (e *extent) add(other extent) {
+	for unit, n := range other {
+		e[unit] += n
+	}
+}
+
+// summaryOf returns a node's summary, and whether a part of it is stale, which the caller must then mend.
+func (s *Store) summaryOf(node uint32, part uint8) (_ *summary, stale bool) {
+	for s.summaries.n <= node {
+		s.summaries.add()
+	}
+	nd := s.nodes.at(node)
+	stale = nd.summed&part == 0
+	nd.summed |= part
+	return s.summaries.at(node), stale
+}
+
+// formatToggled accounts for a Format item that died or came back.
+func (s *Store) formatToggled(it *item) {
+	if it.kind() == KindFormat && !it.isEntry() && s.branch(it.parent).index != 0 {
+		s.addWeight(s.nodes.at(it.aux), 0, 0)
+	}
+}
+
+func (s *Store) itemSize(r Ref) extent {
+	it := s.item(r)
+	switch n := int(it.weight()); {
+	case it.kind() != KindString:
+		return extent{n, n, len(replacement) * n}
+	case n == 0 || it.size == it.length:
+		return extent{n, n, n}
+	default:
+		return extent{n, utf8.RuneCount(s.contentOf(it)), int(it.size)}
+	}
+}
+
+func (s *Store) kidSize(nd *indexNode, i int) extent {
+	if nd.leaf {
+		return s.itemSize(Ref(nd.kids[i]))
+	}
+	sum, stale := s.summaryOf(nd.kids[i], summedSize)
+	if stale {
+		kid := s.nodes.at(nd.kids[i])
+		sum.size = extent{}
+		for k := range int(kid.n) {
+			sum.size.add(s.kidSize(kid, k))
+		}
+	}
+	return sum.size
+}
+
+// Convert counts an offset of a text in another unit. One inside a character
+// moves to its end; ok is false for one past the end of the text.
+func (s *Store) Convert(b Branch, offset int, from, to Unit) (_ int, ok bool) {
+	r, at := s.seekUnit(s.branch(b), offset, from)
+	it, n := s.item(r), offset-at[from]
+	switch {
+	case r == 0:
+		return at[to], n == 0
+	case it.kind() != KindString:
+		each := extent{1, 1, len(replacement)}
+		return at[to] + (n+each[from]-1)/each[from]*each[to], true
+	case it.size == it.length:
+		return at[to] + n, true
+	}
+	for text := s.contentOf(it); at[from] < offset; {
+		_, width := utf8.DecodeRune(text)
+		at.add(extent{1 + width/4, 1, width})
+		text = text[width:]
+	}
+	return at[to], true
+}
+
+// seekUnit returns the item that holds an offset, or zero, and the length before it.
+func (s *Store) seekUnit(br *branch, offset int, unit Unit) (r Ref, before extent) {
+	if br.index == 0 {
+		r = br.first
+		for range shortWalk {
+			size := s.itemSize(r)
+			if r == 0 || offset < before[unit]+size[unit] {
+				return r, before
+			}
+			before.add(size)
+			r = s.Right(r)
+		}
+		s.buildIndex(br)
+	}
+	before = extent{}
+	for nd, i := s.nodes.at(br.index), 0; i < int(nd.n); {
+		switch size := s.kidSize(nd, i); {
+		case offset >= before[unit]+size[unit]:
+			before.add(size)
+			i++
+		case nd.leaf:
+			return Ref(nd.kids[i]), before
+		default:
+			nd, i = s.nodes.at(nd.kids[i]), 0
+		}
+	}
+	return 0, before
+}
+
+// lastFormats gathers, from right to left, the last live Format item of each key.
+type lastFormats map[string]Ref
+
+func (last lastFormats) offer(s *Store, r Ref) {
+	if it := s.item(r); it.kind() == KindFormat && !it.deleted() {
+		if key, _ := CutPrefixed(s.contentOf(it)); last[string(key)] == 0 {
+			last[string(key)] = r
+		}
+	}
+}
+
+// offerKids offers what is under the first n kids of a node.
+func (last lastFormats) offerKids(s *Store, nd *indexNode, n int) {
+	for _, kid := range slices.Backward(nd.kids[:n]) {
+		if nd.leaf {
+			last.offer(s, Ref(kid))
+			continue
+		}
+		for _, r := range s.formatsUnder(kid) {
+			last.offer(s, r)
+		}
+	}
+}
+
+func (s *Store) formatsUnder(node uint32) []Ref {
+	sum, stale := s.summaryOf(node, summedFormats)
+	if stale {
+		last, nd := lastFormats{}, s.nodes.at(node)
+		last.offerKids(s, nd, int(nd.n))
+		sum.formats = slices.AppendSeq(sum.formats[:0], maps.Values(last))
+	}
+	return sum.formats
+}
+
+// marksAfter returns the marks in force directly after an item of a text, or at its start.
+func (s *Store) marksAfter(r Ref) Marks {
+	last := lastFormats{}
+	for steps := 0; r != 0 && steps < shortWalk && s.branch(s.Parent(r)).index == 0; steps++ {
+		last.offer(s, r)
+		r = s.Left(r)
+	}
+	if r != 0 {
+		nd := s.leafOf(r)
+		for n := nd.position(r) + 1; ; nd, n = s.nodes.at(nd.parent), int(nd.slot) {
+			if last.offerKids(s, nd, n); nd.parent == 0 {
+				break
+			}
+		}
+	}
+	marks := Marks{}
+	for _, r := range last {
+		marks.apply(s.format(r))
+	}
+	return marks
+}
+
+// leafOf returns the leaf that holds an item of a list, building the index if need be.
+func (s *Store) leafOf(r Ref) *indexNode {
+	if br := s.branch(s.Parent(r)); br.index == 0 {
+		s.buildIndex(br)
+	}
+	return s.nodes.at(s.item(r).aux)
+}
+
+// nextLive returns r or the first item of its text after it that is no tombstone, or zero.
+func (s *Store) nextLive(r Ref) Ref {
+	for range shortWalk {
+		if r == 0 || !s.Deleted(r) {
+			return r
+		}
+		r = s.Right(r)
+	}
+	if r == 0 {
+		return 0
+	}
+	nd := s.leafOf(r)
+	for i := nd.position(r); ; {
+		switch {
+		case i == int(nd.n) && nd.parent == 0:
+			return 0
+		case i == int(nd.n):
+			nd, i = s.nodes.at(nd.parent), int(nd.slot)+1
+		case nd.leaf && !s.Deleted(Ref(nd.kids[i])):
+			return Ref(nd.kids[i])
+		case !nd.leaf && (nd.weights[i] > 0 || len(s.formatsUnder(nd.kids[i])) > 0):
+			nd, i = s.nodes.at(nd.kids[i]), 0
+		default:
+			i++
+		}
+	}
+}

@@ -1,0 +1,173 @@
+package yrs
+
+import (
+	"encoding/binary"
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/xtxp/xtxp/errcode"
+)
+
+// maxSafe is the highest integer that JavaScript can tell from its neighbours.
+const maxSafe = 1<<53 - 1
+
+// ValueOf returns a caller's value in the types of [DecodeAny]. With onlyJSON
+// it refuses what JSON would change: bytes, BigInts, NaN and the infinities.
+func ValueOf(v any, onlyJSON bool) (any, error) { return valueOf(reflect.ValueOf(v), onlyJSON, 0) }
+
+func valueOf(v reflect.Value, onlyJSON bool, depth int) (any, error) {
+	if v.Kind() == reflect.Interface {
+		v = v.Elem()
+	}
+	switch kind := v.Kind(); {
+	case kind == reflect.Invalid:
+		return nil, nil //nolint:nilnil // null is a value
+	case kind == reflect.Bool:
+		return v.Bool(), nil
+	case kind == reflect.String:
+		return v.String(), checkUTF8(v.String())
+	case v.CanInt() || v.CanUint() || v.CanFloat():
+		return numberOf(v, onlyJSON)
+	case kind == reflect.Slice && v.Type().Elem().Kind() == reflect.Uint8:
+		if !onlyJSON {
+			return v.Bytes(), nil
+		}
+	case kind == reflect.Slice || kind == reflect.Array || kind == reflect.Map && v.Type().Key().Kind() == reflect.String:
+		if depth == MaxAnyDepth {
+			return nil, errcode.LimitExceeded.Errorf("a value nests deeper than %d, or holds itself", MaxAnyDepth)
+		}
+		return collectionOf(v, onlyJSON, depth+1)
+	}
+	return nil, errcode.InvalidValue.Errorf("a value of type %v cannot be stored here", v.Type())
+}
+
+func numberOf(v reflect.Value, onlyJSON bool) (any, error) {
+	if v.CanFloat() {
+		if f := v.Float(); !onlyJSON || !math.IsNaN(f) && !math.IsInf(f, 0) {
+			return f, nil
+		}
+	} else if v.CanInt() || v.Uint() <= math.MaxInt64 {
+		n := v.Convert(reflect.TypeFor[int64]()).Int()
+		if -maxSafe <= n && n <= maxSafe {
+			return float64(n), nil
+		}
+		if !onlyJSON {
+			return n, nil
+		}
+	}
+	return nil, errcode.InvalidValue.Errorf("the number %v cannot be stored here unchanged", v)
+}
+
+func collectionOf(v reflect.Value, onlyJSON bool, depth int) (_ any, err error) {
+	if v.Kind() != reflect.Map {
+		array := make([]any, v.Len())
+		for i := 0; i < len(array) && err == nil; i++ {
+			array[i], err = valueOf(v.Index(i), onlyJSON, depth)
+		}
+		return array, err
+	}
+	object := make(map[string]any, v.Len())
+	for at := v.MapRange(); err == nil && at.Next(); {
+		key := at.Key().String()
+		if err = checkUTF8(key); err == nil {
+			object[key], err = valueOf(at.Value(), onlyJSON, depth)
+		}
+	}
+	return object, err
+}
+
+func checkUTF8(s string) error {
+	if !utf8.ValidString(s) {
+		return errcode.InvalidValue.Errorf("the string %.40q is not UTF-8", s)
+	}
+	return nil
+}
+
+// AppendAny appends a value from [ValueOf] as Yjs writes it, with an object's keys sorted.
+func AppendAny(dst []byte, v any) []byte {
+	switch v := v.(type) {
+	case string:
+		return AppendAnyString(dst, v)
+	case bool:
+		if v {
+			return append(dst, anyTrue)
+		}
+		return append(dst, anyFalse)
+	case float64:
+		return appendAnyNumber(dst, v)
+	case int64:
+		return binary.BigEndian.AppendUint64(append(dst, anyBigInt), uint64(v))
+	case []byte:
+		return AppendPrefixed(append(dst, anyBytes), v)
+	case []any:
+		dst = appendUint(append(dst, anyArray), uint64(len(v)))
+		for _, element := range v {
+			dst = AppendAny(dst, element)
+		}
+		return dst
+	case map[string]any:
+		dst = appendUint(append(dst, anyObject), uint64(len(v)))
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			dst = AppendAny(AppendPrefixed(dst, key), v[key])
+		}
+		return dst
+	}
+	return append(dst, anyNull)
+}
+
+func appendAnyNumber(dst []byte, n float64) []byte {
+	switch {
+	case n == math.Trunc(n) && math.Abs(n) <= math.MaxInt32:
+		return appendSigned(append(dst, anyInt), uint64(math.Abs(n)), math.Signbit(n))
+	case float64(float32(n)) == n:
+		return binary.BigEndian.AppendUint32(append(dst, anyFloat32), math.Float32bits(float32(n)))
+	}
+	return binary.BigEndian.AppendUint64(append(dst, anyFloat64), math.Float64bits(n))
+}
+
+// SetValue writes a value from [ValueOf] under a key. As in Yjs, bytes are content of their own kind.
+func (s *Store) SetValue(parent Branch, name string, v any) {
+	if b, ok := v.([]byte); ok {
+		s.Set(parent, []byte(name), KindBinary, AppendPrefixed(nil, b))
+	} else {
+		s.Set(parent, []byte(name), KindAny, AppendAny(nil, v))
+	}
+}
+
+// GetValue returns the value under a key, with no [Undefined] in it: that is
+// null in an array, and absent elsewhere.
+func (s *Store) GetValue(parent Branch, name string) (any, bool) {
+	r := s.Get(parent, name)
+	if s.Kind(r) == KindBinary {
+		b, _ := CutPrefixed(s.Content(r))
+		return slices.Clone(b), true
+	}
+	return defined(s.Value(r))
+}
+
+func defined(v any) (_ any, ok bool) {
+	switch v := v.(type) {
+	case Undefined:
+		return nil, false
+	case []any:
+		for i := range v {
+			v[i], _ = defined(v[i])
+		}
+	case map[string]any:
+		for key := range v {
+			if v[key], ok = defined(v[key]); !ok {
+				delete(v, key)
+			}
+		}
+	}
+	return v, true
+}
+
+// JSONValue decodes the JSON of a mark or an embed. A number out of range makes it null.
+func JSONValue(text string) any {
+	v, _ := defined(decodeJSON([]byte(text)))
+	return v
+}

@@ -1,0 +1,114 @@
+package tree
+
+import (
+	"encoding/json"
+
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/xmltree"
+	"github.com/xtxp/xtxp/internal/yrs"
+)
+
+// A Position is a place between two characters or two children that stays put
+// while others edit: a relative position of Yjs. It is comparable, and means
+// the same on every replica. The zero Position is nowhere.
+//
+// As JSON it has the form that Yjs editors put in their awareness state.
+type Position struct{ p yrs.Position }
+
+// A Side tells which of its two neighbours a [Position] stays with when something is inserted between them.
+type Side bool
+
+// The sides.
+const (
+	Right Side = false // as the start of a range does; Yjs's default
+	Left  Side = true  // as the end of a range does
+)
+
+// Position returns the position of an offset of a text, or of an index among a node's children.
+func (v *View) Position(h Handle, index int, side Side) (Position, error) {
+	t, b := v.tree(), v.find(h)
+	if !t.Visible(b) {
+		return Position{}, errcode.NodeGone.Errorf("%v is not in the document", NodeOf(h))
+	}
+	if n := int(t.Store().Count(b)); index < 0 || index > n {
+		return Position{}, errcode.OutOfRange.Errorf("index %d in %v, which has length %d", index, NodeOf(h), n)
+	}
+	return Position{t.Store().PositionAt(b, uint32(index), bool(side))}, nil
+}
+
+// Locate returns the node that a position is in, and its offset or index there.
+// If its neighbour was deleted or moved away, it is where that stood. ok is
+// false if the node is not in the document, or the neighbour has not arrived.
+func (v *View) Locate(p Position) (n Node, index int, ok bool) {
+	t := v.tree()
+	b, i := t.Store().Locate(p.p)
+	if t.Kind(b) == xmltree.None || !t.Visible(b) {
+		return Node{}, 0, false
+	}
+	return v.node(b), int(i), true
+}
+
+// ParsePosition reads what [Position.Bytes] or Y.encodeRelativePosition wrote.
+func ParsePosition(data []byte) (Position, error) {
+	p, err := yrs.DecodePosition(data)
+	return Position{p}, err
+}
+
+// Bytes returns the position as Yjs encodes it; nil for the zero Position.
+func (p Position) Bytes() []byte { return p.p.Encode() }
+
+type positionJSON struct {
+	Type  *idJSON `json:"type,omitempty"`
+	Root  *string `json:"tname,omitempty"`
+	Item  *idJSON `json:"item,omitempty"`
+	Assoc float64 `json:"assoc"`
+}
+
+type idJSON struct {
+	Client uint64 `json:"client"`
+	Clock  uint32 `json:"clock"`
+}
+
+// MarshalJSON writes what Y.createRelativePositionFromJSON reads; null for the zero Position.
+func (p Position) MarshalJSON() ([]byte, error) {
+	var out positionJSON
+	switch id := idJSON(p.p.ID); p.p.Anchor {
+	case yrs.NoAnchor:
+		return []byte("null"), nil
+	case yrs.AnchorItem:
+		out.Item = &id
+	case yrs.AnchorRoot:
+		out.Root = &p.p.Root
+	case yrs.AnchorType:
+		out.Type = &id
+	}
+	if p.p.Left {
+		out.Assoc = -1
+	}
+	return json.Marshal(out)
+}
+
+// UnmarshalJSON reads what Y.relativePositionToJSON wrote. Null changes nothing.
+func (p *Position) UnmarshalJSON(text []byte) error {
+	var in *positionJSON
+	if err := json.Unmarshal(text, &in); err != nil {
+		return errcode.MalformedPosition.Errorf("%w", err)
+	}
+	if in == nil {
+		return nil
+	}
+	read := yrs.Position{Left: in.Assoc < 0}
+	switch {
+	case in.Item != nil:
+		read.Anchor, read.ID = yrs.AnchorItem, yrs.ID(*in.Item)
+	case in.Root != nil:
+		read.Anchor, read.Root = yrs.AnchorRoot, *in.Root
+	case in.Type != nil:
+		read.Anchor, read.ID = yrs.AnchorType, yrs.ID(*in.Type)
+	}
+	if read.Anchor == yrs.NoAnchor || read.ID.Client > yrs.MaxClient {
+		return errcode.MalformedPosition.Errorf("a position needs an item, a tname or a type, with a client below 2^53")
+	}
+	p.p = read
+	return nil
+}
