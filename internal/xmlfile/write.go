@@ -27,17 +27,17 @@ func Write(out io.Writer, top *Node) error {
 			continue
 		}
 		if begun && n.LaidOut {
-			w.WriteString(n.Lead)
+			w.put(n.Lead)
 		} else if begun {
-			w.WriteByte('\n')
+			w.put("\n")
 		}
 		w.node(n)
 		begun = true
 	}
 	if top.LaidOut {
-		w.WriteString(top.Source.text)
+		w.put(top.Source.text)
 	} else {
-		w.WriteByte('\n')
+		w.put("\n")
 	}
 	return w.Flush()
 }
@@ -66,9 +66,9 @@ func (w *writer) usable(s Source) bool {
 	return s.text != "" && (s.doctype == 0 || s.doctype == w.doctype)
 }
 
-func (w *writer) strings(parts ...string) {
+func (w *writer) put(parts ...string) {
 	for _, s := range parts {
-		w.WriteString(s)
+		_, _ = w.WriteString(s) // Flush reports it
 	}
 }
 
@@ -84,17 +84,17 @@ func (w *writer) node(top *Node) {
 			f.name = w.startTag(n)
 			if n.First == nil {
 				if end := n.Source.text; end == "" || strings.HasSuffix(end, "/>") {
-					w.WriteString(cmp.Or(end, "/>"))
+					w.put(cmp.Or(end, "/>"))
 				} else {
-					w.strings(end, "</", f.name, ">")
+					w.put(end, "</", f.name, ">")
 				}
 				w.scope.Truncate(f.scope)
 				break
 			}
 			if end := n.Source.text; end == "" || strings.HasSuffix(end, "/>") {
-				w.WriteByte('>')
+				w.put(">")
 			} else {
-				w.WriteString(end)
+				w.put(end)
 			}
 			open, n = append(open, f), n.First
 		}
@@ -102,7 +102,7 @@ func (w *writer) node(top *Node) {
 		for ; n != top && n.Next == nil; n = n.Parent {
 			f := open[len(open)-1]
 			open = open[:len(open)-1]
-			w.strings("</", f.name, ">")
+			w.put("</", f.name, ">")
 			w.scope.Truncate(f.scope)
 		}
 		if n == top {
@@ -116,24 +116,24 @@ func (w *writer) leaf(n *Node) {
 	case tree.KindText:
 		// After other text, a literal ">" could complete "]]>".
 		if w.usable(n.Source) && (!n.Prev.Is(tree.KindText) || !strings.Contains(n.Text, ">")) {
-			w.WriteString(n.Source.text)
+			w.put(n.Source.text)
 		} else {
 			xmlwrite.EscapeText(w.Writer, n.Text)
 		}
 	case tree.KindComment:
-		w.strings("<!--", n.Text, "-->")
+		w.put("<!--", n.Text, "-->")
 	case tree.KindCDATA:
-		w.strings("<![CDATA[", n.Text, "]]>")
+		w.put("<![CDATA[", n.Text, "]]>")
 	case tree.KindDoctype:
-		w.strings("<!DOCTYPE ", n.Text, ">")
+		w.put("<!DOCTYPE ", n.Text, ">")
 	case tree.KindDecl:
-		w.WriteString(cmp.Or(n.Source.text, "<?xml "+n.Text+"?>"))
+		w.put(cmp.Or(n.Source.text, "<?xml "+n.Text+"?>"))
 	case tree.KindPI:
-		w.strings("<?", n.Name)
+		w.put("<?", n.Name)
 		if n.Text != "" {
-			w.strings(" ", n.Text)
+			w.put(" ", n.Text)
 		}
-		w.WriteString("?>")
+		w.put("?>")
 	}
 }
 
@@ -145,7 +145,7 @@ func (w *writer) startTag(n *Node) string {
 	name := w.qualify(n.Name, n.Prefix, false, outer)
 	// An element in no namespace can overrule its own default declaration.
 	overruled := len(w.added) > 0 && w.added[0].Name == "xmlns"
-	w.strings("<", name)
+	w.put("<", name)
 	lead := " "
 	for i := range n.Attrs {
 		a := &n.Attrs[i]
@@ -163,14 +163,14 @@ func (w *writer) startTag(n *Node) string {
 }
 
 func (w *writer) attr(lead, name string, a *Attr) {
-	w.strings(lead, name)
+	w.put(lead, name)
 	if w.usable(a.Source) {
-		w.WriteString(a.Source.text)
+		w.put(a.Source.text)
 		return
 	}
-	w.WriteString(`="`)
+	w.put(`="`)
 	xmlwrite.EscapeValue(w.Writer, a.Value)
-	w.WriteByte('"')
+	w.put(`"`)
 }
 
 // qualify returns a name as it must be written, with the wanted prefix if

@@ -53,14 +53,14 @@ func (d *differ) node(old, n *xmlfile.Node, depth int) {
 		switch was := inOld(a.Name); {
 		case a.IsDeclaration():
 		case was == nil:
-			setOption(d.emitValue("add", d.sel(old), a.Value), "type", "@"+d.attrName(a))
+			setOption(d.emitValue("add", d.sel(old), a.Value), "type", "@"+d.name(a.Name, a.Prefix))
 		case was.Value != a.Value:
-			d.emitValue("replace", d.sel(old)+"/@"+d.attrName(a), a.Value)
+			d.emitValue("replace", d.sel(old)+"/@"+d.name(a.Name, a.Prefix), a.Value)
 		}
 	}
 	for _, a := range old.Attrs {
 		if !a.IsDeclaration() && inNew(a.Name) == nil {
-			d.emit("remove", d.sel(old)+"/@"+d.attrName(a))
+			d.emit("remove", d.sel(old)+"/@"+d.name(a.Name, a.Prefix))
 		}
 	}
 	for _, a := range old.Attrs {

@@ -61,9 +61,13 @@ func (o *output) bind(prefix, uri string) {
 }
 
 // prefix returns a prefix for uri: the wanted one, unless that has another meaning.
+// It is never empty, since not every reader applies the default namespace to selectors.
 func (o *output) prefix(want, uri string) string {
+	if want == "" {
+		want, _ = xmlname.FixedPrefix(uri)
+	}
 	bound, taken := o.scope.URI(want)
-	if taken && bound == uri {
+	if want != "" && taken && bound == uri {
 		return want
 	}
 	if usual, ok := o.scope.Prefix(uri, true); taken && ok {
@@ -77,11 +81,12 @@ func (o *output) prefix(want, uri string) string {
 	return want
 }
 
-func (o *output) attrName(a xmlfile.Attr) string {
-	if uri, local := xmlname.Split(a.Name); uri != "" {
-		return o.prefix(a.Prefix, uri) + ":" + local
+// name returns an expanded name as selectors write it.
+func (o *output) name(expanded, prefix string) string {
+	if uri, local := xmlname.Split(expanded); uri != "" {
+		return o.prefix(prefix, uri) + ":" + local
 	}
-	return a.Name
+	return expanded
 }
 
 // sel returns the selector of a node of the old document.
@@ -101,7 +106,7 @@ func (d *differ) elementStep(n *xmlfile.Node) string {
 	name, position := "*", d.positions.Of(n).OfKind
 	uri, _ := xmlname.Split(n.Name)
 	if def, _ := d.scope.URI(""); uri != "" || def == "" {
-		name, position = xmlfile.Qualified(n.Name, d.prefix(n.Prefix, uri)), d.positions.Of(n).OfName
+		name, position = d.name(n.Name, n.Prefix), d.positions.Of(n).OfName
 	}
 	if n.Parent.Kind == tree.KindTop {
 		if mate := d.matching.New[n]; mate.Name != n.Name {

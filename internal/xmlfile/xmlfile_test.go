@@ -1,0 +1,52 @@
+package xmlfile
+
+import (
+	"strings"
+	"testing"
+)
+
+var layouts = []string{
+	"<?xml version='1.0'  encoding='utf-8' ?>\n\n<!-- <a> --><a\n\tb = '>\"'\n\tc=\"&#x41;\n\" ></a>\n\n",
+	`<!DOCTYPE a [<!ENTITY e "]>"><!-- ' -->]><a b="&e;">&e;&#62;<![CDATA[<]]><?p <?><b /></a>`,
+	`<p:a xmlns:p="u" xmlns:q="u" q:b="1"><q:c xmlns="v"><d/></q:c></p:a>`,
+}
+
+func rewrite(t *testing.T, top *Node) string {
+	t.Helper()
+	var b strings.Builder
+	if err := Write(&b, top); err != nil {
+		t.Fatal(err)
+	}
+	return b.String()
+}
+
+func TestLayoutSurvives(t *testing.T) {
+	for _, want := range layouts {
+		for _, input := range []string{want, "\uFEFF" + strings.ReplaceAll(want, "\n", "\r\n")} {
+			top, err := Read(strings.NewReader(input))
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got := rewrite(t, top.Clone()); got != want {
+				t.Errorf("got %q, want %q", got, want)
+			}
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	for _, s := range layouts {
+		f.Add(s)
+	}
+	f.Add(`<!DOCTYPE a [<!ENTITY e "<b/>"><!ENTITY n ""><!ATTLIST a xmlns CDATA "u" t ID #IMPLIED>]><a t=" x ">&n;<c/>&e;</a>`)
+	f.Fuzz(func(t *testing.T, input string) {
+		top, err := Read(strings.NewReader(input))
+		if err != nil {
+			return
+		}
+		written := rewrite(t, top)
+		if again, err := Read(strings.NewReader(written)); err != nil || !Equal(top, again, SameContent) {
+			t.Fatalf("it was written as %q: %v", written, err)
+		}
+	})
+}
