@@ -108,11 +108,8 @@ func findVersion(m *session.Machine, key session.Key, now doc.Snapshot, version 
 		return doc.ParseSnapshot(data)
 	}
 	for _, info := range m.Sessions(key) {
-		if info.Connection || info.Parent == "" {
-			continue
-		}
-		if at, err := m.ForkPoint(info.Name); err == nil && at.Hash() == version {
-			return at, nil
+		if info.ForkedAt == version {
+			return m.ForkPoint(info.Name)
 		}
 	}
 	return now, errcode.UnknownSnapshot.Errorf("%s is not the hash of the present version or of a fork point: ask for the whole snapshot, as Content-Location gave it", version)
