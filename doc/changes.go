@@ -39,6 +39,15 @@ func (d *Doc) changes() []Change {
 	return c.out
 }
 
+// everything returns the changes that build the document from nothing.
+func (d *Doc) everything() []Change {
+	d.tree.Resolve()
+	d.log = xmltree.Log{FirstNew: d.tree.Top() + 1} // the top is the first branch
+	c := comparison{Doc: d}
+	c.placements()
+	return c.out
+}
+
 func (c *comparison) shownBefore(b yrs.Branch) yrs.Ref {
 	if b >= c.log.FirstNew {
 		return 0
@@ -83,7 +92,9 @@ func (c *comparison) wasVisible(b yrs.Branch) bool {
 }
 
 // stayed reports whether a node was in the document and still is.
-func (c *comparison) stayed(b yrs.Branch) bool { return c.wasVisible(b) && c.tree.Visible(b) }
+func (c *comparison) stayed(b yrs.Branch) bool {
+	return b < c.log.FirstNew && c.tree.Visible(b) && (len(c.before) == 0 || c.wasVisible(b))
+}
 
 // placements reports the nodes that have a new place, from the top down and
 // from left to right: each then lands by a parent and sibling that are final.

@@ -101,7 +101,11 @@ func TestFailedEditChangesNothingAndTheTransactionGoesOn(t *testing.T) {
 
 func TestNewDocumentIsLinked(t *testing.T) {
 	d := doc.New()
+	undo := d.NewUndo()
 	u := update(t, d, func(tx *doc.Tx) error { _, err := tx.InsertXML(tx.Top(), 0, "<r/>"); return err })
+	if undone, err := undo.Undo(); undone != nil || err != nil {
+		t.Errorf("the root's creation was undone: %v", err)
+	}
 	peer, err := doc.Load(u)
 	if noError(t, err); peer.Profile() != doc.Linked || canonicalOf(t, peer) != "<r/>" {
 		t.Errorf("got %v %s", peer.Profile(), canonicalOf(t, peer))
@@ -127,6 +131,25 @@ func TestCutPairReachesTheMirror(t *testing.T) {
 	noError(t, cmp.Or(err, d.Apply(between)))
 	if same(t, "the mirror", m.top, current(d), true); canonicalOf(t, d) != "<r>a\uFFFD-\uFFFDb</r>" {
 		t.Errorf("got %s", canonicalOf(t, d))
+	}
+}
+
+func TestMoveIntoAnUnshownElementIsARemoval(t *testing.T) {
+	d := replicasOf(t, "<r><s/><!--c--></r>", doc.Linked, 1)[0]
+	m := newMirror(d)
+	// An element inside the comment, 0:2, and in it a mark for <s/>.
+	noError(t, d.Apply([]byte("\x01\x02\x09\x00\x07\x00\x00\x02\x03\x01e\x07\x00\x09\x00\x03\x0dxtxp:at 0 1 1\x00")))
+	if same(t, "the mirror", m.top, current(d), true); canonicalOf(t, d) != "<r><!--c--></r>" {
+		t.Errorf("got %s", canonicalOf(t, d))
+	}
+}
+
+func TestHandlesMayBeEmbedded(t *testing.T) {
+	type shape struct{ tree.Element }
+	d := replicasOf(t, "<r><s/></r>", doc.Linked, 1)[0]
+	update(t, d, func(tx *doc.Tx) error { return tx.Remove(&shape{child(tx, 0)}) })
+	if got := canonicalOf(t, d); got != "<r/>" {
+		t.Errorf("got %s", got)
 	}
 }
 

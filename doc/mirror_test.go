@@ -87,11 +87,9 @@ type mirror struct {
 }
 
 func newMirror(d *doc.Doc) *mirror {
-	m := &mirror{top: current(d), nodes: map[tree.Node]*plainNode{}}
-	for _, n := range m.top.all() {
-		m.nodes[n.handle] = n
-	}
-	d.Subscribe(m.follow)
+	top := &plainNode{handle: current(d).handle, kind: tree.KindTop}
+	m := &mirror{top: top, nodes: map[tree.Node]*plainNode{top.handle: top}}
+	d.Follow(m.follow)
 	return m
 }
 

@@ -39,9 +39,25 @@ func (d *Doc) OnUpdate(fn func(update []byte, origin any)) (cancel func()) {
 	return d.subscribe(&subscriber{onUpdate: fn})
 }
 
+// Follow is [Doc.Subscribe] with a first event that inserts all that the
+// document already holds. A mirror that starts empty misses nothing, even while others edit.
+func (d *Doc) Follow(fn func(Event)) (cancel func()) {
+	d.mu.Lock()
+	defer d.unlock()
+	s := &subscriber{onEvent: fn}
+	if changes := d.everything(); len(changes) > 0 {
+		d.queue = append(d.queue, notice{to: s, event: Event{Changes: changes}})
+	}
+	return d.add(s)
+}
+
 func (d *Doc) subscribe(s *subscriber) func() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	return d.add(s)
+}
+
+func (d *Doc) add(s *subscriber) (cancel func()) {
 	d.subscribers = append(d.subscribers, s)
 	return func() {
 		d.mu.Lock()

@@ -20,7 +20,8 @@ type Tx struct {
 
 // Update runs fn as one transaction, and returns the update that other
 // replicas need, or nil if nothing changed. If fn returns an error or panics,
-// the document is as it was before.
+// the document is as it was before; drop the handles of nodes that it
+// inserted, since later edits reuse their IDs.
 func (d *Doc) Update(fn func(*Tx) error) ([]byte, error) {
 	d.mu.Lock()
 	defer d.unlock()
@@ -54,6 +55,9 @@ func (d *Doc) transact(self *Undo, fn func(*Tx) error) ([]byte, error) {
 		return nil, err
 	}
 	tx.d, d.options.clock = nil, d.store.NextID().Clock
+	if len(d.undos) > 0 {
+		d.tree.EndLog()
+	}
 	d.store.End()
 	update := d.store.EncodeChanges()
 	if update != nil {

@@ -8,8 +8,9 @@ import (
 
 // An Undo takes back a replica's own transactions, and leaves other people's
 // edits alone: an attribute that someone has overwritten since, or a node that
-// someone has moved, stays as they left it. Each undo and redo is a new edit,
-// with an update for the peers. It is safe for concurrent use.
+// someone has moved or put another into, stays as they left it.
+//
+// Each undo and redo is a new edit, with an update for the peers. It is safe for concurrent use.
 type Undo struct {
 	d          *Doc
 	origins    []any
@@ -118,5 +119,5 @@ func (u *Undo) observe(by *Undo, origin any) {
 		*steps = append(*steps, xmltree.Step{})
 	}
 	u.joining = u.groups > 0 && by != u
-	(*steps)[len(*steps)-1].Add(u.d.store.Changes(), &u.d.log)
+	u.history.Add(&(*steps)[len(*steps)-1], &u.d.log, by == u)
 }

@@ -180,3 +180,58 @@ Feature: Undo and redo
     And everyone syncs
     And Ana undoes
     Then in the end everyone sees `<svg><circle id="c"/><g id="a"/><rect id="r" x="0"/><text id="t">abc</text></svg>`
+
+  @UNDO-2
+  Scenario: Undoing a drag goes back to what someone else wrote in the middle of it
+    When Ana sets x to `1` on #r
+    And everyone syncs
+    And Ben sets x to `ben` on #r
+    And everyone syncs
+    And in the same undo step Ana sets x to `2` on #r
+    And Ana undoes
+    Then in the end everyone sees `<svg><g id="a"/><rect id="r" x="ben"/><text id="t">abc</text></svg>`
+
+  @UNDO-2
+  Scenario: An attribute that someone else has set and removed since stays removed
+    When Ana clears x on #r
+    And everyone syncs
+    And Ben sets x to `ben` on #r
+    And Ben clears x on #r
+    And everyone syncs
+    And Ana undoes
+    Then in the end everyone sees `<svg><g id="a"/><rect id="r"/><text id="t">abc</text></svg>`
+
+  @UNDO-2
+  Scenario: Undoing a move keeps what someone else did to the node afterwards
+    When Ana moves #r into #a at 0
+    And everyone syncs
+    And Ben sets fill to `red` on #r
+    And everyone syncs
+    And Ana undoes
+    Then in the end everyone sees `<svg><g id="a"/><rect fill="red" id="r" x="0"/><text id="t">abc</text></svg>`
+
+  @UNDO-2
+  Scenario: Undoing a move does not bring back a node that someone else removed
+    When Ana moves #r into #a at 0
+    And everyone syncs
+    And Ben removes #r
+    And everyone syncs
+    And Ana undoes
+    Then in the end everyone sees `<svg><g id="a"/><text id="t">abc</text></svg>`
+
+  @UNDO-2
+  Scenario: A new group stays once someone else has put a shape into it
+    When Ana inserts `<g id="n"/>` into #a at 0
+    And everyone syncs
+    And Ben moves #r into #n at 0
+    And everyone syncs
+    And Ana undoes
+    Then in the end everyone sees `<svg><g id="a"><g id="n"><rect id="r" x="0"/></g></g><text id="t">abc</text></svg>`
+
+  @UNDO-1 @UNDO-4
+  Scenario: A shape that was moved into a new group and removed with it comes back alone
+    When Ana inserts `<g id="n"/>` into #a at 0
+    And in the same undo step Ana moves #r into #n at 0
+    And in the same undo step Ana removes #n
+    And Ana undoes
+    Then in the end everyone sees `<svg><g id="a"/><rect id="r" x="0"/><text id="t">abc</text></svg>`

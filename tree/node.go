@@ -60,22 +60,17 @@ type Element struct{ Node }
 // A Text is the handle of a text node.
 type Text struct{ Node }
 
-// A Handle is a [Node], an [Element] or a [Text].
+// A Handle is a [Node], an [Element] or a [Text], or a type of yours that embeds one.
 type Handle interface{ handle() Node }
 
 func (n Node) handle() Node { return n }
 
 // NodeOf returns the node that a handle names.
 func NodeOf(h Handle) Node {
-	switch h := h.(type) { // calling h.handle would move every argument to the heap
-	case Node:
-		return h
-	case Element:
-		return h.Node
-	case Text:
-		return h.Node
+	if h == nil {
+		return Node{}
 	}
-	return Node{}
+	return h.handle()
 }
 
 // ID returns the node's ID. [View.Top] has none.

@@ -18,6 +18,10 @@ type Log struct {
 	FirstNew yrs.Branch
 	// Shifts are in order. One from zero is a local insert; what it holds is not listed.
 	Shifts []Shift
+
+	// parts holds the local transaction up to its latest plain move, and cut how many shifts that was.
+	parts []part
+	cut   int
 }
 
 // A Shift says that a node is no longer shown at one item, but at another. Zero is nowhere.
@@ -30,7 +34,7 @@ type Shift struct {
 func (t *Tree) Record(l *Log) {
 	if l != nil {
 		t.Resolve()
-		l.FirstNew, l.Shifts = yrs.Branch(len(t.nodes)), l.Shifts[:0]
+		*l = Log{FirstNew: yrs.Branch(len(t.nodes)), Shifts: l.Shifts[:0]}
 	}
 	t.log, t.store.Recording = l, l != nil
 }
@@ -84,8 +88,20 @@ func (t *Tree) Move(b, parent yrs.Branch, left yrs.Ref) (yrs.Branch, error) {
 		return b, t.place(b, parent, left)
 	}
 	c := copier{src: t, dst: t, sorted: true}
+	move := part{from: t.ShownAt(b), node: b}
+	if t.log != nil {
+		t.cutPart()
+		c.copied = func(r yrs.Ref, to yrs.ID) {
+			move.moved = append(move.moved, redirect{t.store.ID(r), to, t.store.Len(r)})
+		}
+	}
 	moved := t.store.BranchOf(c.copy(t.store.ItemOf(b), parent, left))
-	return moved, t.Remove(b)
+	err := t.Remove(b)
+	if t.log != nil {
+		t.store.Changes().Cut() // to undo, the copy is the same node
+		t.log.parts, t.log.cut = append(t.log.parts, move), len(t.log.Shifts)
+	}
+	return moved, err
 }
 
 // Remove takes a node out of the document.

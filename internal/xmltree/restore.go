@@ -85,6 +85,9 @@ func (rs *restorer) attributes(p pair) {
 // text deletes what was typed since, and copies back what was deleted since.
 func (rs *restorer) text(p pair) {
 	past, s := rs.src.store, rs.dst.store
+	if !s.Formatted(p.now) && bytes.Equal(rs.src.AppendText(nil, p.past, "\xff"), rs.dst.AppendText(nil, p.now, "\xfe")) {
+		return // the same text, and no embeds
+	}
 	var kept []yrs.Span
 	for old := past.First(p.past); old != 0; old = past.Right(old) {
 		if id := past.ID(old); !past.Deleted(old) {

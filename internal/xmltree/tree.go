@@ -75,7 +75,7 @@ type Tree struct {
 	top, removed, meta yrs.Branch
 	main               bool // top is MainRoot
 	nodes              []node
-	// buried tells that some node was created inside a type that is never shown.
+	// buried tells that a node or mark lies inside an element that is never shown.
 	buried bool
 
 	resolver
@@ -130,6 +130,7 @@ func (o *observer) Added(b yrs.Branch) bool {
 	n.parent = s.Parent(r)
 	parent := &t.nodes[n.parent]
 	_, isEntry := s.Key(r)
+	t.buried = t.buried || parent.kind > Top && parent.flags&flagChild == 0
 	switch s.Type(b) {
 	case yrs.TypeXMLText:
 		n.kind = Text
@@ -152,7 +153,6 @@ func (o *observer) Added(b yrs.Branch) bool {
 			t.claimMarks(b)
 		}
 	}
-	t.buried = t.buried || !inRoot && parent.flags&flagChild == 0
 	return n.shown != 0
 }
 

@@ -109,14 +109,20 @@ func (s *Store) Formatted(b Branch) bool { return s.branch(b).formatted }
 
 // NextShown returns r if it is shown, or else the next item of its list that is.
 func (s *Store) NextShown(r Ref) Ref {
-	for r != 0 {
+	for range shortWalk {
 		it := s.item(r)
-		if it.bits&flagShown != 0 {
-			break
+		if r == 0 || it.bits&flagShown != 0 {
+			return r
 		}
 		r = it.right
 	}
-	return r
+	if b := s.Parent(r); r != 0 {
+		if rank := s.Rank(r); rank < s.Count(b) {
+			r, _ = s.Seek(b, rank)
+			return r
+		}
+	}
+	return 0
 }
 
 // Show sets whether an item of a list counts towards indexes.

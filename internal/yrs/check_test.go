@@ -63,7 +63,7 @@ func (s *Store) checkBranch(t fataler, b Branch) {
 	}
 	for _, r := range s.Entries(b) {
 		key, _ := s.Key(r)
-		if s.Right(r) != 0 || s.winner(b, key) != r {
+		if s.Right(r) != 0 || s.Winner(b, key) != r {
 			t.Fatalf("branch %d: item %d is not the winner of its key", b, r)
 		}
 		for left := s.Left(r); left != 0; r, left = left, s.Left(left) {

@@ -102,15 +102,8 @@ func (u *Update) normalize() error {
 // joinSections encodes u again by way of an empty store's queue, which keeps each clock once.
 func (u *Update) joinSections() ([]byte, error) {
 	s := NewStore(nil)
-	for _, sec := range u.Sections {
-		c := s.clients.ensure(sec.Client)
-		if err := s.checkClashes(c, u, sec); err != nil {
-			return nil, err
-		}
-		s.parkSection(c, u, sec.From, sec.To)
-	}
-	for _, sp := range u.Deletes {
-		s.parkDelete(sp)
+	if err := s.parkUpdate(u); err != nil {
+		return nil, err
 	}
 	return s.Diff(nil), nil
 }
@@ -145,6 +138,9 @@ func (u *Update) accept(r *reader, client uint64, p *packed) uint32 {
 	} else if p.hasFirst() && p.originClient == client && p.originClock >= p.clock ||
 		p.info&infoRight != 0 && p.rightClient == client && p.rightClock >= p.clock {
 		r.fail("item %d:%d refers to a later clock of its own client", client, p.clock)
+	}
+	if Kind(p.info & infoKind).collected() { // deleted, whatever the delete set says
+		u.Deletes = appendSpan(u.Deletes, Span{client, p.clock, p.clock + p.length})
 	}
 	u.content += int(p.size)
 	return p.clock + p.length

@@ -114,6 +114,21 @@ func TestClashes(t *testing.T) {
 	}
 }
 
+func TestDeletionsThatTheDeleteSetLeavesOut(t *testing.T) {
+	for name, updates := range map[string][]string{
+		"collected":     {"01 01 01 00 04 01 01 72 02 6162 00", "01 01 01 00 00 01 00"},
+		"run of writes": {"01 01 01 00 28 01 01 72 01 6b 02 78 79 00"},
+	} {
+		s := NewStore(nil)
+		for _, update := range updates {
+			mustApply(t, s, unhex(update))
+		}
+		if s.check(t); !slices.Equal(s.DeleteSet(), []Span{{1, 0, 1}}) {
+			t.Errorf("%s: deleted %v", name, s.DeleteSet())
+		}
+	}
+}
+
 func TestPendingSaysWhatItWaitsFor(t *testing.T) {
 	s := NewStore(nil)
 	mustApply(t, s, unhex(samples["gap"]), unhex("00 01 09 01 04 02"))

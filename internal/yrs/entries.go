@@ -88,14 +88,14 @@ func (s *Store) Get(b Branch, name string) Ref {
 
 // Entry is Get for an interned key.
 func (s *Store) Entry(b Branch, k Key) Ref {
-	if r := s.winner(b, k); r != 0 && !s.Deleted(r) {
+	if r := s.Winner(b, k); r != 0 && !s.Deleted(r) {
 		return r
 	}
 	return 0
 }
 
-// winner returns the last item under a key, or zero.
-func (s *Store) winner(b Branch, k Key) Ref {
+// Winner returns the last item under a key, deleted or not, or zero.
+func (s *Store) Winner(b Branch, k Key) Ref {
 	entries := s.Entries(b)
 	for _, r := range entries[:min(len(entries), smallMap)] {
 		if Key(s.item(r).aux) == k {

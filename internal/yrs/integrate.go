@@ -66,7 +66,7 @@ func (s *Store) newItem(c *client, kind Kind, length uint32) (Ref, *item) {
 
 func (s *Store) advanceClock(c *client, length uint32) {
 	if s.Recording || s.local.client != nil {
-		s.changes.Added = appendSpan(s.changes.Added, Span{c.id, c.next, c.next + length})
+		s.changes.Added = appendSince(s.changes.Added, s.changes.cutAdded, Span{c.id, c.next, c.next + length})
 	}
 	c.next += length
 }
@@ -112,6 +112,9 @@ func (s *Store) insert(c *client, at *placement, kind Kind, content []byte, leng
 	}
 	if length > longRun {
 		s.chop(r)
+	}
+	if at.entry && length > 1 { // a run of writes to one key: each overwrote the one before
+		s.deleteRange(c, c.next-length, c.next-1)
 	}
 	return r
 }
@@ -200,7 +203,7 @@ func (s *Store) chain(r Ref, it *item) {
 // firstWrite returns the leftmost item under a key. Only concurrent first
 // writes ask for it, so it is remembered for their keys alone.
 func (s *Store) firstWrite(b Branch, k Key) Ref {
-	r := s.winner(b, k)
+	r := s.Winner(b, k)
 	if r == 0 {
 		return 0
 	}

@@ -119,6 +119,15 @@ func (s *Store) Left(r Ref) Ref { return s.item(r).left }
 // Right returns the item after r in its list or map entry.
 func (s *Store) Right(r Ref) Ref { return s.item(r).right }
 
+// Origin returns the item that ends with r's origin, or zero.
+func (s *Store) Origin(r Ref) Ref {
+	it := s.item(r)
+	if o := s.item(it.origin); it.origin != 0 && it.originClock >= o.end() {
+		return s.clientOf(o).holding(it.originClock)
+	}
+	return it.origin
+}
+
 // Parent returns the branch that holds an item; zero for a GC struct.
 func (s *Store) Parent(r Ref) Branch { return s.item(r).parent }
 
@@ -137,13 +146,4 @@ func (s *Store) contentOf(it *item) []byte {
 		return s.content.get(s.branch(Branch(it.data)).data, it.size)
 	}
 	return s.content.get(it.data, it.size)
-}
-
-// originItem returns the item that now holds the origin of it, or the zero item.
-func (s *Store) originItem(it *item) *item {
-	o := s.item(it.origin)
-	if it.origin != 0 && it.originClock >= o.end() {
-		return s.item(s.clientOf(o).holding(it.originClock))
-	}
-	return o
 }

@@ -279,6 +279,25 @@ func TestCrowdedSpotFollowsModel(t *testing.T) {
 	})
 }
 
+// Clients that keep inserting at one index make the scan start from the right.
+func TestRepeatedInsertsAtOneIndexFollowModel(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		replicas := newReplicas(5)
+		pick := func() *replica { return replicas[rapid.IntRange(0, 4).Draw(t, "replica")] }
+		for round := range 8 {
+			r := pick()
+			at := min(len(r.list("").live()), rapid.IntRange(0, 1).Draw(t, "index"))
+			for i := range rapid.IntRange(1, 20).Draw(t, "inserts") {
+				r.insertText(at, string(rune('Ā'+20*round+i)))
+			}
+			if r.randomEdit(t); rapid.Bool().Draw(t, "pulls") {
+				pick().pull(t, r)
+			}
+		}
+		converge(t, replicas)
+	})
+}
+
 func TestIndexFollowsSlice(t *testing.T) {
 	r := newReplicas(1)[0]
 	var want []byte

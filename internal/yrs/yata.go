@@ -19,8 +19,9 @@ type spot struct {
 }
 
 // A sibling is a signpost: one of many items that were inserted at one spot.
-// Such items lie in the order of their clients, and no origin link crosses
-// another, so a scan may start at any of them that has a lower client.
+// No origin link crosses another, and none of these items precedes one with the
+// same origin and a lower client. So a scan may start at any item before its
+// right origin that has its origin and a lower client.
 type sibling struct {
 	client uint64
 	ref    Ref
@@ -53,6 +54,11 @@ func (s *Store) findLeft(c *client, at *placement) Ref {
 		return left
 	}
 
+	if sibling := s.lastSibling(c, &here); sibling != 0 {
+		left, _, _ = s.scan(c, &here, at.origin, sibling, -1)
+		return left
+	}
+
 	signposts := s.siblings[here]
 	i, _ := slices.BinarySearchFunc(signposts, c.id, func(sib sibling, id uint64) int { return cmp.Compare(sib.client, id) })
 	left = at.origin
@@ -67,6 +73,24 @@ func (s *Store) findLeft(c *client, at *placement) Ref {
 		s.siblings[here] = slices.Insert(signposts, i, passed.last)
 	}
 	return left
+}
+
+// lastSibling looks just before a spot's right origin for an item that a scan
+// may start at. It finds one when several clients each keep inserting at the front.
+func (s *Store) lastSibling(c *client, here *spot) Ref {
+	right := s.item(here.rightOrigin)
+	if right.parent != here.parent || right.isEntry() || here.entry {
+		return 0
+	}
+	for r, hops := right.left, 0; r != 0 && hops < longScan; r, hops = s.Origin(r), hops+1 {
+		if it := s.item(r); s.startsAt(it, here) {
+			if s.clientOf(it).id < c.id {
+				return r
+			}
+			break
+		}
+	}
+	return 0
 }
 
 // passed counts the siblings that a scan went beyond.
@@ -93,7 +117,7 @@ func (s *Store) scan(c *client, here *spot, left, r Ref, limit int) (_ Ref, p pa
 			if twin {
 				p = passed{p.count + 1, sibling{id, r}}
 			}
-		} else if origin := s.originItem(o); o.origin != 0 && origin.bits&flagScanned != 0 {
+		} else if origin := s.item(s.Origin(r)); o.origin != 0 && origin.bits&flagScanned != 0 {
 			follow = origin.bits&flagConflicting == 0
 		} else {
 			r = 0
