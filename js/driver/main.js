@@ -22,11 +22,11 @@ const commands = new Map(modules.flatMap((module) => Object.entries(module)))
 const replicas = new Map()
 
 /** @param {{ do: string, id: number }} request */
-function answer(request) {
+async function answer(request) {
   try {
     const command = commands.get(request.do)
     if (!command) throw new Error(`there is no command ${request.do}`)
-    return command(request, replicas.get(request.id), replicas) ?? {}
+    return (await command(request, replicas.get(request.id), replicas)) ?? {}
   } catch (error) {
     const { code, stack } = /** @type {Error & { code?: string }} */ (error)
     return { failure: stack, code }
@@ -34,5 +34,5 @@ function answer(request) {
 }
 
 for await (const line of createInterface({ input: process.stdin })) {
-  process.stdout.write(`${JSON.stringify(answer(JSON.parse(line)))}\n`)
+  process.stdout.write(`${JSON.stringify(await answer(JSON.parse(line)))}\n`)
 }

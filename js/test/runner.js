@@ -6,6 +6,7 @@ import * as prng from 'lib0/prng'
 import * as Y from 'yjs'
 import { Tree, attributes, canonical, documentHash, idOf, importXML, snapshot, snapshotHash } from '../src/index.js'
 import { READER, fromHex, newTree, shuffled, toHex, updateOf } from './helpers.js'
+import { runRich } from './rich.js'
 
 /** @import { Node } from '../src/index.js' */
 /** @typedef {Record<string, any>} Json */
@@ -326,6 +327,7 @@ export const operationOf = (vector) => vector.operation ?? ['rounds', 'outcomes'
 /** @type {Map<string, (vector: Json) => Promise<void>>} */
 const OPERATIONS = new Map([
   ['import', runImport],
+  ['rich', runRich],
   ['script', runScript],
   ['updates', runUpdates],
   ['rounds', runPublished],

@@ -9,8 +9,8 @@ import { operationOf, run } from './runner.js'
 const LEFT_OUT = {
   operations: ['session', 'outcomes'],
   steps: ['undo', 'redo', 'group', 'restore'],
-  fields: ['export_contains', 'export_reads_as', 'pending_limit', 'xml_hex'],
-  // Yjs applies updates and builds forks, and importXML takes text that is already decoded.
+  fields: ['export_contains', 'export_reads_as', 'pending_limit', 'xml_hex', 'root'],
+  // Yjs takes the steps of rich vectors, applies updates and builds forks, and importXML takes text that is already decoded.
   errors: ['malformed_update', 'client_clash', 'malformed_snapshot', 'unknown_snapshot', 'content_collected', 'unknown_encoding'],
 }
 
@@ -18,11 +18,12 @@ const LEFT_OUT = {
 function leftOut(vector) {
   const operation = operationOf(vector)
   if (LEFT_OUT.operations.includes(operation)) return `the operation ${operation}`
+  if (vector.covers?.includes('POS-3')) return 'positions among moved children, which Yjs counts without the tree layer'
   let reason = ''
   JSON.stringify(vector, (key, value) => {
     if (LEFT_OUT.fields.includes(key)) reason ||= `the field ${key}`
-    if (key === 'do' && LEFT_OUT.steps.includes(value)) reason ||= `the step ${value}`
-    if (key === 'error' && LEFT_OUT.errors.includes(value)) reason ||= `the error ${value}`
+    if (key === 'do' && operation !== 'rich' && LEFT_OUT.steps.includes(value)) reason ||= `the step ${value}`
+    if (key === 'error' && (operation === 'rich' || LEFT_OUT.errors.includes(value))) reason ||= `the error ${value}`
     return value
   })
   return reason

@@ -11,7 +11,7 @@ use serde_json::Value;
 use walkdir::WalkDir;
 
 // What is not the plain profile of a stock Yrs program. Anything else that the runner does not know fails.
-const LEFT_OUT_OPERATIONS: &[&str] = &["session"];
+const LEFT_OUT_OPERATIONS: &[&str] = &["rich", "session"];
 const LEFT_OUT_STEPS: &[&str] = &["undo", "redo", "group", "restore", "hold", "set_held"];
 const LEFT_OUT_FIELDS: &[&str] =
     &["error", "outcomes", "xml_hex", "pending_limit", "duplicate_ids", "export_contains", "export_reads_as"];
