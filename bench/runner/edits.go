@@ -69,11 +69,18 @@ func setAttr(t *trial) check {
 	return replayed(genesis, updates)
 }
 
+// A patch is one keystroke.
+type patch struct {
+	at, deleted int
+	inserted    string
+}
+
 func typeText(t *trial) check {
-	type patch struct {
-		at, deleted int
-		inserted    string
-	}
+	return typeWith(t, func(tx *doc.Tx, text tree.Text, p patch) error { return tx.InsertText(text, p.at, p.inserted) }, nil)
+}
+
+// typeWith replays the keystrokes, and times them unless it has something to time afterwards.
+func typeWith(t *trial, insert func(*doc.Tx, tree.Text, patch) error, afterwards func(*tree.View, tree.Text)) check {
 	var patches []patch
 	for _, p := range t.script().Patches {
 		patches = append(patches, patch{int(p[0].(float64)), int(p[1].(float64)), p[2].(string)})
@@ -87,14 +94,23 @@ func typeText(t *trial) check {
 		return err
 	}))
 	var updates [][]byte
-	t.timed(func() {
+	replay := func() {
 		updates = edits(d, patches, func(tx *doc.Tx, p patch) error {
 			if p.deleted > 0 {
 				try(tx.DeleteText(text, p.at, p.deleted))
 			}
-			return tx.InsertText(text, p.at, p.inserted)
+			return insert(tx, text, p)
 		})
-	})
+	}
+	if afterwards == nil {
+		t.timed(replay)
+		return replayed(genesis, updates)
+	}
+	replay()
+	try(d.View(func(v *tree.View) error {
+		t.timed(func() { afterwards(v, text) })
+		return nil
+	}))
 	return replayed(genesis, updates)
 }
 
