@@ -129,7 +129,8 @@ func export(state []byte, root string, wanted, now doc.Snapshot) ([]byte, error)
 	return xml.Bytes(), err
 }
 
-func etag(s doc.Snapshot) string { return `"` + s.Hash() + `"` }
+// etag is weak because a snapshot fixes the tree, and not the bytes of its export.
+func etag(s doc.Snapshot) string { return `W/"` + s.Hash() + `"` }
 
 // hasETag spares the export for the usual conditional request.
 // [http.ServeContent] decides them all.

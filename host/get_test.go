@@ -32,13 +32,13 @@ func TestGet(t *testing.T) {
 
 	first := get(hosttest.Path, "")
 	etag := first.header.Get("ETag")
-	if want := strings.Replace(hosttest.Drawing, ">", ` x="1">`, 1) + "\n"; first.body != want || etag != `"`+p.Doc().Snapshot().Hash()+`"` {
+	if want := strings.Replace(hosttest.Drawing, ">", ` x="1">`, 1) + "\n"; first.body != want || etag != `W/"`+p.Doc().Snapshot().Hash()+`"` {
 		t.Fatalf("got %v", first)
 	}
 	if !strings.Contains(first.header.Get("Content-Security-Policy"), "sandbox") {
 		t.Error("a document's scripts would run on the host's origin")
 	}
-	for _, match := range []string{etag, `"other", W/` + etag} {
+	for _, match := range []string{etag, `"other", ` + etag[2:]} {
 		if got := get(hosttest.Path+"@main", match); got.status != http.StatusNotModified || got.header.Get("ETag") != etag {
 			t.Errorf("unchanged: %v", got)
 		}
@@ -52,7 +52,7 @@ func TestGet(t *testing.T) {
 	}
 	remove()
 	last := get(hosttest.Path, "")
-	hash := func(r reply) string { return strings.Trim(r.header.Get("ETag"), `"`) }
+	hash := func(r reply) string { return strings.Trim(r.header.Get("ETag"), `W/"`) }
 	for path, want := range map[string]reply{
 		strings.TrimPrefix(first.header.Get("Content-Location"), "./"): first,
 		hosttest.Path + "@" + hash(pinned):                             pinned,
