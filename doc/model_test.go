@@ -2,6 +2,7 @@ package doc_test
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -196,6 +197,10 @@ func TestReplicasFollowModelAndEvents(t *testing.T) {
 			same(t, "the mirror", mirrors[i].top, current(d), true)
 			if same(t, "at the end", current(d), current(docs[0]), true); d.Snapshot() != docs[0].Snapshot() {
 				t.Fatalf("the snapshots differ")
+			}
+			var got, want strings.Builder
+			if noError(t, cmp.Or(d.Export(&got), docs[0].Export(&want))); got.String() != want.String() {
+				t.Fatalf("the exports differ:\n%s\n%s", &got, &want)
 			}
 		}
 	})

@@ -161,7 +161,8 @@ func (v *View) Attr(h Handle, name string) (string, bool) {
 	return string(value), ok
 }
 
-// Attrs yields a node's attributes, in the order in which the replica first saw their names.
+// Attrs yields a node's attributes in source order, then those that others
+// added. The order is the same on every replica.
 func (v *View) Attrs(h Handle) iter.Seq2[Name, string] {
 	b := v.find(h)
 	return func(yield func(Name, string) bool) {

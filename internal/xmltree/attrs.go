@@ -2,7 +2,9 @@ package xmltree
 
 import (
 	"bytes"
+	"cmp"
 	"iter"
+	"slices"
 	"strconv"
 
 	"github.com/xtxp/xtxp/internal/yrs"
@@ -32,16 +34,36 @@ func (t *Tree) Attr(b yrs.Branch, name string) ([]byte, bool) {
 	return nil, false
 }
 
-// Attrs yields the key and text of each attribute, in the order in which the
-// replica first saw their names. The loop body may edit attributes.
+// Attrs yields the key and text of each attribute, in an order that is the same
+// on every replica: by the ID of its first write, the element's creator first.
+// The loop body may edit attributes.
 func (t *Tree) Attrs(b yrs.Branch) iter.Seq2[yrs.Key, []byte] {
 	return func(yield func(yrs.Key, []byte) bool) {
-		for i := range len(t.store.Entries(b)) {
-			r := t.store.Entries(b)[i]
-			if t.store.Deleted(r) {
+		s := t.store
+		if len(s.Entries(b)) == 0 {
+			return
+		}
+		type slot struct {
+			first yrs.ID
+			index int
+		}
+		creator, slots := t.Handle(b).client, make([]slot, 0, 16)
+		for i, r := range s.Entries(b) {
+			first := s.ID(s.FirstWrite(r))
+			if first.Client++; first.Client == creator+1 {
+				first.Client = 0
+			}
+			slots = append(slots, slot{first, i})
+		}
+		slices.SortFunc(slots, func(a, b slot) int {
+			return cmp.Or(cmp.Compare(a.first.Client, b.first.Client), cmp.Compare(a.first.Clock, b.first.Clock))
+		})
+		for _, slot := range slots {
+			r := s.Entries(b)[slot.index]
+			if s.Deleted(r) {
 				continue
 			}
-			key, _ := t.store.Key(r)
+			key, _ := s.Key(r)
 			if text, ok := t.AttrText(r); ok && !yield(key, text) {
 				return
 			}

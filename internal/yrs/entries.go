@@ -110,6 +110,31 @@ func (s *Store) Winner(b Branch, k Key) Ref {
 	return 0
 }
 
+// firstWrite returns the leftmost item under a key, or zero.
+func (s *Store) firstWrite(b Branch, k Key) Ref { return s.FirstWrite(s.Winner(b, k)) }
+
+// FirstWrite returns the leftmost item under the key of a winner. A long way there is remembered.
+func (s *Store) FirstWrite(r Ref) Ref {
+	it := s.item(r)
+	for range smallMap {
+		if it.left == 0 {
+			return r
+		}
+		r, it = it.left, s.item(it.left)
+	}
+	key := mapKey{it.parent, Key(it.aux)}
+	if s.firstWrites[key] == 0 {
+		for it.left != 0 {
+			r, it = it.left, s.item(it.left)
+		}
+		if s.firstWrites == nil {
+			s.firstWrites = map[mapKey]Ref{}
+		}
+		s.firstWrites[key] = r
+	}
+	return s.firstWrites[key]
+}
+
 // replaceWinner gives the slot of old, the winner of its key, to r.
 func (s *Store) replaceWinner(b Branch, k Key, old, r Ref) {
 	entries := s.Entries(b)
@@ -156,4 +181,5 @@ func (s *Store) dropEntry(b Branch, br *branch, k Key) {
 		br.slots = 0
 	}
 	delete(s.slotOf, mapKey{b, k})
+	delete(s.firstWrites, mapKey{b, k})
 }

@@ -182,7 +182,9 @@ func (s *Store) linkEntry(r Ref, it *item, parent *branch) {
 	}
 	if it.right = s.firstWrite(it.parent, Key(it.aux)); it.right != 0 {
 		s.item(it.right).left = r
-		s.firstWrites[mapKey{it.parent, Key(it.aux)}] = r
+		if key := (mapKey{it.parent, Key(it.aux)}); s.firstWrites[key] != 0 {
+			s.firstWrites[key] = r
+		}
 		return
 	}
 	s.addEntry(it.parent, parent, Key(it.aux), r)
@@ -198,24 +200,4 @@ func (s *Store) chain(r Ref, it *item) {
 	} else {
 		s.replaceWinner(it.parent, Key(it.aux), it.left, r)
 	}
-}
-
-// firstWrite returns the leftmost item under a key. Only concurrent first
-// writes ask for it, so it is remembered for their keys alone.
-func (s *Store) firstWrite(b Branch, k Key) Ref {
-	r := s.Winner(b, k)
-	if r == 0 {
-		return 0
-	}
-	if first, ok := s.firstWrites[mapKey{b, k}]; ok {
-		return first
-	}
-	for s.item(r).left != 0 {
-		r = s.item(r).left
-	}
-	if s.firstWrites == nil {
-		s.firstWrites = map[mapKey]Ref{}
-	}
-	s.firstWrites[mapKey{b, k}] = r
-	return r
 }
