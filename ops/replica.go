@@ -17,6 +17,8 @@ import (
 // Whatever the file lacks is removed. If the file was made from an earlier
 // version, apply it to [doc.Doc.At] that version and merge the update.
 //
+// The marks and embeds that an export shows are passed over: they stay as they are.
+//
 // A replica cannot rename its root element or gain a DOCTYPE: both are
 // errors with the code top_level. Its XML declaration stays as it is.
 func ApplyFile(d *doc.Doc, file io.Reader) (update []byte, err error) {
@@ -25,6 +27,7 @@ func ApplyFile(d *doc.Doc, file io.Reader) (update []byte, err error) {
 		return nil, err
 	}
 	return d.Update(func(tx *doc.Tx) error {
+		xmlfile.Flatten(want, tx.View)
 		current := xmlfile.FromView(tx.View)
 		return treeedit.Apply(tx, current, want, treediff.Match(current, want))
 	})

@@ -9,7 +9,8 @@
 // editor's next one will build on it.
 //
 // Saves without a marker are compared with the last such save, or with the file
-// as it was when watching began.
+// as it was when watching began. They prove nothing about what the editor had
+// seen, so they take back nothing that others have done since then.
 package filesync
 
 import (
@@ -24,6 +25,7 @@ import (
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/internal/xmlfile"
+	"github.com/xtxp/xtxp/tree"
 )
 
 // Interval is how often [File.Run] looks at the file and the replica.
@@ -38,6 +40,7 @@ type File struct {
 	doc      *doc.Doc
 	disk     disk
 	versions versions
+	others   others
 	notify   func(string)
 
 	known []byte        // the content last read as a save, or written
@@ -71,12 +74,38 @@ func Open(d *doc.Doc, path string, notify func(message string)) (*File, error) {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 	}
+	if err := f.recall(s); err != nil {
+		return nil, err
+	}
 	if f.known = data; s.tree != nil {
 		if err := f.take(s, s.marker != unmarked); err != nil {
 			return nil, err
 		}
 	}
 	return f, f.publish()
+}
+
+// recall finds the oldest content that an editor can hold: what the file had
+// when it was first watched. Whatever the document has gained since may be the
+// work of others.
+func (f *File) recall(s save) error {
+	oldest := f.versions.tree(firstWatched)
+	if oldest == nil {
+		current, err := f.current()
+		if err != nil {
+			return err
+		}
+		if oldest = current; s.tree != nil {
+			oldest = s.tree.Clone()
+			identify(oldest, current)
+		}
+		if err := f.versions.set(firstWatched, oldest); err != nil {
+			return err
+		}
+	}
+	f.others.work = map[tree.ID]*work{}
+	f.others.accept(oldest)
+	return nil
 }
 
 // Run calls [File.Step] until ctx ends, and takes any last save. A step that
@@ -173,6 +202,11 @@ func (f *File) publish() error {
 	if !f.recheck && f.doc.Snapshot() == f.checked {
 		return nil
 	}
+	current, err := f.current()
+	if err != nil {
+		return err
+	}
+	f.others.observe(current)
 	var exported bytes.Buffer
 	v, err := capture(f.doc, &exported)
 	if err != nil {
@@ -184,6 +218,9 @@ func (f *File) publish() error {
 	}
 	content := top.Clone()
 	strip(content)
+	if err := f.flatten(content); err != nil {
+		return err
+	}
 	if f.shown == nil || !xmlfile.Equal(f.shown, content, xmlfile.SameContent) {
 		marker, err := f.versions.add(v)
 		if err != nil {

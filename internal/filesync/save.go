@@ -21,6 +21,9 @@ const markerTarget = "xtxp-version"
 // unmarked is the marker of a file that has none.
 const unmarked = ""
 
+// firstWatched stands for the file as it first was. No file can hold this marker.
+const firstWatched = "?>"
+
 // A save is content that an editor wrote.
 type save struct {
 	data   []byte
@@ -58,6 +61,13 @@ func contentOf(v *tree.View) *xmlfile.Node {
 	return top
 }
 
+func (f *File) flatten(top *xmlfile.Node) error {
+	return f.doc.View(func(v *tree.View) error {
+		xmlfile.Flatten(top, v)
+		return nil
+	})
+}
+
 // marked returns a document's bytes with one marker, at the start.
 func marked(top *xmlfile.Node, marker string) ([]byte, error) {
 	for n := range top.Children() {
@@ -73,6 +83,9 @@ func marked(top *xmlfile.Node, marker string) ([]byte, error) {
 
 // take turns a save into edits, if its marker is to be trusted and is known.
 func (f *File) take(s save, trusted bool) error {
+	if err := f.flatten(s.tree); err != nil {
+		return err
+	}
 	f.shown, f.recheck = nil, true
 	if s.marker != unmarked {
 		f.shown = s.tree.Clone()
@@ -93,14 +106,19 @@ func (f *File) take(s save, trusted bool) error {
 	var result *treemerge.Result
 	_, err := f.doc.Update(func(tx *doc.Tx) error {
 		current := contentOf(tx.View)
+		session := match(base, current)
+		if f.others.observe(current); s.marker == unmarked {
+			f.others.protect(base, session, saved)
+		}
 		result = treemerge.Merge(base,
-			treemerge.Side{Tree: current, Matching: match(base, current)},
+			treemerge.Side{Tree: current, Matching: session},
 			treemerge.Side{Tree: s.tree, Matching: saved})
 		return treeedit.Apply(tx, current, result.Tree, treediff.MatchIDs(current, result.Tree))
 	})
 	if err != nil {
 		return f.keep(s.data, fmt.Sprintf("cannot be applied (%v)", err))
 	}
+	f.others.accept(result.Tree)
 	for n := range s.tree.All() {
 		if out := result.Node(n); out != nil {
 			n.ID, n.HasID = out.ID, out.HasID
@@ -127,19 +145,29 @@ func (f *File) take(s save, trusted bool) error {
 // adopt takes a save whose base is unknown. Any difference might be someone
 // else's work, so it edits nothing, but later saves can be compared with it.
 func (f *File) adopt(s save) error {
-	var current *xmlfile.Node
-	if err := f.doc.View(func(v *tree.View) error { current = contentOf(v); return nil }); err != nil {
+	current, err := f.current()
+	if err != nil {
 		return err
 	}
-	for n, old := range treediff.Match(current, s.tree).Old {
-		n.ID, n.HasID = old.ID, old.HasID
-	}
+	identify(s.tree, current)
 	if !xmlfile.Equal(current, s.tree, xmlfile.SameContent) {
 		if err := f.keep(s.data, "differs from the session, and does not come from a known version of it"); err != nil {
 			return err
 		}
 	}
 	return f.versions.set(s.marker, s.tree)
+}
+
+// identify gives a file's nodes the IDs of those in current that they seem to be.
+func identify(file, current *xmlfile.Node) {
+	for n, old := range treediff.Match(current, file).Old {
+		n.ID, n.HasID = old.ID, old.HasID
+	}
+}
+
+func (f *File) current() (top *xmlfile.Node, err error) {
+	err = f.doc.View(func(v *tree.View) error { top = contentOf(v); return nil })
+	return top, err
 }
 
 // keep copies content that is about to be overwritten, and says why.
@@ -157,7 +185,7 @@ func (f *File) keep(data []byte, why string) error {
 // very end. A file that is cut off there is well-formed, but only half written.
 func restoreTail(base, saved *xmlfile.Node) {
 	from, to := base.Child(tree.KindElement), saved.Child(tree.KindElement)
-	if from == nil {
+	if from == nil || to == nil {
 		return
 	}
 	for from, to = from.Next, to.Next; to != nil; from, to = from.Next, to.Next {

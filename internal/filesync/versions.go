@@ -79,8 +79,11 @@ func capture(d *doc.Doc, w *bytes.Buffer) (v version, err error) {
 
 // name returns a marker's file. A marker is the user's text, so it is no part of the name.
 func (vs *versions) name(marker string) string {
-	if marker == unmarked {
+	switch marker {
+	case unmarked:
 		return filepath.Join(vs.dir, "unmarked")
+	case firstWatched:
+		return filepath.Join(vs.dir, "first")
 	}
 	sum := sha256.Sum256([]byte(marker))
 	return filepath.Join(vs.dir, fmt.Sprintf("version-%x", sum[:12]))
@@ -126,8 +129,10 @@ func (vs *versions) store(marker string, r record) error {
 	if err := gob.NewEncoder(&b).Encode(r); err != nil {
 		return err
 	}
-	if vs.stored++; vs.stored%pruneEvery == 1 {
-		vs.prune(maxVersions, maxVersionBytes)
+	if marker != firstWatched {
+		if vs.stored++; vs.stored%pruneEvery == 1 {
+			vs.prune(maxVersions, maxVersionBytes)
+		}
 	}
 	return writeWhole(vs.name(marker), b.Bytes())
 }

@@ -204,6 +204,9 @@ func compatible(old, n *item) bool {
 // from its subtree.
 func likeness(a, b *item) (rank, strength int32) {
 	own, deep := alike(a.own, b.own), alike(a.deep, b.deep)
+	if a.id == "" && max(own, deep) >= alikeInPlace && redrawn(a.node, b.node) {
+		return 0, 0
+	}
 	return (own + deep) / 2, max(own, deep)
 }
 

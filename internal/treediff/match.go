@@ -27,7 +27,7 @@ const (
 func Match(old, updated *xmlfile.Node) *Matching {
 	m := matcher{old: items(old, true), new: items(updated, false)}
 	m.run()
-	out := newMatching(len(m.new))
+	out := NewMatching(len(m.new))
 	for _, it := range m.new {
 		if it.mate != nil {
 			out.addRun(it.mate, it)
@@ -57,7 +57,7 @@ func (m *matcher) run() {
 
 	m.firm = append(m.firm, [2]*item{m.old[0], m.new[0]})
 	for _, kind := range []tree.Kind{tree.KindElement, tree.KindDoctype, tree.KindDecl} {
-		if a, b := m.old[0].kid(kind), m.new[0].kid(kind); a != nil && b != nil {
+		if a, b := m.old[0].kid(kind), m.new[0].kid(kind); a != nil && b != nil && a.node.IsOnly() && b.node.IsOnly() {
 			m.firm = append(m.firm, [2]*item{a, b})
 		}
 	}

@@ -12,11 +12,13 @@ type Matching struct {
 	New map[*xmlfile.Node]*xmlfile.Node // by old node
 }
 
-func newMatching(size int) *Matching {
+// NewMatching returns a matching with no pairs, and room for size.
+func NewMatching(size int) *Matching {
 	return &Matching{make(map[*xmlfile.Node]*xmlfile.Node, size), make(map[*xmlfile.Node]*xmlfile.Node, size)}
 }
 
-func (m *Matching) add(old, n *xmlfile.Node) { m.Old[n], m.New[old] = old, n }
+// Add pairs two nodes.
+func (m *Matching) Add(old, n *xmlfile.Node) { m.Old[n], m.New[old] = old, n }
 
 // Unpair makes a new node, and the old one that it was, unmatched.
 func (m *Matching) Unpair(n *xmlfile.Node) {
@@ -31,7 +33,7 @@ func (m *Matching) addRun(old, n *item) {
 		return
 	}
 	if old.run <= 1 {
-		m.add(old.node, n.node)
+		m.Add(old.node, n.node)
 		return
 	}
 	hunks := Characters(old.text, n.text)
@@ -50,7 +52,7 @@ func (m *Matching) addRun(old, n *item) {
 		if to > from {
 			cut := &xmlfile.Node{Kind: tree.KindText, Text: n.text[from:to]}
 			prev.Parent.InsertAfter(prev, cut)
-			m.add(piece, cut)
+			m.Add(piece, cut)
 			prev, from = cut, to
 		}
 		piece = piece.Next
@@ -66,15 +68,15 @@ func MatchIDs(old, updated *xmlfile.Node) *Matching {
 			byID[n.ID] = n
 		}
 	}
-	m := newMatching(len(byID))
-	m.add(old, updated)
+	m := NewMatching(len(byID))
+	m.Add(old, updated)
 	for n := range updated.All() {
 		if o := byID[n.ID]; n.HasID && o.Is(n.Kind) && m.New[o] == nil {
-			m.add(o, n)
+			m.Add(o, n)
 		}
 	}
-	if a, b := old.Child(tree.KindElement), updated.Child(tree.KindElement); a != nil && b != nil && m.New[a] == nil && m.Old[b] == nil {
-		m.add(a, b)
+	if a, b := old.Child(tree.KindElement), updated.Child(tree.KindElement); a.IsOnly() && b.IsOnly() && m.New[a] == nil && m.Old[b] == nil {
+		m.Add(a, b)
 	}
 	return m
 }
@@ -100,7 +102,7 @@ func MatchCopies(old, updated *xmlfile.Node) *Matching {
 		}
 		for _, p := range [...][2]*item{{it.mate, it}, {it.mate.indent, it.indent}, {it.mate.tail, it.tail}} {
 			if p[0] != nil && p[1] != nil && out.New[p[0].node] == nil && out.Old[p[1].node] == nil {
-				out.add(p[0].node, p[1].node)
+				out.Add(p[0].node, p[1].node)
 			}
 		}
 	}
@@ -156,7 +158,7 @@ func weight(n *xmlfile.Node) int64 {
 	switch {
 	case n.Blank():
 		return 1
-	case n.Parent.Kind == tree.KindTop && n.Kind != tree.KindComment && n.Kind != tree.KindPI:
+	case n.Parent.Kind == tree.KindTop && n.Kind != tree.KindComment && n.Kind != tree.KindPI && n.IsOnly():
 		return 1 << 50
 	}
 	w := int64(1 << 20)

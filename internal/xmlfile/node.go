@@ -127,6 +127,19 @@ func (n *Node) Child(kind tree.Kind) *Node {
 	return c
 }
 
+// IsOnly reports whether n has no sibling of its kind, as a root element has none.
+func (n *Node) IsOnly() bool {
+	if n == nil {
+		return false
+	}
+	for c := range n.Parent.Children() {
+		if c != n && c.Kind == n.Kind {
+			return false
+		}
+	}
+	return true
+}
+
 // Children yields n's children. The loop may remove the one it is given.
 func (n *Node) Children() iter.Seq[*Node] {
 	return func(yield func(*Node) bool) {
