@@ -122,3 +122,42 @@ func TestExportOfForeignRichText(t *testing.T) {
 		return nil
 	})
 }
+
+func TestFormattingIsReportedAndRestored(t *testing.T) {
+	var text tree.Text
+	var cursor tree.Position
+	d, _ := inParagraph(t, func(tx *doc.Tx, first tree.Text) {
+		text = first
+		cursor, _ = tx.Position(text, 3, tree.Right)
+	})
+	var kinds []doc.ChangeKind
+	d.Subscribe(func(e doc.Event) {
+		for _, c := range e.Changes {
+			kinds = append(kinds, c.Kind)
+		}
+	})
+	expect := func(err error, offset int, want ...tree.Run) {
+		t.Helper()
+		_ = d.View(func(v *tree.View) error {
+			if _, at, _ := v.Locate(cursor); err != nil || at != offset || !reflect.DeepEqual(v.Runs(text), want) {
+				t.Errorf("the runs are %v with the cursor at %d, %v; want %v and %d", v.Runs(text), at, err, want, offset)
+			}
+			return nil
+		})
+	}
+	marked := []tree.Run{{Text: "a🌍"}, {Text: "b", Marks: tree.Marks{"bold": true}}}
+	undo, plain := d.NewUndo(), d.Snapshot()
+	_, err := d.Update(func(tx *doc.Tx) error { return tx.Format(text, 3, 1, marked[1].Marks) })
+	if expect(err, 3, marked...); !reflect.DeepEqual(kinds, []doc.ChangeKind{doc.Formatted}) {
+		t.Errorf("formatting is reported as %v", kinds)
+	}
+	bold := d.Snapshot()
+	_, err = d.Update(func(tx *doc.Tx) error { return tx.DeleteText(text, 3, 1) })
+	expect(err, 3, marked[0])
+	_, err = undo.Undo()
+	expect(err, 4, marked...)
+	_, err = d.Restore(plain)
+	expect(err, 4, tree.Run{Text: "a🌍b"})
+	_, err = d.Restore(bold)
+	expect(err, 4, marked...)
+}

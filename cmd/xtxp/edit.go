@@ -29,7 +29,8 @@ and writes the update that it makes. If any operation fails, it writes nothing.
   {"op": "delete_text", "path": PATH, "offset": 0, "len": 2}
 
 A PATH lists child indexes from the root element, which is []. Text nodes count,
-also those of white space alone. Offsets count UTF-16 code units.
+also those of white space alone. Offsets count UTF-16 code units. With --root,
+[] is the fragment itself.
 
 Concurrent edits need different clients. To use a client again, include all of
 its earlier updates.`,

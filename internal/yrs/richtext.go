@@ -144,12 +144,12 @@ func (s *Store) Format(b Branch, from, to uint32, marks Marks) {
 		if s.Kind(r) != KindFormat {
 			n -= s.Len(r)
 		} else if key, value := s.format(r); marks[key] != "" {
-			if sameJSON(marks[key], value) {
-				delete(resume.marks, key)
-			} else if n > 0 {
-				resume.set(key, value)
-			} else {
+			wanted := sameJSON(marks[key], value)
+			if !wanted && n == 0 {
 				break
+			}
+			if resume.set(key, value); wanted {
+				delete(resume.marks, key)
 			}
 			s.Delete(r)
 		}

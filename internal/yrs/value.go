@@ -6,6 +6,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"strconv"
 	"unicode/utf8"
 
 	"github.com/xtxp/xtxp/errcode"
@@ -168,6 +169,15 @@ func defined(v any) (_ any, ok bool) {
 
 // JSONValue decodes the JSON of a mark or an embed. A number out of range makes it null.
 func JSONValue(text string) any {
+	switch text { // what most marks are
+	case "true":
+		return true
+	case "{}":
+		return map[string]any{}
+	}
+	if n, err := strconv.ParseFloat(text, 64); err == nil {
+		return n
+	}
 	v, _ := defined(decodeJSON([]byte(text)))
 	return v
 }
