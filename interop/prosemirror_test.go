@@ -147,16 +147,25 @@ func (w writingPair) editorSelection() (selected string) {
 
 const editorClient = 4242
 
+// newPair hosts an empty document, and opens an editor on it with a token of some level.
+func newPair(t *testing.T, yjs *driver, level session.Level) (w writingPair, h *hosttest.Host, url string) {
+	t.Helper()
+	h = hosttest.Start(t, host.Options{})
+	check(t, h.Create(t.Context(), "notes", session.Config{Owner: session.KeyOf(hosttest.Owner), Root: "prosemirror"}))
+	link := func(level session.Level) string {
+		return "ws://" + h.Name + "/notes@main?token=" + h.Token("notes@main", hosttest.Owner, level, time.Hour)
+	}
+	url = link(session.Write)
+	w = writingPair{t, yjs.open(t, editorClient, true), h.Peer(url, netpeer.Options{})}
+	w.editor.call("openEditor", args{"url": link(level), "root": "prosemirror"}, nil)
+	t.Cleanup(func() { w.editor.call("closeEditor", args{}, nil) })
+	return w, h, url
+}
+
 func TestProseMirror(t *testing.T) {
 	yjs := startYjs(t)
-	t.Run("with a Go program through the host", func(t *testing.T) {
-		h := hosttest.Start(t, host.Options{})
-		check(t, h.Create(t.Context(), "notes", session.Config{Owner: session.KeyOf(hosttest.Owner), Root: "prosemirror"}))
-		url := "ws://" + h.Name + "/notes@main?token=" + h.Token("notes@main", hosttest.Owner, session.Write, time.Hour)
-		w := writingPair{t, yjs.open(t, editorClient, true), h.Peer(url, netpeer.Options{})}
-		w.editor.call("openEditor", args{"url": url, "root": "prosemirror"}, nil)
-		t.Cleanup(func() { w.editor.call("closeEditor", args{}, nil) })
-
+	t.Run("edits with a Go program", func(t *testing.T) {
+		w, h, url := newPair(t, yjs, session.Write)
 		w.takeTurns()
 		w.shareCursors()
 		final := w.workApart()
@@ -165,6 +174,35 @@ func TestProseMirror(t *testing.T) {
 		h.Restart()
 		late := h.Peer(url, netpeer.Options{})
 		w.await("a new peer of the restarted host", final, func() string { return outline(t, late.Doc()) })
+	})
+
+	// Yjs deletes a redundant mark of its own accord, which a reader may not do.
+	t.Run("keeps reading after its clean-up is refused", func(t *testing.T) {
+		w, h, url := newPair(t, yjs, session.Read)
+		w.edit(0, func(tx *doc.Tx, _ tree.Text) error {
+			_, err := tx.InsertXML(tx.Top(), 0, `<paragraph>one two</paragraph>`)
+			return err
+		})
+		w.bothShow(`[paragraph["one two"]]`)
+		second := writingPair{t, w.editor, h.Peer(url, netpeer.Options{})}
+		second.bothShow(`[paragraph["one two"]]`)
+		second.program.SetOffline(true)
+		for _, each := range []writingPair{second, w} {
+			each.edit(0, func(tx *doc.Tx, text tree.Text) error {
+				return tx.Format(text, 0, 3, tree.Marks{"em": map[string]any{}})
+			})
+		}
+		second.program.SetOffline(false)
+		w.await("the editor", "a deletion", func() string {
+			if _, snapshot := w.editor.version(); snapshot[len(snapshot)-1] != 0 {
+				return "a deletion"
+			}
+			return "none"
+		})
+		for i, want := range []string{`[paragraph[em("one") " two!"]]`, `[paragraph[em("one") " two!!"]]`} {
+			w.edit(0, func(tx *doc.Tx, text tree.Text) error { return tx.InsertText(text, 7+i, "!") })
+			w.bothShow(want)
+		}
 	})
 }
 
