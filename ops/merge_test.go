@@ -147,3 +147,41 @@ func TestApplyFileRefuses(t *testing.T) {
 		}
 	}
 }
+
+func TestMergeWithNoBase(t *testing.T) {
+	ours := `<r><g id="g"><a id="a" f="1"/><b/></g><t>one</t></r>`
+	if got, conflicts := merge("", ours, ours); got != ours || len(conflicts) > 0 {
+		t.Errorf("equal files gave %s and %q", got, conflicts)
+	}
+	got, conflicts := merge("", ours, `<r><g id="g"><a id="a" f="2" x="1"/><c/></g><t>two</t></r>`)
+	sameText(t, got, `<r><g id="g"><a id="a" f="1" x="1"/><b/><c/></g><t>one</t></r>`)
+	sameText(t, strings.Join(conflicts, "\n"), `/: creation: ours and theirs each created the file; the result has the nodes of both
+//a[@id="a"]/@f: attribute: ours has "1", theirs has "2"
+/r/t[1]/text()[1]: text: ours has "one", theirs has "two"`)
+}
+
+func TestAnEditStaysOffAShapeDrawnInAnothersPlace(t *testing.T) {
+	const style = ` stroke="black" stroke-width="2" opacity="1" stroke-linecap="round"/>`
+	for _, c := range []struct {
+		old, updated string
+		same         bool
+	}{
+		{`<rect x="1" y="1" width="5"`, `<rect x="7" y="8" width="9"`, false},
+		{`<circle cx="1" r="5" class="a"`, `<circle cx="7" r="5" class="b"`, false},
+		{`<path d="M1 2L3 4 5 6"`, `<path d="M10 20L30 40 50 60"`, false},
+		{`<rect x="1" y="1" width="5"`, `<rect x="7" y="8" width="5"`, true},
+		{`<rect x="1" width="5" height="5"`, `<rect x="1" width="9" height="9"`, true},
+		{`<path d="m1 2 3 4 5 6"`, `<path d="m10 20 3 4 5 6"`, true},
+		{`<rect id="a" x="1" width="5"`, `<rect id="a" x="7" width="9"`, true},
+	} {
+		const red = ` fill="red"`
+		want, wantConflicts := c.updated+style+c.old+red+style, 1
+		if c.same {
+			want, wantConflicts = c.updated+red+style, 0
+		}
+		got, conflicts := merge(inRoot(c.old+style), inRoot(c.updated+style), inRoot(c.old+red+style))
+		if sameXML(t, got, inRoot(want)); len(conflicts) != wantConflicts {
+			t.Errorf("%s: conflicts: %q", c.updated, conflicts)
+		}
+	}
+}

@@ -284,8 +284,8 @@ func TestMergeDropsNothingSilently(t *testing.T) {
 }
 
 func TestUntouchedFilesComeBackByteForByte(t *testing.T) {
-	// The exceptions: a BOM, another encoding, CR, and entities that hold markup.
-	rewritten := regexp.MustCompile(`(?i)^[^<]|^<\?xml[^>]*encoding=.[^u]|\r|<!ENTITY \w+ ["']\s*<`)
+	// The exceptions: mixed line ends, and entities that hold markup.
+	rewritten := regexp.MustCompile(`(?s)\r.*[^\r\x00]\x00?\n|[^\r\x00]\x00?\n.*\r|<!ENTITY \w+ ["']\s*<`)
 	names, files := corpus(t, 300_000)
 	for _, name := range names {
 		file := files[name]

@@ -54,6 +54,8 @@ func TestAnySmallFiles(t *testing.T) {
 		}
 		got, _ := merge(a, b, c)
 		load(got)
+		got, _ = merge("", b, c)
+		load(got)
 	})
 }
 

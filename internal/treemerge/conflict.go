@@ -22,6 +22,7 @@ const (
 	Removal     Kind = "removal"      // one removed what the other changed
 	Replacement Kind = "replacement"  // both replaced one node
 	DuplicateID Kind = "duplicate id" // the result has an id more often than either side
+	Creation    Kind = "creation"     // both created the document, and not alike
 )
 
 // A Conflict is one disagreement.
@@ -36,6 +37,9 @@ type Conflict struct {
 
 // Describe puts a conflict on one line, with a name for each side.
 func (c Conflict) Describe(first, second string) string {
+	if c.Kind == Creation {
+		return fmt.Sprintf("%s: %s: %s and %s each created the file; the result has the nodes of both", c.Path, c.Kind, first, second)
+	}
 	var has [2]string
 	for s, value := range c.Values {
 		switch {
