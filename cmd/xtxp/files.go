@@ -44,7 +44,9 @@ func mergeCommand() *cobra.Command {
 
 Each conflict is listed with both values, and the exit status is then 1. The
 result is written all the same, and is well-formed: it has our value where both
-changed one, and keeps what one side removed and the other changed.`,
+changed one, and keeps what one side removed and the other changed.
+
+An empty BASE means that both sides created the file.`,
 		Example: `  xtxp merge base.svg mine.svg yours.svg > merged.svg
 
   # As a git merge driver:

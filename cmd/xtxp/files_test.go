@@ -109,4 +109,18 @@ func TestGitMergeDriver(t *testing.T) {
 		t.Errorf("git saw no conflict: %v\n%s", err, out)
 	}
 	expect(recolour(movedDrawing, "red"))
+	git("merge", "--abort")
+
+	// Both branches create the file, with CRLF.
+	withCRLF := func(colour string) string { return strings.ReplaceAll(recolour(drawing, colour), "\n", "\r\n") }
+	for _, colour := range []string{"green", "white"} {
+		git("switch", "--orphan", colour)
+		commit(".gitattributes", "*.svg merge=xtxp\n")
+		commit("a b.svg", withCRLF(colour))
+	}
+	out, err = try("merge", "--allow-unrelated-histories", "green")
+	if err == nil || !strings.Contains(out, `ours has "white", theirs has "green"`) {
+		t.Errorf("git saw no conflict: %v\n%s", err, out)
+	}
+	expect(withCRLF("white"))
 }

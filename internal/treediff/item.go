@@ -34,6 +34,7 @@ type item struct {
 	attrs   []uint64 // a hash for each attribute
 	own     sketch   // of attrs and content
 	deep    sketch   // of the attributes and words in the subtree
+	outline sketch   // of a shape's numbers, if they were needed
 }
 
 // items lists a tree in document order, joining adjacent text nodes if asked.
@@ -204,7 +205,7 @@ func compatible(old, n *item) bool {
 // from its subtree.
 func likeness(a, b *item) (rank, strength int32) {
 	own, deep := alike(a.own, b.own), alike(a.deep, b.deep)
-	if a.id == "" && max(own, deep) >= alikeInPlace && redrawn(a.node, b.node) {
+	if a.id == "" && max(own, deep) >= alikeInPlace && redrawn(a, b) {
 		return 0, 0
 	}
 	return (own + deep) / 2, max(own, deep)

@@ -22,15 +22,19 @@ const (
 )
 
 // Match matches two documents. Their root elements always match, whatever
-// their names. updated must have no adjacent text nodes; where old has some,
-// Match splits their counterpart in updated to suit.
+// their names. updated must have no adjacent text nodes; where one of its texts
+// comes from several in old, Match splits it to suit.
 func Match(old, updated *xmlfile.Node) *Matching {
 	m := matcher{old: items(old, true), new: items(updated, false)}
 	m.run()
 	out := NewMatching(len(m.new))
 	for _, it := range m.new {
-		if it.mate != nil {
+		if pieces := joined(it); pieces != nil {
+			out.split(pieces, it.node)
+		} else {
 			out.addRun(it.mate, it)
+		}
+		if it.mate != nil {
 			out.addRun(it.mate.indent, it.indent)
 			out.addRun(it.mate.tail, it.tail)
 		}

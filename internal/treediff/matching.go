@@ -1,6 +1,8 @@
 package treediff
 
 import (
+	"strings"
+
 	"github.com/xtxp/xtxp/internal/xmlfile"
 	"github.com/xtxp/xtxp/tree"
 )
@@ -26,8 +28,7 @@ func (m *Matching) Unpair(n *xmlfile.Node) {
 	delete(m.Old, n)
 }
 
-// addRun pairs two items. If old stands for several text nodes, n's node is
-// cut up, and each piece is paired with the node that it comes from.
+// addRun pairs two items, of which old may stand for several text nodes.
 func (m *Matching) addRun(old, n *item) {
 	if old == nil || n == nil {
 		return
@@ -36,10 +37,18 @@ func (m *Matching) addRun(old, n *item) {
 		m.Add(old.node, n.node)
 		return
 	}
-	hunks := Characters(old.text, n.text)
-	prev := n.node
-	piece, end, shift, from := old.node, 0, 0, 0
-	for range old.run {
+	m.split(old.nodes(), n.node)
+}
+
+// split cuts up a text node, and pairs each part with the old piece that it comes from.
+func (m *Matching) split(pieces []*xmlfile.Node, n *xmlfile.Node) {
+	var old strings.Builder
+	for _, piece := range pieces {
+		old.WriteString(piece.Text)
+	}
+	hunks := Characters(old.String(), n.Text)
+	prev, end, shift, from := n, 0, 0, 0
+	for _, piece := range pieces {
 		end += len(piece.Text)
 		for len(hunks) > 0 && hunks[0].End <= end {
 			shift += len(hunks[0].Text) - (hunks[0].End - hunks[0].Start)
@@ -50,14 +59,13 @@ func (m *Matching) addRun(old, n *item) {
 			to = hunks[0].Start + shift
 		}
 		if to > from {
-			cut := &xmlfile.Node{Kind: tree.KindText, Text: n.text[from:to]}
+			cut := &xmlfile.Node{Kind: tree.KindText, Text: n.Text[from:to]}
 			prev.Parent.InsertAfter(prev, cut)
 			m.Add(piece, cut)
 			prev, from = cut, to
 		}
-		piece = piece.Next
 	}
-	n.node.Remove()
+	n.Remove()
 }
 
 // MatchIDs matches two versions of a replica's tree by their nodes' IDs.

@@ -1,7 +1,7 @@
 package treediff
 
 import (
-	"regexp"
+	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -13,7 +13,8 @@ import (
 // of old. A drawing tool gives each shape the same style, so likeness means
 // little: a shape is another one if it has a new outline, or stands elsewhere
 // and differs in some other value too.
-func redrawn(old, n *xmlfile.Node) bool {
+func redrawn(from, to *item) bool {
+	old, n := from.node, to.node
 	uri, local := xmlname.Split(n.Name)
 	if uri != "" && uri != xmlname.SVG {
 		return false
@@ -34,7 +35,7 @@ func redrawn(old, n *xmlfile.Node) bool {
 		case "x", "y", "cx", "cy", "x1", "y1", "x2", "y2", "transform":
 			dragged = true
 		case "d", "points":
-			if alike(numbers(a.Value), numbers(b.Value)) < alikeInPlace {
+			if alike(from.numbers(a.Value), to.numbers(b.Value)) < alikeInPlace {
 				return true
 			}
 			changed = true
@@ -53,13 +54,14 @@ func firstText(n *xmlfile.Node) string {
 	return n.Text
 }
 
-var number = regexp.MustCompile(`\d*\.?\d+`)
-
-// numbers sketches the start of an outline, which bounds the cost of a comparison.
-func numbers(outline string) sketch {
-	var features []uint32
-	for _, s := range number.FindAllString(outline[:min(len(outline), 512)], sketchSize-1) {
-		features = append(features, uint32(xxhash.Sum64String(s)))
+// numbers sketches the numbers in a shape's outline, once.
+func (it *item) numbers(outline string) sketch {
+	if it.outline == nil {
+		features := []uint32{0}
+		for s := range strings.FieldsFuncSeq(outline, func(r rune) bool { return r != '.' && (r < '0' || r > '9') }) {
+			features = append(features, uint32(xxhash.Sum64String(s)))
+		}
+		it.outline = newSketch(features)
 	}
-	return newSketch(features)
+	return it.outline
 }

@@ -3,9 +3,7 @@ package treemerge
 import (
 	"cmp"
 	"slices"
-	"strings"
 
-	"github.com/xtxp/xtxp/internal/treediff"
 	"github.com/xtxp/xtxp/internal/xmlfile"
 	"github.com/xtxp/xtxp/tree"
 )
@@ -183,31 +181,4 @@ func (m *merger) attributes(e *entity) (out []xmlfile.Attr) {
 		}
 	}
 	return out
-}
-
-// mergeText merges edits to different words. If it cannot, or the node could
-// not hold the result, it returns first and false.
-func mergeText(kind tree.Kind, base, first, second string) (string, bool) {
-	if kind == tree.KindDoctype || kind == tree.KindDecl || xmlfile.IsBlank(base+first+second) {
-		return first, false
-	}
-	hunks := append(treediff.Words(base, first), treediff.Words(base, second)...)
-	slices.SortStableFunc(hunks, func(a, b treediff.Hunk) int { return cmp.Or(a.Start-b.Start, a.End-b.End) })
-	var b strings.Builder
-	last := treediff.Hunk{Start: -1}
-	for _, h := range slices.Compact(hunks) {
-		if h.Start < last.End || h.Start == last.Start && h.End == last.End {
-			return first, false
-		}
-		b.WriteString(base[last.End:h.Start])
-		b.WriteString(h.Text)
-		last = h
-	}
-	text := b.String() + base[last.End:]
-	if kind == tree.KindComment && strings.Contains(text+"-", "--") ||
-		kind == tree.KindPI && strings.Contains(text, "?>") ||
-		kind == tree.KindCDATA && strings.Contains(text, "]]>") {
-		return first, false
-	}
-	return text, true
 }

@@ -83,10 +83,7 @@ func brief(n *xmlfile.Node) string {
 func (m *merger) conflictOfPlace(e *entity) {
 	f := finding{kind: Move, at: e}
 	for s, n := range e.side {
-		prev := n.Prev
-		for prev.Blank() {
-			prev = prev.Prev
-		}
+		prev := neighbour(n, false)
 		if f.values[s] = "first in " + m.positions.Describe(n.Parent); prev != nil {
 			f.values[s] = "after " + m.positions.Describe(prev)
 		}
@@ -133,10 +130,23 @@ func (m *merger) findReplaced(parent *entity) {
 	}
 	each(parent.base, func(p place, e *entity) {
 		first, second := added[0][p], added[1][p]
-		if _, present := e.present(); !present && first != nil && second != nil && e.base.IDAttr() == "" {
+		if _, present := e.present(); !present && first != nil && second != nil && (e.base.IDAttr() == "" || sameButForID(e.base, first.side[0], second.side[1])) {
 			m.conflict(finding{kind: Replacement, at: first, values: [2]string{brief(first.side[0]), brief(second.side[1])}})
 			delete(added[0], p)
 		}
+	})
+}
+
+// sameButForID reports whether elements differ in no attribute but their id.
+func sameButForID(base *xmlfile.Node, others ...*xmlfile.Node) bool {
+	bare := func(n *xmlfile.Node) *xmlfile.Node {
+		n = n.Shell()
+		n.Attrs = slices.DeleteFunc(n.Attrs, func(a xmlfile.Attr) bool { return a.Name == "id" || a.Name == xmlfile.XMLID })
+		return n
+	}
+	base = bare(base)
+	return len(base.Attrs) > 0 && !slices.ContainsFunc(others, func(n *xmlfile.Node) bool {
+		return len(n.Attrs) > 2*len(base.Attrs)+2 || !xmlfile.SameContent(base, bare(n))
 	})
 }
 

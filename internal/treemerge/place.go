@@ -1,6 +1,9 @@
 package treemerge
 
-import "github.com/xtxp/xtxp/internal/xmlfile"
+import (
+	"github.com/xtxp/xtxp/internal/xmlfile"
+	"github.com/xtxp/xtxp/tree"
+)
 
 // findReordered notes the moves within a parent. A swap reads as a move of
 // either node, so it is put down to one that the other side left alone.
@@ -50,6 +53,7 @@ func (m *merger) place() {
 		}
 		m.placeBy(e, s)
 	}
+	m.findUndoneSwaps()
 	var after [2]map[*entity]*entity
 	for _, e := range m.all[1:] {
 		if e.base == nil || !m.placed(e, 0) || !m.placed(e, 1) || e.blank() {
@@ -60,6 +64,44 @@ func (m *merger) place() {
 		}
 		if m.parentIn(e, 0) != m.parentIn(e, 1) || after[0][e] != after[1][e] {
 			m.conflictOfPlace(e)
+		}
+	}
+}
+
+// findUndoneSwaps reports two neighbours that one side swapped, if the other
+// side's move of one of them would put them back in their old order.
+func (m *merger) findUndoneSwaps() {
+	for _, e := range m.all[1:] {
+		s := e.placedBy
+		if s == unmoved || !e.reordered[s] || !e.base.Is(tree.KindElement) || e.side[1-s] == nil || m.placed(e, 1-s) {
+			continue
+		}
+		for _, forward := range [...]bool{true, false} {
+			other := m.entities[neighbour(e.base, forward)]
+			swapped := other != nil && other == m.entities[neighbour(e.side[s], !forward)] && !m.placed(other, s)
+			if !swapped || !other.reordered[1-s] || !other.base.Is(tree.KindElement) {
+				continue
+			}
+			if forward == (m.positions.Of(other.side[1-s]).OfKind > m.positions.Of(e.side[1-s]).OfKind) {
+				if m.conflictOfPlace(other); s == 0 {
+					other.reordered[1] = false
+					m.placeBy(other, 0)
+				}
+			}
+		}
+	}
+}
+
+// neighbour returns the sibling after or before n, apart from white space.
+func neighbour(n *xmlfile.Node, forward bool) *xmlfile.Node {
+	for {
+		if forward {
+			n = n.Next
+		} else {
+			n = n.Prev
+		}
+		if !n.Blank() {
+			return n
 		}
 	}
 }
