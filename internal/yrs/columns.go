@@ -48,6 +48,15 @@ func (c *column) nextUint() uint64 {
 	return uint64(c.value)
 }
 
+func (c *column) nextAtMost(limit uint64) uint64 {
+	n := c.nextUint()
+	if n > limit {
+		c.fail("%d is above the limit of %d", n, limit)
+		return 0
+	}
+	return n
+}
+
 // nextClock reads the code for differences, in which the lowest bit announces a run.
 func (c *column) nextClock() uint64 {
 	if c.left == 0 {

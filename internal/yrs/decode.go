@@ -22,6 +22,8 @@ type Update struct {
 	buf     []byte
 	structs []packed
 	content int // the total size of the structs' content
+	// expanded tells that the update came from v2: buf is then no update, and its size says nothing of the structs.
+	expanded bool
 }
 
 // A Section is the structs [From, To) of an update: one client's, by
@@ -57,7 +59,11 @@ func (u *Update) Block(b *Block, client uint64, i int) {
 }
 
 // Release lets go of the bytes that u was decoded from.
-func (u *Update) Release() { u.buf = nil }
+func (u *Update) Release() {
+	if u.buf = nil; u.expanded {
+		u.structs, u.Deletes = reuse(u.structs), reuse(u.Deletes)
+	}
+}
 
 func (u *Update) reset(buf []byte) {
 	*u = Update{buf: buf, Sections: u.Sections[:0], Deletes: u.Deletes[:0], structs: u.structs[:0]}
@@ -113,19 +119,22 @@ func (u *Update) readSection(r *reader) {
 	sec := Section{Client: r.uint(), From: len(u.structs)}
 	clock := r.clock()
 	for ; n > 0 && r.err == nil; n-- {
-		if len(u.structs) == cap(u.structs) {
-			// The count is only a claim until the structs are read.
-			u.structs = slices.Grow(u.structs, max(min(n, (len(r.buf)-r.pos)/16), len(u.structs), 8))
-		}
-		u.structs = u.structs[:len(u.structs)+1]
-		p := &u.structs[len(u.structs)-1]
-		*p = packed{clock: clock}
+		p := u.add(clock, min(n, (len(r.buf)-r.pos)/16))
 		p.read(r)
 		clock = u.accept(r, sec.Client, p)
 	}
 	if sec.To = len(u.structs); sec.To > sec.From {
 		u.Sections = append(u.Sections, sec)
 	}
+}
+
+// add appends an empty struct, of a likely number still to come: a count is only a claim until they are read.
+func (u *Update) add(clock uint32, likely int) *packed {
+	if len(u.structs) == cap(u.structs) {
+		u.structs = slices.Grow(u.structs, max(likely, len(u.structs), 8))
+	}
+	u.structs = append(u.structs, packed{clock: clock})
+	return &u.structs[len(u.structs)-1]
 }
 
 // accept checks the newest struct, drops it if it is a gap, and returns the clock after it.

@@ -102,7 +102,7 @@ func (u *Update) Kind(i int) Kind { return Kind(u.structs[i].info & infoKind) }
 
 // AppendNews appends, as an update, only what n found new in u.
 func (u *Update) AppendNews(dst []byte, n *News) []byte {
-	if !n.Stale {
+	if !n.Stale && !u.expanded {
 		return append(dst, u.buf...)
 	}
 	dst = appendUint(dst, uint64(len(n.Items)))

@@ -26,8 +26,9 @@ func fromHex(t testing.TB, text string) []byte {
 }
 
 func TestV2StringsThatShareAPair(t *testing.T) {
-	if v1, err := ExpandV2(fromHex(t, cutPairV2)); err != nil || hex.EncodeToString(v1) != cutPairV1 {
-		t.Errorf("got %x, %v; want %s", v1, err, cutPairV1)
+	var u Update
+	if err := u.DecodeV2(fromHex(t, cutPairV2)); err != nil || hex.EncodeToString(u.EncodeV1()) != cutPairV1 {
+		t.Errorf("got %x, %v; want %s", u.EncodeV1(), err, cutPairV1)
 	}
 }
 
@@ -55,10 +56,7 @@ func TestV2Budget(t *testing.T) {
 		tag string
 		ok  bool
 	}{{1 << 18, "p", true}, {1<<18 + 200, "p", false}, {4000, strings.Repeat("p", 4000), true}, {5000, strings.Repeat("p", 4000), false}} {
-		v1, err := ExpandV2(repeatedTag(c.n, c.tag))
-		if err == nil {
-			err = new(Update).Decode(v1)
-		}
+		err := new(Update).DecodeV2(repeatedTag(c.n, c.tag))
 		if c.ok && err != nil || !c.ok && !errors.Is(err, errcode.LimitExceeded) {
 			t.Errorf("%d tags of %d bytes: %v", c.n, len(c.tag), err)
 		}
@@ -88,17 +86,14 @@ func TestV2IsNotWrittenUnlessItCanBeRead(t *testing.T) {
 	}
 }
 
-// FuzzV2 checks that whatever is accepted integrates, and survives a round trip.
+// FuzzV2 checks that whatever is accepted is valid in v1, integrates, and survives a round trip.
 func FuzzV2(f *testing.F) {
 	f.Add(fromHex(f, cutPairV2))
 	f.Add(repeatedTag(3, "p"))
 	f.Add(fromHex(f, "000300030003ec040c0a01000205000300480402030804020b0701280004008403c601c52017786d657368706e61f09f8c8d6263646c696e6b6c696e6b0541010241014400030100000203060101010b007d027602057469746c657702c3a904687265667701237e760101777c3f00000001ac02010700"))
-	read := func(v2 []byte) (u *Update, err error) {
-		v1, err := ExpandV2(v2)
-		if u = new(Update); err == nil {
-			err = u.Decode(v1)
-		}
-		return u, err
+	read := func(v2 []byte) (*Update, error) {
+		u := new(Update)
+		return u, u.DecodeV2(v2)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		u, err := read(data)
@@ -107,6 +102,9 @@ func FuzzV2(f *testing.F) {
 				t.Fatalf("no code in %v", err)
 			}
 			return
+		}
+		if err := new(Update).Decode(u.EncodeV1()); err != nil {
+			t.Fatalf("v1 refuses what v2 accepts: %v", err)
 		}
 		if s := NewStore(nil); s.Apply(u) == nil {
 			s.check(t)

@@ -1,7 +1,6 @@
 package yrs
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/xtxp/xtxp/errcode"
@@ -13,120 +12,153 @@ type v2Budget struct{ structs, bytes uint64 }
 
 func budgetOf(v2 []byte) v2Budget {
 	n := uint64(len(v2))
-	return v2Budget{structs: 1<<18 + 2*n, bytes: min(16<<20+64*n, MaxUpdateSize)}
+	return v2Budget{structs: 1<<18 + 2*n, bytes: min(16<<20+64*n, MaxUpdateSize/2)}
 }
 
 func (b v2Budget) check(structs uint64, bytes int) error {
 	if structs > b.structs || uint64(bytes) > b.bytes {
-		return errcode.LimitExceeded.Errorf("a v2 update of this size may hold at most %d structs and %d bytes of format v1; use v1", b.structs, b.bytes)
+		return errcode.LimitExceeded.Errorf("a v2 update of this size may hold at most %d structs and %d bytes of content; use v1", b.structs, b.bytes)
 	}
 	return nil
 }
 
-// A v2Reader writes the fields of a v2 update in the layout of v1.
+// A v2Reader reads structs from columns. It gives their content its v1 form in
+// a buffer that starts with a copy of the rest, where Anys already have it.
 type v2Reader struct {
+	*Update
 	cols    [numColumns]column
 	strings stringColumn
 	rest    reader
 	keys    [][]byte
 	budget  v2Budget
-	structs uint64
+	claimed uint64 // structs, by the sections so far
 	json    []byte
 }
 
-// ExpandV2 returns an update in format v2 as the same structs in format v1. It
-// checks only the columns: the result is for [Update.Decode], so that both
-// formats have one set of rules.
-func ExpandV2(data []byte) ([]byte, error) {
-	d := v2Reader{rest: reader{buf: data}, budget: budgetOf(data)}
-	if d.rest.uint() != 0 {
-		return nil, errcode.MalformedUpdate.Errorf("an update in format v2 starts with a zero; this may be v1")
+// DecodeV2 reads and validates an update in format v2.
+func (u *Update) DecodeV2(data []byte) error {
+	if uint64(len(data)) > MaxUpdateSize/2 {
+		return errcode.LimitExceeded.Errorf("a v2 update of %d bytes is over 2 GiB", len(data))
+	}
+	head, d := reader{buf: data}, v2Reader{Update: u, budget: budgetOf(data)}
+	if head.uint() != 0 {
+		return errcode.MalformedUpdate.Errorf("an update in format v2 starts with a zero; this may be v1")
 	}
 	for i := range d.cols {
-		d.cols[i].buf = d.rest.bytes()
+		d.cols[i].buf = head.bytes()
+	}
+	if head.err != nil {
+		return errcode.MalformedUpdate.Errorf("%w", head.err)
 	}
 	d.strings = stringColumn{column: &d.cols[colString], text: d.cols[colString].string()}
-	if d.rest.err != nil {
-		return nil, errcode.MalformedUpdate.Errorf("%w", d.rest.err)
+	d.rest.buf = data[head.pos:]
+	u.reset(append(make([]byte, 0, len(data)+len(data)/8+64), d.rest.buf...))
+	u.expanded = true
+	for n := d.rest.count(2); n > 0 && d.rest.err == nil; n-- {
+		if err := d.section(len(data)); err != nil {
+			return err
+		}
 	}
-	out, err := d.sections(make([]byte, 0, 2*len(data)))
-	if err != nil {
-		return nil, err
-	}
-	out = d.deletes(out)
+	d.deletes()
 	if err := d.finish(); err != nil {
-		return nil, errcode.MalformedUpdate.Errorf("%w", err)
+		return errcode.MalformedUpdate.Errorf("%w", err)
 	}
-	return out, nil
+	return u.normalize()
 }
 
+// finish returns the first fault. One in a column comes first, since it upsets the rest.
 func (d *v2Reader) finish() error {
-	err := d.rest.finish()
-	if len(d.strings.text) > 0 {
+	sound := d.rest.finish() == nil
+	if sound && len(d.strings.text) > 0 {
 		d.strings.fail("%d bytes of text belong to no string", len(d.strings.text))
 	}
 	for i := range d.cols {
-		if fault := d.cols[i].finish(); fault != nil {
-			err = cmp.Or(err, fmt.Errorf("in the %s column, %w", columnNames[i], fault))
+		if c := &d.cols[i]; c.err != nil || sound && c.finish() != nil {
+			return fmt.Errorf("in the %s column, %w", columnNames[i], c.err)
 		}
 	}
-	return err
-}
-
-func (d *v2Reader) sections(out []byte) ([]byte, error) {
-	clients := d.rest.count(2)
-	out = appendUint(out, uint64(clients))
-	for ; clients > 0 && d.rest.err == nil; clients-- {
-		n := d.rest.uint()
-		out = appendUint(appendUint(appendUint(out, n), d.cols[colClient].nextUint()), d.rest.uint())
-		for d.structs += n; n > 0 && d.rest.err == nil; n-- {
-			out = d.block(out)
-			if err := d.budget.check(d.structs, len(out)); err != nil {
-				return nil, err
-			}
-		}
+	if !sound {
+		return fmt.Errorf("after the columns, %w", d.rest.err)
 	}
-	return out, nil
+	return nil
 }
 
-func (d *v2Reader) block(out []byte) []byte {
+func (d *v2Reader) section(size int) error {
+	n := d.rest.uint()
+	d.claimed += n
+	if err := d.budget.check(d.claimed, 0); err != nil {
+		return err
+	}
+	sec := Section{Client: d.client(), From: len(d.structs)}
+	for clock := d.rest.clock(); n > 0 && d.rest.err == nil; n-- {
+		p := d.add(clock, int(min(n, uint64(size/12))))
+		d.block(p)
+		if err := d.budget.check(0, len(d.buf)-len(d.rest.buf)); err != nil {
+			return err
+		}
+		clock = d.accept(&d.rest, sec.Client, p)
+	}
+	if sec.To = len(d.structs); sec.To > sec.From {
+		d.Sections = append(d.Sections, sec)
+	}
+	return nil
+}
+
+func (d *v2Reader) client() uint64 { return d.cols[colClient].nextAtMost(MaxClient) }
+func (d *v2Reader) length() uint32 { return uint32(d.cols[colLength].nextAtMost(MaxClock)) }
+
+// name puts the next string into the buffer.
+func (d *v2Reader) name() (at, size uint32) {
+	start := len(d.buf)
+	d.buf = append(d.buf, d.strings.next()...)
+	return uint32(start), uint32(len(d.buf) - start)
+}
+
+func (d *v2Reader) block(p *packed) {
 	info := d.cols[colInfo].nextByte()
-	out = append(out, info)
-	switch {
+	kind := Kind(info & infoKind)
+	switch p.info = info; {
 	case info == byte(KindSkip):
-		return appendUint(out, d.rest.uint())
-	case Kind(info&infoKind) == KindGC:
-		return appendUint(out, d.cols[colLength].nextUint())
-	}
-	if info&infoOrigin != 0 {
-		out = d.id(out, colLeftClock)
-	}
-	if info&infoRight != 0 {
-		out = d.id(out, colRightClock)
+		p.length = d.rest.clock()
+		return
+	case kind == KindGC:
+		p.info, p.length = byte(kind), d.length()
+		return
 	}
 	if namesParent(info) {
 		rooted := d.cols[colParentInfo].nextByte()
-		if out = append(out, rooted); rooted == 1 {
-			out = AppendPrefixed(out, d.strings.next())
-		} else {
-			out = d.id(out, colLeftClock)
+		if p.rooted = rooted == 1; p.rooted {
+			at, size := d.name()
+			p.rightClock, p.rightClient = at, uint64(size)
+		} else if rooted != 0 {
+			d.rest.fail("a parent is neither a root nor an ID")
 		}
 		if info&infoKey != 0 {
-			out = AppendPrefixed(out, d.strings.next())
+			p.key, p.keySize = d.name()
 		}
 	}
-	return d.content(out, Kind(info&infoKind))
+	if p.hasFirst() {
+		p.originClient, p.originClock = d.client(), uint32(d.cols[colLeftClock].nextClock())
+	}
+	if info&infoRight != 0 {
+		p.rightClient, p.rightClock = d.client(), uint32(d.cols[colRightClock].nextClock())
+	}
+	if kind == KindAny {
+		p.length, p.data = d.length(), uint32(d.rest.pos)
+		p.size = uint32(len(d.values(uint64(p.length))))
+		return
+	}
+	start := len(d.buf)
+	d.buf = d.appendContent(d.buf, kind)
+	v1 := reader{buf: d.buf, pos: start}
+	if p.readContent(&v1, kind); v1.err != nil {
+		d.rest.fail("content is bad in its v1 form, %v", v1.err)
+	}
 }
 
-func (d *v2Reader) id(out []byte, clocks int) []byte {
-	return appendID(out, ID{d.cols[colClient].nextUint(), uint32(d.cols[clocks].nextClock())})
-}
-
-func (d *v2Reader) content(out []byte, kind Kind) []byte {
+// appendContent appends content other than Anys as v1 has it.
+func (d *v2Reader) appendContent(out []byte, kind Kind) []byte {
 	switch kind {
-	case KindAny:
-		n := d.cols[colLength].nextUint()
-		return append(appendUint(out, n), d.values(n)...)
 	case KindString:
 		return AppendPrefixed(out, d.strings.next())
 	case KindType:
@@ -152,8 +184,6 @@ func (d *v2Reader) content(out []byte, kind Kind) []byte {
 		return d.valueAsJSON(out)
 	case KindDoc:
 		return append(AppendPrefixed(out, d.strings.next()), d.values(1)...)
-	default:
-		d.rest.fail("unknown content type %d", kind)
 	}
 	return out
 }
@@ -186,16 +216,25 @@ func (d *v2Reader) key() []byte {
 }
 
 // deletes reads the delete set, in which each range is counted from the end of the one before.
-func (d *v2Reader) deletes(out []byte) []byte {
+func (d *v2Reader) deletes() {
 	r := &d.rest
-	clients := r.count(2)
-	for out = appendUint(out, uint64(clients)); clients > 0 && r.err == nil; clients-- {
-		client, n, end := r.uint(), r.count(2), uint64(0)
-		for out = appendUint(appendUint(out, client), uint64(n)); n > 0 && r.err == nil; n-- {
-			start := end + uint64(r.clock())
-			end = start + uint64(r.clock()) + 1
-			out = appendUint(appendUint(out, start), end-start)
+	for clients := r.count(2); clients > 0 && r.err == nil; clients-- {
+		client, end := r.uint(), uint64(0)
+		for n := r.count(2); n > 0 && r.err == nil; n-- {
+			start := end + r.uint()
+			if end = start + r.uint() + 1; end > MaxClock {
+				r.fail("a deleted range ends at clock %d", end)
+			}
+			d.Deletes = append(d.Deletes, Span{client, uint32(start), uint32(end)})
 		}
 	}
-	return out
+}
+
+// EncodeV1 returns the update in format v1.
+func (u *Update) EncodeV1() []byte {
+	all := News{Deletes: u.Deletes, Stale: true}
+	for _, sec := range u.Sections {
+		all.Items = append(all.Items, Span{sec.Client, 0, MaxClock})
+	}
+	return u.AppendNews(nil, &all)
 }

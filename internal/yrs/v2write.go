@@ -13,7 +13,7 @@ type v2Writer struct {
 }
 
 // EncodeV2 returns the update in format v2, as Yjs writes it. It fails for one
-// that [ExpandV2] would refuse.
+// that [Update.DecodeV2] would refuse.
 func (u *Update) EncodeV2() ([]byte, error) {
 	w := v2Writer{anys: map[string][]byte{}, rest: appendUint(make([]byte, 0, u.content+16), uint64(len(u.Sections)))}
 	var structs uint64
