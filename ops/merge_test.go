@@ -43,6 +43,7 @@ func TestCleanMerges(t *testing.T) {
 		{"indentation and a removal", `<g><a/></g><b/>`, "\n <g>\n  <a/>\n </g>\n <b/>\n", `<b/>`, "\n <b/>\n"},
 		{"layout", "<a\n  z='1'\n  y='&#49;' />", "<a\n  z='2'\n  y='&#49;' />", "<a\n  z='1'\n  y='&#49;'\n  x='3' />", "<a\n  z='2'\n  y='&#49;'\n  x='3' />"},
 		{"a declaration that is needed after all", `<g xmlns:p="u"/>`, `<g/>`, `<g xmlns:p="u"><p:a/></g>`, `<g><p:a xmlns:p="u"/></g>`},
+		{"a declaration that a value needs after all", `<g xmlns:p="u"/>`, `<g/>`, `<g xmlns:p="u"><a type="p:t"/></g>`, `<g xmlns:p="u"><a type="p:t"/></g>`},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			for _, sides := range [][2]string{{c.ours, c.theirs}, {c.theirs, c.ours}} {

@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/xtxp/xtxp/internal/atomicfile"
 	"github.com/xtxp/xtxp/ops"
 )
 
@@ -95,7 +95,7 @@ func filesCommand(cmd *cobra.Command, inputs int, body func(*cobra.Command, io.W
 		if *output == "-" {
 			_, err = result.WriteTo(cmd.OutOrStdout())
 		} else {
-			err = os.WriteFile(*output, result.Bytes(), 0o666)
+			err = atomicfile.Write(*output, result.Bytes())
 		}
 		if err == nil && conflicts > 0 {
 			err = fmt.Errorf("the result is written, but has conflicts: %d", conflicts)
