@@ -54,6 +54,8 @@ const (
 	RankTooHigh Code = "rank_too_high"
 	// RefusedLimit: too many bytes already wait for admission.
 	RefusedLimit Code = "refused_limit"
+	// GuestLimit: too much is already kept for keys that may not write to the document.
+	GuestLimit Code = "guest_limit"
 	// Discarded: the edits that waited in the session were dropped on request.
 	Discarded Code = "discarded"
 	// MalformedRecord: the bytes are not a session record or checkpoint of a known version.

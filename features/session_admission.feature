@@ -175,6 +175,20 @@ Feature: Admission
     And session main holds `<svg><a/><b k="1"/><c/></svg>`
 
   @ADM-7
+  Scenario: A reader's collected struct over known clocks is a delete, and waits
+    When quinn1 sends:
+      | 0:3 | | collected 1 |
+    Then the request is refused with no_write_access
+    And the ETag of main is that of "start"
+
+  @linked @ADM-7
+  Scenario: In a linked document, a collected struct over a node is held
+    When pat1 sends:
+      | 0:1 | | collected 1 |
+    Then the request is held with forbidden_delete
+    And the ETag of main is that of "start"
+
+  @ADM-7
   Scenario: A delete may overtake its author's own insert
     Given pat1 sets x to 1 on [0], and keeps it as "insert"
     When pat1 clears x on [0]

@@ -148,6 +148,15 @@ Feature: Forks, merges and review
     And session main is now at "merged"
     And the ETag of draft is that of "merged"
 
+  @SES-10
+  Scenario: Duplicate ids that two writers make at once are flagged in their session
+    Given Olga opens main as olga2, client 2
+    And olga1 inserts `<c id="logo"/>` into [0] at 0
+    When olga2 inserts `<d id="logo"/>` into [1] at 0
+    Then the request is accepted
+    And session main holds `<svg><a><c id="logo"/></a><b k="1"><d id="logo"/></b></svg>`
+    And session main flags the ids `{"logo": [[0, 0], [1, 0]]}`
+
   @SES-11
   Scenario: A preview shows a session over its target and changes neither
     Given Pat opens main as pat1, client 2

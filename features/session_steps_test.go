@@ -82,6 +82,10 @@ func (s *sessionStory) requestSteps(sc *godog.ScenarioContext) {
 	sc.Step(`^at most (\d+) bytes may wait for a key, and (\d+) in all$`, func(perKey, all int) {
 		s.vector.Documents[0].WaitingPerKey, s.vector.Documents[0].Waiting = perKey, all
 	})
+	sc.Step(`^at most (\d+) bytes are stored for a guest, and (\d+) for all guests$`, func(each, all int) {
+		s.vector.Documents[0].StoredPerGuest, s.vector.Documents[0].StoredForGuests = each, all
+	})
+	sc.Step(`^guests may have (\d+) active links?$`, func(links int) { s.vector.Documents[0].GuestLinks = links })
 	sc.Step(who+` grants `+keyPattern+` (none|read|write) on `+sessionPattern+`$`, func(by, to, level, name string) {
 		s.ask(sessionStep{Do: "grant", By: s.key(by), Key: s.key(to), Level: level, Session: name})
 	})

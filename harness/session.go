@@ -36,6 +36,10 @@ type HostedDocument struct {
 	Seed          string          `json:"seed"`
 	WaitingPerKey int             `json:"waiting_per_key,omitzero"`
 	Waiting       int             `json:"waiting,omitzero"`
+
+	StoredPerGuest  int `json:"stored_per_guest,omitzero"`
+	StoredForGuests int `json:"stored_for_guests,omitzero"`
+	GuestLinks      int `json:"guest_links,omitzero"`
 }
 
 // A SessionStep is one step of a [Session]. vectors/README.md says which fields each has.
@@ -149,7 +153,10 @@ func (v *Session) start(p doc.Profile) (*sessionRun, error) {
 		if err != nil {
 			return nil, err
 		}
-		limits := session.Limits{WaitingPerKey: d.WaitingPerKey, Waiting: d.Waiting}
+		limits := session.Limits{
+			WaitingPerKey: d.WaitingPerKey, Waiting: d.Waiting,
+			StoredPerGuest: d.StoredPerGuest, StoredForGuests: d.StoredForGuests, GuestLinks: d.GuestLinks,
+		}
 		m, err := session.New(d.Address, session.Config{Owner: owner, Genesis: seed.State(), Limits: limits})
 		if err != nil {
 			return nil, err

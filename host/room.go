@@ -105,7 +105,7 @@ func (r *room) load() (err error) {
 	defer r.mu.Unlock()
 	r.m, r.pos, r.base = m, all.Pos, len(all.Checkpoint)
 	for _, record := range all.Records {
-		m.Apply(record.Data)
+		m.Replay(record.Data)
 		r.grown += len(record.Data)
 	}
 	return nil
@@ -136,7 +136,11 @@ func (r *room) apply(batch store.Batch) {
 	defer r.mu.Unlock()
 	outcomes := make([]session.Outcome, len(batch.Records))
 	for i, record := range batch.Records {
-		out := r.m.Apply(record.Data)
+		decide := r.m.Replay
+		if record.Tag != nil {
+			decide = r.m.Apply
+		}
+		out := decide(record.Data)
 		outcomes[i] = out
 		r.grown += len(record.Data)
 		for _, gain := range out.Gains {
@@ -156,7 +160,7 @@ func (r *room) apply(batch store.Batch) {
 			r.redeem(t, out)
 		}
 		for _, change := range out.Changed {
-			if c := r.conns[change.Session]; c != nil && change.Target == c.address.Name {
+			if c := r.conns[change.Session]; c != nil && change.Automatic {
 				c.waitingChanged(change)
 			}
 		}

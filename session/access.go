@@ -103,6 +103,11 @@ func (m *Machine) applyGrant(s *session, r *record) error {
 	if err := s.checkOwner(r.by, r.number); err != nil {
 		return err
 	}
+	if _, known := s.grants[r.to]; !known {
+		if err := m.pay(s, s.owner, entryCost); err != nil {
+			return err
+		}
+	}
 	s.serial = r.number
 	if r.to != s.owner {
 		put(&s.grants, r.to, grant{r.level, max(r.level, s.grant(r.to).peak)})
@@ -112,6 +117,9 @@ func (m *Machine) applyGrant(s *session, r *record) error {
 		if allowed := mg.authorize() == nil; allowed == (mg.status == Refused) {
 			m.retry(mg)
 		}
+	}
+	if s.parent == nil && r.level == Write {
+		m.promote()
 	}
 	m.stir(s) // its followers may have gained or lost access
 	return nil

@@ -220,3 +220,21 @@ func timeEach(n int, f func(int)) float64 {
 }
 
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+// BenchmarkFollowers times an edit of a session that more forks follow than are otherwise kept built.
+func BenchmarkFollowers(b *testing.B) {
+	genesis, owner := drawing(1000), session.KeyOf(olga)
+	for _, forks := range []int{10, 100} {
+		b.Run(fmt.Sprint(forks), func(b *testing.B) {
+			m := must(session.New(home, session.Config{Owner: owner, Genesis: genesis}))
+			for i := range forks {
+				accept(b, m, session.Fork{Name: fmt.Sprint(i), Parent: session.Main, By: owner})
+				accept(b, m, trust(m, olga, fmt.Sprint(i), home, session.Active))
+			}
+			e := editor{must(doc.Load(genesis, doc.WithClient(1))), rand.New(rand.NewPCG(1, 1))}
+			for b.Loop() {
+				accept(b, m, session.Edit{Session: uuid(1), Parent: session.Main, By: owner, Claim: true, Update: e.edit()})
+			}
+		})
+	}
+}

@@ -60,10 +60,15 @@ func (c *stateCoder) machine() {
 	c.format()
 	c.bytes(&m.genesis)
 	c.string(&m.root)
-	c.int(&m.limits.WaitingPerKey)
-	c.int(&m.limits.Waiting)
-	c.int(&m.limits.Forks)
+	for _, limit := range m.limits.fields() {
+		c.int(limit)
+	}
 	c.uint(&m.arrivals)
+	c.int(&m.guests.total)
+	codeMap(&c.coder, &m.guests.byKey, compareKeys, func(key *Key, bytes *int) {
+		c.key(key)
+		c.int(bytes)
+	})
 
 	var sessions []*session
 	if !c.reading {
@@ -83,6 +88,8 @@ func (c *stateCoder) machine() {
 		*id = (*cl).Client
 	})
 }
+
+func compareKeys(a, b Key) int { return bytes.Compare(a[:], b[:]) }
 
 // made returns *p, which it makes first if it is being read.
 func made[T any](p **T) *T {
@@ -170,7 +177,7 @@ func (c *stateCoder) author(key **Key) {
 func (c *stateCoder) shared(s *session) {
 	c.string(&s.forkedAt)
 	c.uint(&s.serial)
-	codeMap(&c.coder, &s.grants, func(a, b Key) int { return bytes.Compare(a[:], b[:]) }, func(key *Key, g *grant) {
+	codeMap(&c.coder, &s.grants, compareKeys, func(key *Key, g *grant) {
 		c.key(key)
 		codeUint(&c.coder, &g.level, Write)
 		codeUint(&c.coder, &g.peak, Write)
@@ -227,8 +234,10 @@ func (c *stateCoder) client(cl *client) {
 	c.bool(&cl.locked)
 	c.clock(&cl.end)
 	codeList(&c.coder, &cl.runs, func(r *run) {
-		c.clock(&r.start)
-		c.clock(&r.end)
 		c.ref(&r.in, false)
+		codeList(&c.coder, &r.clocks, func(span *clocks) {
+			c.clock(&span.start)
+			c.clock(&span.end)
+		})
 	})
 }

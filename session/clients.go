@@ -3,6 +3,7 @@ package session
 import (
 	"bytes"
 	"slices"
+	"sort"
 
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/yrs"
@@ -18,10 +19,32 @@ type client struct {
 	runs   []run
 }
 
-// A run says which session brought a client's clocks [start, end).
+// A run says which session brought some of a client's clocks, until another did.
 type run struct {
-	start, end uint32
-	in         *session
+	in     *session
+	clocks []clocks // in order, and apart
+}
+
+// clocks are those from start up to end.
+type clocks struct{ start, end uint32 }
+
+// seek returns the index of the first clocks that reach a clock.
+func (r *run) seek(clock uint32) int {
+	return sort.Search(len(r.clocks), func(i int) bool { return r.clocks[i].end >= clock })
+}
+
+func (r *run) add(c clocks) {
+	from := r.seek(c.start)
+	to := from
+	for ; to < len(r.clocks) && r.clocks[to].start <= c.end; to++ {
+		c = clocks{min(c.start, r.clocks[to].start), max(c.end, r.clocks[to].end)}
+	}
+	r.clocks = slices.Replace(r.clocks, from, to, c)
+}
+
+func (r *run) has(clock uint32) bool {
+	i := r.seek(clock + 1)
+	return i < len(r.clocks) && r.clocks[i].start <= clock && clock < r.clocks[i].end
 }
 
 func (c *client) heldBy(key Key) bool { return c != nil && !c.locked && c.Key == key }
@@ -62,7 +85,9 @@ func (m *Machine) checkBinding(s *session, b Binding) error {
 	if err := checkClientID(b.Client, s.name, b.Key); err != nil {
 		return err
 	}
-	if c := m.clients[b.Client]; c != nil && (c.end > 0 || c.Key != b.Key || c.Session.Name != s.name) {
+	if c := m.clients[b.Client]; c == nil {
+		return m.afford(s, b.Key, entryCost)
+	} else if c.end > 0 || c.Key != b.Key || c.Session.Name != s.name {
 		return c.inUse()
 	}
 	return nil
@@ -83,9 +108,10 @@ func (c *client) inUse() error {
 }
 
 func (m *Machine) applyBinding(s *session, b Binding) error {
-	if err := m.checkBinding(s, b); err != nil {
+	if err := m.checkBinding(s, b); err != nil || m.clients[b.Client] != nil {
 		return err
 	}
+	m.charge(s, b.Key, entryCost)
 	m.bind(b, false)
 	return nil
 }
@@ -124,11 +150,10 @@ func (m *Machine) noteItems(s *session, items []yrs.Span) {
 	for _, sp := range items {
 		c := m.clients[sp.Client]
 		c.end = max(c.end, sp.End)
-		if n := len(c.runs) - 1; n >= 0 && c.runs[n].in == s && sp.Start <= c.runs[n].end && sp.End >= c.runs[n].start {
-			c.runs[n] = run{min(c.runs[n].start, sp.Start), max(c.runs[n].end, sp.End), s}
-		} else {
-			c.runs = append(c.runs, run{sp.Start, sp.End, s})
+		if n := len(c.runs); n == 0 || c.runs[n-1].in != s {
+			c.runs = append(c.runs, run{in: s})
 		}
+		c.runs[len(c.runs)-1].add(clocks{sp.Start, sp.End})
 	}
 }
 
@@ -136,7 +161,7 @@ func (m *Machine) noteItems(s *session, items []yrs.Span) {
 func (m *Machine) holder(id yrs.ID, other *session) *session {
 	if c := m.clients[id.Client]; c != nil {
 		for _, r := range slices.Backward(c.runs) {
-			if r.in != other && r.start <= id.Clock && id.Clock < r.end {
+			if r.in != other && r.has(id.Clock) {
 				return r.in
 			}
 		}

@@ -79,6 +79,11 @@ func (e Edit) prepare(m *Machine) (record, error) {
 	if !s.begun() {
 		rec.kind, rec.target, rec.by, rec.name = firstEditRecord, parent.name, e.By, e.Session
 	}
+	if !writer {
+		if err := m.afford(parent, e.By, m.arrivalCost(s, r.news.Items)); err != nil {
+			return record{}, err
+		}
+	}
 	// Whether a writer's edit must wait depends on those that are still on their way.
 	if !writer && !m.waiting.has(s, rec.data) {
 		return rec, m.checkRoom(s, rec.data)
@@ -98,6 +103,9 @@ func (m *Machine) applyEdit(s *session, rec *record) error {
 	case len(s.log) > 0 || s.parent.grant(s.owner).level < Write:
 	default:
 		if h := r.hold(); h.none() {
+			if err := m.affordNews(s.parent, r, m.arrivalCost(s, r.news.Items)); err != nil {
+				return err
+			}
 			m.arrive(s, s.parent, r.news.Items, rec.claim)
 			s.passed++
 			m.gain(s.parent, s.name, edit{m.keepNews(r), &s.owner})
@@ -123,8 +131,29 @@ func (m *Machine) keepNews(r *replica) []byte {
 	return slices.Clip(update)
 }
 
+// arrivalCost returns what the session and the claims that an edit would add count for.
+func (m *Machine) arrivalCost(s *session, items []yrs.Span) int {
+	if s.begun() {
+		return m.claimCost(items)
+	}
+	return entryCost + m.claimCost(items)
+}
+
+// claimCost returns what the bindings of the items' unknown clients would count for.
+func (m *Machine) claimCost(items []yrs.Span) (bytes int) {
+	for _, sp := range items {
+		if m.clients[sp.Client] == nil {
+			bytes += entryCost
+		}
+	}
+	return bytes
+}
+
 // arrive records that an edit of s is kept, in s or in its parent.
 func (m *Machine) arrive(s, in *session, items []yrs.Span, claim bool) {
+	if !s.begun() || claim {
+		m.charge(s.parent, s.owner, m.arrivalCost(s, items))
+	}
 	if !s.begun() {
 		m.add(s)
 	}
@@ -147,13 +176,16 @@ func (m *Machine) wait(s *session, r *replica, rec *record) error {
 	items, foreseen := slices.Clone(r.news.Items), m.foreseen(s.owner, slices.Concat(r.news.Deletes, r.absent))
 	left := mg.hold.less(r)
 	again := mg.status != Held || left.lifted(r)
+	if err := m.afford(s.parent, s.owner, m.arrivalCost(s, items)); err != nil {
+		return err
+	}
 
 	// At the cap there is still room for the edit that lets the others go.
 	if err := m.checkRoom(s, e.update); err != nil {
 		if !again || mg.authorize() != nil || len(s.premature) > 0 {
 			return err
 		}
-		if h := r.examineAll(append(slices.Clip(s.log), e)); !h.none() {
+		if h := r.examineAll(append(slices.Clip(s.log), e)); !h.none() || m.affordNews(s.parent, r, m.arrivalCost(s, items)) != nil {
 			return err
 		}
 	}

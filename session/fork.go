@@ -49,7 +49,7 @@ func (m *Machine) newFork(parent *session, name string, by Key, at []byte) (*ses
 		return nil, refusal(h.code, parent.name, by, "session %s cannot be forked there: %s", parent.name, h.detail)
 	}
 	s.forkedAt = point.Hash()
-	return s, nil
+	return s, m.afford(s, by, entryCost+len(s.snapshot))
 }
 
 func (f Fork) prepare(m *Machine) (record, error) {
@@ -75,6 +75,7 @@ func (f Fork) prepare(m *Machine) (record, error) {
 func (m *Machine) applyFork(parent *session, r *record) error {
 	s, err := m.newFork(parent, r.name, r.by, r.data)
 	if err == nil {
+		m.charge(s, s.owner, entryCost+len(s.snapshot))
 		m.add(s)
 	}
 	return err

@@ -24,8 +24,11 @@ type hold struct {
 
 func (h *hold) none() bool { return h.code == "" }
 
-// holdFor turns a failure of the engine into a hold that nothing lifts.
+// holdFor turns an error, if there is one, into a hold that no edit lifts.
 func holdFor(err error) hold {
+	if err == nil {
+		return hold{}
+	}
 	code := errcode.Of(err)
 	return hold{code: code, detail: strings.TrimPrefix(err.Error(), string(code)+": ")}
 }

@@ -18,6 +18,18 @@ type Limits struct {
 	WaitingPerKey, Waiting int
 	// Forks caps the number of forks, except for the owner of [Main]. The default is 10,000.
 	Forks int
+	// A guest is a key that may not write to [Main]. StoredPerGuest and StoredForGuests
+	// cap the bytes that are kept for good for one and for all: their bindings and
+	// sessions, and whatever enters their forks. The defaults are 16 MiB and 128 MiB.
+	StoredPerGuest, StoredForGuests int
+	// GuestLinks caps the active trust links of all guests' forks. The default is 8.
+	GuestLinks int
+}
+
+var defaultLimits = Limits{WaitingPerKey: 4 << 20, Waiting: 64 << 20, Forks: 10_000, StoredPerGuest: 16 << 20, StoredForGuests: 128 << 20, GuestLinks: 8}
+
+func (l *Limits) fields() []*int {
+	return []*int{&l.WaitingPerKey, &l.Waiting, &l.Forks, &l.StoredPerGuest, &l.StoredForGuests, &l.GuestLinks}
 }
 
 // Config describes a new document.
@@ -47,6 +59,7 @@ type Machine struct {
 	forks    int
 	arrivals uint64 // the number of merges that have had to wait
 	waiting  waitingEdits
+	guests   tally
 	warm     []*session // the forks that have a replica, least recently used first
 
 	// Memory that is handed out in small parts, which are never reused.
@@ -110,12 +123,13 @@ func New(at Address, c Config) (*Machine, error) {
 	if c.Owner == Anyone {
 		return nil, errcode.Anonymous.Errorf("a document needs an owner")
 	}
-	if min(c.Limits.WaitingPerKey, c.Limits.Waiting, c.Limits.Forks) < 0 {
-		return nil, errcode.InvalidRequest.Errorf("a limit is negative: %+v", c.Limits)
-	}
 	m := newMachine(at)
-	m.root = cmp.Or(c.Root, xmltree.MainRoot)
-	m.limits = Limits{cmp.Or(c.Limits.WaitingPerKey, 4<<20), cmp.Or(c.Limits.Waiting, 64<<20), cmp.Or(c.Limits.Forks, 10_000)}
+	m.root, m.limits = cmp.Or(c.Root, xmltree.MainRoot), c.Limits
+	for i, limit := range m.limits.fields() {
+		if *limit = cmp.Or(*limit, *defaultLimits.fields()[i]); *limit < 0 {
+			return nil, errcode.InvalidRequest.Errorf("a limit is negative: %+v", c.Limits)
+		}
+	}
 	if m.genesis = slices.Clone(c.Genesis); len(m.genesis) == 0 {
 		m.genesis = []byte{0, 0}
 	}
@@ -194,7 +208,13 @@ func (m *Machine) Prepare(r Request) (record []byte, err error) {
 // Apply keeps no reference to data.
 //
 // Records carry no proof: Apply trusts that they came from [Machine.Prepare].
-func (m *Machine) Apply(data []byte) Outcome {
+func (m *Machine) Apply(data []byte) Outcome { return m.apply(data, true) }
+
+// Replay is [Machine.Apply] for a record whose sender does not wait here, as when a
+// log is loaded. It leaves out [Outcome.Duplicates], which cost a whole replica.
+func (m *Machine) Replay(data []byte) Outcome { return m.apply(data, false) }
+
+func (m *Machine) apply(data []byte, report bool) Outcome {
 	var r record
 	err := r.decode(data)
 	if err == nil {
@@ -209,7 +229,7 @@ func (m *Machine) Apply(data []byte) Outcome {
 		out.Status, out.Err = m.subject.status, m.reason(m.subject)
 	}
 	m.outcome, m.subject = Outcome{}, nil
-	if r.kind == mergeRecord && out.Status == Accepted {
+	if report && r.kind == mergeRecord && out.Status == Accepted {
 		out.Duplicates, _ = m.Duplicates(r.target) // a tree that cannot be read is still relayed
 	}
 	return out

@@ -210,6 +210,18 @@ func TestForkLimits(t *testing.T) {
 	want(t, m.Do(session.Fork{Name: "deeper", Parent: parent, By: o}), session.Rejected, errcode.LimitExceeded)
 }
 
+func TestGuestsCapSurvivesACheckpoint(t *testing.T) {
+	p := session.KeyOf(pat)
+	m := must(session.New(home, session.Config{Owner: session.KeyOf(olga), Limits: session.Limits{StoredPerGuest: 600}}))
+	accept(t, m, grant(m, olga, session.Main, p, session.Read))
+	accept(t, m, bind(pat, session.Main, 1))
+	m = must(session.Load(home, m.Checkpoint()))
+	second, third := must(m.Prepare(bind(pat, session.Main, 2))), must(m.Prepare(bind(pat, session.Main, 3)))
+	want(t, m.Replay(second), session.Accepted, "")
+	want(t, m.Replay(second), session.Accepted, "") // a repeat counts nothing
+	want(t, m.Replay(third), session.Rejected, errcode.GuestLimit)
+}
+
 func TestGenesisOfAnotherImplementation(t *testing.T) {
 	d := replicaOf(newMachine(sampleXML), session.Main, 5)
 	update := setAttr(d, "k", "2")

@@ -48,6 +48,10 @@ func (mg *merge) authorize() error {
 	return mg.source.authorize(mg.by, Read)
 }
 
+func (mg *merge) change(reason error) Change {
+	return Change{mg.source.name, mg.target.name, mg.status, reason, mg.kind == automatic}
+}
+
 func byArrival(a, b *merge) int { return cmp.Compare(a.arrival, b.arrival) }
 
 func (s *session) waitingMerges() []*merge {
@@ -125,6 +129,9 @@ func (m *Machine) admit(mg *merge) hold {
 			h = m.prematureHold(source)
 		}
 		if h.none() {
+			h = holdFor(m.affordNews(target, r, 0))
+		}
+		if h.none() {
 			h = m.commit(mg, r, edits)
 		}
 		if !h.none() {
@@ -170,6 +177,7 @@ func (m *Machine) gain(target *session, from string, e edit) {
 		target.log = slices.Grow(target.log, n) // append grows a long list too slowly
 	}
 	target.log = append(target.log, e)
+	m.charge(target, target.owner, len(e.update)+editOverhead)
 	if m.outcome.Gains == nil {
 		if len(m.spareGains) == 0 {
 			m.spareGains = make([]Gain, 32)
@@ -243,7 +251,7 @@ func (m *Machine) retry(mg *merge) {
 		m.attempt(mg)
 	}
 	if mg.status != before && mg != m.subject {
-		m.outcome.Changed = append(m.outcome.Changed, Change{mg.source.name, mg.target.name, mg.status, m.reason(mg)})
+		m.outcome.Changed = append(m.outcome.Changed, mg.change(m.reason(mg)))
 	}
 }
 

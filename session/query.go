@@ -150,11 +150,14 @@ func (m *Machine) Diff(name string, sv doc.StateVector) ([]byte, error) {
 func (m *Machine) Snapshot(name string) (doc.Snapshot, error) { return snapshotOf(m.replicaOf(name)) }
 
 // ForkPoint returns the version at which a session left its parent: for a connection's
-// session, the parent as of its latest edit, and for [Main], the genesis. It builds that version.
+// session, the parent as of its latest edit, and for [Main], the genesis. It may build that version.
 func (m *Machine) ForkPoint(name string) (doc.Snapshot, error) {
 	s, err := m.find(name)
 	if err != nil {
 		return doc.Snapshot{}, err
+	}
+	if s.snapshot != nil {
+		return doc.ParseSnapshot(s.snapshot)
 	}
 	return snapshotOf(m.build(s, 0))
 }

@@ -127,12 +127,23 @@ func (m *Machine) replica(s *session) (*replica, error) {
 	}
 	if n := len(m.warm); s.parent != nil && (n == 0 || m.warm[n-1] != s) {
 		m.warm = append(slices.DeleteFunc(m.warm, func(w *session) bool { return w == s }), s)
-		for len(m.warm) > max(minWarm, min(maxWarm, warmBytes/s.replica.bytes)) {
-			m.warm[0].replica = nil
-			m.warm = slices.Delete(m.warm, 0, 1)
-		}
+		m.cool(max(minWarm, min(maxWarm, warmBytes/s.replica.bytes)))
 	}
 	return s.replica, nil
+}
+
+// cool frees the replicas of all but the most recently used forks. One with an active
+// link stays and does not count, or each edit of its source would build it again.
+func (m *Machine) cool(keep int) {
+	for _, s := range slices.Backward(m.warm) {
+		if s.activeLinks() > 0 {
+			continue
+		}
+		if keep--; keep < 0 {
+			s.replica = nil
+		}
+	}
+	m.warm = slices.DeleteFunc(m.warm, func(s *session) bool { return s.replica == nil })
 }
 
 // build replays what a session inherits, and the first edits of its log.

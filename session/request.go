@@ -101,6 +101,9 @@ type Change struct {
 	Session, Target string
 	Status          Status
 	Err             error
+	// Automatic tells a connection's own merge into its parent, which speaks for all
+	// of its edits, from a [Merge] or a trust link, which may take only some.
+	Automatic bool
 }
 
 // A Duplicate is a value of id or xml:id that several elements have.

@@ -22,6 +22,15 @@ func (s *session) findLink(source Address) int {
 	return slices.IndexFunc(s.links, func(l link) bool { return l.source.String() == source.String() })
 }
 
+func (s *session) activeLinks() (n int) {
+	for _, l := range s.links {
+		if l.state == Active {
+			n++
+		}
+	}
+	return n
+}
+
 func (t Trust) prepare(m *Machine) (record, error) {
 	if t.State > Released {
 		return record{}, errcode.InvalidRequest.Errorf("%v is no state of a link", t.State)
@@ -44,8 +53,14 @@ func (m *Machine) checkTrust(s *session, r *record) error {
 	if err := s.checkOwner(r.by, r.number); err != nil {
 		return err
 	}
-	if r.state != Active && s.findLink(r.source) < 0 {
+	i := s.findLink(r.source)
+	if r.state != Active && i < 0 {
 		return refusal(errcode.NotTrusted, s.name, r.by, "session %s has no link to %v", s.name, m.linkAddress(r.source))
+	}
+	if r.state == Active && (i < 0 || s.links[i].state != Active) {
+		if err := m.checkLinkRoom(s); err != nil {
+			return err
+		}
 	}
 	if r.state != Active || r.source.Host != "" {
 		return nil
@@ -65,9 +80,14 @@ func (m *Machine) applyTrust(s *session, r *record) error {
 	if err := m.checkTrust(s, r); err != nil {
 		return err
 	}
+	l, i := link{r.source, r.state}, s.findLink(r.source)
+	if i < 0 {
+		if err := m.pay(s, s.owner, entryCost); err != nil {
+			return err
+		}
+	}
 	s.serial, m.outcome.Access = r.number, s.name
-	l := link{r.source, r.state}
-	switch i := s.findLink(l.source); {
+	switch {
 	case i < 0:
 		s.links = append(s.links, l)
 	case l.state == Released:
@@ -99,7 +119,9 @@ func (s *session) setFollower(follower *session, follows bool) {
 // follow merges along an active link.
 func (m *Machine) follow(target, source *session) {
 	id := mergeID{source, trusted}
-	m.retry(cmp.Or(target.merges[id], &merge{mergeID: id, target: target, by: target.owner}))
+	if mg := cmp.Or(target.merges[id], &merge{mergeID: id, target: target, by: target.owner}); !m.outOfRoom(mg) {
+		m.retry(mg)
+	}
 }
 
 // Export returns what a session has beyond a state vector, for an [Import] on another host.
@@ -181,7 +203,7 @@ func (m *Machine) examineImport(target *session, rec *record) (*replica, []Bindi
 		}
 		bindings = append(bindings, b)
 	}
-	return r, bindings, nil
+	return r, bindings, m.affordNews(target, r, m.claimCost(r.news.Items))
 }
 
 func (m *Machine) applyImport(target *session, rec *record) error {
@@ -196,6 +218,7 @@ func (m *Machine) applyImport(target *session, rec *record) error {
 	if h := r.hold(); !h.none() {
 		return m.explain(&h, nil, rec.source.String(), Anyone)
 	}
+	m.charge(target, target.owner, m.claimCost(r.news.Items))
 	for _, b := range bindings {
 		m.bind(b, len(b.Signature) == 0)
 	}

@@ -7,13 +7,12 @@ import (
 	"github.com/xtxp/xtxp/errcode"
 )
 
-// editOverhead is what a waiting edit counts for, beyond its bytes.
+// editOverhead is what an edit counts for, beyond its bytes.
 const editOverhead = 128
 
 // waitingEdits accounts for the logs of all connections' sessions.
 type waitingEdits struct {
-	total int
-	byKey map[Key]int
+	tally
 	known map[editID]struct{}
 }
 
@@ -35,13 +34,6 @@ func (w *waitingEdits) has(s *session, update []byte) bool {
 func (w *waitingEdits) add(s *session, update []byte) {
 	put(&w.known, idOf(s, update), struct{}{})
 	w.count(s.owner, len(update)+editOverhead)
-}
-
-func (w *waitingEdits) count(key Key, bytes int) {
-	w.total += bytes
-	if put(&w.byKey, key, w.byKey[key]+bytes); w.byKey[key] == 0 {
-		delete(w.byKey, key)
-	}
 }
 
 // checkRoom fails unless one more update may wait in s.
@@ -111,8 +103,8 @@ func (m *Machine) applyDiscard(r *record) error {
 			m.retry(mg)
 		} else {
 			m.setStatus(mg, Rejected)
-			m.outcome.Changed = append(m.outcome.Changed, Change{s.name, s.parent.name, Rejected,
-				refusal(errcode.Discarded, s.name, r.by, "key %v discarded the waiting edits of session %s", r.by, s.name)})
+			m.outcome.Changed = append(m.outcome.Changed, mg.change(
+				refusal(errcode.Discarded, s.name, r.by, "key %v discarded the waiting edits of session %s", r.by, s.name)))
 		}
 	}
 	return nil

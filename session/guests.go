@@ -1,0 +1,109 @@
+package session
+
+import "github.com/xtxp/xtxp/errcode"
+
+// entryCost is what a session, a binding, a grant or a link counts for.
+const entryCost = 256
+
+// A tally counts bytes for each key and for all.
+type tally struct {
+	total int
+	byKey map[Key]int
+}
+
+func (t *tally) count(key Key, bytes int) {
+	t.total += bytes
+	if put(&t.byKey, key, t.byKey[key]+bytes); t.byKey[key] == 0 {
+		delete(t.byKey, key)
+	}
+}
+
+// isGuest reports whether a key may not write to Main.
+func (m *Machine) isGuest(key Key) bool { return m.sessions[0].grant(key).level < Write }
+
+// payer returns the guest who answers for what a key adds to a shared session: the
+// key itself if it may not write there, and else the session's owner.
+func (m *Machine) payer(s *session, key Key) (guest Key, found bool) {
+	if key != s.owner && s.grant(key).level < Write {
+		return key, m.isGuest(key)
+	}
+	return s.owner, s.parent != nil && m.isGuest(s.owner)
+}
+
+// afford fails if the guest who would answer for so many bytes has no room for them.
+func (m *Machine) afford(s *session, key Key, bytes int) error {
+	guest, found := m.payer(s, key)
+	switch {
+	case !found || bytes == 0:
+		return nil
+	case m.guests.byKey[guest]+bytes > m.limits.StoredPerGuest:
+		return refusal(errcode.GuestLimit, s.name, guest, "key %v may not write to session %s, and %d more bytes would pass its limit of %d",
+			guest, Main, bytes, m.limits.StoredPerGuest)
+	case m.guests.total+bytes > m.limits.StoredForGuests:
+		return refusal(errcode.GuestLimit, s.name, guest, "key %v may not write to session %s, and %d more bytes would pass the limit of %d for all such keys",
+			guest, Main, bytes, m.limits.StoredForGuests)
+	}
+	return nil
+}
+
+// charge counts bytes that the document keeps for good.
+func (m *Machine) charge(s *session, key Key, bytes int) {
+	if guest, found := m.payer(s, key); found && bytes > 0 {
+		m.guests.count(guest, bytes)
+	}
+}
+
+// pay charges bytes, unless there is no room for them.
+func (m *Machine) pay(s *session, key Key, bytes int) error {
+	err := m.afford(s, key, bytes)
+	if err == nil {
+		m.charge(s, key, bytes)
+	}
+	return err
+}
+
+// affordNews is afford for admitting the update that the target's replica has examined.
+func (m *Machine) affordNews(target *session, r *replica, more int) error {
+	if _, found := m.payer(target, target.owner); !found || r.news.Empty() {
+		return nil
+	}
+	return m.afford(target, target.owner, len(r.trimmed())+editOverhead+more)
+}
+
+// checkLinkRoom fails if a guest's session may not have one more active link.
+// Each keeps a replica in memory, and works on every edit of its source.
+func (m *Machine) checkLinkRoom(s *session) error {
+	if !m.isGuest(s.owner) {
+		return nil
+	}
+	active := 0
+	for _, other := range m.sessions {
+		if !other.isConnection() && m.isGuest(other.owner) {
+			active += other.activeLinks()
+		}
+	}
+	if active >= m.limits.GuestLinks {
+		return refusal(errcode.GuestLimit, s.name, s.owner, "key %v may not write to session %s, and such keys have their limit of %d active links",
+			s.owner, Main, m.limits.GuestLinks)
+	}
+	return nil
+}
+
+// outOfRoom reports whether a merge is held by a cap that still applies. Nothing makes room.
+func (m *Machine) outOfRoom(mg *merge) bool {
+	return mg.hold.code == errcode.GuestLimit && m.isGuest(mg.target.owner)
+}
+
+// promote carries on the merges into the sessions of keys that are guests no longer.
+func (m *Machine) promote() {
+	for _, s := range m.sessions {
+		if s.isConnection() || len(s.held) == 0 {
+			continue
+		}
+		for _, mg := range s.waitingMerges() {
+			if mg.status == Held && mg.hold.code == errcode.GuestLimit && !m.outOfRoom(mg) {
+				m.retry(mg)
+			}
+		}
+	}
+}
