@@ -187,6 +187,8 @@ func (p *Peer) load(updates ...[]byte) error {
 func (p *Peer) updated(update []byte, origin any) {
 	if origin == p {
 		p.journal.add(recordReceived, 0, update)
+	}
+	if origin == p || origin == (recorded{}) {
 		return
 	}
 	p.mu.Lock()
@@ -202,6 +204,24 @@ func (p *Peer) lastEdit() uint64 { return p.admitted + uint64(len(p.edits)) }
 // Doc returns the replica. It holds what the session has admitted, and this
 // peer's own edits. Changes from the host have the Peer as their origin.
 func (p *Peer) Doc() *doc.Doc { return p.doc }
+
+// Apply applies an update that was made elsewhere, as this peer's own work. So does
+// [doc.Doc.Apply], but that sends only what takes effect at once. Apply also sends what
+// waits for updates that the replica lacks, and the host holds it until it has them.
+func (p *Peer) Apply(update []byte) error {
+	whole, had := doc.New(), p.doc.StateVector()
+	if err := whole.Apply(update); err != nil {
+		return err
+	}
+	if err := p.doc.ApplyFrom(recorded{}, update); err != nil {
+		return err
+	}
+	p.updated(whole.Diff(had), nil)
+	return nil
+}
+
+// recorded is the origin of a change that [Peer.Apply] records by itself.
+type recorded struct{}
 
 // SetOffline closes the connection and stops connecting, or starts again, also
 // after an error that had stopped the peer. Editing goes on either way.

@@ -108,7 +108,9 @@ func (c *connection) bind(ctx context.Context, update []byte) error {
 			continue
 		}
 		_, err := c.Call(ctx, wire.JSON(wire.Bind, 0, session.Binding{Client: section.Client, Session: c.Session}.Sign(key)))
-		if used := new(session.Error); errors.As(err, &used) && used.Code == errcode.ClientInUse && used.Key == c.Welcome.Key {
+		// The ID may be this key's already, or the update may only repeat another's items.
+		if used := new(session.Error); errors.As(err, &used) && used.Code == errcode.ClientInUse &&
+			(used.Key == c.Welcome.Key || section.Client != c.p.doc.Client()) {
 			err = nil
 		}
 		if err != nil {
@@ -145,7 +147,8 @@ func (c *connection) judged(m wire.Message) error {
 			return err
 		}
 		if refusal.Status == session.Rejected {
-			delete(c.requests, m.ID)
+			// An edit that was on its way may yet be acknowledged, but not for this one too.
+			maps.DeleteFunc(c.requests, func(id, _ uint64) bool { return id >= m.ID })
 			c.reject(err)
 			break
 		}

@@ -146,7 +146,7 @@ func (f *peerFlags) sync(ctx context.Context, p *peer.Peer) error {
 // edit makes the edits that the flags give. Paths refer to the session as it is
 // now, so a kept replica catches up first.
 func (f *peerFlags) edit(ctx context.Context, cmd *cobra.Command, p *peer.Peer) error {
-	if err := eachUpdate(cmd, f.updates, p.Doc().Apply); err != nil || f.ops == "" {
+	if err := eachUpdate(cmd, f.updates, p.Apply); err != nil || f.ops == "" {
 		return err
 	}
 	data, err := readInput(cmd, f.ops)

@@ -83,7 +83,7 @@ func (f *peerFlags) answer(ctx context.Context, cmd *cobra.Command, p *peer.Peer
 			err = p.Save()
 		}
 	case word == "send" && rest != "-":
-		if err = eachUpdate(cmd, []string{rest}, p.Doc().Apply); err == nil {
+		if err = eachUpdate(cmd, []string{rest}, p.Apply); err == nil {
 			err = p.Save()
 		}
 	case line == "sync":
