@@ -157,6 +157,18 @@ Feature: Forks, merges and review
     And session main holds `<svg><a><c id="logo"/></a><b k="1"><d id="logo"/></b></svg>`
     And session main flags the ids `{"logo": [[0, 0], [1, 0]]}`
 
+  @SES-12
+  Scenario: Edits that lack what they build on have no redline
+    Given Pat opens main as pat1, client 2
+    And pat1 sets x to 1 on [0], and keeps it as "first"
+    And pat1 sets y to 1 on [1]
+    And the request is refused with no_write_access
+    Then the redline of pat1 over main fails with missing_dependency
+    When pat1 sends "first"
+    And the request is refused with no_write_access
+    And Olga merges pat1 into main
+    Then the redline of pat1 over main is empty
+
   @SES-11
   Scenario: A preview shows a session over its target and changes neither
     Given Pat opens main as pat1, client 2

@@ -77,7 +77,8 @@ func (r Revision) String() string {
 // Redline lists what merging source into target would change, in the order of the
 // edits. An empty target is the source's parent. A run of edits by one author counts
 // by its net effect, and an inserted subtree is one revision. Redline fails with
-// [errcode.HeldDependency] if source inherits work that target has not admitted.
+// [errcode.HeldDependency] or [errcode.MissingDependency] if source builds on work that
+// target lacks, since the list would leave out changes that a merge later makes.
 func (m *Machine) Redline(source, target string) ([]Revision, error) {
 	s, t, err := m.pair(source, target)
 	if err != nil {
@@ -91,6 +92,12 @@ func (m *Machine) Redline(source, target string) ([]Revision, error) {
 	if ancestor := unadmittedAncestor(s, t, r); ancestor != nil {
 		return nil, m.explain(&hold{code: errcode.HeldDependency, ancestor: ancestor}, s, s.name, s.owner)
 	}
+	edits := s.between(t.holds(s), s.version())
+	if s.isConnection() && len(edits) > 0 { // only there can edits be incomplete, and so not show
+		if h := r.examineAll(edits); h.code == errcode.MissingDependency {
+			return nil, m.explain(&h, s, s.name, s.owner)
+		}
+	}
 	var red redliner
 	if red.before, err = m.Doc(t.name); err != nil {
 		return nil, err
@@ -99,7 +106,7 @@ func (m *Machine) Redline(source, target string) ([]Revision, error) {
 		return nil, err
 	}
 	red.after.Subscribe(func(e doc.Event) { red.changes = append(red.changes, e.Changes...) })
-	for edits := s.between(t.holds(s), s.version()); len(edits) > 0; {
+	for len(edits) > 0 {
 		n := 1
 		for n < len(edits) && *edits[n].author == *edits[0].author {
 			n++
