@@ -9,6 +9,7 @@ package xmltree
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/xmlname"
@@ -121,6 +122,9 @@ type observer Tree
 func (o *observer) Added(b yrs.Branch) bool {
 	t := (*Tree)(o)
 	s := t.store
+	if len(t.nodes) == cap(t.nodes) {
+		t.nodes = slices.Grow(t.nodes, len(t.nodes)) // append would copy a large one far more often
+	}
 	t.nodes = append(t.nodes, node{})
 	r := s.ItemOf(b)
 	if r == 0 {

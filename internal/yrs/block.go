@@ -101,9 +101,9 @@ func (s *Store) blockOf(b *Block, c *client, it *item) {
 		info |= infoKey
 		b.Key = s.keys.names[it.aux]
 	}
-	if it.origin != 0 {
+	if !it.origin.none() {
 		info |= infoOrigin
-		b.Origin = ID{s.clientOf(s.item(it.origin)).id, it.originClock}
+		b.Origin = ID{s.clients.all[it.origin.client-1].id, it.origin.clock}
 	}
 	if it.rightOrigin != 0 {
 		info |= infoRight

@@ -13,7 +13,7 @@ import (
 // checkClashes fails if a section gives different content to a clock that is integrated or waiting.
 func (s *Store) checkClashes(c *client, u *Update, sec Section) error {
 	first, last := &u.structs[sec.From], &u.structs[sec.To-1]
-	if first.clock >= c.next && !s.anyParked(c, first.clock, last.clock+last.length) {
+	if first.clock >= c.next && !s.anyParked(c, first.clock, last.end()) {
 		return nil
 	}
 	var b, known Block
@@ -33,8 +33,7 @@ func (s *Store) checkClashes(c *client, u *Update, sec Section) error {
 		}
 		parked := &c.wait.blocks
 		for at := parked.seek(b.Clock); b.Len > 0 && parked.valid(at) && parked.at(at).clock < b.End(); at = parked.next(at) {
-			if p := s.queue.parked.at(parked.at(at).val); p.End() > b.Clock {
-				known = *p
+			if s.queue.block(&known, c, parked.at(at).val); known.End() > b.Clock {
 				if err := matchOverlap(&b, &known); err != nil {
 					return err
 				}

@@ -97,7 +97,17 @@ func (c *client) holding(clock uint32) Ref {
 // deleteSet returns the client's deleted clocks in normal form.
 func (c *client) deleteSet() []Span {
 	if c.tidy < len(c.dead) {
-		c.dead = union(c.dead[:c.tidy], Normalize(c.dead[c.tidy:]))
+		// As plain numbers they sort several times faster.
+		rest := c.dead[c.tidy:]
+		keys := make([]uint64, len(rest))
+		for i, sp := range rest {
+			keys[i] = uint64(sp.Start)<<32 | uint64(sp.End)
+		}
+		slices.Sort(keys)
+		for i, key := range keys {
+			rest[i].Start, rest[i].End = uint32(key>>32), uint32(key)
+		}
+		c.dead = union(c.dead[:c.tidy], rest)
 		c.tidy = len(c.dead)
 	}
 	return c.dead

@@ -28,8 +28,11 @@ func (m *clockMap) floor(clock uint32) (cursor, bool) {
 	if p < 0 || clock < m.pages[0].first {
 		return cursor{}, false
 	}
-	if e := m.pages[p].entries; e[len(e)-1].clock <= clock {
+	e := m.pages[p].entries
+	if newest := e[len(e)-1].clock; newest <= clock {
 		return cursor{p, len(e) - 1}, true
+	} else if back := newest - clock; back < uint32(len(e)) && e[len(e)-1-int(back)].clock == clock {
+		return cursor{p, len(e) - 1 - int(back)}, true // as an attribute finds its element
 	}
 	if h := m.hint; h.page <= p {
 		if e := m.pages[h.page].entries; h.i+1 < len(e) && e[h.i].clock <= clock && clock < e[h.i+1].clock {
@@ -51,19 +54,24 @@ func (m *clockMap) search(clock uint32) cursor {
 			n -= half
 		}
 	}
-	e := m.pages[p].entries
-	hi := len(e) - 1
-	if e[hi].clock <= clock {
-		return cursor{p, hi}
+	page, e := &m.pages[p], m.pages[p].entries
+	var end uint32
+	if p+1 < len(m.pages) {
+		end = m.pages[p+1].first - 1
+	} else {
+		end = max(clock, e[len(e)-1].clock)
 	}
-	// Clocks rise by at least one an entry, which bounds the search from both
-	// ends and is exact where runs have length one.
-	lo := int(max(0, int64(hi)-int64(e[hi].clock-clock)))
-	hi = int(min(int64(hi), int64(clock-e[0].clock)))
-	if e[lo].clock == clock {
-		return cursor{p, lo}
+	// Runs are mostly of like length, so a guess lands within a cache line or two.
+	// Widen it until it holds the clock, and search there.
+	lo := int(uint64(clock-page.first) * uint64(len(e)) / (uint64(end-page.first) + 1))
+	hi := lo + 1
+	for step := 2; e[lo].clock > clock; step *= 2 {
+		lo, hi = max(lo-step, 0), lo
 	}
-	for n := hi - lo + 1; n > 1; {
+	for step := 2; hi < len(e) && e[hi].clock <= clock; step *= 2 {
+		lo, hi = hi, min(hi+step, len(e))
+	}
+	for n := hi - lo; n > 1; {
 		half := n / 2
 		lo += half & atMost(e[lo+half].clock, clock)
 		n -= half

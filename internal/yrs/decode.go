@@ -47,15 +47,18 @@ type packed struct {
 }
 
 // Block describes struct i, which is in the section of client, in b.
-func (u *Update) Block(b *Block, client uint64, i int) {
-	p := &u.structs[i]
+func (u *Update) Block(b *Block, client uint64, i int) { u.structs[i].unpack(b, client, u.buf) }
+
+func (p *packed) end() uint32 { return p.clock + p.length }
+
+func (p *packed) unpack(b *Block, client uint64, buf []byte) {
 	b.Client, b.Clock, b.Len, b.Info, b.Rooted, b.private = client, p.clock, p.length, p.info, p.rooted, false
 	b.Origin = ID{p.originClient, p.originClock}
 	b.Right, b.Parent, b.Root = ID{p.rightClient, p.rightClock}, b.Origin, nil
 	if p.rooted {
-		b.Root = u.buf[p.rightClock:][:p.rightClient]
+		b.Root = buf[p.rightClock:][:p.rightClient]
 	}
-	b.Key, b.Content = u.buf[p.key:p.key+p.keySize], u.buf[p.data:p.data+p.size]
+	b.Key, b.Content = buf[p.key:p.key+p.keySize], buf[p.data:p.data+p.size]
 }
 
 // Release lets go of the bytes that u was decoded from.
@@ -149,10 +152,10 @@ func (u *Update) accept(r *reader, client uint64, p *packed) uint32 {
 		r.fail("item %d:%d refers to a later clock of its own client", client, p.clock)
 	}
 	if Kind(p.info & infoKind).collected() { // deleted, whatever the delete set says
-		u.Deletes = appendSpan(u.Deletes, Span{client, p.clock, p.clock + p.length})
+		u.Deletes = appendSpan(u.Deletes, Span{client, p.clock, p.end()})
 	}
 	u.content += int(p.size)
-	return p.clock + p.length
+	return p.end()
 }
 
 // hasFirst reports whether the first ID is present, as origin or as parent.

@@ -141,7 +141,7 @@ func (s *Store) writeItems(w *sectionWriter, c *client, from, to uint32) {
 			}
 			r = Ref(c.items.at(at).val)
 			prev := it
-			if it = s.item(r); prev.right != r && prev.kind() != KindGC || !s.continues(prev, it) {
+			if it = s.item(r); prev.right != r && prev.kind() != KindGC || !continues(prev, it) {
 				break
 			}
 			if !copied {
@@ -171,7 +171,7 @@ func (s *Store) warm(page []entry) {
 	}
 	for _, e := range page {
 		it := s.item(Ref(e.val))
-		sum += s.item(it.origin).bits + s.item(it.rightOrigin).bits + uint32(s.branch(it.parent).item)
+		sum += s.item(it.rightOrigin).bits
 		if it.size > 0 && it.kind() != KindType {
 			sum += uint32(s.content.pages[it.data>>pageBits][it.data%pageSize])
 		}
@@ -180,11 +180,10 @@ func (s *Store) warm(page []entry) {
 }
 
 // continues reports whether next, which follows prev in clock and list, is the same run.
-func (s *Store) continues(prev, next *item) bool {
+func continues(prev, next *item) bool {
 	const compared = kindMask | flagDeleted
 	if prev.bits&compared != next.bits&compared || !prev.kind().runs() {
 		return false
 	}
-	return prev.kind() == KindGC || prev.rightOrigin == next.rightOrigin &&
-		next.origin != 0 && next.originClock == next.clock-1 && s.item(next.origin).client() == next.client()
+	return prev.kind() == KindGC || prev.rightOrigin == next.rightOrigin && next.origin == prev.last()
 }

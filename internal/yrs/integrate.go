@@ -79,9 +79,9 @@ func (s *Store) insert(c *client, at *placement, kind Kind, content []byte, leng
 	}
 	r, it := s.newItem(c, kind, length)
 	s.local.record(change{op: opInsert, ref: r})
-	it.parent, it.left, it.origin, it.rightOrigin, it.size = at.parent, at.left, at.origin, at.rightOrigin, uint32(len(content))
+	it.parent, it.left, it.rightOrigin, it.size = at.parent, at.left, at.rightOrigin, uint32(len(content))
 	if at.origin != 0 {
-		it.originClock = s.item(at.origin).end() - 1
+		it.origin = s.item(at.origin).last()
 	}
 	if at.entry {
 		it.bits |= flagEntry

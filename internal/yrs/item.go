@@ -48,14 +48,20 @@ type item struct {
 	left, right   Ref
 	parent        Branch
 	aux           uint32 // an entry's Key; in a list, its leaf in the index
-	// The origin is originClock of the client of the item origin, which held
-	// that clock before any later split.
-	origin      Ref
-	originClock uint32
-	rightOrigin Ref
-	data, size  uint32 // the content in the arena; for a type, data is its Branch
+	origin        origin
+	rightOrigin   Ref
+	data, size    uint32 // the content in the arena; for a type, data is its Branch
 }
 
+// An origin is an ID, not a Ref: splits move the last clock of an item to another.
+type origin struct {
+	client uint32 // its index plus one; zero for none
+	clock  uint32
+}
+
+func (o origin) none() bool { return o.client == 0 }
+
+func (it *item) last() origin   { return origin{it.client() + 1, it.end() - 1} }
 func (it *item) kind() Kind     { return Kind(it.bits & kindMask) }
 func (it *item) client() uint32 { return it.bits >> clientShift }
 func (it *item) end() uint32    { return it.clock + it.length }
@@ -122,10 +128,13 @@ func (s *Store) Right(r Ref) Ref { return s.item(r).right }
 // Origin returns the item that ends with r's origin, or zero.
 func (s *Store) Origin(r Ref) Ref {
 	it := s.item(r)
-	if o := s.item(it.origin); it.origin != 0 && it.originClock >= o.end() {
-		return s.clientOf(o).holding(it.originClock)
+	switch {
+	case it.origin.none():
+		return 0
+	case it.left != 0 && s.item(it.left).last() == it.origin:
+		return it.left
 	}
-	return it.origin
+	return s.clients.all[it.origin.client-1].holding(it.origin.clock)
 }
 
 // Parent returns the branch that holds an item; zero for a GC struct.

@@ -4,7 +4,7 @@ import "container/heap"
 
 // What waiting data costs beyond its own bytes.
 const (
-	blockCost    = 176
+	blockCost    = 112
 	deleteCost   = 16
 	waitlistCost = 384
 )
@@ -12,11 +12,17 @@ const (
 // The queue holds what cannot be integrated yet. Only a client's earliest
 // block is ever looked at, and only when what it waits for arrives.
 type queue struct {
-	parked table[Block]
+	parked table[parked]
 	free   []uint32
 	blocks int
 	bytes  int
 	ready  []*client // clients that may be able to go on
+}
+
+// A parked block has its root's name, key and content in a buffer of its own.
+type parked struct {
+	packed
+	buf []byte
 }
 
 // A waitlist is what waits of one client, and who waits for it.
@@ -55,14 +61,12 @@ func (s *Store) waitlist(c *client) *waitlist {
 	return c.wait
 }
 
-func (b *Block) cost() int { return blockCost + len(b.Root) + len(b.Key) + len(b.Content) }
-
 // parkingCost bounds what parking the structs [from, to) of c, which may be nil, adds to the queue.
 func (s *Store) parkingCost(c *client, u *Update, from, to int) (cost int) {
 	// Near the limit, be exact about redelivery, which adds nothing.
 	exact := c != nil && c.wait != nil && s.queue.bytes+2*waitlistCost+len(u.buf)+(to-from)*blockCost > s.PendingLimit
 	for i := from; i < to; i++ {
-		if p := &u.structs[i]; !exact || !s.isParked(c, p.clock, p.clock+p.length) {
+		if p := &u.structs[i]; !exact || !s.isParked(c, p.clock, p.end()) {
 			if cost += blockCost + int(p.keySize) + int(p.size); p.rooted {
 				cost += int(p.rightClient)
 			}
@@ -80,14 +84,14 @@ func (s *Store) anyParked(c *client, from, to uint32) bool {
 		return false
 	}
 	at, ok := c.wait.blocks.floor(to - 1)
-	return ok && s.queue.parked.at(c.wait.blocks.at(at).val).End() > from
+	return ok && s.queue.parked.at(c.wait.blocks.at(at).val).end() > from
 }
 
 // isParked reports whether all of the clocks [from, to) wait.
 func (s *Store) isParked(c *client, from, to uint32) bool {
 	blocks := &c.wait.blocks
 	for at := blocks.seek(from); from < to && blocks.valid(at) && blocks.at(at).clock <= from; at = blocks.next(at) {
-		from = max(from, s.queue.parked.at(blocks.at(at).val).End())
+		from = max(from, s.queue.parked.at(blocks.at(at).val).end())
 	}
 	return from >= to
 }
@@ -109,7 +113,7 @@ func (s *Store) deleteCost(sp Span, firstOfClient bool) int {
 func (s *Store) parkSection(c *client, u *Update, from, to int) {
 	blocks := &s.waitlist(c).blocks
 	first, last := &u.structs[from], &u.structs[to-1]
-	fresh := first.clock >= c.next && !s.anyParked(c, first.clock, last.clock+last.length)
+	fresh := first.clock >= c.next && !s.anyParked(c, first.clock, last.end())
 	var b Block
 	for i := from; i < to; i++ {
 		if u.Block(&b, c.id, i); fresh {
@@ -123,7 +127,7 @@ func (s *Store) parkSection(c *client, u *Update, from, to int) {
 			end := b.End()
 			at, ok := blocks.floor(b.Clock)
 			if ok {
-				if known := s.queue.parked.at(blocks.at(at).val).End(); known > b.Clock {
+				if known := s.queue.parked.at(blocks.at(at).val).end(); known > b.Clock {
 					b.take(known)
 					continue
 				}
@@ -145,23 +149,36 @@ func (q *queue) park(b *Block) (i uint32) {
 	} else {
 		i, _ = q.parked.add()
 	}
+	first, second := b.Origin, b.Right
+	if b.HasParent() {
+		first, second = b.Parent, ID{Client: uint64(len(b.Root))}
+	}
+	key, data := len(b.Root), len(b.Root)+len(b.Key)
 	p := q.parked.at(i)
-	p.ID, p.Len, p.Info, p.Rooted, p.Origin, p.Right, p.Parent = b.ID, b.Len, b.Info, b.Rooted, b.Origin, b.Right, b.Parent
-	key, content := len(b.Root), len(b.Root)+len(b.Key)
-	own := append(append(append(make([]byte, 0, content+len(b.Content)), b.Root...), b.Key...), b.Content...)
-	p.Root, p.Key, p.Content = own[:key], own[key:content], own[content:]
+	p.packed = packed{
+		originClient: first.Client, originClock: first.Clock, rightClient: second.Client, rightClock: second.Clock,
+		clock: b.Clock, length: b.Len, info: b.Info, rooted: b.Rooted && b.HasParent(),
+		key: uint32(key), keySize: uint32(len(b.Key)), data: uint32(data), size: uint32(len(b.Content)),
+	}
+	p.buf = append(append(append(make([]byte, 0, data+len(b.Content)), b.Root...), b.Key...), b.Content...)
 	q.blocks++
-	q.bytes += b.cost()
+	q.bytes += blockCost + len(p.buf)
 	return i
 }
 
+// block describes parked block i, which is c's, in b.
+func (q *queue) block(b *Block, c *client, i uint32) {
+	p := q.parked.at(i)
+	p.unpack(b, c.id, p.buf)
+}
+
 func (q *queue) unpark(i uint32) {
-	b := q.parked.at(i)
-	q.bytes -= b.cost()
-	*b = Block{}
+	p := q.parked.at(i)
+	q.bytes -= blockCost + len(p.buf)
+	p.buf = nil
 	q.free = append(q.free, i)
 	if q.blocks--; q.blocks == 0 && q.parked.n > 4*chunkSize {
-		q.parked, q.free = table[Block]{}, nil
+		q.parked, q.free = table[parked]{}, nil
 	}
 }
 
@@ -210,13 +227,13 @@ func (s *Store) drain() {
 }
 
 func (s *Store) releaseBlocks(c *client, w *waitlist) {
+	var b Block
 	for !w.blocks.empty() {
 		head := w.blocks.at(cursor{})
 		if head.clock > c.next {
 			return
 		}
-		b := *s.queue.parked.at(head.val)
-		if b.End() > c.next {
+		if s.queue.block(&b, c, head.val); b.End() > c.next {
 			if id, missing := s.missing(&b); missing {
 				if !w.blocked || w.blockedOn != id {
 					w.blocked, w.blockedOn = true, id

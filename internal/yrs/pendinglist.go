@@ -63,8 +63,9 @@ func (s *Store) parkedFrom(c *client, clock uint32) iter.Seq[*Block] {
 			return
 		}
 		blocks := &c.wait.blocks
+		var b Block
 		for at := blocks.seek(clock); blocks.valid(at); at = blocks.next(at) {
-			if b := s.queue.parked.at(blocks.at(at).val); b.End() > clock && !yield(b) {
+			if s.queue.block(&b, c, blocks.at(at).val); b.End() > clock && !yield(&b) {
 				return
 			}
 		}
@@ -76,14 +77,13 @@ func (s *Store) lastClock(c *client) uint32 {
 	if c.wait == nil || c.wait.blocks.empty() {
 		return c.next
 	}
-	return s.queue.parked.at(c.wait.blocks.at(c.wait.blocks.seek(MaxClock)).val).End()
+	return s.queue.parked.at(c.wait.blocks.at(c.wait.blocks.seek(MaxClock)).val).end()
 }
 
 func (s *Store) writeParked(w *sectionWriter, c *client, from uint32) {
-	for parked := range s.parkedFrom(c, from) {
-		b := *parked
+	for b := range s.parkedFrom(c, from) {
 		b.narrow(from, MaxClock)
-		w.write(&b)
+		w.write(b)
 	}
 }
 

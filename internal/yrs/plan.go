@@ -91,7 +91,7 @@ func (s *Store) advance(p *Plan, g goal) (blocked bool) {
 	pr, sec := &p.sections[g.section], p.update.Sections[g.section]
 	for ; pr.cursor < sec.To && pr.next <= g.clock; pr.cursor++ {
 		st := &p.update.structs[pr.cursor]
-		end := st.clock + st.length
+		end := st.end()
 		switch first, right := (ID{st.originClient, st.originClock}), (ID{st.rightClient, st.rightClock}); {
 		case end <= pr.next:
 			continue

@@ -38,7 +38,7 @@ func appendSpan(spans []Span, sp Span) []Span {
 	return append(spans, sp)
 }
 
-// union merges two lists in normal form into a new one.
+// union merges two sorted lists into a new one in normal form.
 func union(a, b []Span) []Span {
 	out := make([]Span, 0, len(a)+len(b)+4)
 	for len(a) > 0 || len(b) > 0 {

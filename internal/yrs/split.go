@@ -55,7 +55,7 @@ func (s *Store) splitAt(r Ref, n, size uint32) Ref {
 	i, rest := s.items.add()
 	*rest = item{
 		clock: it.clock + n, length: it.length - n, bits: it.bits, left: r, parent: it.parent, aux: it.aux,
-		origin: r, originClock: it.clock + n - 1, rightOrigin: it.rightOrigin, data: it.data + size, size: it.size - size,
+		origin: origin{it.client() + 1, it.clock + n - 1}, rightOrigin: it.rightOrigin, data: it.data + size, size: it.size - size,
 	}
 	s.local.record(change{op: opSplit, ref: r, length: it.length, size: it.size})
 	s.resize(r, it, n, size)

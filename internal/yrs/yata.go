@@ -10,12 +10,11 @@ const longScan = 12
 
 // A spot is a gap between two items, as a writer saw it.
 type spot struct {
-	parent       Branch
-	key          Key
-	originClient uint32 // plus one; zero for no origin
-	originClock  uint32
-	rightOrigin  Ref
-	entry        bool
+	parent      Branch
+	key         Key
+	origin      origin
+	rightOrigin Ref
+	entry       bool
 }
 
 // A sibling is a signpost: one of many items that were inserted at one spot.
@@ -46,8 +45,7 @@ func (s *Store) findLeft(c *client, at *placement) Ref {
 		here.key, here.entry = at.key, true
 	}
 	if at.origin != 0 {
-		origin := s.item(at.origin)
-		here.originClient, here.originClock = origin.client()+1, origin.end()-1
+		here.origin = s.item(at.origin).last()
 	}
 	left, _, done := s.scan(c, &here, at.origin, first, longScan)
 	if done {
@@ -83,7 +81,7 @@ func (s *Store) lastSibling(c *client, here *spot) Ref {
 		return 0
 	}
 	for r, hops := right.left, 0; r != 0 && hops < longScan; r, hops = s.Origin(r), hops+1 {
-		if it := s.item(r); s.startsAt(it, here) {
+		if it := s.item(r); it.origin == here.origin {
 			if s.clientOf(it).id < c.id {
 				return r
 			}
@@ -108,7 +106,7 @@ func (s *Store) scan(c *client, here *spot, left, r Ref, limit int) (_ Ref, p pa
 		seen = append(seen, r)
 
 		follow := false
-		if s.startsAt(o, here) {
+		if o.origin == here.origin {
 			id, twin := s.clientOf(o).id, o.rightOrigin == here.rightOrigin
 			if follow = id < c.id; twin && !follow {
 				r = 0
@@ -117,7 +115,7 @@ func (s *Store) scan(c *client, here *spot, left, r Ref, limit int) (_ Ref, p pa
 			if twin {
 				p = passed{p.count + 1, sibling{id, r}}
 			}
-		} else if origin := s.item(s.Origin(r)); o.origin != 0 && origin.bits&flagScanned != 0 {
+		} else if origin := s.item(s.Origin(r)); origin.bits&flagScanned != 0 {
 			follow = origin.bits&flagConflicting == 0
 		} else {
 			r = 0
@@ -135,12 +133,4 @@ func (s *Store) scan(c *client, here *spot, left, r Ref, limit int) (_ Ref, p pa
 	}
 	s.scanned = seen
 	return left, p, r == 0 || r == here.rightOrigin
-}
-
-// startsAt reports whether an item has the same origin as a spot.
-func (s *Store) startsAt(it *item, here *spot) bool {
-	if it.origin == 0 {
-		return here.originClient == 0
-	}
-	return it.originClock == here.originClock && s.item(it.origin).client()+1 == here.originClient
 }
