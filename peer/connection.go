@@ -20,6 +20,7 @@ type connection struct {
 	early  [][]byte // updates that overtook the first sync of a new replica
 
 	asked, heard uint64 // how many sync steps 1 have gone, and steps 2 have come
+	step2        []byte // the latest, of a stock host
 	welcomes     uint64
 
 	sent, answered uint64            // edit numbers
@@ -188,7 +189,9 @@ func (c *connection) receive(m wire.Message) error {
 	if err == nil && m.Type == wire.Step2 {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		c.heard++
+		if c.heard++; p.options.Stock {
+			c.step2 = m.Data
+		}
 		p.change()
 	}
 	return err

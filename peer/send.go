@@ -66,12 +66,34 @@ func (c *connection) deliver(ctx context.Context, update []byte, last uint64) er
 	if err := c.exchange(ctx); err != nil {
 		return err
 	}
+	if err := c.repeatDeletes(ctx, update); err != nil {
+		return err
+	}
 	c.p.mu.Lock()
 	defer c.p.mu.Unlock()
 	if !c.stuck {
 		c.admit(last)
 	}
 	return nil
+}
+
+// repeatDeletes sends again those deletes of update that the host's step 2 lacks.
+// y-sweet ignores the whole of a range that starts in content which it has
+// collected. A range that it lacks never starts there.
+func (c *connection) repeatDeletes(ctx context.Context, update []byte) error {
+	c.p.mu.Lock()
+	step2 := c.step2
+	c.p.mu.Unlock()
+	var sent, has yrs.Update
+	if err := errors.Join(sent.Decode(update), has.Decode(step2)); err != nil {
+		return err
+	}
+	lost := yrs.Subtract(sent.Deletes, has.Deletes)
+	if len(lost) == 0 {
+		return nil
+	}
+	c.Send(wire.Message{Type: wire.Update, Data: new(yrs.Store).AppendUpdate(nil, nil, lost)})
+	return c.exchange(ctx)
 }
 
 func (c *connection) submit(ctx context.Context, update []byte, last uint64) error {
