@@ -31,8 +31,11 @@ var (
 
 // A host is one of the programs that are compared.
 type host struct {
-	name  string
-	start func(ctx context.Context, genesis []byte) (*servers.Server, error)
+	name string
+	// perConnection, if not 0, is how many messages a second the host reads from one
+	// connection. It allows a burst, on which a short trial could pass above that.
+	perConnection int
+	start         func(ctx context.Context, genesis []byte) (*servers.Server, error)
 }
 
 func main() {
@@ -73,7 +76,7 @@ func run() error {
 		return err
 	}
 	var rows []row
-	for _, h := range []host{ours, {servers.YSweet.Name, servers.YSweet.Start}, {servers.YWebsocket.Name, servers.YWebsocket.Start}} {
+	for _, h := range []host{ours, stockHost(servers.YSweet), stockHost(servers.YWebsocket)} {
 		if !wanted.MatchString(h.name) {
 			continue
 		}
@@ -90,13 +93,15 @@ func run() error {
 	return nil
 }
 
+func stockHost(s servers.Stock) host { return host{name: s.Name, start: s.Start} }
+
 // ourHost gives each run a new data folder in dir.
 func ourHost(ctx context.Context, dir string) (h host, err error) {
 	program := *binary
 	if program == "" {
 		program, err = servers.Build(ctx, dir)
 	}
-	return host{"xtxp", func(ctx context.Context, genesis []byte) (*servers.Server, error) {
+	return host{name: "xtxp", perConnection: 5000, start: func(ctx context.Context, genesis []byte) (*servers.Server, error) {
 		data, err := os.MkdirTemp(dir, "data")
 		if err != nil {
 			return nil, err
@@ -108,6 +113,9 @@ func ourHost(ctx context.Context, dir string) (h host, err error) {
 // measure returns the best trial of a host, and logs each on the way.
 func measure(ctx context.Context, h host, w *workload) (result, error) {
 	try := func(rate int) (result, error) {
+		if h.perConnection > 0 && rate > h.perConnection**connections {
+			return result{rate: rate, failure: "past the host's limit for a connection"}, nil
+		}
 		r, err := trial(ctx, h, w, rate, *duration, *limit)
 		if err == nil {
 			log.Printf("%-26s %v", h.name, r)
