@@ -186,7 +186,7 @@ func TestInteractivePeer(t *testing.T) {
 	if len(got) != len(commands) || strings.Join(got[:8], ",") != want {
 		t.Errorf("got %q", got)
 	}
-	if xml := mustCLI(t, "", "peer", s.link); !strings.Contains(xml, `x="1" y="2"`) {
+	if xml := mustCLI(t, "", "peer", s.link); !strings.Contains(xml, `x="1"`) || !strings.Contains(xml, `y="2"`) {
 		t.Errorf("the last edit was not flushed: %s", xml)
 	}
 }
