@@ -19,8 +19,8 @@ import (
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/internal/link"
+	"github.com/xtxp/xtxp/internal/servers"
 	"github.com/xtxp/xtxp/internal/wire"
-	"github.com/xtxp/xtxp/interop/net/servers"
 	"github.com/xtxp/xtxp/tree"
 )
 

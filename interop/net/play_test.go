@@ -19,7 +19,7 @@ import (
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/internal/faultproxy"
-	"github.com/xtxp/xtxp/interop/net/servers"
+	"github.com/xtxp/xtxp/internal/servers"
 	"github.com/xtxp/xtxp/session"
 )
 
