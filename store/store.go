@@ -118,7 +118,7 @@ type Batch struct {
 	Pos uint64
 }
 
-// CheckName reports whether name can name a document: 1 to [MaxName] bytes of
+// CheckName fails unless name can name a document: 1 to [MaxName] bytes of
 // UTF-8.
 func CheckName(name string) error {
 	if name == "" || len(name) > MaxName || !utf8.ValidString(name) {
@@ -127,9 +127,13 @@ func CheckName(name string) error {
 	return nil
 }
 
-// CheckCheckpoint reports whether state can be the checkpoint at pos of a log
-// that ends at head.
-func CheckCheckpoint(pos, head uint64, state []byte) error {
+// CheckCheckpoint fails unless state can be the checkpoint of log at pos: state
+// is not empty, and pos is not past the log's end.
+func CheckCheckpoint(ctx context.Context, log Log, pos uint64, state []byte) error {
+	head, err := log.Head(ctx)
+	if err != nil {
+		return err
+	}
 	if len(state) == 0 || pos > head {
 		return errcode.OutOfRange.Errorf("a checkpoint of %d bytes at position %d of %d", len(state), pos, head)
 	}

@@ -188,8 +188,7 @@ func (s *Store) List(context.Context) (names []string, err error) {
 }
 
 // Health implements [store.Store]. After a failed commit it tries to write
-// probeSize bytes, so that a host which gets no traffic while it is unhealthy
-// can recover.
+// 1 MiB, so that a host which gets no traffic while it is unhealthy can recover.
 func (s *Store) Health(ctx context.Context) error {
 	if s.life.Err() != nil {
 		return errClosed

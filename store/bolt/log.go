@@ -105,11 +105,7 @@ func (l *log) Head(context.Context) (head uint64, err error) {
 }
 
 func (l *log) Checkpoint(ctx context.Context, pos uint64, state []byte) error {
-	head, err := l.Head(ctx)
-	if err != nil {
-		return err
-	}
-	if err := store.CheckCheckpoint(pos, head, state); err != nil {
+	if err := store.CheckCheckpoint(ctx, l, pos, state); err != nil {
 		return err
 	}
 	return l.submit(ctx, &write{apply: func(documents *bbolt.Bucket) error {

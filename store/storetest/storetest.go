@@ -1,4 +1,13 @@
 // Package storetest checks that a store keeps the contract of [store.Store].
+//
+// This is the whole contract test of package store/bolt:
+//
+//	func TestContract(t *testing.T) {
+//		storetest.Run(t, func(t *testing.T) func() (store.Store, error) {
+//			dir := t.TempDir()
+//			return func() (store.Store, error) { return bolt.Open(dir) }
+//		})
+//	}
 package storetest
 
 import (
