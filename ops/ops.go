@@ -4,8 +4,9 @@
 // operations ([Parse], [Apply]), an XML Patch ([ApplyPatch]), or a file that it
 // should now look like ([ApplyFile]).
 //
-// [Diff], [Patch] and [Merge] work on XML files and need no replica. They write
-// UTF-8 with LF line ends, and keep the layout of whatever did not change.
+// [Diff], [Patch] and [Merge] work on XML files and need no replica. Patch and
+// Merge keep the file's encoding and line ends, and the layout of whatever did
+// not change.
 package ops
 
 import (

@@ -16,4 +16,7 @@
 // A user is an Ed25519 [Key]. Only identity steps are signed: [Challenge],
 // [Binding], [Grant], [Trust] and [Token]. The other requests name their sender
 // in a field By, which the caller vouches for.
+//
+// Queries such as [Machine.Doc], [Machine.Diff] and [Machine.Info] check nobody's
+// access: call [Machine.Authorize] first.
 package session

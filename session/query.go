@@ -54,7 +54,7 @@ func (m *Machine) CheckGenesis(hash string) error {
 // Root returns the name of the document's root fragment.
 func (m *Machine) Root() string { return m.root }
 
-// Info describes a session. Like all that follow, it checks nobody's access: call [Machine.Authorize] first.
+// Info describes a session.
 func (m *Machine) Info(name string) (Info, error) {
 	s, err := m.find(name)
 	if err != nil {

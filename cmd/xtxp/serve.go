@@ -58,7 +58,7 @@ owner, whose key is made on the first run, grants it.`,
 	flags := cmd.Flags()
 	flags.StringVar(&f.listen, "listen", "127.0.0.1:7070", "listen on `ADDR`; port 0 picks a free one")
 	flags.StringVar(&f.data, "data", "xtxp-data", "keep the documents and the owner's key in `FOLDER`")
-	flags.StringVar(&f.nats, "nats", "", "keep the documents in the NATS cluster at `URL` instead")
+	flags.StringVar(&f.nats, "nats", "", "keep the documents in the NATS cluster at `URL` instead (NATS_CREDS may name a credentials file)")
 	flags.StringVar(&f.keyFile, "key", "", "the owner's private key `FILE`, made if absent (default owner.key in the data folder)")
 	flags.StringVar(&f.host.Name, "name", "", "the `HOST[:PORT]` that clients dial, which signatures name (default the listening address)")
 	flags.StringArrayVar(&f.host.Origins, "origin", nil, "let pages from other origins that match `PATTERN` connect")
