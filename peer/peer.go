@@ -122,9 +122,13 @@ func Open(ctx context.Context, url string, o Options) (*Peer, error) {
 	}
 	p.life, p.end = context.WithCancel(context.Background())
 	p.closed = sync.OnceValue(p.shutDown)
+	restored := p.doc != nil
 	p.tasks.Go(p.run)
 	p.mu.Lock()
-	err = p.await(ctx, func() bool { return p.doc != nil || p.stopped })
+	// A new replica arrives just before its connection begins, or fails.
+	err = p.await(ctx, func() bool {
+		return restored || p.stopped || p.doc != nil && (p.conn != nil || p.lastErr != nil)
+	})
 	if p.doc == nil && err == nil {
 		err = p.lastErr
 	} else if err != nil && p.lastErr == nil && !o.Stock {

@@ -52,6 +52,19 @@ func proxied(t *testing.T, h *hosttest.Host, faults faultproxy.Faults) (*faultpr
 	return proxy, proxy.URL + "/" + hosttest.Path
 }
 
+func TestANewReplicaOpensConnected(t *testing.T) {
+	h := hosttest.Start(t, host.Options{})
+	for range 50 {
+		p, err := peer.Open(hosttest.Context(t), h.URL, peer.Options{Key: owner})
+		must(t, err)
+		s := p.Status()
+		must(t, p.Close())
+		if !s.Connected {
+			t.Fatalf("just after Open: %+v", s)
+		}
+	}
+}
+
 func TestOfflineEditsSurviveRestarts(t *testing.T) {
 	h := hosttest.Start(t, host.Options{})
 	for name, url := range map[string]string{"key": h.URL, "token": h.Link(owner, session.Write)} {
