@@ -58,6 +58,8 @@ func (c *comparison) shownBefore(b yrs.Branch) yrs.Ref {
 	return c.tree.ShownAt(b)
 }
 
+const longPath = 256
+
 // depth follows parents up to the top. It remembers long paths, so that many nodes of one cost it once.
 func (c *comparison) depth(b yrs.Branch, shownAt func(yrs.Branch) yrs.Ref, known *map[yrs.Branch]int) int {
 	depth, path := 0, c.path[:0]
@@ -73,14 +75,14 @@ func (c *comparison) depth(b yrs.Branch, shownAt func(yrs.Branch) yrs.Ref, known
 		}
 		path, b = append(path, b), c.store.Parent(r)
 	}
-	if c.path = path; len(path) > 32 && *known == nil {
+	if c.path = path; len(path) > longPath && *known == nil {
 		*known = map[yrs.Branch]int{}
 	}
 	for _, b := range slices.Backward(path) {
 		if depth >= 0 {
 			depth++
 		}
-		if len(path) > 32 {
+		if len(path) > longPath {
 			(*known)[b] = depth
 		}
 	}

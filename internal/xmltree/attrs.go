@@ -39,27 +39,12 @@ func (t *Tree) Attr(b yrs.Branch, name string) ([]byte, bool) {
 // The loop body may edit attributes.
 func (t *Tree) Attrs(b yrs.Branch) iter.Seq2[yrs.Key, []byte] {
 	return func(yield func(yrs.Key, []byte) bool) {
-		s := t.store
-		if len(s.Entries(b)) == 0 {
-			return
-		}
-		type slot struct {
-			first yrs.ID
-			index int
-		}
-		creator, slots := t.Handle(b).client, make([]slot, 0, 16)
-		for i, r := range s.Entries(b) {
-			first := s.ID(s.FirstWrite(r))
-			if first.Client++; first.Client == creator+1 {
-				first.Client = 0
+		s, order := t.store, t.entryOrder(b)
+		for i := range len(s.Entries(b)) {
+			if order != nil {
+				i = order[i]
 			}
-			slots = append(slots, slot{first, i})
-		}
-		slices.SortFunc(slots, func(a, b slot) int {
-			return cmp.Or(cmp.Compare(a.first.Client, b.first.Client), cmp.Compare(a.first.Clock, b.first.Clock))
-		})
-		for _, slot := range slots {
-			r := s.Entries(b)[slot.index]
+			r := s.Entries(b)[i]
 			if s.Deleted(r) {
 				continue
 			}
@@ -69,6 +54,38 @@ func (t *Tree) Attrs(b yrs.Branch) iter.Seq2[yrs.Key, []byte] {
 			}
 		}
 	}
+}
+
+// entryOrder returns the positions of a branch's entries in the order of
+// [Tree.Attrs], or nil if they arrived in that order, as they mostly do.
+func (t *Tree) entryOrder(b yrs.Branch) []int {
+	s, entries := t.store, t.store.Entries(b)
+	if len(entries) < 2 {
+		return nil
+	}
+	creator := t.Handle(b).client
+	rank := func(i int) yrs.ID {
+		id := s.ID(s.FirstWrite(entries[i]))
+		if id.Client++; id.Client == creator+1 {
+			id.Client = 0
+		}
+		return id
+	}
+	compare := func(i, j int) int {
+		a, b := rank(i), rank(j)
+		return cmp.Or(cmp.Compare(a.Client, b.Client), cmp.Compare(a.Clock, b.Clock))
+	}
+	for i := 1; i < len(entries); i++ {
+		if compare(i-1, i) > 0 {
+			order := make([]int, len(entries))
+			for i := range order {
+				order[i] = i
+			}
+			slices.SortFunc(order, compare)
+			return order
+		}
+	}
+	return nil
 }
 
 // SplitName returns the namespace and local part of a stored name.
