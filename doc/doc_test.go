@@ -263,7 +263,11 @@ func FuzzApply(f *testing.F) {
 		same(t, "the mirror", m.top, current(d), true)
 		u := d.NewUndo()
 		if _, err := d.Restore(start); err == nil {
-			same(t, "after a restore", current(d), current(replicasOf(t, modelSeed, doc.Linked, 1)[0]), false)
+			want := modelSeed
+			if !strings.Contains(canonicalOf(t, d), "🌍") { // a pair that was cut stays cut, in every version
+				want = strings.Replace(want, "🌍", "\uFFFD\uFFFD", 1)
+			}
+			same(t, "after a restore", current(d), current(replicasOf(t, want, doc.Linked, 1)[0]), false)
 			_, err = u.Undo()
 			noError(t, err)
 		}
