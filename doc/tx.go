@@ -56,7 +56,7 @@ func (d *Doc) transact(self *Undo, fn func(*Tx) error) ([]byte, error) {
 	}
 	tx.d, d.options.clock = nil, d.store.NextID().Clock
 	if len(d.undos) > 0 {
-		d.tree.EndLog()
+		d.tree.CutPart()
 	}
 	d.store.End()
 	update := d.store.EncodeChanges()

@@ -33,16 +33,16 @@ type Proxy struct {
 	URL string
 
 	server *httptest.Server
+	target string
 	faults Faults
 	active sync.WaitGroup
 
 	connections, messages, duplicated, cut atomic.Int64
 
-	mu     sync.Mutex
-	target string
-	down   bool
-	life   context.Context // of the connections that are open now
-	end    context.CancelFunc
+	mu   sync.Mutex
+	down bool
+	life context.Context // of the connections that are open now
+	end  context.CancelFunc
 }
 
 // New starts a proxy for the server at target, such as "ws://127.0.0.1:8080".
@@ -52,13 +52,6 @@ func New(target string, faults Faults) *Proxy {
 	p.server = httptest.NewServer(http.HandlerFunc(p.serve))
 	p.URL = "ws" + strings.TrimPrefix(p.server.URL, "http")
 	return p
-}
-
-// SetTarget sends later connections to another server.
-func (p *Proxy) SetTarget(target string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.target = target
 }
 
 // SetDown cuts every open connection, and refuses new ones while down is true.
@@ -86,7 +79,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	p.active.Add(1)
 	defer p.active.Done()
 	p.mu.Lock()
-	target, down, life := p.target, p.down, p.life
+	down, life := p.down, p.life
 	p.mu.Unlock()
 	if down {
 		http.Error(w, "the proxy is down", http.StatusBadGateway)
@@ -94,7 +87,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	ctx, cut := context.WithCancel(life)
 	defer cut()
-	server, _, err := websocket.Dial(ctx, target+r.URL.RequestURI(), nil) //nolint:bodyclose // Dial closes it
+	server, _, err := websocket.Dial(ctx, p.target+r.URL.RequestURI(), nil) //nolint:bodyclose // Dial closes it
 	if err != nil {
 		http.Error(w, "the server is out of reach", http.StatusBadGateway)
 		return

@@ -90,7 +90,7 @@ func (t *Tree) Move(b, parent yrs.Branch, left yrs.Ref) (yrs.Branch, error) {
 	c := copier{src: t, dst: t, sorted: true}
 	move := part{from: t.ShownAt(b), node: b}
 	if t.log != nil {
-		t.cutPart()
+		t.CutPart()
 		c.copied = func(r yrs.Ref, to yrs.ID) {
 			move.moved = append(move.moved, redirect{t.store.ID(r), to, t.store.Len(r)})
 		}

@@ -20,17 +20,14 @@ type part struct {
 	moved []redirect
 }
 
-// cutPart ends a part of the open transaction.
-func (t *Tree) cutPart() {
+// CutPart ends a part of the open transaction's log. The last must be cut before [History.Add].
+func (t *Tree) CutPart() {
 	l := t.log
 	if added, deleted := t.store.Changes().Cut(); len(added)+len(deleted) > 0 {
 		l.parts = append(l.parts, part{added: added, deleted: deleted, shifts: slices.Clone(l.Shifts[l.cut:]), firstNew: l.FirstNew})
 	}
 	l.cut = len(l.Shifts)
 }
-
-// EndLog completes the log of the open transaction, for [History.Add].
-func (t *Tree) EndLog() { t.cutPart() }
 
 // Add appends a transaction to a step; own tells that h itself made it.
 func (h *History) Add(st *Step, log *Log, own bool) {
