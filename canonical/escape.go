@@ -1,6 +1,8 @@
 package canonical
 
-import "encoding/binary"
+import "bytes"
+
+const window = 512
 
 var escapes = [...]string{'&': "&amp;", '<': "&lt;", '"': "&quot;"}
 
@@ -16,19 +18,26 @@ func appendEscaped(dst, text []byte, also byte) []byte {
 }
 
 // indexSpecial returns the index of the first byte to escape, or len(text).
-// Path data is long and has none, so it looks at eight bytes at a time.
 func indexSpecial(text []byte, also byte) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	i := 0
-	for ; i+8 <= len(text); i += 8 {
-		word := binary.LittleEndian.Uint64(text[i:])
-		a, b, c := word^'&'*ones, word^'<'*ones, word^uint64(also)*ones
-		if ((a-ones)&^a|(b-ones)&^b|(c-ones)&^c)&highs != 0 { // one of them has a zero byte
-			break
+	if len(text) < 16 {
+		for i, c := range text {
+			if c == '&' || c == '<' || c == also {
+				return i
+			}
+		}
+		return len(text)
+	}
+	// Path data is long and has none. A window keeps the searches short in text that has many.
+	for start := 0; ; start += window {
+		end := min(start+window, len(text))
+		found := end
+		for _, c := range [...]byte{'&', '<', also} {
+			if i := bytes.IndexByte(text[start:found], c); i >= 0 {
+				found = start + i
+			}
+		}
+		if found < end || end == len(text) {
+			return found
 		}
 	}
-	for i < len(text) && text[i] != '&' && text[i] != '<' && text[i] != also {
-		i++
-	}
-	return i
 }

@@ -112,7 +112,7 @@ func CompareNames(a, b []byte) int {
 }
 
 func (t *Tree) appendSpellingKey(dst []byte, b yrs.Branch) []byte {
-	id := t.store.ID(t.store.ItemOf(b))
+	id := t.store.BranchID(b)
 	dst = strconv.AppendUint(append(dst, "ns "...), id.Client, 10)
 	return strconv.AppendUint(append(dst, ' '), uint64(id.Clock), 10)
 }

@@ -130,7 +130,7 @@ func (t *Tree) place(b, parent yrs.Branch, left yrs.Ref) error {
 	if t.tx.maxRank == MaxRank {
 		return errcode.LimitExceeded.Errorf("the document has a mark of the highest rank, so nothing can be moved or removed")
 	}
-	t.tag = appendMarkTag(t.tag[:0], t.store.ID(t.store.ItemOf(b)), t.tx.maxRank+1)
+	t.tag = appendMarkTag(t.tag[:0], t.store.BranchID(b), t.tx.maxRank+1)
 	t.store.InsertType(parent, left, yrs.TypeXMLElement, t.tag)
 	t.Resolve()
 	return t.store.Err()

@@ -30,7 +30,7 @@ func (t *Tree) Handle(b yrs.Branch) Handle {
 	if kind <= Top {
 		return Handle{kind: kind}
 	}
-	id := t.store.ID(t.store.ItemOf(b))
+	id := t.store.BranchID(b)
 	return Handle{id.Client, id.Clock, kind}
 }
 

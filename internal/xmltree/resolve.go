@@ -99,7 +99,7 @@ func (t *Tree) claimMarks(b yrs.Branch) {
 	if len(t.early) == 0 {
 		return
 	}
-	id := t.store.ID(t.store.ItemOf(b))
+	id := t.store.BranchID(b)
 	for _, m := range t.early[id] {
 		t.bind(m, b)
 		t.invalidate(m)

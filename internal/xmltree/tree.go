@@ -119,12 +119,16 @@ func (t *Tree) Linked() (bool, error) {
 // observer keeps the store's callbacks out of Tree's methods.
 type observer Tree
 
+func (o *observer) Reserve(n int) {
+	if n > cap(o.nodes)-len(o.nodes) {
+		o.nodes = slices.Grow(o.nodes, max(n+n/64, len(o.nodes))) // append would copy a large one far more often
+	}
+}
+
 func (o *observer) Added(b yrs.Branch) bool {
 	t := (*Tree)(o)
 	s := t.store
-	if len(t.nodes) == cap(t.nodes) {
-		t.nodes = slices.Grow(t.nodes, len(t.nodes)) // append would copy a large one far more often
-	}
+	o.Reserve(1)
 	t.nodes = append(t.nodes, node{})
 	r := s.ItemOf(b)
 	if r == 0 {

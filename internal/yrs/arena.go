@@ -23,13 +23,16 @@ type arena struct {
 	recent [32]struct{ off, size uint32 }
 }
 
+// get returns a value. Its capacity reaches into later ones, so nothing may be appended to it.
 func (a *arena) get(off, size uint32) []byte {
 	if size == 0 {
 		return nil
 	}
-	i := int(off % pageSize)
-	return a.pages[off>>pageBits][i : i+int(size) : i+int(size)]
+	return a.pages[off>>pageBits][off%pageSize:][:size]
 }
+
+// from returns the rest of the block that holds an offset.
+func (a *arena) from(off uint32) []byte { return a.pages[off>>pageBits][off%pageSize:] }
 
 // fits reports whether n more bytes can be stored. Skipping to a new block
 // wastes less than the value that causes it, hence the factor.
@@ -44,11 +47,9 @@ func (a *arena) put(b []byte) uint32 {
 	if len(b) == 0 {
 		return 0
 	}
-	if len(b) > int(a.limit-a.used) {
-		a.grow(len(b))
-	}
+	a.reserve(len(b))
 	off := a.used
-	copy(a.pages[off>>pageBits][off%pageSize:], b)
+	copy(a.from(off), b)
 	a.used += uint32(len(b))
 	return off
 }
@@ -63,10 +64,17 @@ func (a *arena) putShared(b []byte) uint32 {
 	return e.off
 }
 
+// reserve makes room for n bytes.
+func (a *arena) reserve(n int) {
+	if n > int(a.limit-a.used) {
+		a.grow(n)
+	}
+}
+
 func (a *arena) grow(n int) {
 	if need := int(a.used) + n; a.limit < pageSize && need <= pageSize {
 		// The first page starts small and doubles.
-		page := make([]byte, min(max(2*need, 512), pageSize))
+		page := make([]byte, min(max(need, 2*int(a.limit), 512), pageSize))
 		if len(a.pages) > 0 {
 			copy(page, a.pages[0])
 		}

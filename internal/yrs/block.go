@@ -1,9 +1,6 @@
 package yrs
 
-import (
-	"encoding/binary"
-	"slices"
-)
+import "slices"
 
 // The bits of a struct's first byte, above its kind.
 const (
@@ -103,59 +100,18 @@ func (s *Store) blockOf(b *Block, c *client, it *item) {
 	}
 	if !it.origin.none() {
 		info |= infoOrigin
-		b.Origin = ID{s.clients.all[it.origin.client-1].id, it.origin.clock}
+		b.Origin = s.idOf(it.origin)
 	}
-	if it.rightOrigin != 0 {
+	if !it.rightOrigin.none() {
 		info |= infoRight
-		b.Right = s.ID(it.rightOrigin)
+		b.Right = s.idOf(it.rightOrigin)
 	}
 	if b.Info = info; namesParent(info) {
 		parent := s.branch(it.parent)
 		if b.Rooted = parent.item == 0; b.Rooted {
 			b.Root = s.keys.names[parent.data]
 		} else {
-			b.Parent = s.ID(parent.item)
+			b.Parent = s.idOf(parent.id)
 		}
 	}
-}
-
-func appendUint(dst []byte, n uint64) []byte {
-	return binary.AppendUvarint(dst, n)
-}
-
-func appendID(dst []byte, id ID) []byte {
-	if c := id.Client; c>>28 != 0 && c>>35 == 0 { // most random client IDs take five bytes
-		dst = append(dst, byte(c)|0x80, byte(c>>7)|0x80, byte(c>>14)|0x80, byte(c>>21)|0x80, byte(c>>28))
-	} else {
-		dst = appendUint(dst, c)
-	}
-	return appendUint(dst, uint64(id.Clock))
-}
-
-// appendBlock appends b in update format v1.
-func appendBlock(dst []byte, b *Block) []byte {
-	dst = append(dst, b.Info)
-	if b.HasOrigin() {
-		dst = appendID(dst, b.Origin)
-	}
-	if b.HasRight() {
-		dst = appendID(dst, b.Right)
-	}
-	if b.HasParent() {
-		if b.Rooted {
-			dst = AppendPrefixed(append(dst, 1), b.Root)
-		} else {
-			dst = appendID(append(dst, 0), b.Parent)
-		}
-		if b.Info&infoKey != 0 {
-			dst = append(appendUint(dst, uint64(len(b.Key))), b.Key...)
-		}
-	}
-	switch kind := b.Kind(); {
-	case kind == KindString:
-		dst = appendUint(dst, uint64(len(b.Content)))
-	case kind.runs():
-		dst = appendUint(dst, uint64(b.Len))
-	}
-	return append(dst, b.Content...)
 }

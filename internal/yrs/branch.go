@@ -28,7 +28,8 @@ func (t Type) named() bool  { return t == TypeXMLElement || t == TypeXMLHook }
 func (t Type) isText() bool { return t == TypeText || t == TypeXMLText }
 
 type branch struct {
-	item        Ref // zero for a root
+	item        Ref    // zero for a root
+	id          origin // the item's
 	first, last Ref
 	data        uint32 // the item's content in the arena; for a root, its name as a Key
 	count       uint32 // the length of the list's shown items
@@ -40,7 +41,7 @@ type branch struct {
 	formatted      bool // the list has held a formatting mark
 }
 
-func (s *Store) branch(b Branch) *branch { return s.branches.at(uint32(b)) }
+func (s *Store) branch(b Branch) *branch { return s.branches.At(uint32(b)) }
 
 // Root returns the root type with a name, which exists once it is asked for.
 // It must not be called with a new name inside a local transaction.
@@ -51,7 +52,7 @@ func (s *Store) root(name []byte) Branch {
 		return b
 	}
 	key := s.keys.intern(name)
-	i, br := s.branches.add()
+	i, br := s.branches.Add()
 	*br = branch{typ: TypeRoot, data: uint32(key)}
 	s.roots[string(name)] = Branch(i)
 	if s.observer != nil {
@@ -79,6 +80,9 @@ func (s *Store) BranchOf(r Ref) Branch {
 // ItemOf returns the item that holds a branch; zero for a root.
 func (s *Store) ItemOf(b Branch) Ref { return s.branch(b).item }
 
+// BranchID returns the ID of the item that holds a branch, which must not be a root.
+func (s *Store) BranchID(b Branch) ID { return s.idOf(s.branch(b).id) }
+
 // Type returns the class of a branch.
 func (s *Store) Type(b Branch) Type { return s.branch(b).typ }
 
@@ -91,8 +95,8 @@ func (s *Store) Name(b Branch) []byte {
 	case !br.typ.named():
 		return nil
 	}
-	name, _ := CutPrefixed(s.content.get(br.data, s.item(br.item).size)[1:])
-	return name
+	name, _ := CutPrefixed(s.content.from(br.data)[1:])
+	return slices.Clip(name)
 }
 
 // First returns the first item of a branch's list, tombstones included.

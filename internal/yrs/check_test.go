@@ -18,9 +18,14 @@ func (s *Store) check(t fataler) {
 	for _, c := range s.clients.all {
 		var dead []Span
 		next := uint32(0)
-		for at := (cursor{}); c.items.valid(at); at = c.items.next(at) {
-			it := s.item(Ref(c.items.at(at).val))
-			if it.clock != next || c.items.at(at).clock != next || it.length == 0 || it.client() != c.index {
+		for w := (clockWalk{}); next < c.next; {
+			if next == 0 {
+				w = c.items.walk(0)
+			} else {
+				w.step(next)
+			}
+			it := s.item(w.ref)
+			if it.clock != next || it.length == 0 || it.client() != c.index || c.holding(next) != w.ref || c.holding(it.end()-1) != w.ref {
 				t.Fatalf("client %d: item %+v where clock %d is due", c.id, *it, next)
 			}
 			if it.deleted() {
@@ -32,10 +37,10 @@ func (s *Store) check(t fataler) {
 			t.Fatalf("client %d: items end at %d and delete %v, but it records %d and %v", c.id, next, dead, c.next, c.deleteSet())
 		}
 	}
-	if items != s.items.n {
-		t.Fatalf("%d items in clock order, %d in all", items, s.items.n)
+	if items != s.items.Len() {
+		t.Fatalf("%d items in clock order, %d in all", items, s.items.Len())
 	}
-	for b := Branch(1); uint32(b) < s.branches.n; b++ {
+	for b := Branch(1); uint32(b) < s.branches.Len(); b++ {
 		s.checkBranch(t, b)
 	}
 }
@@ -99,7 +104,7 @@ func edit(s *Store, client uint64, fn func()) []byte {
 }
 
 func TestItemStaysSmall(t *testing.T) {
-	if size := reflect.TypeFor[item]().Size(); size > 48 {
+	if size := reflect.TypeFor[item]().Size(); size > 52 {
 		t.Errorf("an item takes %d bytes", size)
 	}
 }

@@ -9,8 +9,8 @@ import (
 type client struct {
 	id    uint64
 	index uint32
-	next  uint32   // the first clock that is not integrated
-	items clockMap // clock to Ref
+	next  uint32 // the first clock that is not integrated
+	items clockOrder
 	// dead is the client's delete set. The first tidy spans are in normal
 	// form; the rest are in the order of deletion.
 	dead []Span
@@ -88,26 +88,10 @@ func (s *Store) StateVector() []ID {
 	return sv
 }
 
-// holding returns the item that holds an integrated clock.
-func (c *client) holding(clock uint32) Ref {
-	at, _ := c.items.floor(clock)
-	return Ref(c.items.at(at).val)
-}
-
 // deleteSet returns the client's deleted clocks in normal form.
 func (c *client) deleteSet() []Span {
 	if c.tidy < len(c.dead) {
-		// As plain numbers they sort several times faster.
-		rest := c.dead[c.tidy:]
-		keys := make([]uint64, len(rest))
-		for i, sp := range rest {
-			keys[i] = uint64(sp.Start)<<32 | uint64(sp.End)
-		}
-		slices.Sort(keys)
-		for i, key := range keys {
-			rest[i].Start, rest[i].End = uint32(key>>32), uint32(key)
-		}
-		c.dead = union(c.dead[:c.tidy], rest)
+		c.dead = union(c.dead[:c.tidy], sortByStart(c.dead[c.tidy:], c.next))
 		c.tidy = len(c.dead)
 	}
 	return c.dead

@@ -29,10 +29,8 @@ func (m *clockMap) floor(clock uint32) (cursor, bool) {
 		return cursor{}, false
 	}
 	e := m.pages[p].entries
-	if newest := e[len(e)-1].clock; newest <= clock {
+	if e[len(e)-1].clock <= clock {
 		return cursor{p, len(e) - 1}, true
-	} else if back := newest - clock; back < uint32(len(e)) && e[len(e)-1-int(back)].clock == clock {
-		return cursor{p, len(e) - 1 - int(back)}, true // as an attribute finds its element
 	}
 	if h := m.hint; h.page <= p {
 		if e := m.pages[h.page].entries; h.i+1 < len(e) && e[h.i].clock <= clock && clock < e[h.i+1].clock {

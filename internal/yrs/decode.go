@@ -22,6 +22,8 @@ type Update struct {
 	buf     []byte
 	structs []packed
 	content int // the total size of the structs' content
+	// How many structs are shared types, the size of their content, and how many start a map entry.
+	types, typeContent, keys int
 	// expanded tells that the update came from v2: buf is then no update, and its size says nothing of the structs.
 	expanded bool
 }
@@ -69,7 +71,7 @@ func (u *Update) Release() {
 }
 
 func (u *Update) reset(buf []byte) {
-	*u = Update{buf: buf, Sections: u.Sections[:0], Deletes: u.Deletes[:0], structs: u.structs[:0]}
+	*u = Update{buf: slices.Clip(buf), Sections: u.Sections[:0], Deletes: u.Deletes[:0], structs: u.structs[:0]}
 }
 
 // Decode reads and validates an update in format v1.
@@ -122,7 +124,10 @@ func (u *Update) readSection(r *reader) {
 	sec := Section{Client: r.uint(), From: len(u.structs)}
 	clock := r.clock()
 	for ; n > 0 && r.err == nil; n-- {
-		p := u.add(clock, min(n, (len(r.buf)-r.pos)/16))
+		if len(u.structs) == cap(u.structs) {
+			u.reserve(n, r)
+		}
+		p := u.add(clock)
 		p.read(r)
 		clock = u.accept(r, sec.Client, p)
 	}
@@ -131,11 +136,18 @@ func (u *Update) readSection(r *reader) {
 	}
 }
 
-// add appends an empty struct, of a likely number still to come: a count is only a claim until they are read.
-func (u *Update) add(clock uint32, likely int) *packed {
-	if len(u.structs) == cap(u.structs) {
-		u.structs = slices.Grow(u.structs, max(likely, len(u.structs), 8))
-	}
+// reserve makes room for n more structs, or for as many as the rest of r holds if it is as dense
+// as its start. A count is only a claim until the structs are read, so their bytes bound it.
+func (u *Update) reserve(n int, r *reader) {
+	left := len(r.buf) - r.pos
+	likely := max(n, int(float64(left)/float64(r.pos)*float64(len(u.structs))*1.125))
+	u.grow(min(likely, left/16))
+}
+
+func (u *Update) grow(n int) { u.structs = slices.Grow(u.structs, max(n, len(u.structs), 8)) }
+
+// add appends an empty struct.
+func (u *Update) add(clock uint32) *packed {
 	u.structs = append(u.structs, packed{clock: clock})
 	return &u.structs[len(u.structs)-1]
 }
@@ -154,7 +166,12 @@ func (u *Update) accept(r *reader, client uint64, p *packed) uint32 {
 	if Kind(p.info & infoKind).collected() { // deleted, whatever the delete set says
 		u.Deletes = appendSpan(u.Deletes, Span{client, p.clock, p.end()})
 	}
-	u.content += int(p.size)
+	if u.content += int(p.size); Kind(p.info&infoKind) == KindType {
+		u.types, u.typeContent = u.types+1, u.typeContent+int(p.size)
+	}
+	if p.keySize > 0 {
+		u.keys++
+	}
 	return p.end()
 }
 
@@ -172,15 +189,15 @@ func (p *packed) read(r *reader) {
 	}
 	p.info = info
 	if info&infoOrigin != 0 {
-		p.originClient, p.originClock = r.uint(), r.clock()
+		p.originClient, p.originClock = r.id()
 	}
 	if info&infoRight != 0 {
-		p.rightClient, p.rightClock = r.uint(), r.clock()
+		p.rightClient, p.rightClock = r.id()
 	}
 	if namesParent(info) {
 		switch r.byte() {
 		case 0:
-			p.originClient, p.originClock = r.uint(), r.clock()
+			p.originClient, p.originClock = r.id()
 		case 1:
 			n := len(r.string())
 			p.rooted, p.rightClock, p.rightClient = true, uint32(r.pos-n), uint64(n)

@@ -72,14 +72,17 @@ func (s *Store) deleteRange(c *client, from, to uint32) {
 	if from >= to {
 		return
 	}
-	for at := c.items.seek(from); from < to; {
-		r := Ref(c.items.at(at).val)
-		if it := s.item(r); !it.deleted() && (it.clock < from || it.end() > to) {
+	for w := c.items.walk(from); ; {
+		it := s.item(w.ref)
+		if !it.deleted() && (it.clock < from || it.end() > to) {
 			s.Isolate(Span{c.id, from, min(it.end(), to)})
-			at = c.items.seek(from)
+			w = c.items.walk(from)
 			continue
 		}
-		s.Delete(r)
-		from, at = s.item(r).end(), c.items.next(at)
+		if s.Delete(w.ref); it.end() >= to {
+			return
+		}
+		from = it.end()
+		w.step(from)
 	}
 }

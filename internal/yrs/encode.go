@@ -2,8 +2,6 @@ package yrs
 
 import (
 	"encoding/binary"
-	"math/bits"
-	"runtime"
 	"slices"
 )
 
@@ -84,28 +82,10 @@ func appendRanges(dst []byte, spans []Span) []byte {
 	return dst
 }
 
-// A sectionWriter writes the structs of one client, with a Skip for each gap.
-type sectionWriter struct {
-	dst   []byte
-	count uint64
-	next  uint32
-}
-
-func (w *sectionWriter) write(b *Block) {
-	if w.count == 0 {
-		w.dst = appendID(w.dst, b.ID)
-	} else if b.Clock > w.next {
-		w.dst = appendUint(append(w.dst, byte(KindSkip)), uint64(b.Clock-w.next))
-		w.count++
-	}
-	w.dst, w.next = appendBlock(w.dst, b), b.End()
-	w.count++
-}
-
 func (s *Store) appendSection(dst []byte, sp Span) []byte {
 	c := s.clients.find(sp.Client)
 	// The count comes first but is known last: leave room for a guess.
-	head, room := len(dst), uvarintLen(min(uint64(sp.End-sp.Start), uint64(len(c.items.pages))*pageEntries))
+	head, room := len(dst), uvarintLen(uint64(min(sp.End-sp.Start, c.items.count)))
 	w := sectionWriter{dst: append(dst, make([]byte, room)...)}
 	if sp.Start < c.next {
 		s.writeItems(&w, c, sp.Start, min(sp.End, c.next))
@@ -121,27 +101,21 @@ func (s *Store) appendSection(dst []byte, sp Span) []byte {
 	return slices.Replace(w.dst, head, head+room, appendUint(count[:0], w.count)...)
 }
 
-func uvarintLen(n uint64) int { return (bits.Len64(n|1) + 6) / 7 }
-
 // writeItems writes the integrated clocks [from, to), in the longest runs that Yjs would merge.
 func (s *Store) writeItems(w *sectionWriter, c *client, from, to uint32) {
 	var b Block
 	var joined []byte
-	at := c.items.seek(from)
-	r := Ref(c.items.at(at).val)
-	for it := s.item(r); it != nil; {
+	items := c.items.walk(from)
+	for it := s.item(items.ref); it != nil; {
 		s.blockOf(&b, c, it)
 		for copied := false; ; {
 			if it.end() >= to {
 				it = nil
 				break
 			}
-			if at = c.items.next(at); at.i == 0 {
-				s.warm(c.items.pages[at.page].entries)
-			}
-			r = Ref(c.items.at(at).val)
+			items.step(it.end())
 			prev := it
-			if it = s.item(r); prev.right != r && prev.kind() != KindGC || !continues(prev, it) {
+			if it = s.item(items.ref); prev.right != items.ref && prev.kind() != KindGC || !continues(prev, it) {
 				break
 			}
 			if !copied {
@@ -155,28 +129,6 @@ func (s *Store) writeItems(w *sectionWriter, c *client, from, to uint32) {
 		}
 		w.write(&b)
 	}
-}
-
-// warm touches a page's items, and what encoding them will read. After
-// concurrent editing they lie all over the tables, and loads that do not depend
-// on each other let the processor wait for many cache misses at once.
-func (s *Store) warm(page []entry) {
-	if int(page[len(page)-1].val-page[0].val) == len(page)-1 {
-		return
-	}
-	var sum uint32
-	for _, e := range page {
-		it := s.item(Ref(e.val))
-		sum += it.clock + it.size
-	}
-	for _, e := range page {
-		it := s.item(Ref(e.val))
-		sum += s.item(it.rightOrigin).bits
-		if it.size > 0 && it.kind() != KindType {
-			sum += uint32(s.content.pages[it.data>>pageBits][it.data%pageSize])
-		}
-	}
-	runtime.KeepAlive(sum)
 }
 
 // continues reports whether next, which follows prev in clock and list, is the same run.

@@ -11,6 +11,7 @@ type Key uint32
 
 type keyTable struct {
 	names  [][]byte
+	spare  []byte // where the next names go
 	byName map[string]Key
 	recent [128]Key // plus one
 }
@@ -42,7 +43,11 @@ func (t *keyTable) intern(name []byte) Key {
 			t.byName = map[string]Key{}
 		}
 		k = Key(len(t.names))
-		t.names = append(t.names, bytes.Clone(name))
+		if cap(t.spare) < len(name)+shortCopy {
+			t.spare = make([]byte, 0, len(name)+shortCopy+min(64+16*len(t.names), 4096))
+		}
+		own := append(t.spare, name...)
+		t.names, t.spare = append(t.names, own), own[len(own):]
 		t.byName[string(name)] = k
 	}
 	return k
@@ -57,7 +62,7 @@ func (t *keyTable) truncate(n int) {
 }
 
 // KeyName returns the text of a key, which must not be modified.
-func (s *Store) KeyName(k Key) []byte { return s.keys.names[k] }
+func (s *Store) KeyName(k Key) []byte { return slices.Clip(s.keys.names[k]) }
 
 // NumKeys returns the number of keys interned so far.
 func (s *Store) NumKeys() int { return len(s.keys.names) }
@@ -78,6 +83,12 @@ func (s *Store) Entries(b Branch) []Ref {
 	return s.slots[br.slots : br.slots+br.entries]
 }
 
+// EntryKeys returns the keys of [Store.Entries], on the same terms.
+func (s *Store) EntryKeys(b Branch) []Key {
+	br := s.branch(b)
+	return s.slotKeys[br.slots : br.slots+br.entries]
+}
+
 // Get returns the live item under a key, or zero.
 func (s *Store) Get(b Branch, name string) Ref {
 	if k, ok := s.keys.find([]byte(name)); ok {
@@ -96,22 +107,33 @@ func (s *Store) Entry(b Branch, k Key) Ref {
 
 // Winner returns the last item under a key, deleted or not, or zero.
 func (s *Store) Winner(b Branch, k Key) Ref {
-	entries := s.Entries(b)
-	for _, r := range entries[:min(len(entries), smallMap)] {
-		if Key(s.item(r).aux) == k {
-			return r
-		}
-	}
-	if len(entries) > smallMap {
-		if i, ok := s.slotOf[mapKey{b, k}]; ok {
-			return entries[i]
-		}
+	if slot := s.slot(b, k); slot != nil {
+		return *slot
 	}
 	return 0
 }
 
+// slot returns where the winner of a key is kept, or nil.
+func (s *Store) slot(b Branch, k Key) *Ref {
+	br := s.branch(b)
+	if i := slices.Index(s.slotKeys[br.slots:][:min(br.entries, smallMap)], k); i >= 0 {
+		return &s.slots[int(br.slots)+i]
+	}
+	if br.entries > smallMap {
+		if i, ok := s.slotOf[mapKey{b, k}]; ok {
+			return &s.slots[br.slots+i]
+		}
+	}
+	return nil
+}
+
 // firstWrite returns the leftmost item under a key, or zero.
-func (s *Store) firstWrite(b Branch, k Key) Ref { return s.FirstWrite(s.Winner(b, k)) }
+func (s *Store) firstWrite(b Branch, k Key) Ref {
+	if slot := s.slot(b, k); slot != nil {
+		return s.FirstWrite(*slot)
+	}
+	return 0
+}
 
 // FirstWrite returns the leftmost item under the key of a winner. A long way there is remembered.
 func (s *Store) FirstWrite(r Ref) Ref {
@@ -135,16 +157,6 @@ func (s *Store) FirstWrite(r Ref) Ref {
 	return s.firstWrites[key]
 }
 
-// replaceWinner gives the slot of old, the winner of its key, to r.
-func (s *Store) replaceWinner(b Branch, k Key, old, r Ref) {
-	entries := s.Entries(b)
-	i := slices.Index(entries[:min(len(entries), smallMap)], old)
-	if i < 0 {
-		i = int(s.slotOf[mapKey{b, k}])
-	}
-	entries[i] = r
-}
-
 // addEntry makes r the winner of a key that the branch does not have yet.
 func (s *Store) addEntry(b Branch, br *branch, k Key, r Ref) {
 	n := br.entries
@@ -155,14 +167,16 @@ func (s *Store) addEntry(b Branch, br *branch, k Key, r Ref) {
 	case br.roomy && n&(n-1) != 0:
 	case int(br.slots+n) == len(s.slots):
 		// The newest element grows in place, so a loaded document wastes no slot.
-		s.slots, br.roomy = append(s.slots, 0), false
+		s.resizeSlots(len(s.slots) + 1)
+		br.roomy = false
 	default:
 		moved := len(s.slots)
-		s.slots = append(s.slots, make([]Ref, 1<<bits.Len32(n))...)
+		s.resizeSlots(moved + 1<<bits.Len32(n))
 		copy(s.slots[moved:], s.slots[br.slots:br.slots+n])
+		copy(s.slotKeys[moved:], s.slotKeys[br.slots:br.slots+n])
 		br.slots, br.roomy = uint32(moved), true
 	}
-	s.slots[br.slots+n] = r
+	s.slots[br.slots+n], s.slotKeys[br.slots+n] = r, k
 	br.entries++
 	if n >= smallMap {
 		if s.slotOf == nil {
@@ -172,10 +186,25 @@ func (s *Store) addEntry(b Branch, br *branch, k Key, r Ref) {
 	}
 }
 
+func (s *Store) resizeSlots(n int) {
+	if n > cap(s.slots) {
+		s.reserveSlots(n - len(s.slots))
+	}
+	s.slots, s.slotKeys = s.slots[:n], s.slotKeys[:n]
+}
+
+// reserveSlots makes room for n more slots.
+func (s *Store) reserveSlots(n int) {
+	if size := len(s.slots) + n; size > cap(s.slots) {
+		size = max(size, 2*cap(s.slots), 16)
+		s.slots, s.slotKeys = append(make([]Ref, 0, size), s.slots...), append(make([]Key, 0, size), s.slotKeys...)
+	}
+}
+
 // dropEntry undoes the latest addEntry of a branch.
 func (s *Store) dropEntry(b Branch, br *branch, k Key) {
 	if !br.roomy && int(br.slots+br.entries) == len(s.slots) {
-		s.slots = s.slots[:len(s.slots)-1]
+		s.resizeSlots(len(s.slots) - 1)
 	}
 	if br.entries--; br.entries == 0 {
 		br.slots = 0

@@ -47,7 +47,7 @@ func (s *Store) Seek(b Branch, i uint32) (r Ref, offset uint32) {
 		}
 		s.buildIndex(br)
 	}
-	for nd := s.nodes.at(br.index); ; {
+	for nd := s.nodes.At(br.index); ; {
 		k := 0
 		for ; i >= nd.weights[k]; k++ {
 			i -= nd.weights[k]
@@ -55,7 +55,7 @@ func (s *Store) Seek(b Branch, i uint32) (r Ref, offset uint32) {
 		if nd.leaf {
 			return Ref(nd.kids[k]), i
 		}
-		nd = s.nodes.at(nd.kids[k])
+		nd = s.nodes.At(nd.kids[k])
 	}
 }
 
@@ -74,11 +74,11 @@ func (s *Store) Rank(r Ref) (rank uint32) {
 		}
 		s.buildIndex(br)
 	}
-	nd := s.nodes.at(it.aux)
+	nd := s.nodes.At(it.aux)
 	rank = nd.weightBefore(nd.position(r))
 	for nd.parent != 0 {
 		slot := int(nd.slot)
-		nd = s.nodes.at(nd.parent)
+		nd = s.nodes.At(nd.parent)
 		rank += nd.weightBefore(slot)
 	}
 	return rank
@@ -92,15 +92,15 @@ func (s *Store) buildIndex(br *branch) {
 }
 
 func (s *Store) newNode(leaf bool) (i uint32) {
-	if s.nodes.n == 0 {
-		s.nodes.add() // index 0 means none
+	if s.nodes.Len() == 0 {
+		s.nodes.Add() // index 0 means none
 	}
 	if n := len(s.freeNodes); n > 0 {
 		i, s.freeNodes = s.freeNodes[n-1], s.freeNodes[:n-1]
 	} else {
-		i, _ = s.nodes.add()
+		i, _ = s.nodes.Add()
 	}
-	*s.nodes.at(i) = indexNode{leaf: leaf}
+	*s.nodes.At(i) = indexNode{leaf: leaf}
 	return i
 }
 
@@ -109,7 +109,7 @@ func (s *Store) reweigh(r Ref, it *item, delta uint32) {
 	br := s.branch(it.parent)
 	br.count += delta
 	if br.index != 0 && delta != 0 {
-		nd := s.nodes.at(it.aux)
+		nd := s.nodes.At(it.aux)
 		s.addWeight(nd, nd.position(r), delta)
 	}
 }
@@ -120,7 +120,7 @@ func (s *Store) addWeight(nd *indexNode, i int, delta uint32) {
 		if nd.summed = 0; nd.parent == 0 {
 			return
 		}
-		nd, i = s.nodes.at(nd.parent), int(nd.slot)
+		nd, i = s.nodes.At(nd.parent), int(nd.slot)
 	}
 }
 
@@ -130,10 +130,10 @@ func (s *Store) indexInsert(br *branch, r Ref) {
 	leaf, i := br.index, 0
 	if it.left != 0 {
 		leaf = s.item(it.left).aux
-		i = s.nodes.at(leaf).position(it.left) + 1
+		i = s.nodes.At(leaf).position(it.left) + 1
 	} else {
-		for !s.nodes.at(leaf).leaf {
-			leaf = s.nodes.at(leaf).kids[0]
+		for !s.nodes.At(leaf).leaf {
+			leaf = s.nodes.At(leaf).kids[0]
 		}
 	}
 	nd, i := s.insertKid(br, leaf, i, uint32(r))
@@ -142,14 +142,14 @@ func (s *Store) indexInsert(br *branch, r Ref) {
 
 // insertKid adds a kid of no weight at position i of a node, and returns where it ended up.
 func (s *Store) insertKid(br *branch, node uint32, i int, kid uint32) (*indexNode, int) {
-	nd := s.nodes.at(node)
+	nd := s.nodes.At(node)
 	if nd.n == fanout {
 		keep := fanout / 2
 		if i == fanout { // lists mostly grow at the end
 			keep = fanout - 4
 		}
 		if upper := s.splitNode(br, node, keep); i > keep {
-			node, nd, i = upper, s.nodes.at(upper), i-keep
+			node, nd, i = upper, s.nodes.At(upper), i-keep
 		}
 	}
 	copy(nd.kids[i+1:], nd.kids[i:nd.n])
@@ -166,7 +166,7 @@ func (s *Store) insertKid(br *branch, node uint32, i int, kid uint32) (*indexNod
 
 // splitNode moves all but the first keep kids of a full node to a new one, which it returns.
 func (s *Store) splitNode(br *branch, node uint32, keep int) uint32 {
-	nd := s.nodes.at(node)
+	nd := s.nodes.At(node)
 	total := nd.weightBefore(fanout)
 	if nd.parent == 0 {
 		br.index = s.newNode(false)
@@ -174,14 +174,14 @@ func (s *Store) splitNode(br *branch, node uint32, keep int) uint32 {
 		root.weights[0] = total
 	}
 	upper := s.newNode(nd.leaf)
-	up := s.nodes.at(upper)
+	up := s.nodes.At(upper)
 	up.n = uint8(copy(up.kids[:], nd.kids[keep:]))
 	copy(up.weights[:], nd.weights[keep:])
 	nd.n, nd.summed = uint8(keep), 0
 	s.adopt(upper, 0)
 
 	moved := total - nd.weightBefore(keep)
-	s.addWeight(s.nodes.at(nd.parent), int(nd.slot), -moved)
+	s.addWeight(s.nodes.At(nd.parent), int(nd.slot), -moved)
 	parent, i := s.insertKid(br, nd.parent, int(nd.slot)+1, upper)
 	s.addWeight(parent, i, moved)
 	return upper
@@ -189,12 +189,12 @@ func (s *Store) splitNode(br *branch, node uint32, keep int) uint32 {
 
 // adopt points a node's kids, from position from on, back at it.
 func (s *Store) adopt(node uint32, from int) {
-	nd := s.nodes.at(node)
+	nd := s.nodes.At(node)
 	for i := from; i < int(nd.n); i++ {
 		if nd.leaf {
 			s.item(Ref(nd.kids[i])).aux = node
 		} else {
-			kid := s.nodes.at(nd.kids[i])
+			kid := s.nodes.At(nd.kids[i])
 			kid.parent, kid.slot = node, uint8(i)
 		}
 	}
@@ -203,10 +203,10 @@ func (s *Store) adopt(node uint32, from int) {
 // indexRemove takes out an item of no weight, and frees the nodes that this empties.
 func (s *Store) indexRemove(br *branch, r Ref) {
 	node := s.item(r).aux
-	i := s.nodes.at(node).position(r)
-	s.addWeight(s.nodes.at(node), i, 0) // for the summaries
+	i := s.nodes.At(node).position(r)
+	s.addWeight(s.nodes.At(node), i, 0) // for the summaries
 	for node != 0 {
-		nd := s.nodes.at(node)
+		nd := s.nodes.At(node)
 		copy(nd.kids[i:], nd.kids[i+1:nd.n])
 		copy(nd.weights[i:], nd.weights[i+1:nd.n])
 		if nd.n--; nd.n > 0 {

@@ -9,17 +9,19 @@ type placement struct {
 	parent      Branch
 	key         Key
 	entry       bool
-	left        Ref // the item that it follows
-	origin      Ref // the item that ends with its origin
+	apart       bool // it must not extend the item that it follows
+	left        Ref  // the item that it follows
+	origin      Ref  // the item that ends with its origin
 	rightOrigin Ref
 }
 
 // integrate adds a block whose dependencies are all present, less any clocks that are known.
-func (s *Store) integrate(c *client, b *Block) {
+// With apart, it extends no run.
+func (s *Store) integrate(c *client, b *Block, apart bool) {
 	if b.Clock < c.next {
 		b.cut(c.next - b.Clock)
 	}
-	var at placement
+	at := placement{apart: apart}
 	if b.HasRight() {
 		at.rightOrigin = s.startAt(s.clients.find(b.Right.Client), b.Right.Clock)
 	}
@@ -56,9 +58,9 @@ func (s *Store) integrate(c *client, b *Block) {
 
 // newItem appends an unlinked item to a client's clocks.
 func (s *Store) newItem(c *client, kind Kind, length uint32) (Ref, *item) {
-	i, it := s.items.add()
+	i, it := s.items.Add()
 	*it = item{clock: c.next, length: length, bits: c.index<<clientShift | uint32(kind)}
-	c.items.push(entry{c.next, i})
+	c.items.add(Ref(i), it)
 	s.advanceClock(c, length)
 	s.wireSize += 12
 	return Ref(i), it
@@ -79,10 +81,8 @@ func (s *Store) insert(c *client, at *placement, kind Kind, content []byte, leng
 	}
 	r, it := s.newItem(c, kind, length)
 	s.local.record(change{op: opInsert, ref: r})
-	it.parent, it.left, it.rightOrigin, it.size = at.parent, at.left, at.rightOrigin, uint32(len(content))
-	if at.origin != 0 {
-		it.origin = s.item(at.origin).last()
-	}
+	it.parent, it.left, it.size = at.parent, at.left, uint32(len(content))
+	it.origin, it.rightOrigin = s.lastOf(at.origin), s.firstOf(at.rightOrigin)
 	if at.entry {
 		it.bits |= flagEntry
 		it.aux = uint32(at.key)
@@ -121,12 +121,12 @@ func (s *Store) insert(c *client, at *placement, kind Kind, content []byte, leng
 
 // extend appends typed text to the run that it continues, if that ends the arena.
 func (s *Store) extend(c *client, at *placement, text []byte, length uint32) bool {
-	if at.left == 0 || at.left != at.origin {
+	if at.apart || at.left == 0 || at.left != at.origin {
 		return false
 	}
 	it := s.item(at.left)
 	if it.bits&(kindMask|flagDeleted|flagEntry) != uint32(KindString) || it.client() != c.index || it.end() != c.next ||
-		it.rightOrigin != at.rightOrigin || !s.content.follows(it.data+it.size, len(text)) ||
+		it.rightOrigin != s.firstOf(at.rightOrigin) || !s.content.follows(it.data+it.size, len(text)) ||
 		it.length+length > longRun && int(it.size)+len(text) != int(it.length+length) {
 		return false
 	}
@@ -147,8 +147,8 @@ func (s *Store) resize(r Ref, it *item, length, size uint32) {
 
 // newBranch makes the shared type that an item holds, and reports whether it is shown.
 func (s *Store) newBranch(r Ref, it *item, content []byte) bool {
-	i, br := s.branches.add()
-	*br = branch{item: r, typ: Type(content[0]), data: s.content.putShared(content)}
+	i, br := s.branches.Add()
+	*br = branch{item: r, id: it.first(), typ: Type(content[0]), data: s.content.putShared(content)}
 	it.data = i
 	return s.observer != nil && s.observer.Added(Branch(i))
 }
@@ -198,6 +198,6 @@ func (s *Store) chain(r Ref, it *item) {
 	if it.right != 0 {
 		s.item(it.right).left = r
 	} else {
-		s.replaceWinner(it.parent, Key(it.aux), it.left, r)
+		*s.slot(it.parent, Key(it.aux)) = r
 	}
 }

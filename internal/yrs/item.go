@@ -1,6 +1,9 @@
 package yrs
 
-import "iter"
+import (
+	"iter"
+	"slices"
+)
 
 // A Ref is the index of an item; zero means none. A split leaves the Ref with
 // the first part, so a Ref always stands for the same first clock.
@@ -41,7 +44,7 @@ const (
 	clientShift     = 9
 )
 
-// An item takes 48 bytes.
+// An item takes 52 bytes.
 type item struct {
 	clock, length uint32
 	bits          uint32 // kind, flags and the client's index
@@ -49,11 +52,12 @@ type item struct {
 	parent        Branch
 	aux           uint32 // an entry's Key; in a list, its leaf in the index
 	origin        origin
-	rightOrigin   Ref
+	rightOrigin   origin
 	data, size    uint32 // the content in the arena; for a type, data is its Branch
 }
 
-// An origin is an ID, not a Ref: splits move the last clock of an item to another.
+// An origin is an ID, not a Ref: splits move the last clock of an item to
+// another, and an item is encoded without reading its neighbours.
 type origin struct {
 	client uint32 // its index plus one; zero for none
 	clock  uint32
@@ -61,6 +65,7 @@ type origin struct {
 
 func (o origin) none() bool { return o.client == 0 }
 
+func (it *item) first() origin  { return origin{it.client() + 1, it.clock} }
 func (it *item) last() origin   { return origin{it.client() + 1, it.end() - 1} }
 func (it *item) kind() Kind     { return Kind(it.bits & kindMask) }
 func (it *item) client() uint32 { return it.bits >> clientShift }
@@ -75,8 +80,25 @@ func (it *item) weight() uint32 {
 	return 0
 }
 
-func (s *Store) item(r Ref) *item          { return s.items.at(uint32(r)) }
+func (s *Store) item(r Ref) *item          { return s.items.At(uint32(r)) }
 func (s *Store) clientOf(it *item) *client { return s.clients.all[it.client()] }
+
+func (s *Store) idOf(o origin) ID { return ID{s.clients.all[o.client-1].id, o.clock} }
+
+// firstOf and lastOf return an item's first and last clock; none for the zero item.
+func (s *Store) firstOf(r Ref) origin {
+	if r == 0 {
+		return origin{}
+	}
+	return s.item(r).first()
+}
+
+func (s *Store) lastOf(r Ref) origin {
+	if r == 0 {
+		return origin{}
+	}
+	return s.item(r).last()
+}
 
 // Find returns the item that holds id, or zero if it is not integrated.
 func (s *Store) Find(id ID) Ref {
@@ -148,11 +170,12 @@ func (s *Store) Key(r Ref) (k Key, ok bool) {
 
 // Content returns an item's bytes, as [Kind] describes them. They are valid
 // until the next change and must not be modified.
-func (s *Store) Content(r Ref) []byte { return s.contentOf(s.item(r)) }
+func (s *Store) Content(r Ref) []byte { return slices.Clip(s.contentOf(s.item(r))) }
 
 func (s *Store) contentOf(it *item) []byte {
+	data := it.data
 	if it.kind() == KindType {
-		return s.content.get(s.branch(Branch(it.data)).data, it.size)
+		data = s.branches.At(data).data
 	}
-	return s.content.get(it.data, it.size)
+	return s.content.get(data, it.size)
 }

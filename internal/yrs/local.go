@@ -98,7 +98,7 @@ func (s *Store) Rollback() {
 
 // dropNewest takes the newest item out of the store.
 func (s *Store) dropNewest() {
-	r := Ref(s.items.n - 1)
+	r := Ref(s.items.Len() - 1)
 	s.Show(r, false)
 	it := s.item(r)
 	parent := s.branch(it.parent)
@@ -121,16 +121,15 @@ func (s *Store) dropNewest() {
 		}
 	case it.right != 0:
 	case it.left != 0:
-		s.replaceWinner(it.parent, Key(it.aux), r, it.left)
+		*s.slot(it.parent, Key(it.aux)) = it.left
 	default:
 		s.dropEntry(it.parent, parent, Key(it.aux))
 	}
-	clocks := &s.clientOf(it).items
-	clocks.remove(clocks.seek(it.clock))
+	s.clientOf(it).items.drop(it)
 	if it.kind() == KindType {
-		s.branches.n--
+		s.branches.Truncate(s.branches.Len() - 1)
 	}
-	s.items.n--
+	s.items.Truncate(s.items.Len() - 1)
 }
 
 // room reports whether the transaction may add an item.

@@ -245,7 +245,7 @@ func TestStoreFollowsModel(t *testing.T) {
 			"pull": func(t *rapid.T) { pick().pull(t, pick()) },
 			"fail": func(t *rapid.T) {
 				r := pick()
-				before, items := r.Diff(nil), r.items.n
+				before, items := r.Diff(nil), r.items.Len()
 				r.Begin(r.client)
 				for i := range rapid.IntRange(1, 80).Draw(t, "edits") {
 					at := uint32(rapid.IntRange(0, int(r.Count(r.text()))).Draw(t, "offset"))
@@ -254,7 +254,7 @@ func TestStoreFollowsModel(t *testing.T) {
 					r.SetString(r.text(), fmt.Sprint("k", i), "x")
 				}
 				r.Rollback()
-				if r.compare(t); !bytes.Equal(before, r.Diff(nil)) || items != r.items.n {
+				if r.compare(t); !bytes.Equal(before, r.Diff(nil)) || items != r.items.Len() {
 					t.Fatalf("a rollback left a trace")
 				}
 			},

@@ -1,6 +1,10 @@
 package yrs
 
-import "container/heap"
+import (
+	"container/heap"
+
+	"github.com/xtxp/xtxp/internal/table"
+)
 
 // What waiting data costs beyond its own bytes.
 const (
@@ -12,7 +16,7 @@ const (
 // The queue holds what cannot be integrated yet. Only a client's earliest
 // block is ever looked at, and only when what it waits for arrives.
 type queue struct {
-	parked table[parked]
+	parked table.Table[parked]
 	free   []uint32
 	blocks int
 	bytes  int
@@ -84,14 +88,14 @@ func (s *Store) anyParked(c *client, from, to uint32) bool {
 		return false
 	}
 	at, ok := c.wait.blocks.floor(to - 1)
-	return ok && s.queue.parked.at(c.wait.blocks.at(at).val).end() > from
+	return ok && s.queue.parked.At(c.wait.blocks.at(at).val).end() > from
 }
 
 // isParked reports whether all of the clocks [from, to) wait.
 func (s *Store) isParked(c *client, from, to uint32) bool {
 	blocks := &c.wait.blocks
 	for at := blocks.seek(from); from < to && blocks.valid(at) && blocks.at(at).clock <= from; at = blocks.next(at) {
-		from = max(from, s.queue.parked.at(blocks.at(at).val).end())
+		from = max(from, s.queue.parked.At(blocks.at(at).val).end())
 	}
 	return from >= to
 }
@@ -127,7 +131,7 @@ func (s *Store) parkSection(c *client, u *Update, from, to int) {
 			end := b.End()
 			at, ok := blocks.floor(b.Clock)
 			if ok {
-				if known := s.queue.parked.at(blocks.at(at).val).end(); known > b.Clock {
+				if known := s.queue.parked.At(blocks.at(at).val).end(); known > b.Clock {
 					b.take(known)
 					continue
 				}
@@ -147,14 +151,14 @@ func (q *queue) park(b *Block) (i uint32) {
 	if n := len(q.free); n > 0 {
 		i, q.free = q.free[n-1], q.free[:n-1]
 	} else {
-		i, _ = q.parked.add()
+		i, _ = q.parked.Add()
 	}
 	first, second := b.Origin, b.Right
 	if b.HasParent() {
 		first, second = b.Parent, ID{Client: uint64(len(b.Root))}
 	}
 	key, data := len(b.Root), len(b.Root)+len(b.Key)
-	p := q.parked.at(i)
+	p := q.parked.At(i)
 	p.packed = packed{
 		originClient: first.Client, originClock: first.Clock, rightClient: second.Client, rightClock: second.Clock,
 		clock: b.Clock, length: b.Len, info: b.Info, rooted: b.Rooted && b.HasParent(),
@@ -168,17 +172,17 @@ func (q *queue) park(b *Block) (i uint32) {
 
 // block describes parked block i, which is c's, in b.
 func (q *queue) block(b *Block, c *client, i uint32) {
-	p := q.parked.at(i)
+	p := q.parked.At(i)
 	p.unpack(b, c.id, p.buf)
 }
 
 func (q *queue) unpark(i uint32) {
-	p := q.parked.at(i)
+	p := q.parked.At(i)
 	q.bytes -= blockCost + len(p.buf)
 	p.buf = nil
 	q.free = append(q.free, i)
-	if q.blocks--; q.blocks == 0 && q.parked.n > 4*chunkSize {
-		q.parked, q.free = table[parked]{}, nil
+	if q.blocks--; q.blocks == 0 && q.parked.Len() > 256 {
+		q.parked, q.free = table.Table[parked]{}, nil
 	}
 }
 
@@ -248,7 +252,7 @@ func (s *Store) releaseBlocks(c *client, w *waitlist) {
 				}
 				return
 			}
-			s.integrate(c, &b)
+			s.integrate(c, &b, false)
 		}
 		w.blocks.remove(cursor{})
 		s.queue.unpark(head.val)

@@ -77,7 +77,7 @@ func (s *Store) lastClock(c *client) uint32 {
 	if c.wait == nil || c.wait.blocks.empty() {
 		return c.next
 	}
-	return s.queue.parked.at(c.wait.blocks.at(c.wait.blocks.seek(MaxClock)).val).end()
+	return s.queue.parked.At(c.wait.blocks.at(c.wait.blocks.seek(MaxClock)).val).end()
 }
 
 func (s *Store) writeParked(w *sectionWriter, c *client, from uint32) {

@@ -86,10 +86,11 @@ func (s *Store) planSection(p *Plan, section int) {
 	}
 }
 
-// advance moves a section's cursor towards a goal, and reports whether something is missing.
+// advance moves a section's cursor as far as it can go, and reports whether something that the goal
+// needs is missing. Long steps keep each client's items together in memory.
 func (s *Store) advance(p *Plan, g goal) (blocked bool) {
 	pr, sec := &p.sections[g.section], p.update.Sections[g.section]
-	for ; pr.cursor < sec.To && pr.next <= g.clock; pr.cursor++ {
+	for ; pr.cursor < sec.To; pr.cursor++ {
 		st := &p.update.structs[pr.cursor]
 		end := st.end()
 		switch first, right := (ID{st.originClient, st.originClock}), (ID{st.rightClient, st.rightClock}); {
@@ -105,7 +106,7 @@ func (s *Store) advance(p *Plan, g goal) (blocked bool) {
 			pr.next = end
 			continue
 		}
-		return true
+		return pr.next <= g.clock
 	}
 	return false
 }
@@ -154,7 +155,7 @@ func (s *Store) checkRoom(content, items, clients int) error {
 	switch {
 	case !s.content.fits(content):
 		return errcode.LimitExceeded.Errorf("the document would outgrow its 4 GiB of content")
-	case uint64(s.items.n)+uint64(items)+uint64(content/longRun) > maxItems:
+	case uint64(s.items.Len())+uint64(items)+uint64(content/longRun) > maxItems:
 		return errcode.LimitExceeded.Errorf("the document would have over 2^31 items")
 	case len(s.clients.all)+clients > maxClients:
 		return errcode.LimitExceeded.Errorf("the document would have over %d clients", maxClients)
@@ -167,6 +168,7 @@ func (s *Store) checkRoom(content, items, clients int) error {
 func (s *Store) Commit(p *Plan) {
 	u := p.update
 	s.changes.reset()
+	s.reserve(p)
 	for i := range p.sections {
 		if pr := &p.sections[i]; pr.client == nil {
 			pr.client = s.clients.ensure(u.Sections[i].Client)
@@ -174,10 +176,10 @@ func (s *Store) Commit(p *Plan) {
 	}
 	var b Block
 	for _, st := range p.steps {
-		c := p.sections[st.section].client
+		c, first := p.sections[st.section].client, u.Sections[st.section].From
 		for i := st.from; i < st.to; i++ {
 			if u.Block(&b, c.id, i); b.End() > c.next {
-				s.integrate(c, &b)
+				s.integrate(c, &b, i > first) // what its sender keeps apart, something else cuts
 			}
 		}
 	}
@@ -195,6 +197,26 @@ func (s *Store) Commit(p *Plan) {
 		s.deleteOrPark(sp)
 	}
 	p.update = nil
+}
+
+// reserve allocates at once what loading a whole document would otherwise grow to.
+func (s *Store) reserve(p *Plan) {
+	u := p.update
+	if s.items.Len() > 1 || len(u.structs) == 0 {
+		return
+	}
+	for i, sec := range u.Sections {
+		if p.sections[i].cursor < sec.To {
+			return
+		}
+	}
+	s.items.Reserve(len(u.structs))
+	s.branches.Reserve(u.types)
+	s.reserveSlots(u.keys)
+	s.content.reserve(u.content - u.typeContent + min(u.typeContent, 1024)) // tags are mostly shared
+	if s.observer != nil {
+		s.observer.Reserve(u.types)
+	}
 }
 
 // Apply plans and commits an update.

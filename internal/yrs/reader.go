@@ -3,6 +3,7 @@ package yrs
 import (
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"unicode/utf8"
 )
@@ -22,7 +23,13 @@ func (r *reader) fail(format string, args ...any) {
 	r.pos = len(r.buf)
 }
 
-func (r *reader) truncated() { r.fail("the data ends too early") }
+var errTruncated = errors.New("the data ends too early")
+
+func (r *reader) truncated() {
+	if r.pos = len(r.buf); r.err == nil {
+		r.err = errTruncated
+	}
+}
 
 // finish returns the first failure, counting unread bytes as one.
 func (r *reader) finish() error {
@@ -43,20 +50,29 @@ func (r *reader) byte() byte {
 
 // uint reads a number below 2^53.
 func (r *reader) uint() uint64 {
-	var n uint64
-	for i, shift := r.pos, uint(0); i < len(r.buf); i, shift = i+1, shift+7 {
-		b := r.buf[i]
-		n |= uint64(b&0x7f) << (shift & 63)
-		if shift == 49 && b > 0x0f {
-			r.fail("a number is not below 2^53")
-			return 0
-		}
-		if b < 0x80 {
-			r.pos = i + 1
-			return n
+	rest := r.buf[r.pos:]
+	if len(rest) > 0 && rest[0] < 0x80 {
+		r.pos++
+		return uint64(rest[0])
+	}
+	var word uint64
+	if len(rest) >= maxVarint {
+		word = binary.LittleEndian.Uint64(rest)
+	} else {
+		for i, b := range rest {
+			word |= uint64(b) << (8 * i & 63)
 		}
 	}
-	r.truncated()
+	n, size := cutUint(word)
+	switch {
+	case size > maxVarint || n > maxSafe:
+		r.fail("a number is not below 2^53")
+	case size > len(rest):
+		r.truncated()
+	default:
+		r.pos += size
+		return n
+	}
 	return 0
 }
 
@@ -67,6 +83,19 @@ func (r *reader) clock() uint32 {
 		return 0
 	}
 	return uint32(n)
+}
+
+// id reads a client and a clock.
+func (r *reader) id() (uint64, uint32) {
+	if rest := r.buf[r.pos:]; len(rest) >= 2*maxVarint+1 {
+		client, i := cutUint(binary.LittleEndian.Uint64(rest))
+		clock, j := cutUint(binary.LittleEndian.Uint64(rest[i:]))
+		if i < maxVarint && j < 5 { // too short to be out of range
+			r.pos += i + j
+			return client, uint32(clock)
+		}
+	}
+	return r.uint(), r.clock()
 }
 
 // count reads the number of things to come, each of which takes at least size bytes.
@@ -114,13 +143,22 @@ func (r *reader) json(orUndefined bool) {
 	}
 }
 
+// isASCII looks at whole words, and may read the spare capacity of b.
 func isASCII(b []byte) bool {
+	le := binary.LittleEndian
 	var seen uint64
+	for ; len(b) >= 32; b = b[32:] {
+		seen |= le.Uint64(b) | le.Uint64(b[8:]) | le.Uint64(b[16:]) | le.Uint64(b[24:])
+	}
 	for ; len(b) >= 8; b = b[8:] {
-		seen |= binary.LittleEndian.Uint64(b)
+		seen |= le.Uint64(b)
 	}
-	for _, c := range b {
-		seen |= uint64(c)
+	if cap(b) >= 8 {
+		seen |= le.Uint64(b[:8]) & (1<<(8*len(b)&63) - 1)
+	} else {
+		for _, c := range b {
+			seen |= uint64(c)
+		}
 	}
-	return seen&0x8080808080808080 == 0
+	return seen&moreBits == 0
 }

@@ -27,6 +27,31 @@ func Normalize(spans []Span) []Span {
 	return out
 }
 
+// sortByStart sorts spans of one client that start before limit. It overwrites them, and may return another slice.
+// On clocks, a radix sort is several times faster than comparing.
+func sortByStart(spans []Span, limit uint32) []Span {
+	if len(spans) < 64 {
+		return Normalize(spans)
+	}
+	sorted := make([]Span, len(spans))
+	for shift := 0; limit>>shift != 0; shift += 8 {
+		var next [256]int
+		for _, sp := range spans {
+			next[byte(sp.Start>>shift)]++
+		}
+		at := 0
+		for digit, n := range next {
+			next[digit], at = at, at+n
+		}
+		for _, sp := range spans {
+			sorted[next[byte(sp.Start>>shift)]] = sp
+			next[byte(sp.Start>>shift)]++
+		}
+		spans, sorted = sorted, spans
+	}
+	return spans
+}
+
 // appendSpan appends sp, or merges it into the last span if it starts within it or at its end.
 func appendSpan(spans []Span, sp Span) []Span {
 	if n := len(spans); n > 0 {

@@ -52,7 +52,7 @@ func (s *Store) Split(r Ref, n uint32) (left, right Ref) {
 // splitAt cuts an item after n clocks and size bytes, and returns the second part.
 func (s *Store) splitAt(r Ref, n, size uint32) Ref {
 	it := s.item(r)
-	i, rest := s.items.add()
+	i, rest := s.items.Add()
 	*rest = item{
 		clock: it.clock + n, length: it.length - n, bits: it.bits, left: r, parent: it.parent, aux: it.aux,
 		origin: origin{it.client() + 1, it.clock + n - 1}, rightOrigin: it.rightOrigin, data: it.data + size, size: it.size - size,

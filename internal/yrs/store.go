@@ -16,7 +16,11 @@
 // A Store is not safe for concurrent use, not even by readers.
 package yrs
 
-import "math"
+import (
+	"math"
+
+	"github.com/xtxp/xtxp/internal/table"
+)
 
 // Limits of one document.
 const (
@@ -46,6 +50,8 @@ type Span struct {
 // An Observer follows the shared types of a [Store]. It is called in the
 // middle of a change, and may only read.
 type Observer interface {
+	// Reserve says that about n branches are about to be added.
+	Reserve(n int)
 	// Added reports a new branch; they are numbered consecutively. The result
 	// is whether its item is shown, unless it is an embed in a text.
 	Added(b Branch) (shown bool)
@@ -60,8 +66,8 @@ type Store struct {
 	// Recording makes remote updates fill in [Store.Changes], as local edits always do.
 	Recording bool
 
-	items    table[item]
-	branches table[branch]
+	items    table.Table[item]
+	branches table.Table[branch]
 	content  arena
 	clients  clientTable
 	keys     keyTable
@@ -69,11 +75,12 @@ type Store struct {
 	observer Observer
 
 	slots       []Ref             // the map entries of all branches
+	slotKeys    []Key             // and their keys
 	slotOf      map[mapKey]uint32 // positions within the entries of large maps
 	firstWrites map[mapKey]Ref
-	nodes       table[indexNode]
+	nodes       table.Table[indexNode]
 	freeNodes   []uint32
-	summaries   table[summary] // by node, for those of texts that were asked
+	summaries   table.Table[summary] // by node, for those of texts that were asked
 	siblings    map[spot][]sibling
 	queue       queue
 
@@ -89,8 +96,8 @@ type Store struct {
 // NewStore returns an empty replica. The observer may be nil.
 func NewStore(observer Observer) *Store {
 	s := &Store{PendingLimit: DefaultPendingLimit, observer: observer, roots: map[string]Branch{}}
-	s.items.add() // index 0 means none
-	s.branches.add()
+	s.items.Add() // index 0 means none
+	s.branches.Add()
 	return s
 }
 

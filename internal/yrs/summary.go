@@ -42,19 +42,19 @@ func (e *extent) add(other extent) {
 
 // summaryOf returns a node's summary, and whether a part of it is stale, which the caller must then mend.
 func (s *Store) summaryOf(node uint32, part uint8) (_ *summary, stale bool) {
-	for s.summaries.n <= node {
-		s.summaries.add()
+	for s.summaries.Len() <= node {
+		s.summaries.Add()
 	}
-	nd := s.nodes.at(node)
+	nd := s.nodes.At(node)
 	stale = nd.summed&part == 0
 	nd.summed |= part
-	return s.summaries.at(node), stale
+	return s.summaries.At(node), stale
 }
 
 // formatToggled accounts for a Format item that died or came back.
 func (s *Store) formatToggled(it *item) {
 	if it.kind() == KindFormat && !it.isEntry() && s.branch(it.parent).index != 0 {
-		s.addWeight(s.nodes.at(it.aux), 0, 0)
+		s.addWeight(s.nodes.At(it.aux), 0, 0)
 	}
 }
 
@@ -76,7 +76,7 @@ func (s *Store) kidSize(nd *indexNode, i int) extent {
 	}
 	sum, stale := s.summaryOf(nd.kids[i], summedSize)
 	if stale {
-		kid := s.nodes.at(nd.kids[i])
+		kid := s.nodes.At(nd.kids[i])
 		sum.size = extent{}
 		for k := range int(kid.n) {
 			sum.size.add(s.kidSize(kid, k))
@@ -122,7 +122,7 @@ func (s *Store) seekUnit(br *branch, offset int, unit Unit) (r Ref, before exten
 		s.buildIndex(br)
 	}
 	before = extent{}
-	for nd, i := s.nodes.at(br.index), 0; i < int(nd.n); {
+	for nd, i := s.nodes.At(br.index), 0; i < int(nd.n); {
 		switch size := s.kidSize(nd, i); {
 		case offset >= before[unit]+size[unit]:
 			before.add(size)
@@ -130,7 +130,7 @@ func (s *Store) seekUnit(br *branch, offset int, unit Unit) (r Ref, before exten
 		case nd.leaf:
 			return Ref(nd.kids[i]), before
 		default:
-			nd, i = s.nodes.at(nd.kids[i]), 0
+			nd, i = s.nodes.At(nd.kids[i]), 0
 		}
 	}
 	return 0, before
@@ -163,7 +163,7 @@ func (last lastFormats) offerKids(s *Store, nd *indexNode, n int) {
 func (s *Store) formatsUnder(node uint32) []Ref {
 	sum, stale := s.summaryOf(node, summedFormats)
 	if stale {
-		last, nd := lastFormats{}, s.nodes.at(node)
+		last, nd := lastFormats{}, s.nodes.At(node)
 		last.offerKids(s, nd, int(nd.n))
 		sum.formats = slices.AppendSeq(sum.formats[:0], maps.Values(last))
 	}
@@ -179,7 +179,7 @@ func (s *Store) marksAfter(r Ref) Marks {
 	}
 	if r != 0 {
 		nd := s.leafOf(r)
-		for n := nd.position(r) + 1; ; nd, n = s.nodes.at(nd.parent), int(nd.slot) {
+		for n := nd.position(r) + 1; ; nd, n = s.nodes.At(nd.parent), int(nd.slot) {
 			if last.offerKids(s, nd, n); nd.parent == 0 {
 				break
 			}
@@ -197,7 +197,7 @@ func (s *Store) leafOf(r Ref) *indexNode {
 	if br := s.branch(s.Parent(r)); br.index == 0 {
 		s.buildIndex(br)
 	}
-	return s.nodes.at(s.item(r).aux)
+	return s.nodes.At(s.item(r).aux)
 }
 
 // nextLive returns r or the first item of its text after it that is no tombstone, or zero.
@@ -217,11 +217,11 @@ func (s *Store) nextLive(r Ref) Ref {
 		case i == int(nd.n) && nd.parent == 0:
 			return 0
 		case i == int(nd.n):
-			nd, i = s.nodes.at(nd.parent), int(nd.slot)+1
+			nd, i = s.nodes.At(nd.parent), int(nd.slot)+1
 		case nd.leaf && !s.Deleted(Ref(nd.kids[i])):
 			return Ref(nd.kids[i])
 		case !nd.leaf && (nd.weights[i] > 0 || len(s.formatsUnder(nd.kids[i])) > 0):
-			nd, i = s.nodes.at(nd.kids[i]), 0
+			nd, i = s.nodes.At(nd.kids[i]), 0
 		default:
 			i++
 		}

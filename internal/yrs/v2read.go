@@ -2,6 +2,7 @@ package yrs
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/xtxp/xtxp/errcode"
 )
@@ -40,6 +41,7 @@ func (u *Update) DecodeV2(data []byte) error {
 	if uint64(len(data)) > MaxUpdateSize/2 {
 		return errcode.LimitExceeded.Errorf("a v2 update of %d bytes is over 2 GiB", len(data))
 	}
+	data = slices.Clip(data)
 	head, d := reader{buf: data}, v2Reader{Update: u, budget: budgetOf(data)}
 	if head.uint() != 0 {
 		return errcode.MalformedUpdate.Errorf("an update in format v2 starts with a zero; this may be v1")
@@ -91,7 +93,10 @@ func (d *v2Reader) section(size int) error {
 	}
 	sec := Section{Client: d.client(), From: len(d.structs)}
 	for clock := d.rest.clock(); n > 0 && d.rest.err == nil; n-- {
-		p := d.add(clock, int(min(n, uint64(size/12))))
+		if len(d.structs) == cap(d.structs) {
+			d.grow(int(min(n, uint64(size/12))))
+		}
+		p := d.add(clock)
 		d.block(p)
 		if err := d.budget.check(0, len(d.buf)-len(d.rest.buf)); err != nil {
 			return err

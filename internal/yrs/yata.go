@@ -40,12 +40,9 @@ func (s *Store) findLeft(c *client, at *placement) Ref {
 	if first == 0 || first == at.rightOrigin {
 		return at.origin
 	}
-	here := spot{parent: at.parent, rightOrigin: at.rightOrigin}
+	here := spot{parent: at.parent, origin: s.lastOf(at.origin), rightOrigin: at.rightOrigin}
 	if at.entry {
 		here.key, here.entry = at.key, true
-	}
-	if at.origin != 0 {
-		here.origin = s.item(at.origin).last()
 	}
 	left, _, done := s.scan(c, &here, at.origin, first, longScan)
 	if done {
@@ -99,7 +96,7 @@ type passed struct {
 
 // scan runs YATA's conflict loop from item r, for at most limit steps unless that is negative.
 func (s *Store) scan(c *client, here *spot, left, r Ref, limit int) (_ Ref, p passed, done bool) {
-	seen, settled := s.scanned[:0], 0
+	seen, settled, rightOrigin := s.scanned[:0], 0, s.firstOf(here.rightOrigin)
 	for r != 0 && r != here.rightOrigin && len(seen) != limit {
 		o := s.item(r)
 		o.bits |= flagScanned | flagConflicting
@@ -107,7 +104,7 @@ func (s *Store) scan(c *client, here *spot, left, r Ref, limit int) (_ Ref, p pa
 
 		follow := false
 		if o.origin == here.origin {
-			id, twin := s.clientOf(o).id, o.rightOrigin == here.rightOrigin
+			id, twin := s.clientOf(o).id, o.rightOrigin == rightOrigin
 			if follow = id < c.id; twin && !follow {
 				r = 0
 				break

@@ -1,0 +1,76 @@
+package yrs
+
+import "slices"
+
+// A sectionWriter writes the structs of one client in update format v1, with a Skip for each gap.
+type sectionWriter struct {
+	dst   []byte
+	count uint64
+	next  uint32
+
+	// An element's attributes follow each other, and each names it as parent.
+	parent      ID
+	parentBytes [2 * maxVarint]byte
+	parentSize  int
+}
+
+// shortCopy is the size up to which names and content are copied without a call, in two halves.
+const shortCopy = 32
+
+// maxOverhead bounds what writing a block touches, beyond its names and content.
+const maxOverhead = 3 + 7*maxVarint + shortCopy
+
+func (w *sectionWriter) write(b *Block) {
+	dst := slices.Grow(w.dst, maxOverhead+len(b.Root)+len(b.Key)+len(b.Content))
+	buf, i := dst[:cap(dst)], len(dst)
+	if w.count == 0 {
+		i = putID(buf, i, b.ID)
+	} else if b.Clock > w.next {
+		buf[i] = byte(KindSkip)
+		i = putLength(buf, i+1, b.Clock-w.next)
+		w.count++
+	}
+	w.count, w.next = w.count+1, b.End()
+
+	buf[i] = b.Info
+	if i++; b.HasOrigin() {
+		i = putID(buf, i, b.Origin)
+	}
+	if b.HasRight() {
+		i = putID(buf, i, b.Right)
+	}
+	if b.HasParent() {
+		if b.Rooted {
+			buf[i] = 1
+			i = putBytes(buf, putLength(buf, i+1, uint32(len(b.Root))), b.Root)
+		} else {
+			if b.Parent != w.parent || w.parentSize == 0 {
+				w.parent, w.parentSize = b.Parent, putID(w.parentBytes[:], 0, b.Parent)
+			}
+			buf[i] = 0
+			*(*[2 * maxVarint]byte)(buf[i+1:]) = w.parentBytes
+			i += 1 + w.parentSize
+		}
+		if b.Info&infoKey != 0 {
+			i = putBytes(buf, putLength(buf, i, uint32(len(b.Key))), b.Key)
+		}
+	}
+	switch kind := b.Kind(); {
+	case kind == KindString:
+		i = putLength(buf, i, uint32(len(b.Content)))
+	case kind.runs():
+		i = putLength(buf, i, b.Len)
+	}
+	w.dst = buf[:putBytes(buf, i, b.Content)]
+}
+
+// putBytes copies value to buf[i:], overwriting at least shortCopy bytes, and returns where it ends.
+func putBytes(buf []byte, i int, value []byte) int {
+	if len(value) <= shortCopy && cap(value) >= shortCopy {
+		to, from := (*[shortCopy]byte)(buf[i:]), (*[shortCopy]byte)(value[:shortCopy])
+		*(*[16]byte)(to[:]), *(*[16]byte)(to[16:]) = [16]byte(from[:]), [16]byte(from[16:])
+	} else {
+		copy(buf[i:], value)
+	}
+	return i + len(value)
+}

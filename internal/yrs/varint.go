@@ -1,0 +1,57 @@
+package yrs
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+)
+
+// Numbers are written seven bits to a byte, and are below 2^53, so one fits a
+// 64-bit word. Converting the word whole avoids a branch for each byte, which
+// the processor cannot predict.
+
+// maxVarint is the size of the longest number, and the room that putUint needs.
+const maxVarint = 8
+
+const moreBits = 0x8080808080808080 // set in each byte but a number's last
+
+func uvarintLen(n uint64) int { return (bits.Len64(n|1)*9 + 64) / 64 }
+
+// putUint writes n at buf[i:], overwriting maxVarint bytes, and returns where it ends.
+func putUint(buf []byte, i int, n uint64) int {
+	size := uvarintLen(n)
+	n = n&0x0fffffff | n>>28<<32
+	n = n&0x00003fff00003fff | n&0x0fffc0000fffc000<<2
+	n = n&0x007f007f007f007f | n&0x3f803f803f803f80<<1
+	binary.LittleEndian.PutUint64(buf[i:], n|moreBits>>8>>((maxVarint-size)*8&63))
+	return i + size
+}
+
+// cutUint returns the number at the start of a little-endian word, and its size: above maxVarint if it does not end.
+func cutUint(word uint64) (n uint64, size int) {
+	ends := ^word & moreBits
+	n = word & (ends ^ (ends - 1)) &^ moreBits
+	n = n&0x007f007f007f007f | n&0x7f007f007f007f00>>1
+	n = n&0x00003fff00003fff | n&0x3fff00003fff0000>>2
+	return n&0x0fffffff | n>>32<<28, bits.TrailingZeros64(ends)/8 + 1
+}
+
+// putLength is putUint for a number that is mostly small.
+func putLength(buf []byte, i int, n uint32) int {
+	for ; n >= 0x80; i, n = i+1, n>>7 {
+		buf[i] = byte(n) | 0x80
+	}
+	buf[i] = byte(n)
+	return i + 1
+}
+
+func putID(buf []byte, i int, id ID) int {
+	return putUint(buf, putUint(buf, i, id.Client), uint64(id.Clock))
+}
+
+func appendUint(dst []byte, n uint64) []byte { return binary.AppendUvarint(dst, n) }
+
+func appendID(dst []byte, id ID) []byte {
+	dst = slices.Grow(dst, 2*maxVarint)
+	return dst[:putID(dst[:cap(dst)], len(dst), id)]
+}
