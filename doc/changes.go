@@ -16,36 +16,59 @@ type comparison struct {
 	// before holds, for each older node that changed place, the item that showed it.
 	before  map[yrs.Branch]yrs.Ref
 	shifted []yrs.Branch
+	// onlyLeaves tells that none of them is a parent, so that every other node has the ancestors that it had.
+	onlyLeaves bool
 	// The depth of a node in the tree before and after; -1 if it is not in it.
 	oldDepths, newDepths map[yrs.Branch]int
 	path                 []yrs.Branch
 	out                  []Change
 }
 
+// compare starts a comparison, in the space that the last one left.
+func (d *Doc) compare() *comparison {
+	if d.spare == nil {
+		d.spare = &comparison{Doc: d, before: map[yrs.Branch]yrs.Ref{}}
+	}
+	d.spare.onlyLeaves = true
+	return d.spare
+}
+
+// finish returns the changes, and leaves its space to the next comparison unless that has grown large.
+func (c *comparison) finish() []Change {
+	out := c.out
+	if len(c.shifted) > longPath || cap(c.path) > longPath {
+		c.spare = nil
+		return out
+	}
+	for _, b := range c.shifted {
+		delete(c.before, b)
+	}
+	*c = comparison{Doc: c.Doc, before: c.before, shifted: c.shifted[:0], path: c.path}
+	return out
+}
+
 func (d *Doc) changes() []Change {
 	d.tree.Resolve()
-	c := comparison{Doc: d}
+	c := d.compare()
 	for _, s := range d.log.Shifts {
 		if _, seen := c.before[s.Node]; !seen && s.Node < d.log.FirstNew {
-			if c.before == nil {
-				c.before = map[yrs.Branch]yrs.Ref{}
-			}
+			c.onlyLeaves = c.onlyLeaves && !d.tree.IsParent(s.Node)
 			c.before[s.Node], c.shifted = s.From, append(c.shifted, s.Node)
 		}
 	}
 	c.placements()
 	c.removals()
 	c.contents()
-	return c.out
+	return c.finish()
 }
 
 // everything returns the changes that build the document from nothing.
 func (d *Doc) everything() []Change {
 	d.tree.Resolve()
 	d.log = xmltree.Log{FirstNew: d.tree.Top() + 1} // the top is the first branch
-	c := comparison{Doc: d}
+	c := d.compare()
 	c.placements()
-	return c.out
+	return c.finish()
 }
 
 func (c *comparison) shownBefore(b yrs.Branch) yrs.Ref {
@@ -90,7 +113,11 @@ func (c *comparison) depth(b yrs.Branch, shownAt func(yrs.Branch) yrs.Ref, known
 }
 
 func (c *comparison) wasVisible(b yrs.Branch) bool {
-	return c.depth(b, c.shownBefore, &c.oldDepths) >= 0
+	if !c.onlyLeaves || b == c.tree.Top() {
+		return c.depth(b, c.shownBefore, &c.oldDepths) >= 0
+	}
+	r := c.shownBefore(b)
+	return r != 0 && c.tree.Visible(c.store.Parent(r))
 }
 
 // stayed reports whether a node was in the document and still is.

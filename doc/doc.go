@@ -34,6 +34,7 @@ type Doc struct {
 	decoded yrs.Update // scratch space for small updates
 	log     xmltree.Log
 	undos   []*Undo
+	spare   *comparison // scratch space for events
 	notifier
 }
 

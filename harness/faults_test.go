@@ -51,12 +51,12 @@ var faults = []fault{
 	},
 	{
 		name: "no cycle check", file: "internal/xmltree/resolve.go",
-		old: "root := t.climb(parent, b)\n", new: "root := t.climb(parent, b)\nif root == b { return true }\n",
+		old: "return !t.Inside(parent, b) &&", new: "return t.Inside(parent, b) ||",
 		vectors: "two-groups-are-moved-into-each-other", fuzzer: harness.IsTree,
 	},
 	{
 		name: "a move into a removed group is not skipped", file: "internal/xmltree/resolve.go",
-		old: "(root != t.removed ||", new: "(true ||",
+		old: "(t.rootOf(parent) != t.removed ||", new: "(true ||",
 		vectors: "ungrouping-loses-no-shape-to-a-reorder-by-a-lower-client", fuzzer: harness.IsTree,
 	},
 	{

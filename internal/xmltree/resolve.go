@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/xtxp/xtxp/internal/table"
 	"github.com/xtxp/xtxp/internal/yrs"
 )
 
@@ -27,7 +28,7 @@ type mark struct {
 // is simply applied; for any other, the later ones are rewound and replayed,
 // once for all the marks that arrived since the last read.
 type resolver struct {
-	marks []mark
+	marks table.Table[mark]
 	order []uint32 // all marks but the newest arrivals, sorted
 	// stale is the earliest mark whose outcome may have changed, or zero.
 	stale   uint32
@@ -36,14 +37,13 @@ type resolver struct {
 	early   map[yrs.ID][]uint32
 	awaited map[uint64]uint32
 	touched []yrs.Branch
-	forest  forest
 }
 
 // NumMarks returns the number of marks that count.
-func (t *Tree) NumMarks() int { return max(len(t.marks)-1, 0) }
+func (t *Tree) NumMarks() int { return max(int(t.marks.Len())-1, 0) }
 
 func (t *Tree) compareMarks(i, j uint32) int {
-	a, b := &t.marks[i], &t.marks[j]
+	a, b := t.marks.At(i), t.marks.At(j)
 	switch {
 	case a.rank != b.rank:
 		return cmp.Compare(a.rank, b.rank)
@@ -68,13 +68,14 @@ func (t *Tree) addMark(b yrs.Branch, tag []byte) {
 	if !ok {
 		return
 	}
-	if len(t.marks) == 0 {
-		t.marks = make([]mark, 1, 8)
+	if t.marks.Len() == 0 {
+		t.marks.Add()
 	}
-	r := t.store.ItemOf(b)
-	id, m := t.store.ID(r), uint32(len(t.marks))
-	t.marks = append(t.marks, mark{rank: rank, client: id.Client, clock: id.Clock, item: r, parent: t.nodes[b].parent})
+	id := t.store.BranchID(b)
+	m, added := t.marks.Add()
+	*added = mark{rank: rank, client: id.Client, clock: id.Clock, item: t.store.ItemOf(b), parent: t.nodes[b].parent}
 	t.nodes[b].flags, t.nodes[b].place = flagMark, m
+	last := rank > t.maxRank
 	t.maxRank = max(t.maxRank, rank)
 	t.invalidate(m)
 
@@ -85,13 +86,16 @@ func (t *Tree) addMark(b yrs.Branch, tag []byte) {
 		t.early[target] = append(t.early[target], m)
 		t.awaited[target.Client] = max(t.awaited[target.Client], target.Clock)
 	} else if node := t.store.BranchOf(item); t.nodes[node].flags&flagPlaceable != 0 {
-		t.bind(m, node)
+		t.bind(m, node, last)
 	}
 }
 
-func (t *Tree) bind(m uint32, b yrs.Branch) {
-	t.marks[m].node = b
-	t.nodes[b].first = t.earlier(t.nodes[b].first, m)
+// bind gives a mark its node; last tells that it is known to sort after all others.
+func (t *Tree) bind(m uint32, b yrs.Branch, last bool) {
+	t.marks.At(m).node = b
+	if n := &t.nodes[b]; n.first == 0 || !last {
+		n.first = t.earlier(n.first, m)
+	}
 }
 
 // claimMarks gives a new node the marks that arrived before it.
@@ -101,7 +105,7 @@ func (t *Tree) claimMarks(b yrs.Branch) {
 	}
 	id := t.store.BranchID(b)
 	for _, m := range t.early[id] {
-		t.bind(m, b)
+		t.bind(m, b, false)
 		t.invalidate(m)
 	}
 	delete(t.early, id)
@@ -145,10 +149,10 @@ func (t *Tree) replay() {
 	t.sortArrivals(from)
 	var prev *mark
 	if from > 0 {
-		prev = &t.marks[t.order[from-1]]
+		prev = t.marks.At(t.order[from-1])
 	}
 	for _, i := range t.order[from:] {
-		m := &t.marks[i]
+		m := t.marks.At(i)
 		m.tainted = prev != nil && prev.tainted && prev.rank == m.rank && prev.client == m.client
 		t.apply(i, m)
 		prev = m
@@ -158,7 +162,7 @@ func (t *Tree) replay() {
 // sortArrivals enters the new marks into the order; all sort after position from.
 func (t *Tree) sortArrivals(from int) {
 	old := len(t.order)
-	for m := old + 1; m < len(t.marks); m++ {
+	for m := old + 1; m <= t.NumMarks(); m++ {
 		t.order = append(t.order, uint32(m))
 	}
 	slices.SortFunc(t.order[old:], t.compareMarks)
@@ -177,7 +181,7 @@ func (t *Tree) sortArrivals(from int) {
 // rewind takes back the marks from a position of the order on.
 func (t *Tree) rewind(from int) {
 	for i := len(t.order) - 1; i >= from; i-- {
-		if m := &t.marks[t.order[i]]; m.applied {
+		if m := t.marks.At(t.order[i]); m.applied {
 			m.applied = false
 			t.setPlace(m.node, m.oldPlace, m.oldParent)
 		}
@@ -199,16 +203,12 @@ func (t *Tree) apply(i uint32, m *mark) {
 
 // CanPlace reports whether a move of b into parent would not be skipped.
 func (t *Tree) CanPlace(b, parent yrs.Branch) bool {
-	root := t.climb(parent, b)
-	return root != b && (root != t.removed || t.climb(b, 0) == t.removed)
+	return !t.Inside(parent, b) && (t.rootOf(parent) != t.removed || t.rootOf(b) == t.removed)
 }
 
 func (t *Tree) setPlace(b yrs.Branch, place uint32, parent yrs.Branch) {
-	if t.forest != nil {
-		t.growForest().setParent(b, parent)
-	}
-	n := &t.nodes[b]
-	n.place, n.parent = place, parent
+	t.setParent(b, parent)
+	t.nodes[b].place = place
 	t.touch(b)
 }
 
@@ -222,7 +222,7 @@ func (t *Tree) settle() {
 		switch {
 		case n.flags&flagDeleted != 0:
 		case n.place != 0:
-			want = t.marks[n.place].item
+			want = t.marks.At(n.place).item
 		default:
 			want = t.store.ItemOf(b)
 		}
@@ -246,11 +246,12 @@ func (t *Tree) forget(marks, nodes int) {
 	t.rewind(marks)
 	t.settle()
 	for _, m := range t.order[marks:] {
-		if n := &t.nodes[t.marks[m].node]; n.first == m {
+		if n := &t.nodes[t.marks.At(m).node]; n.first == m {
 			n.first = 0
 		}
 	}
-	t.order, t.marks = t.order[:marks], t.marks[:min(len(t.marks), marks+1)]
+	t.order = t.order[:marks]
+	t.marks.Truncate(uint32(marks) + 1)
 	for b := len(t.forest) - 1; b >= nodes; b-- {
 		t.forest.setParent(yrs.Branch(b), 0)
 	}

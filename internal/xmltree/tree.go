@@ -58,6 +58,7 @@ type node struct {
 	place uint32
 	first uint32  // the earliest mark that names the node
 	shown yrs.Ref // the item that shows the node, as of the last Resolve
+	era   uint32  // the latest era in which it was found under the top
 	kind  Kind
 	flags uint8
 }
@@ -66,6 +67,7 @@ const (
 	flagChild     = 1 << iota // it is shown if its parent is
 	flagPlaceable             // marks can place it
 	flagMark                  // it is a mark that counts
+	flagParent                // something is, or once was, under it
 	flagDeleted
 	flagTouched // it is in Tree.touched
 )
@@ -80,6 +82,7 @@ type Tree struct {
 	buried bool
 
 	resolver
+	ancestry
 	tx  transaction
 	log *Log
 	tag []byte // scratch space
@@ -87,7 +90,7 @@ type Tree struct {
 
 // New returns the tree of a new, empty store, seen from the root fragment with a name.
 func New(root string) *Tree {
-	t := &Tree{main: root == MainRoot, nodes: make([]node, 1, 32)}
+	t := &Tree{main: root == MainRoot, nodes: make([]node, 1, 32), ancestry: ancestry{era: 1}}
 	t.store = yrs.NewStore((*observer)(t))
 	t.top, t.removed, t.meta = t.store.Root(root), t.store.Root(RemovedRoot), t.store.Root(MetaRoot)
 	t.nodes[t.top].kind = Top
@@ -137,6 +140,7 @@ func (o *observer) Added(b yrs.Branch) bool {
 	n := &t.nodes[b]
 	n.parent = s.Parent(r)
 	parent := &t.nodes[n.parent]
+	parent.flags |= flagParent
 	_, isEntry := s.Key(r)
 	t.buried = t.buried || parent.kind > Top && parent.flags&flagChild == 0
 	switch s.Type(b) {
@@ -172,9 +176,9 @@ func (o *observer) Toggled(b yrs.Branch) {
 	n := &t.nodes[b]
 	n.flags ^= flagDeleted
 	if n.flags&flagMark != 0 {
-		t.marks[n.place].deleted = n.flags&flagDeleted != 0
+		t.marks.At(n.place).deleted = n.flags&flagDeleted != 0
 		t.invalidate(n.place)
-		b = t.marks[n.place].node
+		b = t.marks.At(n.place).node
 	} else if n.first != 0 {
 		t.invalidate(n.first)
 	}
