@@ -67,7 +67,7 @@ func (t *Tree) ShownAt(b yrs.Branch) yrs.Ref { return t.nodes[b].shown }
 func (t *Tree) NodeAt(r yrs.Ref) yrs.Branch {
 	b := t.store.BranchOf(r)
 	if n := &t.nodes[b]; n.flags&flagMark != 0 {
-		return t.marks.At(n.place).node
+		return yrs.Branch(n.first)
 	}
 	return b
 }

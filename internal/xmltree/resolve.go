@@ -92,7 +92,8 @@ func (t *Tree) addMark(b yrs.Branch, tag []byte) {
 
 // bind gives a mark its node; last tells that it is known to sort after all others.
 func (t *Tree) bind(m uint32, b yrs.Branch, last bool) {
-	t.marks.At(m).node = b
+	bound := t.marks.At(m)
+	bound.node, t.nodes[t.store.BranchOf(bound.item)].first = b, uint32(b)
 	if n := &t.nodes[b]; n.first == 0 || !last {
 		n.first = t.earlier(n.first, m)
 	}

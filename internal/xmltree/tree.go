@@ -56,7 +56,8 @@ type node struct {
 	parent yrs.Branch // under the marks applied so far
 	// place is the mark that places the node, or zero. For a branch that is a mark, it is that mark.
 	place uint32
-	first uint32  // the earliest mark that names the node
+	// first is the earliest mark that names the node. For a branch that is a mark, it is that mark's node.
+	first uint32
 	shown yrs.Ref // the item that shows the node, as of the last Resolve
 	era   uint32  // the latest era in which it was found under the top
 	kind  Kind

@@ -37,6 +37,7 @@ type branch struct {
 	// The winning item of each map key is in Store.slots[slots:][:entries].
 	slots, entries uint32
 	typ            Type
+	deleted        bool // its item is
 	roomy          bool // the slots have room up to the next power of two
 	formatted      bool // the list has held a formatting mark
 }
@@ -54,6 +55,9 @@ func (s *Store) root(name []byte) Branch {
 	key := s.keys.intern(name)
 	i, br := s.branches.Add()
 	*br = branch{typ: TypeRoot, data: uint32(key)}
+	r, unused := s.items.Add()
+	*unused = item{}
+	s.types.add(Ref(r), Branch(i))
 	s.roots[string(name)] = Branch(i)
 	if s.observer != nil {
 		s.observer.Added(Branch(i))
@@ -67,14 +71,6 @@ func (s *Store) Roots() []string {
 		br := s.branch(s.roots[name])
 		return br.first == 0 && br.entries == 0
 	})
-}
-
-// BranchOf returns the shared type that an item holds, or zero.
-func (s *Store) BranchOf(r Ref) Branch {
-	if it := s.item(r); it.kind() == KindType {
-		return Branch(it.data)
-	}
-	return 0
 }
 
 // ItemOf returns the item that holds a branch; zero for a root.

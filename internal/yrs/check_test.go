@@ -14,7 +14,7 @@ type fataler interface {
 // check verifies that the store's redundant structures agree with each other.
 func (s *Store) check(t fataler) {
 	t.Helper()
-	items := uint32(1)
+	items := uint32(1 + len(s.roots))
 	for _, c := range s.clients.all {
 		var dead []Span
 		next := uint32(0)
@@ -27,6 +27,9 @@ func (s *Store) check(t fataler) {
 			it := s.item(w.ref)
 			if it.clock != next || it.length == 0 || it.client() != c.index || c.holding(next) != w.ref || c.holding(it.end()-1) != w.ref {
 				t.Fatalf("client %d: item %+v where clock %d is due", c.id, *it, next)
+			}
+			if b := s.BranchOf(w.ref); (b != 0) != (it.kind() == KindType) || b != 0 && (s.ItemOf(b) != w.ref || s.BranchID(b) != s.ID(w.ref) || s.branch(b).deleted != it.deleted()) {
+				t.Fatalf("client %d: item %+v has branch %d", c.id, *it, b)
 			}
 			if it.deleted() {
 				dead = appendSpan(dead, Span{c.id, it.clock, it.end()})

@@ -12,9 +12,11 @@ func (s *Store) Delete(r Ref) {
 			s.noteDeleted(it)
 			s.formatToggled(it)
 			if it.kind() == KindType {
-				stack = s.appendContents(stack, Branch(it.data))
+				b := s.BranchOf(r)
+				s.branch(b).deleted = true
+				stack = s.appendContents(stack, b)
 				if s.observer != nil {
-					s.observer.Toggled(Branch(it.data))
+					s.observer.Toggled(b)
 				}
 			}
 		}

@@ -1,7 +1,5 @@
 package yrs
 
-import "slices"
-
 const (
 	fanout = 32
 	// shortWalk is how many links a lookup follows before it builds an index.
@@ -11,20 +9,26 @@ const (
 // An indexNode is a node of the counted B-tree over a long list. A leaf's kids
 // are items, tombstones included; each weight is the shown length below a kid.
 type indexNode struct {
-	parent  uint32
-	slot    uint8 // the position among the parent's kids
-	n       uint8
-	leaf    bool
-	summed  uint8 // the parts of the node's summary that are up to date
-	weights [fanout]uint32
-	kids    [fanout]uint32
+	parent uint32
+	slot   uint8 // the position among the parent's kids
+	n      uint8
+	leaf   bool
+	summed uint8 // the parts of the node's summary that are up to date
+	kids   [fanout]kid
 }
 
-func (nd *indexNode) position(r Ref) int { return slices.Index(nd.kids[:nd.n], uint32(r)) }
+type kid struct{ id, weight uint32 }
+
+func (nd *indexNode) position(r Ref) (i int) {
+	for nd.kids[i].id != uint32(r) {
+		i++
+	}
+	return i
+}
 
 func (nd *indexNode) weightBefore(i int) (sum uint32) {
-	for _, w := range nd.weights[:i] {
-		sum += w
+	for _, k := range nd.kids[:i] {
+		sum += k.weight
 	}
 	return sum
 }
@@ -33,7 +37,7 @@ func (nd *indexNode) weightBefore(i int) (sum uint32) {
 // the item that is. The index must be below [Store.Count].
 func (s *Store) Seek(b Branch, i uint32) (r Ref, offset uint32) {
 	br := s.branch(b)
-	if last := s.item(br.last); br.count-i <= last.weight() {
+	if last := s.item(br.last); (br.count-i == 1 || br.typ.isText()) && br.count-i <= last.weight() {
 		return br.last, last.length - (br.count - i)
 	}
 	if br.index == 0 {
@@ -49,13 +53,13 @@ func (s *Store) Seek(b Branch, i uint32) (r Ref, offset uint32) {
 	}
 	for nd := s.nodes.At(br.index); ; {
 		k := 0
-		for ; i >= nd.weights[k]; k++ {
-			i -= nd.weights[k]
+		for ; i >= nd.kids[k].weight; k++ {
+			i -= nd.kids[k].weight
 		}
 		if nd.leaf {
-			return Ref(nd.kids[k]), i
+			return Ref(nd.kids[k].id), i
 		}
-		nd = s.nodes.At(nd.kids[k])
+		nd = s.nodes.At(nd.kids[k].id)
 	}
 }
 
@@ -116,7 +120,7 @@ func (s *Store) reweigh(r Ref, it *item, delta uint32) {
 
 func (s *Store) addWeight(nd *indexNode, i int, delta uint32) {
 	for {
-		nd.weights[i] += delta
+		nd.kids[i].weight += delta
 		if nd.summed = 0; nd.parent == 0 {
 			return
 		}
@@ -133,7 +137,7 @@ func (s *Store) indexInsert(br *branch, r Ref) {
 		i = s.nodes.At(leaf).position(it.left) + 1
 	} else {
 		for !s.nodes.At(leaf).leaf {
-			leaf = s.nodes.At(leaf).kids[0]
+			leaf = s.nodes.At(leaf).kids[0].id
 		}
 	}
 	nd, i := s.insertKid(br, leaf, i, uint32(r))
@@ -141,7 +145,7 @@ func (s *Store) indexInsert(br *branch, r Ref) {
 }
 
 // insertKid adds a kid of no weight at position i of a node, and returns where it ended up.
-func (s *Store) insertKid(br *branch, node uint32, i int, kid uint32) (*indexNode, int) {
+func (s *Store) insertKid(br *branch, node uint32, i int, id uint32) (*indexNode, int) {
 	nd := s.nodes.At(node)
 	if nd.n == fanout {
 		keep := fanout / 2
@@ -153,11 +157,10 @@ func (s *Store) insertKid(br *branch, node uint32, i int, kid uint32) (*indexNod
 		}
 	}
 	copy(nd.kids[i+1:], nd.kids[i:nd.n])
-	copy(nd.weights[i+1:], nd.weights[i:nd.n])
-	nd.kids[i], nd.weights[i] = kid, 0
+	nd.kids[i] = kid{id: id}
 	nd.n++
 	if nd.leaf {
-		s.item(Ref(kid)).aux = node
+		s.item(Ref(id)).aux = node
 	} else {
 		s.adopt(node, i)
 	}
@@ -171,12 +174,11 @@ func (s *Store) splitNode(br *branch, node uint32, keep int) uint32 {
 	if nd.parent == 0 {
 		br.index = s.newNode(false)
 		root, _ := s.insertKid(br, br.index, 0, node)
-		root.weights[0] = total
+		root.kids[0].weight = total
 	}
 	upper := s.newNode(nd.leaf)
 	up := s.nodes.At(upper)
 	up.n = uint8(copy(up.kids[:], nd.kids[keep:]))
-	copy(up.weights[:], nd.weights[keep:])
 	nd.n, nd.summed = uint8(keep), 0
 	s.adopt(upper, 0)
 
@@ -192,10 +194,10 @@ func (s *Store) adopt(node uint32, from int) {
 	nd := s.nodes.At(node)
 	for i := from; i < int(nd.n); i++ {
 		if nd.leaf {
-			s.item(Ref(nd.kids[i])).aux = node
+			s.item(Ref(nd.kids[i].id)).aux = node
 		} else {
-			kid := s.nodes.At(nd.kids[i])
-			kid.parent, kid.slot = node, uint8(i)
+			below := s.nodes.At(nd.kids[i].id)
+			below.parent, below.slot = node, uint8(i)
 		}
 	}
 }
@@ -208,7 +210,6 @@ func (s *Store) indexRemove(br *branch, r Ref) {
 	for node != 0 {
 		nd := s.nodes.At(node)
 		copy(nd.kids[i:], nd.kids[i+1:nd.n])
-		copy(nd.weights[i:], nd.weights[i+1:nd.n])
 		if nd.n--; nd.n > 0 {
 			s.adopt(node, i)
 			return

@@ -107,7 +107,7 @@ func (s *Store) insert(c *client, at *placement, kind Kind, content []byte, leng
 		parent.formatted = parent.formatted || kind == KindFormat
 		s.linkListItem(r, it, parent)
 	}
-	if kind == KindDeleted || at.entry && it.right != 0 || parent.item != 0 && s.Deleted(parent.item) {
+	if kind == KindDeleted || at.entry && it.right != 0 || parent.deleted {
 		s.Delete(r)
 	}
 	if length > longRun {
@@ -148,8 +148,9 @@ func (s *Store) resize(r Ref, it *item, length, size uint32) {
 // newBranch makes the shared type that an item holds, and reports whether it is shown.
 func (s *Store) newBranch(r Ref, it *item, content []byte) bool {
 	i, br := s.branches.Add()
-	*br = branch{item: r, id: it.first(), typ: Type(content[0]), data: s.content.putShared(content)}
-	it.data = i
+	it.data = s.content.putShared(content)
+	*br = branch{item: r, id: it.first(), typ: Type(content[0]), data: it.data}
+	s.types.add(r, Branch(i))
 	return s.observer != nil && s.observer.Added(Branch(i))
 }
 

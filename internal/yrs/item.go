@@ -53,7 +53,7 @@ type item struct {
 	aux           uint32 // an entry's Key; in a list, its leaf in the index
 	origin        origin
 	rightOrigin   origin
-	data, size    uint32 // the content in the arena; for a type, data is its Branch
+	data, size    uint32 // the content in the arena
 }
 
 // An origin is an ID, not a Ref: splits move the last clock of an item to
@@ -172,10 +172,4 @@ func (s *Store) Key(r Ref) (k Key, ok bool) {
 // until the next change and must not be modified.
 func (s *Store) Content(r Ref) []byte { return slices.Clip(s.contentOf(s.item(r))) }
 
-func (s *Store) contentOf(it *item) []byte {
-	data := it.data
-	if it.kind() == KindType {
-		data = s.branches.At(data).data
-	}
-	return s.content.get(data, it.size)
-}
+func (s *Store) contentOf(it *item) []byte { return s.content.get(it.data, it.size) }

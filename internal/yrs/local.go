@@ -84,8 +84,10 @@ func (s *Store) Rollback() {
 			if !it.isEntry() && it.kind() != KindFormat && s.Type(it.parent).isText() {
 				s.Show(c.ref, true)
 			}
-			if it.kind() == KindType && s.observer != nil {
-				s.observer.Toggled(Branch(it.data))
+			if b := s.BranchOf(c.ref); b != 0 {
+				if s.branch(b).deleted = false; s.observer != nil {
+					s.observer.Toggled(b)
+				}
 			}
 		}
 	}
@@ -127,6 +129,7 @@ func (s *Store) dropNewest() {
 	}
 	s.clientOf(it).items.drop(it)
 	if it.kind() == KindType {
+		s.types.drop(r)
 		s.branches.Truncate(s.branches.Len() - 1)
 	}
 	s.items.Truncate(s.items.Len() - 1)

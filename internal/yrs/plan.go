@@ -145,8 +145,8 @@ func (s *Store) checkLimits(p *Plan) error {
 			s.queue.bytes, waiting, s.PendingLimit)
 	}
 	// A struct or a delete makes two cuts, and a cut inside a surrogate pair adds three items.
-	// Each section can bring a new client and wait for another.
-	items := 7*(len(u.structs)+s.queue.blocks) + 6*len(u.Deletes)
+	// A struct can also bring a root. Each section can bring a new client and wait for another.
+	items := 8*(len(u.structs)+s.queue.blocks) + 6*len(u.Deletes)
 	return s.checkRoom(u.content+s.queue.bytes, items, 2*len(u.Sections)+s.queue.blocks+waiting/waitlistCost)
 }
 
@@ -202,7 +202,7 @@ func (s *Store) Commit(p *Plan) {
 // reserve allocates at once what loading a whole document would otherwise grow to.
 func (s *Store) reserve(p *Plan) {
 	u := p.update
-	if s.items.Len() > 1 || len(u.structs) == 0 {
+	if int(s.items.Len()) > 1+len(s.roots) || len(u.structs) == 0 {
 		return
 	}
 	for i, sec := range u.Sections {

@@ -68,6 +68,7 @@ type Store struct {
 
 	items    table.Table[item]
 	branches table.Table[branch]
+	types    typeIndex
 	content  arena
 	clients  clientTable
 	keys     keyTable

@@ -72,11 +72,11 @@ func (s *Store) itemSize(r Ref) extent {
 
 func (s *Store) kidSize(nd *indexNode, i int) extent {
 	if nd.leaf {
-		return s.itemSize(Ref(nd.kids[i]))
+		return s.itemSize(Ref(nd.kids[i].id))
 	}
-	sum, stale := s.summaryOf(nd.kids[i], summedSize)
+	sum, stale := s.summaryOf(nd.kids[i].id, summedSize)
 	if stale {
-		kid := s.nodes.At(nd.kids[i])
+		kid := s.nodes.At(nd.kids[i].id)
 		sum.size = extent{}
 		for k := range int(kid.n) {
 			sum.size.add(s.kidSize(kid, k))
@@ -128,9 +128,9 @@ func (s *Store) seekUnit(br *branch, offset int, unit Unit) (r Ref, before exten
 			before.add(size)
 			i++
 		case nd.leaf:
-			return Ref(nd.kids[i]), before
+			return Ref(nd.kids[i].id), before
 		default:
-			nd, i = s.nodes.At(nd.kids[i]), 0
+			nd, i = s.nodes.At(nd.kids[i].id), 0
 		}
 	}
 	return 0, before
@@ -151,10 +151,10 @@ func (last lastFormats) offer(s *Store, r Ref) {
 func (last lastFormats) offerKids(s *Store, nd *indexNode, n int) {
 	for _, kid := range slices.Backward(nd.kids[:n]) {
 		if nd.leaf {
-			last.offer(s, Ref(kid))
+			last.offer(s, Ref(kid.id))
 			continue
 		}
-		for _, r := range s.formatsUnder(kid) {
+		for _, r := range s.formatsUnder(kid.id) {
 			last.offer(s, r)
 		}
 	}
@@ -218,10 +218,10 @@ func (s *Store) nextLive(r Ref) Ref {
 			return 0
 		case i == int(nd.n):
 			nd, i = s.nodes.At(nd.parent), int(nd.slot)+1
-		case nd.leaf && !s.Deleted(Ref(nd.kids[i])):
-			return Ref(nd.kids[i])
-		case !nd.leaf && (nd.weights[i] > 0 || len(s.formatsUnder(nd.kids[i])) > 0):
-			nd, i = s.nodes.At(nd.kids[i]), 0
+		case nd.leaf && !s.Deleted(Ref(nd.kids[i].id)):
+			return Ref(nd.kids[i].id)
+		case !nd.leaf && (nd.kids[i].weight > 0 || len(s.formatsUnder(nd.kids[i].id)) > 0):
+			nd, i = s.nodes.At(nd.kids[i].id), 0
 		default:
 			i++
 		}

@@ -103,7 +103,7 @@ func TestSummaries(t *testing.T) {
 			checkSummaries(t, s, b, random, 20)
 		}
 		s.check(t)
-		if top := s.nodes.At(s.branch(b).index); top.leaf || s.nodes.At(top.kids[0]).leaf {
+		if top := s.nodes.At(s.branch(b).index); top.leaf || s.nodes.At(top.kids[0].id).leaf {
 			t.Error("the text is too short to test an index of three levels")
 		}
 	}
