@@ -21,13 +21,17 @@ type comparison struct {
 	// The depth of a node in the tree before and after; -1 if it is not in it.
 	oldDepths, newDepths map[yrs.Branch]int
 	path                 []yrs.Branch
+	names                map[string]tree.Name
 	out                  []Change
 }
+
+// spareSize bounds each part of the space that a comparison leaves to the next.
+const spareSize = 256
 
 // compare starts a comparison, in the space that the last one left.
 func (d *Doc) compare() *comparison {
 	if d.spare == nil {
-		d.spare = &comparison{Doc: d, before: map[yrs.Branch]yrs.Ref{}}
+		d.spare = &comparison{Doc: d, before: map[yrs.Branch]yrs.Ref{}, names: map[string]tree.Name{}}
 	}
 	d.spare.onlyLeaves = true
 	return d.spare
@@ -35,16 +39,25 @@ func (d *Doc) compare() *comparison {
 
 // finish returns the changes, and leaves its space to the next comparison unless that has grown large.
 func (c *comparison) finish() []Change {
-	out := c.out
-	if len(c.shifted) > longPath || cap(c.path) > longPath {
+	if max(len(c.shifted), cap(c.path), len(c.out), len(c.names)) > spareSize {
 		c.spare = nil
-		return out
+		return c.out
 	}
+	out := append([]Change(nil), c.out...)
 	for _, b := range c.shifted {
 		delete(c.before, b)
 	}
-	*c = comparison{Doc: c.Doc, before: c.before, shifted: c.shifted[:0], path: c.path}
+	clear(c.out)
+	*c = comparison{Doc: c.Doc, before: c.before, shifted: c.shifted[:0], path: c.path, names: c.names, out: c.out[:0]}
 	return out
+}
+
+// report adds a change.
+func (c *comparison) report(change Change) {
+	if n := len(c.out); n == cap(c.out) {
+		c.out = slices.Grow(c.out, n) // append would copy a long list far more often
+	}
+	c.out = append(c.out, change)
 }
 
 func (d *Doc) changes() []Change {
@@ -81,22 +94,37 @@ func (c *comparison) shownBefore(b yrs.Branch) yrs.Ref {
 	return c.tree.ShownAt(b)
 }
 
+// parentBefore and parentNow return the branch in which a node is shown, or zero.
+func (c *comparison) parentBefore(b yrs.Branch) yrs.Branch {
+	if r := c.shownBefore(b); r != c.tree.ShownAt(b) {
+		return c.store.Parent(r)
+	}
+	return c.parentNow(b)
+}
+
+func (c *comparison) parentNow(b yrs.Branch) yrs.Branch {
+	if c.tree.ShownAt(b) == 0 {
+		return 0
+	}
+	return c.tree.Parent(b)
+}
+
 const longPath = 256
 
 // depth follows parents up to the top. It remembers long paths, so that many nodes of one cost it once.
-func (c *comparison) depth(b yrs.Branch, shownAt func(yrs.Branch) yrs.Ref, known *map[yrs.Branch]int) int {
+func (c *comparison) depth(b yrs.Branch, parentOf func(yrs.Branch) yrs.Branch, known *map[yrs.Branch]int) int {
 	depth, path := 0, c.path[:0]
 	for b != c.tree.Top() {
 		var ok bool
 		if depth, ok = (*known)[b]; ok {
 			break
 		}
-		r := shownAt(b)
-		if r == 0 {
+		parent := parentOf(b)
+		if parent == 0 {
 			depth = -1
 			break
 		}
-		path, b = append(path, b), c.store.Parent(r)
+		path, b = append(path, b), parent
 	}
 	if c.path = path; len(path) > longPath && *known == nil {
 		*known = map[yrs.Branch]int{}
@@ -114,10 +142,10 @@ func (c *comparison) depth(b yrs.Branch, shownAt func(yrs.Branch) yrs.Ref, known
 
 func (c *comparison) wasVisible(b yrs.Branch) bool {
 	if !c.onlyLeaves || b == c.tree.Top() {
-		return c.depth(b, c.shownBefore, &c.oldDepths) >= 0
+		return c.depth(b, c.parentBefore, &c.oldDepths) >= 0
 	}
-	r := c.shownBefore(b)
-	return r != 0 && c.tree.Visible(c.store.Parent(r))
+	parent := c.parentBefore(b)
+	return parent != 0 && c.tree.Visible(parent)
 }
 
 // stayed reports whether a node was in the document and still is.
@@ -133,7 +161,8 @@ func (c *comparison) placements() {
 		depth, index int
 	}
 	t := c.tree
-	var nodes []placed
+	var few [4]placed
+	nodes := few[:0]
 	add := func(b yrs.Branch) {
 		if r, parent := t.ShownAt(b), t.Parent(b); r != 0 && r != c.shownBefore(b) && c.stayed(parent) {
 			nodes = append(nodes, placed{b, parent, 0, t.Index(b)})
@@ -147,7 +176,7 @@ func (c *comparison) placements() {
 	}
 	if len(nodes) > 1 {
 		for i := range nodes {
-			nodes[i].depth = c.depth(nodes[i].node, t.ShownAt, &c.newDepths)
+			nodes[i].depth = c.depth(nodes[i].node, c.parentNow, &c.newDepths)
 		}
 		slices.SortFunc(nodes, func(a, b placed) int {
 			return cmp.Or(a.depth-b.depth, cmp.Compare(a.parent, b.parent), a.index-b.index)
@@ -183,16 +212,16 @@ func (c *comparison) arrive(b, after yrs.Branch, index int) bool {
 	t := c.tree
 	change := Change{Kind: Inserted, Node: c.node(b), Parent: c.node(t.Parent(b)), After: c.node(after), Index: index}
 	if c.wasVisible(b) {
-		change.Kind, change.OldParent = Moved, c.node(c.store.Parent(c.shownBefore(b)))
-		c.out = append(c.out, change)
+		change.Kind, change.OldParent = Moved, c.node(c.parentBefore(b))
+		c.report(change)
 		return false
 	}
 	if t.Kind(b) == xmltree.Element {
-		change.Name = tree.ParseName(string(t.Tag(b)))
+		change.Name = c.name(t.Tag(b))
 	}
-	c.out = append(c.out, change)
+	c.report(change)
 	for key, value := range t.Attrs(b) {
-		c.out = append(c.out, Change{Kind: AttrSet, Node: change.Node, Name: c.keyName(key), Value: string(value)})
+		c.report(Change{Kind: AttrSet, Node: change.Node, Name: c.keyName(key), Value: string(value)})
 	}
 	if t.Kind(b) == xmltree.Text {
 		c.rewriteText(b, 0)
@@ -203,12 +232,21 @@ func (c *comparison) arrive(b, after yrs.Branch, index int) bool {
 // removals reports the outermost nodes that left the document.
 func (c *comparison) removals() {
 	for _, b := range c.shifted {
-		if parent := c.store.Parent(c.before[b]); parent != 0 && !c.tree.Visible(b) && c.stayed(parent) {
-			c.out = append(c.out, Change{Kind: Removed, Node: c.node(b), OldParent: c.node(parent)})
+		if parent := c.parentBefore(b); parent != 0 && !c.tree.Visible(b) && c.stayed(parent) {
+			c.report(Change{Kind: Removed, Node: c.node(b), OldParent: c.node(parent)})
 		}
 	}
 }
 
-func (c *comparison) keyName(key yrs.Key) tree.Name {
-	return tree.ParseName(string(c.store.KeyName(key)))
+func (c *comparison) keyName(key yrs.Key) tree.Name { return c.name(c.store.KeyName(key)) }
+
+func (c *comparison) name(expanded []byte) tree.Name {
+	name, ok := c.names[string(expanded)]
+	if !ok {
+		text := string(expanded)
+		if name = tree.ParseName(text); len(text) <= spareSize {
+			c.names[text] = name
+		}
+	}
+	return name
 }

@@ -96,7 +96,7 @@ func (c *comparison) attribute(edits []edit) {
 	} else if !had {
 		return
 	}
-	c.out = append(c.out, change)
+	c.report(change)
 }
 
 // text reports the edits of one text from left to right. A text in which a
@@ -112,7 +112,8 @@ func (c *comparison) text(edits []edit, mangled bool) {
 			continue
 		}
 		if int(e.at) != end {
-			c.out, end = append(c.out, Change{Kind: TextEdited, Node: c.node(b), Offset: int(e.at)}), int(e.at)
+			end = int(e.at)
+			c.report(Change{Kind: TextEdited, Node: c.node(b), Offset: end})
 			value.Reset()
 		}
 		change, n := &c.out[len(c.out)-1], int(s.Len(e.item))
@@ -131,16 +132,16 @@ func (c *comparison) text(edits []edit, mangled bool) {
 		c.out = c.out[:start]
 		c.rewriteText(b, oldLength)
 	} else if formatted {
-		c.out = append(c.out, Change{Kind: Formatted, Node: c.node(b)})
+		c.report(Change{Kind: Formatted, Node: c.node(b)})
 	}
 }
 
 // rewriteText reports all of a text in place of its old content.
 func (c *comparison) rewriteText(b yrs.Branch, oldLength int) {
 	if text := c.tree.AppendText(nil, b, xmltree.EmbedRune); len(text) > 0 || oldLength > 0 {
-		c.out = append(c.out, Change{Kind: TextEdited, Node: c.node(b), Deleted: oldLength, Value: string(text)})
+		c.report(Change{Kind: TextEdited, Node: c.node(b), Deleted: oldLength, Value: string(text)})
 	}
 	if c.store.Formatted(b) {
-		c.out = append(c.out, Change{Kind: Formatted, Node: c.node(b)})
+		c.report(Change{Kind: Formatted, Node: c.node(b)})
 	}
 }

@@ -105,7 +105,7 @@ func (m *Machine) Redline(source, target string) ([]Revision, error) {
 	if red.after, err = m.Doc(t.name); err != nil {
 		return nil, err
 	}
-	red.after.Subscribe(func(e doc.Event) { red.changes = append(red.changes, e.Changes...) })
+	red.after.Subscribe(func(e doc.Event) { red.changes = e.Changes }) // one update makes one event
 	for len(edits) > 0 {
 		n := 1
 		for n < len(edits) && *edits[n].author == *edits[0].author {

@@ -2,6 +2,7 @@ package xmltree
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/xtxp/xtxp/internal/yrs"
 )
@@ -11,8 +12,8 @@ type restorer struct {
 	copier
 	// pairs lists the nodes that both trees show, parents first.
 	pairs []pair
-	// wanted holds the older nodes that are to stay.
-	wanted map[yrs.Branch]bool
+	// wanted tells, for each older node, whether it is to stay.
+	wanted []bool
 }
 
 type pair struct{ past, now yrs.Branch }
@@ -20,8 +21,8 @@ type pair struct{ past, now yrs.Branch }
 // Restore makes the tree look like past, an earlier version of it, inside a transaction.
 func (t *Tree) Restore(past *Tree) error {
 	past.Resolve()
-	rs := restorer{copier: copier{src: past, dst: t}, pairs: []pair{{past.top, t.top}}, wanted: map[yrs.Branch]bool{}}
-	older := yrs.Branch(len(t.nodes))
+	rs := restorer{copier: copier{src: past, dst: t}, wanted: make([]bool, len(t.nodes))}
+	rs.pairs = append(make([]pair, 0, len(past.nodes)), pair{past.top, t.top})
 	for i := 0; i < len(rs.pairs); i++ {
 		p := rs.pairs[i]
 		rs.attributes(p)
@@ -35,7 +36,7 @@ func (t *Tree) Restore(past *Tree) error {
 	for _, p := range rs.pairs {
 		for b := t.FirstChild(p.now); b != 0; {
 			next := t.NextSibling(b)
-			if b < older && !rs.wanted[b] {
+			if int(b) < len(rs.wanted) && !rs.wanted[b] {
 				if err := t.Remove(b); err != nil {
 					return err
 				}
@@ -50,7 +51,7 @@ func (rs *restorer) children(p pair) error {
 	past, t := rs.src, rs.dst
 	var left yrs.Ref
 	for old := past.FirstChild(p.past); old != 0; old = past.NextSibling(old) {
-		b := t.FindID(past.store.ID(past.store.ItemOf(old)))
+		b := t.FindID(past.store.BranchID(old))
 		switch {
 		case t.ShownAt(b) != 0 && t.store.ID(t.ShownAt(b)) == past.store.ID(past.ShownAt(old)):
 		case t.ShownAt(b) != 0 && t.WritesMarks(b):
@@ -68,6 +69,9 @@ func (rs *restorer) children(p pair) error {
 
 func (rs *restorer) attributes(p pair) {
 	past, s := rs.src.store, rs.dst.store
+	if rs.sameEntries(p) {
+		return
+	}
 	for _, r := range s.Entries(p.now) {
 		if key, _ := s.Key(r); past.Get(p.past, string(s.KeyName(key))) == 0 {
 			s.Delete(r)
@@ -80,6 +84,14 @@ func (rs *restorer) attributes(p pair) {
 			rs.copyEntry(old, p.now)
 		}
 	}
+}
+
+// sameEntries reports whether nobody has touched a node's attributes, as is true of most.
+func (rs *restorer) sameEntries(p pair) bool {
+	past, s := rs.src.store, rs.dst.store
+	return slices.EqualFunc(past.Entries(p.past), s.Entries(p.now), func(old, r yrs.Ref) bool {
+		return past.ID(old) == s.ID(r) && past.Deleted(old) == s.Deleted(r) && past.Len(old) == s.Len(r)
+	})
 }
 
 // text deletes what was typed since, and copies back what was deleted since.

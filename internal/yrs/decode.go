@@ -71,7 +71,7 @@ func (u *Update) Release() {
 }
 
 func (u *Update) reset(buf []byte) {
-	*u = Update{buf: slices.Clip(buf), Sections: u.Sections[:0], Deletes: u.Deletes[:0], structs: u.structs[:0]}
+	*u = Update{buf: buf, Sections: u.Sections[:0], Deletes: u.Deletes[:0], structs: u.structs[:0]}
 }
 
 // Decode reads and validates an update in format v1.
@@ -79,6 +79,7 @@ func (u *Update) Decode(data []byte) error {
 	if uint64(len(data)) > MaxUpdateSize {
 		return errcode.LimitExceeded.Errorf("an update of %d bytes is over 4 GiB", len(data))
 	}
+	data = slices.Clip(data) // words are read past the end of a value, but not of the input
 	u.reset(data)
 	r := reader{buf: data}
 	for n := r.count(3); n > 0 && r.err == nil; n-- {
