@@ -52,8 +52,11 @@ func (n *names) collect(t *xmltree.Tree) {
 			n.prefix(space)
 		}
 		known := len(keys)
-		for _, r := range s.Entries(b) {
-			if key, _ := s.Key(r); !n.attrs[key].used && !s.Deleted(r) {
+		for i, key := range s.EntryKeys(b) {
+			if n.attrs[key].used {
+				continue
+			}
+			if r := s.Entries(b)[i]; !s.Deleted(r) {
 				if _, ok := t.AttrText(r); ok {
 					n.attrs[key].used, keys = true, append(keys, key)
 				}

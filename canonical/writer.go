@@ -43,11 +43,12 @@ func (w *writer) document() error {
 			b = child
 			continue
 		}
-		for t.NextSibling(b) == 0 && t.Parent(b) != t.Top() {
+		next := t.NextSibling(b)
+		for ; next == 0 && t.Parent(b) != t.Top(); next = t.NextSibling(b) {
 			b = t.Parent(b)
 			w.end(b)
 		}
-		b = t.NextSibling(b)
+		b = next
 	}
 	return w.flush()
 }

@@ -89,7 +89,7 @@ func (b *Block) take(end uint32) Block {
 	return head
 }
 
-// blockOf describes an item in b.
+// blockOf describes an item in b, but for its parent.
 func (s *Store) blockOf(b *Block, c *client, it *item) {
 	b.Client, b.Clock, b.Len, b.private = c.id, it.clock, it.length, false
 	b.Content = s.contentOf(it)
@@ -106,12 +106,15 @@ func (s *Store) blockOf(b *Block, c *client, it *item) {
 		info |= infoRight
 		b.Right = s.idOf(it.rightOrigin)
 	}
-	if b.Info = info; namesParent(info) {
-		parent := s.branch(it.parent)
-		if b.Rooted = parent.item == 0; b.Rooted {
-			b.Root = s.keys.names[parent.data]
-		} else {
-			b.Parent = s.idOf(parent.id)
-		}
+	b.Info = info
+}
+
+// nameParent gives b a branch as its parent.
+func (s *Store) nameParent(b *Block, parent Branch) {
+	br := s.branch(parent)
+	if b.Rooted = br.item == 0; b.Rooted {
+		b.Root = s.keys.names[br.data]
+	} else {
+		b.Parent = s.idOf(br.id)
 	}
 }

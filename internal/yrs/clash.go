@@ -20,7 +20,10 @@ func (s *Store) checkClashes(c *client, u *Update, sec Section) error {
 	for i := sec.From; i < sec.To; i++ {
 		u.Block(&b, c.id, i)
 		for b.Len > 0 && b.Clock < c.next {
-			s.blockOf(&known, c, s.item(c.holding(b.Clock)))
+			it := s.item(c.holding(b.Clock))
+			if s.blockOf(&known, c, it); known.HasParent() {
+				s.nameParent(&known, it.parent)
+			}
 			if err := matchOverlap(&b, &known); err != nil {
 				return err
 			}

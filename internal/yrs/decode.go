@@ -147,10 +147,13 @@ func (u *Update) reserve(n int, r *reader) {
 
 func (u *Update) grow(n int) { u.structs = slices.Grow(u.structs, max(n, len(u.structs), 8)) }
 
-// add appends an empty struct.
+// add appends an empty struct, for which there must be room.
 func (u *Update) add(clock uint32) *packed {
-	u.structs = append(u.structs, packed{clock: clock})
-	return &u.structs[len(u.structs)-1]
+	u.structs = u.structs[:len(u.structs)+1]
+	p := &u.structs[len(u.structs)-1]
+	*p = packed{}
+	p.clock = clock
+	return p
 }
 
 // accept checks the newest struct, drops it if it is a gap, and returns the clock after it.

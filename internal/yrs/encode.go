@@ -105,9 +105,20 @@ func (s *Store) appendSection(dst []byte, sp Span) []byte {
 func (s *Store) writeItems(w *sectionWriter, c *client, from, to uint32) {
 	var b Block
 	var joined []byte
+	var newest Branch // the shared type written last, which is the parent of most that follows
+	var newestID ID
 	items := c.items.walk(from)
 	for it := s.item(items.ref); it != nil; {
-		s.blockOf(&b, c, it)
+		switch s.blockOf(&b, c, it); {
+		case !b.HasParent():
+		case it.parent == newest:
+			b.Parent, b.Rooted = newestID, false
+		default:
+			s.nameParent(&b, it.parent)
+		}
+		if it.kind() == KindType {
+			newest, newestID = s.BranchOf(items.ref), b.ID
+		}
 		for copied := false; ; {
 			if it.end() >= to {
 				it = nil

@@ -1,71 +1,9 @@
 package yrs
 
 import (
-	"bytes"
 	"math/bits"
 	"slices"
 )
-
-// A Key is an interned map key. Keys are numbered consecutively from zero.
-type Key uint32
-
-type keyTable struct {
-	names  [][]byte
-	spare  []byte // where the next names go
-	byName map[string]Key
-	recent [128]Key // plus one
-}
-
-func (t *keyTable) slot(name []byte) *Key {
-	h := uint(len(name))
-	if h > 0 {
-		h = h*29 + uint(name[0])*7 + uint(name[h-1])*3 + uint(name[h/2])
-	}
-	return &t.recent[h%uint(len(t.recent))]
-}
-
-func (t *keyTable) find(name []byte) (Key, bool) {
-	slot := t.slot(name)
-	if k := *slot; k != 0 && bytes.Equal(t.names[k-1], name) {
-		return k - 1, true
-	}
-	k, ok := t.byName[string(name)]
-	if ok {
-		*slot = k + 1
-	}
-	return k, ok
-}
-
-func (t *keyTable) intern(name []byte) Key {
-	k, ok := t.find(name)
-	if !ok {
-		if t.byName == nil {
-			t.byName = map[string]Key{}
-		}
-		k = Key(len(t.names))
-		if cap(t.spare) < len(name)+shortCopy {
-			t.spare = make([]byte, 0, len(name)+shortCopy+min(64+16*len(t.names), 4096))
-		}
-		own := append(t.spare, name...)
-		t.names, t.spare = append(t.names, own), own[len(own):]
-		t.byName[string(name)] = k
-	}
-	return k
-}
-
-func (t *keyTable) truncate(n int) {
-	for _, name := range t.names[n:] {
-		delete(t.byName, string(name))
-		*t.slot(name) = 0
-	}
-	t.names = slices.Delete(t.names, n, len(t.names))
-}
-
-// KeyName returns the text of a key, which must not be modified.
-func (s *Store) KeyName(k Key) []byte { return slices.Clip(s.keys.names[k]) }
-
-// NumKeys returns the number of keys interned so far.
-func (s *Store) NumKeys() int { return len(s.keys.names) }
 
 // smallMap is how many entries of a map are searched one by one.
 const smallMap = 16

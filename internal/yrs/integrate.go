@@ -59,7 +59,8 @@ func (s *Store) integrate(c *client, b *Block, apart bool) {
 // newItem appends an unlinked item to a client's clocks.
 func (s *Store) newItem(c *client, kind Kind, length uint32) (Ref, *item) {
 	i, it := s.items.Add()
-	*it = item{clock: c.next, length: length, bits: c.index<<clientShift | uint32(kind)}
+	*it = item{}
+	it.clock, it.length, it.bits = c.next, length, c.index<<clientShift|uint32(kind)
 	c.items.add(Ref(i), it)
 	s.advanceClock(c, length)
 	s.wireSize += 12
@@ -149,7 +150,8 @@ func (s *Store) resize(r Ref, it *item, length, size uint32) {
 func (s *Store) newBranch(r Ref, it *item, content []byte) bool {
 	i, br := s.branches.Add()
 	it.data = s.content.putShared(content)
-	*br = branch{item: r, id: it.first(), typ: Type(content[0]), data: it.data}
+	*br = branch{}
+	br.item, br.id, br.typ, br.data = r, it.first(), Type(content[0]), it.data
 	s.types.add(r, Branch(i))
 	return s.observer != nil && s.observer.Added(Branch(i))
 }
