@@ -18,9 +18,9 @@ func (s *Store) Diff(sv map[uint64]uint32) []byte {
 	if pending := s.pendingDeletes(); len(pending) > 0 {
 		deletes = union(deletes, pending)
 	}
-	size := 16 + 4*len(deletes)
+	size := 16 + maxOverhead + rangeSize*len(deletes)
 	if len(sv) == 0 {
-		size += s.wireSize + s.queue.bytes
+		size += s.stateSize() + s.queue.bytes
 	}
 	return s.AppendUpdate(make([]byte, 0, size), spans, deletes)
 }

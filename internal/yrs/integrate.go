@@ -63,7 +63,7 @@ func (s *Store) newItem(c *client, kind Kind, length uint32) (Ref, *item) {
 	it.clock, it.length, it.bits = c.next, length, c.index<<clientShift|uint32(kind)
 	c.items.add(Ref(i), it)
 	s.advanceClock(c, length)
-	s.wireSize += 12
+	s.wire.bytes += structOverhead
 	return Ref(i), it
 }
 
@@ -76,7 +76,7 @@ func (s *Store) advanceClock(c *client, length uint32) {
 
 // insert links a client's next clocks in at a settled place, and returns the item that starts with or was extended by them.
 func (s *Store) insert(c *client, at *placement, kind Kind, content []byte, length uint32) Ref {
-	s.wireSize += len(content)
+	s.wire.bytes += len(content)
 	if kind == KindString && s.extend(c, at, content, length) {
 		return at.left
 	}
@@ -84,6 +84,7 @@ func (s *Store) insert(c *client, at *placement, kind Kind, content []byte, leng
 	s.local.record(change{op: opInsert, ref: r})
 	it.parent, it.left, it.size = at.parent, at.left, uint32(len(content))
 	it.origin, it.rightOrigin = s.lastOf(at.origin), s.firstOf(at.rightOrigin)
+	s.wire.addIDs(it)
 	if at.entry {
 		it.bits |= flagEntry
 		it.aux = uint32(at.key)
@@ -183,6 +184,7 @@ func (s *Store) linkEntry(r Ref, it *item, parent *branch) {
 		}
 		return
 	}
+	s.wire.bytes += 1 + len(s.keys.names[it.aux])
 	if it.right = s.firstWrite(it.parent, Key(it.aux)); it.right != 0 {
 		s.item(it.right).left = r
 		if key := (mapKey{it.parent, Key(it.aux)}); s.firstWrites[key] != 0 {
@@ -191,7 +193,6 @@ func (s *Store) linkEntry(r Ref, it *item, parent *branch) {
 		return
 	}
 	s.addEntry(it.parent, parent, Key(it.aux), r)
-	s.wireSize += len(s.keys.names[it.aux])
 }
 
 // chain links a write to a key in after it.left.

@@ -4,13 +4,13 @@ import "github.com/xtxp/xtxp/errcode"
 
 // A localTx is the open local transaction, with the journal that can undo it.
 type localTx struct {
-	client   *client // nil outside a transaction
-	journal  []change
-	noUndo   bool
-	err      error
-	arena    arenaMark
-	keys     int
-	wireSize int
+	client  *client // nil outside a transaction
+	journal []change
+	noUndo  bool
+	err     error
+	arena   arenaMark
+	keys    int
+	wire    wireCount
 }
 
 type op uint8
@@ -40,7 +40,7 @@ func (s *Store) Begin(client uint64) {
 	s.changes.reset()
 	tx := &s.local
 	tx.client, tx.noUndo, tx.err = s.clients.ensure(client), false, nil
-	tx.arena, tx.keys, tx.wireSize = s.content.mark(), len(s.keys.names), s.wireSize
+	tx.arena, tx.keys, tx.wire = s.content.mark(), len(s.keys.names), s.wire
 }
 
 // BeginGenesis is Begin for client 0, in a store that is thrown away on failure: there is no rollback.
@@ -93,7 +93,7 @@ func (s *Store) Rollback() {
 	}
 	s.content.truncate(tx.arena)
 	s.keys.truncate(tx.keys)
-	s.wireSize = tx.wireSize
+	s.wire = tx.wire
 	s.changes.reset()
 	s.End()
 }

@@ -102,5 +102,5 @@ func (s *Store) StateAt(sn Snapshot) ([]byte, error) {
 			}
 		}
 	}
-	return s.AppendUpdate(make([]byte, 0, s.wireSize), spans, sn.Deleted), nil
+	return s.AppendUpdate(make([]byte, 0, s.stateSize()+rangeSize*len(sn.Deleted)), spans, sn.Deleted), nil
 }

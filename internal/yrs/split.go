@@ -60,7 +60,8 @@ func (s *Store) splitAt(r Ref, n, size uint32) Ref {
 	s.local.record(change{op: opSplit, ref: r, length: it.length, size: it.size})
 	s.resize(r, it, n, size)
 	s.clientOf(it).items.insert(entry{rest.clock, i})
-	s.wireSize += 12
+	s.wire.bytes += structOverhead
+	s.wire.addIDs(rest)
 	if it.isEntry() {
 		s.chain(Ref(i), rest)
 	} else {

@@ -85,13 +85,13 @@ type Store struct {
 	siblings    map[spot][]sibling
 	queue       queue
 
-	changes  Changes
-	local    localTx
-	wireSize int // about the size of the encoded state
-	plan     Plan
-	scanned  []Ref
-	doomed   []Ref
-	scratch  []byte
+	changes Changes
+	local   localTx
+	wire    wireCount
+	plan    Plan
+	scanned []Ref
+	doomed  []Ref
+	scratch []byte
 }
 
 // NewStore returns an empty replica. The observer may be nil.
