@@ -122,7 +122,7 @@ type journal struct {
 	queue []store.Record
 
 	writing     sync.Mutex
-	base, grown int // bytes in the checkpoint, and after it
+	base, grown int // bytes in the largest of the checkpoint and the records, and in the rest
 }
 
 func openJournal(ctx context.Context, dir string) (_ *journal, s saved, err error) {
@@ -158,7 +158,7 @@ func (j *journal) read(ctx context.Context) (s saved, pos uint64, err error) {
 	j.base, j.grown = len(all.Checkpoint), 0
 	for _, r := range all.Records {
 		records = append(records, r.Data)
-		j.grown += len(r.Data)
+		j.count(r)
 	}
 	for _, record := range records {
 		if err == nil {
@@ -169,6 +169,11 @@ func (j *journal) read(ctx context.Context) (s saved, pos uint64, err error) {
 		return s, 0, errcode.StoreFormat.Errorf("the peer's folder is damaged: %w", err)
 	}
 	return s, all.Pos, nil
+}
+
+// count notes a record on disk. A document that arrives whole is as compact as a checkpoint.
+func (j *journal) count(r store.Record) {
+	j.base, j.grown = max(j.base, len(r.Data)), j.grown+min(j.base, len(r.Data))
 }
 
 // add queues a record. Records reach the disk in order.
@@ -212,7 +217,7 @@ func (j *journal) flush() error {
 	j.queue = slices.Clone(j.queue[len(records):])
 	j.mu.Unlock()
 	for _, r := range records {
-		j.grown += len(r.Data)
+		j.count(r)
 	}
 	// The log keeps its own appends in memory until they are read back.
 	if _, err := j.log.Next(ctx); err != nil || j.grown < max(compactBytes, j.base) {

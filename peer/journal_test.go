@@ -1,6 +1,11 @@
 package peer
 
-import "testing"
+import (
+	"errors"
+	"testing"
+
+	"github.com/xtxp/xtxp/errcode"
+)
 
 func FuzzJournalRecord(f *testing.F) {
 	f.Add(encodeRecord(recordOrigin, 0, origin{Session: "a@main"}.bytes()), encodeRecord(recordEdit, 1, []byte{0, 0}))
@@ -17,4 +22,22 @@ func FuzzJournalRecord(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestADocumentThatArrivesWholeIsNotCompactedAtOnce(t *testing.T) {
+	j, _, err := openJournal(t.Context(), t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer j.close()
+	// It is no update, so compacting it fails.
+	large := make([]byte, 2*compactBytes)
+	j.add(recordReceived, 0, large)
+	if err := j.flush(); err != nil {
+		t.Fatalf("the first record was compacted: %v", err)
+	}
+	j.add(recordReceived, 0, large)
+	if err := j.flush(); !errors.Is(err, errcode.MalformedUpdate) {
+		t.Fatalf("the journal has doubled, but was not compacted: %v", err)
+	}
 }

@@ -37,6 +37,8 @@ var tasks = map[string]task{
 	"fork": fork, "merge": merge, "preview": preview, "redline": redline,
 	"cmd-import": cmdImport, "cmd-export": cmdExport, "cmd-hash": cmdHash, "cmd-edit": cmdEdit,
 	"cmd-compact": cmdCompact, "cmd-diff": cmdDiff, "cmd-patch": cmdPatch, "cmd-merge": cmdMerge,
+	"cmd-serve": cmdServe, "cmd-restart": cmdRestart, "cmd-copy": cmdCopy, "cmd-peer": cmdPeer, "cmd-peer-edit": cmdPeerEdit,
+	"cmd-fork": cmdFork, "cmd-grant": cmdGrant, "cmd-list": cmdList, "cmd-preview": cmdPreview, "cmd-redline": cmdRedline, "cmd-admit": cmdAdmit,
 }
 
 // A trial is one run of a task.

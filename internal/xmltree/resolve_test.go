@@ -3,6 +3,7 @@ package xmltree
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -100,6 +101,25 @@ func (t *Tree) describe(b yrs.Branch) (out string) {
 	return out
 }
 
+// checkAncestry compares the short cuts with a walk down from the top, and one up from each branch.
+func (t *Tree) checkAncestry(rt *rapid.T) {
+	visible := map[yrs.Branch]bool{}
+	for b := t.top; b != 0; b = t.Next(b, t.top, true) {
+		visible[b] = true
+	}
+	for b := t.top; int(b) < len(t.nodes); b++ {
+		root := b
+		for ; t.Parent(root) != 0; root = t.Parent(root) {
+			if !t.Inside(b, t.Parent(root)) || t.Inside(t.Parent(root), b) {
+				rt.Fatalf("branch %d is under %d, but Inside says otherwise", b, t.Parent(root))
+			}
+		}
+		if t.rootOf(b) != root || t.Visible(b) != visible[b] {
+			rt.Fatalf("branch %d has root %d and visibility %v, want %d and %v", b, t.rootOf(b), t.Visible(b), root, visible[b])
+		}
+	}
+}
+
 func apply(t *rapid.T, tree *Tree, update []byte) {
 	var u yrs.Update
 	if err := cmp.Or(u.Decode(update), tree.store.Apply(&u)); err != nil {
@@ -160,11 +180,13 @@ func TestResolverFollowsTheRules(t *testing.T) {
 		}
 		trees[1].growForest()
 		trees[3].growForest()
+		trees[2].era = math.MaxUint32 - 1
 		compare := func(tree *Tree) {
 			tree.Resolve()
 			if got, want := tree.describe(tree.top), fromScratch(tree.store); got != want {
 				t.Fatalf("resolved\n%s\nthe rules give\n%s", got, want)
 			}
+			tree.checkAncestry(t)
 		}
 		t.Repeat(map[string]func(*rapid.T){
 			"write": func(t *rapid.T) {

@@ -1,0 +1,36 @@
+package yrs
+
+import (
+	"fmt"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func TestKeysAreInternedAndForgotten(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var keys keyTable
+		model := map[string]Key{}
+		name := func(i int) string { return fmt.Sprintf("%0*d", i%40, i) }
+		for range 6 {
+			for from, i := rapid.IntRange(0, 300).Draw(t, "from"), rapid.IntRange(0, 100).Draw(t, "count"); i > 0; i-- {
+				if _, known := model[name(from+i)]; !known {
+					model[name(from+i)] = Key(len(model))
+				}
+				keys.intern([]byte(name(from + i)))
+			}
+			kept := rapid.IntRange(0, len(model)).Draw(t, "kept")
+			keys.truncate(kept)
+			for i := range 401 {
+				want, known := model[name(i)]
+				if known && int(want) >= kept {
+					delete(model, name(i))
+					known = false
+				}
+				if got, found := keys.find([]byte(name(i))); found != known || found && (got != want || string(keys.names[got]) != name(i)) {
+					t.Fatalf("%q is key %d (%v), want %d (%v)", name(i), got, found, want, known)
+				}
+			}
+		}
+	})
+}
