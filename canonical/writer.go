@@ -21,7 +21,7 @@ type writer struct {
 	buf []byte
 	// inSVG tells, for each open element, whether SVG is its default namespace.
 	inSVG  []bool
-	sorted []uint64 // attributes as order<<32 | item
+	sorted []uint64 // attributes as order<<32 | position
 	text   []byte
 }
 
@@ -107,18 +107,17 @@ func (w *writer) end(b yrs.Branch) {
 func (w *writer) attributes(b yrs.Branch) {
 	s := w.t.Store()
 	w.sorted = w.sorted[:0]
-	for _, r := range s.Entries(b) {
-		if key, _ := s.Key(r); !s.Deleted(r) {
-			w.sorted = append(w.sorted, uint64(w.attrs[key].order)<<32|uint64(r))
-		}
+	entries, keys := s.Entries(b), s.EntryKeys(b)
+	for i, key := range keys {
+		w.sorted = append(w.sorted, uint64(w.attrs[key].order)<<32|uint64(i))
 	}
 	slices.Sort(w.sorted)
 	for _, packed := range w.sorted {
-		r := yrs.Ref(packed)
-		if text, ok := w.t.AttrText(r); ok {
-			key, _ := s.Key(r)
-			w.buf = append(w.buf, w.attrs[key].start...)
-			w.value(text)
+		if r := entries[uint32(packed)]; !s.Deleted(r) {
+			if text, ok := w.t.AttrText(r); ok {
+				w.buf = append(w.buf, w.attrs[keys[uint32(packed)]].start...)
+				w.value(text)
+			}
 		}
 	}
 }

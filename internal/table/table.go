@@ -1,6 +1,8 @@
 // Package table is a growing array that is never copied.
 package table
 
+import "slices"
+
 const (
 	chunkBits = 6
 	chunkSize = 1 << chunkBits
@@ -15,6 +17,9 @@ type Table[T any] struct {
 // Len returns the number of elements.
 func (t *Table[T]) Len() uint32 { return t.n }
 
+// Cap returns the number of elements that there is room for.
+func (t *Table[T]) Cap() int { return len(t.chunks) * chunkSize }
+
 // At returns element i.
 func (t *Table[T]) At(i uint32) *T {
 	chunk := t.chunks[i>>chunkBits]
@@ -28,7 +33,7 @@ func (t *Table[T]) At(i uint32) *T {
 func (t *Table[T]) Add() (uint32, *T) {
 	i := t.n
 	if int(i>>chunkBits) == len(t.chunks) {
-		t.Reserve(1)
+		t.grow(1)
 	}
 	t.n++
 	return i, t.At(i)
@@ -37,11 +42,14 @@ func (t *Table[T]) Add() (uint32, *T) {
 // Reserve makes room for n more elements. It adds at least an eighth, so that
 // small tables stay small and large ones take few allocations.
 func (t *Table[T]) Reserve(n int) {
-	missing := (int(t.n)+n+chunkSize-1)>>chunkBits - len(t.chunks)
-	if missing <= 0 {
-		return
+	if missing := (int(t.n)+n+chunkSize-1)>>chunkBits - len(t.chunks); missing > 0 {
+		t.grow(missing)
 	}
+}
+
+func (t *Table[T]) grow(missing int) {
 	slab := make([][chunkSize]T, max(missing, min(1+len(t.chunks)/8, 128)))
+	t.chunks = slices.Grow(t.chunks, len(slab))
 	for i := range slab {
 		t.chunks = append(t.chunks, &slab[i])
 	}

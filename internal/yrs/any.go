@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"math"
+	"slices"
 )
 
 // The tags of lib0's Any encoding.
@@ -143,8 +144,7 @@ func AppendAnyStrings(dst []byte, strings []string) []byte {
 
 // LastContent returns the bytes of an item's last clock, which in a map entry is its value.
 func (s *Store) LastContent(r Ref) []byte {
-	it := s.item(r)
-	content := s.contentOf(it)
+	it, content := s.item(r), s.Content(r)
 	if it.length > 1 {
 		i, _ := contentOffset(it.kind(), content, it.length, it.length-1)
 		return content[i:]
@@ -167,11 +167,17 @@ func (s *Store) Value(r Ref) any {
 
 // StringValue returns the value of a map entry, without copying, if it is an Any string.
 func (s *Store) StringValue(r Ref) ([]byte, bool) {
-	if s.Kind(r) == KindAny {
-		if content := s.LastContent(r); content[0] == anyString {
-			value, _ := CutPrefixed(content[1:])
-			return value, true
-		}
+	it := s.item(r)
+	if it.kind() != KindAny {
+		return nil, false
 	}
-	return nil, false
+	content := s.contentOf(it)
+	if it.length > 1 {
+		content = s.LastContent(r)
+	}
+	if content[0] != anyString {
+		return nil, false
+	}
+	value, _ := CutPrefixed(content[1:])
+	return slices.Clip(value), true
 }

@@ -12,7 +12,7 @@ import (
 
 // checkClashes fails if a section gives different content to a clock that is integrated or waiting.
 func (s *Store) checkClashes(c *client, u *Update, sec Section) error {
-	first, last := &u.structs[sec.From], &u.structs[sec.To-1]
+	first, last := u.at(sec.From), u.at(sec.To-1)
 	if first.clock >= c.next && !s.anyParked(c, first.clock, last.end()) {
 		return nil
 	}

@@ -2,7 +2,10 @@ package yrs
 
 import "slices"
 
-const pageEntries = 256
+const (
+	pageEntries = 256
+	nearEnd     = 8 // how many of the last entries are tried before a search
+)
 
 type entry struct{ clock, val uint32 }
 
@@ -31,6 +34,12 @@ func (m *clockMap) floor(clock uint32) (cursor, bool) {
 	e := m.pages[p].entries
 	if e[len(e)-1].clock <= clock {
 		return cursor{p, len(e) - 1}, true
+	}
+	if i := len(e) - nearEnd; i >= 0 && e[i].clock <= clock { // as a new node finds its neighbour
+		for e[i+1].clock <= clock {
+			i++
+		}
+		return cursor{p, i}, true
 	}
 	if h := m.hint; h.page <= p {
 		if e := m.pages[h.page].entries; h.i+1 < len(e) && e[h.i].clock <= clock && clock < e[h.i+1].clock {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/table"
 )
 
 // MaxUpdateSize is the size of the largest update, in bytes.
@@ -20,7 +21,7 @@ type Update struct {
 	Deletes []Span
 
 	buf     []byte
-	structs []packed
+	structs table.Table[packed]
 	content int // the total size of the structs' content
 	// How many structs are shared types, the size of their content, and how many start a map entry.
 	types, typeContent, keys int
@@ -49,7 +50,10 @@ type packed struct {
 }
 
 // Block describes struct i, which is in the section of client, in b.
-func (u *Update) Block(b *Block, client uint64, i int) { u.structs[i].unpack(b, client, u.buf) }
+func (u *Update) Block(b *Block, client uint64, i int) { u.at(i).unpack(b, client, u.buf) }
+
+func (u *Update) at(i int) *packed { return u.structs.At(uint32(i)) }
+func (u *Update) size() int        { return int(u.structs.Len()) }
 
 func (p *packed) end() uint32 { return p.clock + p.length }
 
@@ -65,13 +69,14 @@ func (p *packed) unpack(b *Block, client uint64, buf []byte) {
 
 // Release lets go of the bytes that u was decoded from.
 func (u *Update) Release() {
-	if u.buf = nil; u.expanded {
-		u.structs, u.Deletes = reuse(u.structs), reuse(u.Deletes)
+	if u.buf = nil; u.expanded && u.structs.Cap()+cap(u.Deletes) > keptScratch {
+		u.structs, u.Deletes = table.Table[packed]{}, nil
 	}
 }
 
 func (u *Update) reset(buf []byte) {
-	*u = Update{buf: buf, Sections: u.Sections[:0], Deletes: u.Deletes[:0], structs: u.structs[:0]}
+	*u = Update{buf: buf, Sections: u.Sections[:0], Deletes: u.Deletes[:0], structs: u.structs}
+	u.structs.Truncate(0)
 }
 
 // Decode reads and validates an update in format v1.
@@ -122,35 +127,22 @@ func (u *Update) joinSections() ([]byte, error) {
 
 func (u *Update) readSection(r *reader) {
 	n := r.count(2)
-	sec := Section{Client: r.uint(), From: len(u.structs)}
+	sec := Section{Client: r.uint(), From: u.size()}
 	clock := r.clock()
+	u.structs.Reserve(min(n, (len(r.buf)-r.pos)/16)) // a count is only a claim until the structs are read
 	for ; n > 0 && r.err == nil; n-- {
-		if len(u.structs) == cap(u.structs) {
-			u.reserve(n, r)
-		}
 		p := u.add(clock)
 		p.read(r)
 		clock = u.accept(r, sec.Client, p)
 	}
-	if sec.To = len(u.structs); sec.To > sec.From {
+	if sec.To = u.size(); sec.To > sec.From {
 		u.Sections = append(u.Sections, sec)
 	}
 }
 
-// reserve makes room for n more structs, or for as many as the rest of r holds if it is as dense
-// as its start. A count is only a claim until the structs are read, so their bytes bound it.
-func (u *Update) reserve(n int, r *reader) {
-	left := len(r.buf) - r.pos
-	likely := max(n, int(float64(left)/float64(r.pos)*float64(len(u.structs))*1.125))
-	u.grow(min(likely, left/16))
-}
-
-func (u *Update) grow(n int) { u.structs = slices.Grow(u.structs, max(n, len(u.structs), 8)) }
-
-// add appends an empty struct, for which there must be room.
+// add appends an empty struct.
 func (u *Update) add(clock uint32) *packed {
-	u.structs = u.structs[:len(u.structs)+1]
-	p := &u.structs[len(u.structs)-1]
+	_, p := u.structs.Add()
 	*p = packed{}
 	p.clock = clock
 	return p
@@ -162,7 +154,7 @@ func (u *Update) accept(r *reader, client uint64, p *packed) uint32 {
 		r.fail("a struct at clock %d has length %d", p.clock, p.length)
 	}
 	if Kind(p.info&infoKind) == KindSkip {
-		u.structs = u.structs[:len(u.structs)-1]
+		u.structs.Truncate(u.structs.Len() - 1)
 	} else if p.hasFirst() && p.originClient == client && p.originClock >= p.clock ||
 		p.info&infoRight != 0 && p.rightClient == client && p.rightClock >= p.clock {
 		r.fail("item %d:%d refers to a later clock of its own client", client, p.clock)

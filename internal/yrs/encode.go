@@ -58,8 +58,10 @@ func (s *Store) EncodeChanges() []byte {
 // client has at most one, and a delete set. Both lists are in normal form.
 func (s *Store) AppendUpdate(dst []byte, spans, deletes []Span) []byte {
 	dst = appendUint(dst, uint64(len(spans)))
-	for i := len(spans) - 1; i >= 0; i-- {
-		dst = s.appendSection(dst, spans[i])
+	if at, share := s.halve(spans); at > 0 {
+		dst = s.appendInHalves(dst, spans[at:], spans[:at], share)
+	} else {
+		dst = s.appendSections(dst, spans)
 	}
 	// Like Yjs, list the clients in descending order.
 	dst = appendUint(dst, uint64(countClients(deletes)))
@@ -82,10 +84,20 @@ func appendRanges(dst []byte, spans []Span) []byte {
 	return dst
 }
 
-func (s *Store) appendSection(dst []byte, sp Span) []byte {
-	c := s.clients.find(sp.Client)
+// appendSections appends the items of spans, by descending client. It changes nothing that another client's section reads.
+func (s *Store) appendSections(dst []byte, spans []Span) []byte {
+	for _, sp := range slices.Backward(spans) {
+		dst = s.appendSection(dst, s.clients.byID[sp.Client], sp) // find would write to its cache
+	}
+	return dst
+}
+
+// itemsIn guesses the number of items in a span of c's clocks.
+func (c *client) itemsIn(sp Span) int { return int(min(sp.End-sp.Start, c.items.count)) }
+
+func (s *Store) appendSection(dst []byte, c *client, sp Span) []byte {
 	// The count comes first but is known last: leave room for a guess.
-	head, room := len(dst), uvarintLen(uint64(min(sp.End-sp.Start, c.items.count)))
+	head, room := len(dst), uvarintLen(uint64(c.itemsIn(sp)))
 	w := sectionWriter{dst: append(dst, make([]byte, room)...)}
 	if sp.Start < c.next {
 		s.writeItems(&w, c, sp.Start, min(sp.End, c.next))

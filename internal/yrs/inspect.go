@@ -28,7 +28,7 @@ func (s *Store) Inspect(p *Plan, n *News) {
 	u := p.update
 	var circular []ID
 	for i, sec := range u.Sections {
-		pr, first, last := &p.sections[i], &u.structs[sec.From], &u.structs[sec.To-1]
+		pr, first, last := &p.sections[i], u.at(sec.From), u.at(sec.To-1)
 		n.Stale = n.Stale || first.clock < pr.start
 		if end := last.clock + last.length; end > pr.start {
 			n.Items = append(n.Items, Span{sec.Client, max(first.clock, pr.start), end})
@@ -38,7 +38,7 @@ func (s *Store) Inspect(p *Plan, n *News) {
 		case u.Holds(pr.missing):
 			circular = append(circular[:0], pr.missing)
 		case pr.missing.Client == sec.Client: // a gap: name both its ends
-			n.Missing = append(n.Missing, pr.missing, ID{sec.Client, u.structs[pr.cursor].clock - 1})
+			n.Missing = append(n.Missing, pr.missing, ID{sec.Client, u.at(pr.cursor).clock - 1})
 		default:
 			n.Missing = append(n.Missing, pr.missing)
 		}
@@ -82,12 +82,11 @@ func (u *Update) Seek(sp Span) (from, to int) {
 		return 0, 0
 	}
 	sec := u.Sections[i]
-	own := u.structs[sec.From:sec.To]
-	if sp.Start <= own[0].clock && sp.End > own[len(own)-1].clock {
+	if sp.Start <= u.at(sec.From).clock && sp.End > u.at(sec.To-1).clock {
 		return sec.From, sec.To
 	}
-	from = sort.Search(len(own), func(i int) bool { return own[i].clock+own[i].length > sp.Start })
-	to = sort.Search(len(own), func(i int) bool { return own[i].clock >= sp.End })
+	from = sort.Search(sec.To-sec.From, func(i int) bool { return u.at(sec.From+i).end() > sp.Start })
+	to = sort.Search(sec.To-sec.From, func(i int) bool { return u.at(sec.From+i).clock >= sp.End })
 	return sec.From + from, sec.From + to
 }
 
@@ -98,7 +97,7 @@ func (u *Update) Holds(id ID) bool {
 }
 
 // Kind returns the type of the content of struct i.
-func (u *Update) Kind(i int) Kind { return Kind(u.structs[i].info & infoKind) }
+func (u *Update) Kind(i int) Kind { return Kind(u.at(i).info & infoKind) }
 
 // AppendNews appends, as an update, only what n found new in u.
 func (u *Update) AppendNews(dst []byte, n *News) []byte {

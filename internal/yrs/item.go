@@ -1,9 +1,6 @@
 package yrs
 
-import (
-	"iter"
-	"slices"
-)
+import "iter"
 
 // A Ref is the index of an item; zero means none. A split leaves the Ref with
 // the first part, so a Ref always stands for the same first clock.
@@ -170,6 +167,9 @@ func (s *Store) Key(r Ref) (k Key, ok bool) {
 
 // Content returns an item's bytes, as [Kind] describes them. They are valid
 // until the next change and must not be modified.
-func (s *Store) Content(r Ref) []byte { return slices.Clip(s.contentOf(s.item(r))) }
+func (s *Store) Content(r Ref) []byte {
+	it := s.item(r)
+	return s.contentOf(it)[:it.size:it.size]
+}
 
 func (s *Store) contentOf(it *item) []byte { return s.content.get(it.data, it.size) }

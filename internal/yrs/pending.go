@@ -70,7 +70,7 @@ func (s *Store) parkingCost(c *client, u *Update, from, to int) (cost int) {
 	// Near the limit, be exact about redelivery, which adds nothing.
 	exact := c != nil && c.wait != nil && s.queue.bytes+2*waitlistCost+len(u.buf)+(to-from)*blockCost > s.PendingLimit
 	for i := from; i < to; i++ {
-		if p := &u.structs[i]; !exact || !s.isParked(c, p.clock, p.end()) {
+		if p := u.at(i); !exact || !s.isParked(c, p.clock, p.end()) {
 			if cost += blockCost + int(p.keySize) + int(p.size); p.rooted {
 				cost += int(p.rightClient)
 			}
@@ -116,7 +116,7 @@ func (s *Store) deleteCost(sp Span, firstOfClient bool) int {
 // parkSection queues the clocks of structs [from, to) that are neither integrated nor queued.
 func (s *Store) parkSection(c *client, u *Update, from, to int) {
 	blocks := &s.waitlist(c).blocks
-	first, last := &u.structs[from], &u.structs[to-1]
+	first, last := u.at(from), u.at(to-1)
 	fresh := first.clock >= c.next && !s.anyParked(c, first.clock, last.end())
 	var b Block
 	for i := from; i < to; i++ {

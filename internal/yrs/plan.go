@@ -91,7 +91,7 @@ func (s *Store) planSection(p *Plan, section int) {
 func (s *Store) advance(p *Plan, g goal) (blocked bool) {
 	pr, sec := &p.sections[g.section], p.update.Sections[g.section]
 	for ; pr.cursor < sec.To; pr.cursor++ {
-		st := &p.update.structs[pr.cursor]
+		st := p.update.at(pr.cursor)
 		end := st.end()
 		switch first, right := (ID{st.originClient, st.originClock}), (ID{st.rightClient, st.rightClock}); {
 		case end <= pr.next:
@@ -146,7 +146,7 @@ func (s *Store) checkLimits(p *Plan) error {
 	}
 	// A struct or a delete makes two cuts, and a cut inside a surrogate pair adds three items.
 	// A struct can also bring a root. Each section can bring a new client and wait for another.
-	items := 8*(len(u.structs)+s.queue.blocks) + 6*len(u.Deletes)
+	items := 8*(u.size()+s.queue.blocks) + 6*len(u.Deletes)
 	return s.checkRoom(u.content+s.queue.bytes, items, 2*len(u.Sections)+s.queue.blocks+waiting/waitlistCost)
 }
 
@@ -202,7 +202,7 @@ func (s *Store) Commit(p *Plan) {
 // reserve allocates at once what loading a whole document would otherwise grow to.
 func (s *Store) reserve(p *Plan) {
 	u := p.update
-	if int(s.items.Len()) > 1+len(s.roots) || len(u.structs) == 0 {
+	if int(s.items.Len()) > 1+len(s.roots) || u.size() == 0 {
 		return
 	}
 	for i, sec := range u.Sections {
@@ -210,7 +210,7 @@ func (s *Store) reserve(p *Plan) {
 			return
 		}
 	}
-	s.items.Reserve(len(u.structs))
+	s.items.Reserve(u.size())
 	s.branches.Reserve(u.types)
 	s.reserveSlots(u.keys)
 	s.content.reserve(u.content - u.typeContent + min(u.typeContent, 1024)) // tags are mostly shared

@@ -102,9 +102,12 @@ func NewStore(observer Observer) *Store {
 	return s
 }
 
+// keptScratch is how many elements of scratch space outlive their use.
+const keptScratch = 1 << 14
+
 // reuse empties a scratch slice, and lets go of one that a large edit grew.
 func reuse[T any](s []T) []T {
-	if cap(s) > 1<<14 {
+	if cap(s) > keptScratch {
 		return nil
 	}
 	return s[:0]

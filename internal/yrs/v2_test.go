@@ -117,7 +117,7 @@ func FuzzV2(f *testing.F) {
 		if err != nil {
 			t.Fatalf("%x does not read back: %v", v2, err)
 		}
-		if again, err := back.EncodeV2(); err != nil || !bytes.Equal(again, v2) || len(back.structs) != len(u.structs) {
+		if again, err := back.EncodeV2(); err != nil || !bytes.Equal(again, v2) || back.size() != u.size() {
 			t.Fatalf("%x reads back as %x, %v", v2, again, err)
 		}
 	})

@@ -91,11 +91,9 @@ func (d *v2Reader) section(size int) error {
 	if err := d.budget.check(d.claimed, 0); err != nil {
 		return err
 	}
-	sec := Section{Client: d.client(), From: len(d.structs)}
+	sec := Section{Client: d.client(), From: d.size()}
+	d.structs.Reserve(int(min(n, uint64(size/12))))
 	for clock := d.rest.clock(); n > 0 && d.rest.err == nil; n-- {
-		if len(d.structs) == cap(d.structs) {
-			d.grow(int(min(n, uint64(size/12))))
-		}
 		p := d.add(clock)
 		d.block(p)
 		if err := d.budget.check(0, len(d.buf)-len(d.rest.buf)); err != nil {
@@ -103,7 +101,7 @@ func (d *v2Reader) section(size int) error {
 		}
 		clock = d.accept(&d.rest, sec.Client, p)
 	}
-	if sec.To = len(d.structs); sec.To > sec.From {
+	if sec.To = d.size(); sec.To > sec.From {
 		d.Sections = append(d.Sections, sec)
 	}
 	return nil

@@ -34,21 +34,20 @@ func (u *Update) EncodeV2() ([]byte, error) {
 
 // section writes one client's structs, with a Skip for each gap, and returns their number.
 func (w *v2Writer) section(u *Update, sec Section) (uint64, error) {
-	own := u.structs[sec.From:sec.To]
-	gap := func(i int) uint32 { return own[i].clock - own[i-1].clock - own[i-1].length }
-	n := uint64(len(own))
-	for i := 1; i < len(own); i++ {
+	gap := func(i int) uint32 { return u.at(i).clock - u.at(i-1).end() }
+	n := uint64(sec.To - sec.From)
+	for i := sec.From + 1; i < sec.To; i++ {
 		n += uint64(min(gap(i), 1))
 	}
 	w.cols[colClient].putUint(sec.Client)
-	w.rest = appendUint(appendUint(w.rest, n), uint64(own[0].clock))
+	w.rest = appendUint(appendUint(w.rest, n), uint64(u.at(sec.From).clock))
 	var b Block
-	for i := range own {
-		if i > 0 && gap(i) > 0 {
+	for i := sec.From; i < sec.To; i++ {
+		if i > sec.From && gap(i) > 0 {
 			w.cols[colInfo].putByte(byte(KindSkip))
 			w.rest = appendUint(w.rest, uint64(gap(i)))
 		}
-		u.Block(&b, sec.Client, sec.From+i)
+		u.Block(&b, sec.Client, i)
 		w.place(&b)
 		if err := w.content(&b); err != nil {
 			return 0, err
