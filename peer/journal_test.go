@@ -2,9 +2,11 @@ package peer
 
 import (
 	"errors"
+	"strings"
 	"testing"
 
-	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/store"
 )
 
 func FuzzJournalRecord(f *testing.F) {
@@ -30,14 +32,22 @@ func TestADocumentThatArrivesWholeIsNotCompactedAtOnce(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer j.close()
-	// It is no update, so compacting it fails.
-	large := make([]byte, 2*compactBytes)
-	j.add(recordReceived, 0, large)
-	if err := j.flush(); err != nil {
-		t.Fatalf("the first record was compacted: %v", err)
+	d, err := doc.Import(strings.NewReader("<a>" + strings.Repeat("x", 2*compactBytes) + "</a>"))
+	if err != nil {
+		t.Fatal(err)
 	}
-	j.add(recordReceived, 0, large)
-	if err := j.flush(); !errors.Is(err, errcode.MalformedUpdate) {
-		t.Fatalf("the journal has doubled, but was not compacted: %v", err)
+	for _, want := range []bool{false, true} { // the second doubles the journal
+		j.add(recordReceived, 0, d.State())
+		if err := j.flush(); err != nil {
+			t.Fatal(err)
+		}
+		log, err := j.store.Open(t.Context(), journalName)
+		if err != nil {
+			t.Fatal(err)
+		}
+		all, err := store.Load(t.Context(), log)
+		if compacted := len(all.Checkpoint) > 0; errors.Join(err, log.Close()) != nil || compacted != want {
+			t.Fatalf("compacted: %v, want %v; error: %v", compacted, want, err)
+		}
 	}
 }
