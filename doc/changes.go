@@ -39,7 +39,7 @@ func (d *Doc) compare() *comparison {
 
 // finish returns the changes, and leaves its space to the next comparison unless that has grown large.
 func (c *comparison) finish() []Change {
-	if max(len(c.shifted), cap(c.path), len(c.out), len(c.names)) > spareSize {
+	if max(len(c.shifted), cap(c.path), cap(c.out), len(c.names)) > spareSize {
 		c.spare = nil
 		return c.out
 	}
@@ -52,13 +52,20 @@ func (c *comparison) finish() []Change {
 	return out
 }
 
-// report adds a change.
-func (c *comparison) report(change Change) {
-	if n := len(c.out); n == cap(c.out) {
-		c.out = slices.Grow(c.out, n) // append would copy a long list far more often
+// reserve makes room for the changes of new and shifted nodes, and for more: a long list is costly to copy.
+func (c *comparison) reserve(more int) {
+	for b := c.log.FirstNew; int(b) < c.tree.NumBranches(); b++ {
+		if c.tree.ShownAt(b) != 0 {
+			more += 1 + len(c.store.Entries(b))
+			if c.tree.Kind(b) == xmltree.Text {
+				more++
+			}
+		}
 	}
-	c.out = append(c.out, change)
+	c.out = slices.Grow(c.out, len(c.shifted)+more)
 }
+
+func (c *comparison) report(change Change) { c.out = append(c.out, change) }
 
 func (d *Doc) changes() []Change {
 	d.tree.Resolve()
@@ -69,9 +76,12 @@ func (d *Doc) changes() []Change {
 			c.before[s.Node], c.shifted = s.From, append(c.shifted, s.Node)
 		}
 	}
+	var few [4]edit
+	edits := c.appendEdits(few[:0])
+	c.reserve(len(edits))
 	c.placements()
 	c.removals()
-	c.contents()
+	c.contents(edits)
 	return c.finish()
 }
 
@@ -80,6 +90,7 @@ func (d *Doc) everything() []Change {
 	d.tree.Resolve()
 	d.log = xmltree.Log{FirstNew: d.tree.Top() + 1} // the top is the first branch
 	c := d.compare()
+	c.reserve(0)
 	c.placements()
 	return c.finish()
 }

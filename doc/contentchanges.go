@@ -18,12 +18,10 @@ type edit struct {
 	at     uint32 // an attribute's key, or the offset in the new text
 }
 
-// contents reports the attributes and text that changed in nodes that stayed.
-func (c *comparison) contents() {
+// appendEdits appends the edits of nodes that stayed, grouped by node and attribute.
+func (c *comparison) appendEdits(edits []edit) []edit {
 	s, changes := c.store, c.store.Changes()
 	changes.Added, changes.Deleted = yrs.Normalize(changes.Added), yrs.Normalize(changes.Deleted)
-	var buf [4]edit
-	edits := buf[:0]
 	collect := func(spans []yrs.Span, added bool) {
 		for _, sp := range spans {
 			s.Isolate(sp)
@@ -45,6 +43,12 @@ func (c *comparison) contents() {
 	collect(yrs.Subtract(changes.Deleted, changes.Added), false)
 	collect(changes.Added, true)
 	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Or(compareGroups(a, b), cmp.Compare(a.at, b.at)) })
+	return edits
+}
+
+// contents reports the attributes and text that changed in nodes that stayed.
+func (c *comparison) contents(edits []edit) {
+	s, changes := c.store, c.store.Changes()
 	mangled := map[yrs.Branch]bool{}
 	for _, b := range changes.Mangled {
 		mangled[b] = c.tree.Kind(b) == xmltree.Text && c.stayed(b)

@@ -175,8 +175,10 @@ func (m *Machine) Doc(name string) (*doc.Doc, error) {
 	if err != nil {
 		return nil, err
 	}
-	return doc.Load(state, doc.WithRoot(m.root))
+	return m.load(state)
 }
+
+func (m *Machine) load(state []byte) (*doc.Doc, error) { return doc.Load(state, doc.WithRoot(m.root)) }
 
 // Duplicates lists the ids that several elements of a session have. Merging never rewrites one.
 func (m *Machine) Duplicates(name string) ([]Duplicate, error) {

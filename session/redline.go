@@ -99,10 +99,11 @@ func (m *Machine) Redline(source, target string) ([]Revision, error) {
 		}
 	}
 	var red redliner
-	if red.before, err = m.Doc(t.name); err != nil {
+	state := r.store.Diff(nil)
+	if red.before, err = m.load(state); err != nil {
 		return nil, err
 	}
-	if red.after, err = m.Doc(t.name); err != nil {
+	if red.after, err = m.load(state); err != nil {
 		return nil, err
 	}
 	red.after.Subscribe(func(e doc.Event) { red.changes = e.Changes }) // one update makes one event
@@ -111,30 +112,33 @@ func (m *Machine) Redline(source, target string) ([]Revision, error) {
 		for n < len(edits) && *edits[n].author == *edits[0].author {
 			n++
 		}
-		if err := red.add(edits[:n]); err != nil {
+		update, err := red.add(edits[:n])
+		if edits = edits[n:]; err == nil && len(edits) > 0 {
+			err = red.before.Apply(update)
+		}
+		if err != nil {
 			return nil, err
 		}
-		edits = edits[n:]
 	}
 	return red.revisions, nil
 }
 
-// A redliner applies edits to after, compares the two replicas, and lets before catch up.
+// A redliner applies edits to after, and compares the two replicas.
 type redliner struct {
 	before, after *doc.Doc
 	changes       []doc.Change
 	revisions     []Revision
 }
 
-// add appends the revisions of a run of edits by one author.
-func (r *redliner) add(edits []edit) error {
+// add appends the revisions of a run of edits by one author, and returns them as the update that before lacks.
+func (r *redliner) add(edits []edit) ([]byte, error) {
 	update, err := join(edits)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	r.changes = nil
 	if err := r.after.Apply(update); err != nil {
-		return err
+		return nil, err
 	}
 	err = r.before.View(func(before *tree.View) error {
 		return r.after.View(func(after *tree.View) error {
@@ -151,7 +155,7 @@ func (r *redliner) add(edits []edit) error {
 			return nil
 		})
 	})
-	return cmp.Or(err, r.before.Apply(update))
+	return update, err
 }
 
 // revise describes a change, unless it is part of an insertion or has no effect.

@@ -136,8 +136,9 @@ func Join(updates [][]byte) ([]byte, error) {
 	return s.Diff(nil), nil
 }
 
-// parkUpdate queues all of u, whether or not it could be integrated.
+// parkUpdate queues all of u, whether or not it could be integrated, in a store that is only there to encode it.
 func (s *Store) parkUpdate(u *Update) error {
+	s.queue.borrows = true
 	for _, sec := range u.Sections {
 		c := s.clients.ensure(sec.Client)
 		if err := s.checkClashes(c, u, sec); err != nil {

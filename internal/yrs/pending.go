@@ -20,7 +20,9 @@ type queue struct {
 	free   []uint32
 	blocks int
 	bytes  int
-	ready  []*client // clients that may be able to go on
+	// borrows tells that the updates outlive the queue, which only encodes them again.
+	borrows bool
+	ready   []*client // clients that may be able to go on
 }
 
 // A parked block has its root's name, key and content in a buffer of its own.
@@ -120,6 +122,10 @@ func (s *Store) parkSection(c *client, u *Update, from, to int) {
 	fresh := first.clock >= c.next && !s.anyParked(c, first.clock, last.end())
 	var b Block
 	for i := from; i < to; i++ {
+		if fresh && s.queue.borrows {
+			blocks.insert(entry{u.at(i).clock, s.queue.borrow(u, i)})
+			continue
+		}
 		if u.Block(&b, c.id, i); fresh {
 			blocks.insert(entry{b.Clock, s.queue.park(&b)})
 			continue
@@ -168,6 +174,14 @@ func (q *queue) park(b *Block) (i uint32) {
 	q.blocks++
 	q.bytes += blockCost + len(p.buf)
 	return i
+}
+
+// borrow is park without a copy, for struct i of u. It counts only about its size on the wire.
+func (q *queue) borrow(u *Update, i int) uint32 {
+	at, p := q.parked.Add()
+	p.packed, p.buf = *u.at(i), u.buf
+	q.bytes += 2*maxVarint + int(p.keySize) + int(p.size)
+	return at
 }
 
 // block describes parked block i, which is c's, in b.
