@@ -32,12 +32,20 @@ const (
 )
 
 // An extent is a length in each [Unit].
-type extent [3]int
+type extent struct{ utf16, runes, bytes int }
 
-func (e *extent) add(other extent) {
-	for unit, n := range other {
-		e[unit] += n
+func (e extent) plus(other extent) extent {
+	return extent{e.utf16 + other.utf16, e.runes + other.runes, e.bytes + other.bytes}
+}
+
+func (e extent) in(unit Unit) int {
+	switch unit {
+	case UTF16:
+		return e.utf16
+	case Runes:
+		return e.runes
 	}
+	return e.bytes
 }
 
 // summaryOf returns a node's summary, and whether a part of it is stale, which the caller must then mend.
@@ -71,16 +79,20 @@ func (s *Store) itemSize(r Ref) extent {
 }
 
 func (s *Store) kidSize(nd *indexNode, i int) extent {
+	if nd.kids[i].weight == 0 {
+		return extent{}
+	}
 	if nd.leaf {
 		return s.itemSize(Ref(nd.kids[i].id))
 	}
 	sum, stale := s.summaryOf(nd.kids[i].id, summedSize)
 	if stale {
 		kid := s.nodes.At(nd.kids[i].id)
-		sum.size = extent{}
+		var size extent
 		for k := range int(kid.n) {
-			sum.size.add(s.kidSize(kid, k))
+			size = size.plus(s.kidSize(kid, k))
 		}
+		sum.size = size
 	}
 	return sum.size
 }
@@ -89,22 +101,22 @@ func (s *Store) kidSize(nd *indexNode, i int) extent {
 // moves to its end; ok is false for one past the end of the text.
 func (s *Store) Convert(b Branch, offset int, from, to Unit) (_ int, ok bool) {
 	r, at := s.seekUnit(s.branch(b), offset, from)
-	it, n := s.item(r), offset-at[from]
+	it, n := s.item(r), offset-at.in(from)
 	switch {
 	case r == 0:
-		return at[to], n == 0
+		return at.in(to), n == 0
 	case it.kind() != KindString:
 		each := extent{1, 1, len(replacement)}
-		return at[to] + (n+each[from]-1)/each[from]*each[to], true
+		return at.in(to) + (n+each.in(from)-1)/each.in(from)*each.in(to), true
 	case it.size == it.length:
-		return at[to] + n, true
+		return at.in(to) + n, true
 	}
-	for text := s.contentOf(it); at[from] < offset; {
+	for text := s.contentOf(it); at.in(from) < offset; {
 		_, width := utf8.DecodeRune(text)
-		at.add(extent{1 + width/4, 1, width})
+		at = at.plus(extent{1 + width/4, 1, width})
 		text = text[width:]
 	}
-	return at[to], true
+	return at.in(to), true
 }
 
 // seekUnit returns the item that holds an offset, or zero, and the length before it.
@@ -113,10 +125,10 @@ func (s *Store) seekUnit(br *branch, offset int, unit Unit) (r Ref, before exten
 		r = br.first
 		for range shortWalk {
 			size := s.itemSize(r)
-			if r == 0 || offset < before[unit]+size[unit] {
+			if r == 0 || offset < before.in(unit)+size.in(unit) {
 				return r, before
 			}
-			before.add(size)
+			before = before.plus(size)
 			r = s.Right(r)
 		}
 		s.buildIndex(br)
@@ -124,8 +136,8 @@ func (s *Store) seekUnit(br *branch, offset int, unit Unit) (r Ref, before exten
 	before = extent{}
 	for nd, i := s.nodes.At(br.index), 0; i < int(nd.n); {
 		switch size := s.kidSize(nd, i); {
-		case offset >= before[unit]+size[unit]:
-			before.add(size)
+		case offset >= before.in(unit)+size.in(unit):
+			before = before.plus(size)
 			i++
 		case nd.leaf:
 			return Ref(nd.kids[i].id), before

@@ -41,18 +41,18 @@ func checkSummaries(t *testing.T, s *Store, b Branch, random *rand.Rand, every i
 		}
 		for _, c := range text {
 			before := at
-			at.add(extent{utf16.RuneLen(c), 1, len(string(c))})
+			at = at.plus(extent{utf16.RuneLen(c), 1, len(string(c))})
 			from, to := Unit(random.IntN(3)), Unit(random.IntN(3))
 			if !asked {
 				continue
 			}
 			// Any offset inside the character moves to its end.
-			if got, ok := s.Convert(b, before[from]+1, from, to); !ok || got != at[to] {
-				t.Fatalf("offset %d in unit %d is %d in unit %d, want %d", before[from]+1, from, got, to, at[to])
+			if got, ok := s.Convert(b, before.in(from)+1, from, to); !ok || got != at.in(to) {
+				t.Fatalf("offset %d in unit %d is %d in unit %d, want %d", before.in(from)+1, from, got, to, at.in(to))
 			}
 		}
 	}
-	if _, ok := s.Convert(b, at[Bytes]+1, Bytes, UTF16); ok {
+	if _, ok := s.Convert(b, at.in(Bytes)+1, Bytes, UTF16); ok {
 		t.Fatal("an offset past the end converts")
 	}
 }
