@@ -1,10 +1,8 @@
 package ops
 
 import (
-	"bufio"
-	"errors"
-	"fmt"
 	"io"
+	"sync"
 
 	"github.com/xtxp/xtxp/internal/treediff"
 	"github.com/xtxp/xtxp/internal/treemerge"
@@ -12,70 +10,27 @@ import (
 	"github.com/xtxp/xtxp/internal/xmlpatch"
 )
 
-// read parses one input. An error names it: by its Name method if it has one,
-// as files do, and otherwise by its role.
-func read[T any](r io.Reader, role string, parse func(io.Reader) (T, error)) (T, error) {
-	n, err := parse(r)
-	if err == nil {
-		return n, nil
-	}
-	if named, ok := r.(interface{ Name() string }); ok {
-		role = named.Name()
-	}
-	return n, fmt.Errorf("%s: %w", role, err)
-}
-
-// A document is an input whose format the output may take.
-type document struct {
-	top    *xmlfile.Node
-	format xmlfile.Format
-}
-
-func readDocument(r io.Reader) (d document, err error) {
-	d.top, d.format, err = xmlfile.ReadFormatted(r)
-	return d, err
-}
-
-// readBase returns the zero document for empty input.
-func readBase(r io.Reader) (document, error) {
-	buffered := bufio.NewReader(r)
-	if _, err := buffered.Peek(1); errors.Is(err, io.EOF) {
-		return document{}, nil
-	} else if err != nil {
-		return document{}, err
-	}
-	return readDocument(buffered)
-}
-
 // Diff writes the XML Patch (RFC 5261) that turns one XML file into another.
 // The format has no move, so a node that moved is removed and added.
 func Diff(w io.Writer, old, updated io.Reader) error {
-	a, err := read(old, "old file", xmlfile.Read)
+	in, err := read(input{old, "old file", parseFile}, input{updated, "new file", parseFile})
 	if err != nil {
 		return err
 	}
-	b, err := read(updated, "new file", xmlfile.Read)
-	if err != nil {
-		return err
-	}
-	return xmlfile.Write(w, xmlpatch.Diff(a, b))
+	return xmlfile.Write(w, xmlpatch.Diff(in[0].top, in[1].top))
 }
 
 // Patch writes an XML file with an XML Patch applied, in the file's encoding
 // and with its line ends. If any operation fails it writes nothing.
 func Patch(w io.Writer, file, patch io.Reader) error {
-	d, err := read(file, "file", readDocument)
+	in, err := read(input{file, "file", parseFile}, input{patch, "patch", parsePatch})
 	if err != nil {
 		return err
 	}
-	p, err := read(patch, "patch", xmlpatch.Read)
-	if err != nil {
+	if err := xmlpatch.Apply(in[0].top, in[1].top); err != nil {
 		return err
 	}
-	if err := xmlpatch.Apply(d.top, p); err != nil {
-		return err
-	}
-	return d.format.Write(w, d.top)
+	return in[0].format.Write(w, in[0].top)
 }
 
 // A Conflict is a place where the two sides of a merge disagree.
@@ -104,16 +59,11 @@ func (c Conflict) String() string { return c.line }
 // for what the two have in common. The result has our encoding and line ends,
 // or theirs if only they changed them.
 func Merge(w io.Writer, base, ours, theirs io.Reader) ([]Conflict, error) {
-	original, err := read(base, "base", readBase)
+	in, err := read(input{base, "base", parseBase}, input{ours, "ours", parseFile}, input{theirs, "theirs", parseFile})
 	if err != nil {
 		return nil, err
 	}
-	var sides [2]document
-	for i, r := range [...]io.Reader{ours, theirs} {
-		if sides[i], err = read(r, [...]string{"ours", "theirs"}[i], readDocument); err != nil {
-			return nil, err
-		}
-	}
+	original, sides := in[0], in[1:]
 	var result *treemerge.Result
 	format := sides[0].format
 	if original.top == nil {
@@ -122,7 +72,12 @@ func Merge(w io.Writer, base, ours, theirs io.Reader) ([]Conflict, error) {
 		side := func(top *xmlfile.Node) treemerge.Side {
 			return treemerge.Side{Tree: top, Matching: treediff.Match(original.top, top)}
 		}
-		result = treemerge.Merge(original.top, side(sides[0].top), side(sides[1].top))
+		var second treemerge.Side
+		var matched sync.WaitGroup
+		matched.Go(func() { second = side(sides[1].top) })
+		first := side(sides[0].top)
+		matched.Wait()
+		result = treemerge.Merge(original.top, first, second)
 		if format == original.format {
 			format = sides[1].format
 		}

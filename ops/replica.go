@@ -8,6 +8,7 @@ import (
 	"github.com/xtxp/xtxp/internal/treeedit"
 	"github.com/xtxp/xtxp/internal/xmlfile"
 	"github.com/xtxp/xtxp/internal/xmlpatch"
+	"github.com/xtxp/xtxp/internal/xmlread"
 )
 
 // ApplyFile makes a replica look like an XML file by a small set of edits, and
@@ -38,7 +39,11 @@ func ApplyFile(d *doc.Doc, file io.Reader) (update []byte, err error) {
 // concurrent typing. The limits of [ApplyFile] hold, and since a replica's
 // namespace declarations are not nodes, adding or removing one does nothing.
 func ApplyPatch(d *doc.Doc, patch io.Reader) (update []byte, err error) {
-	p, err := xmlpatch.Read(patch)
+	raw, err := xmlread.ReadAll(patch)
+	if err != nil {
+		return nil, err
+	}
+	p, err := xmlpatch.Parse(raw)
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,6 @@ package treemerge
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/xtxp/xtxp/internal/xmlfile"
@@ -103,12 +102,12 @@ func (m *merger) content(e *entity) *xmlfile.Node {
 		return out
 	}
 	// The layout is the first side's, unless only the second touched the node.
-	if e.base != nil && sameSource(e.base, e.side[0]) {
+	if e.base != nil && xmlfile.SameSource(e.base, e.side[0]) {
 		s = 1
 	}
 	out := e.side[s].Shell()
 	out.ID, out.HasID = e.side[0].ID, e.side[0].HasID
-	if e.base != nil && sameSource(e.base, e.side[1-s]) {
+	if e.base != nil && xmlfile.SameSource(e.base, e.side[1-s]) {
 		return out
 	}
 	base := cmp.Or(e.base, &xmlfile.Node{})
@@ -133,11 +132,6 @@ func (m *merger) content(e *entity) *xmlfile.Node {
 	}
 	out.Attrs = m.attributes(e)
 	return out
-}
-
-func sameSource(a, b *xmlfile.Node) bool {
-	return a.Name == b.Name && a.Prefix == b.Prefix && a.Text == b.Text && a.Source == b.Source &&
-		a.Lead == b.Lead && slices.Equal(a.Attrs, b.Attrs)
 }
 
 // pick merges one value. In a conflict it returns first and false.

@@ -69,7 +69,7 @@ func (m *merger) conflict(f finding) { m.found = append(m.found, f) }
 func brief(n *xmlfile.Node) string {
 	shell := n.Shell()
 	for i := range shell.Attrs {
-		shell.Attrs[i].Lead = ""
+		shell.Attrs[i].ForgetLead()
 	}
 	if n.Kind == tree.KindElement {
 		shell.Source = xmlfile.Source{}

@@ -1,7 +1,6 @@
 package xmlfile
 
 import (
-	"bytes"
 	"io"
 	"regexp"
 	"strings"
@@ -24,20 +23,19 @@ type Format struct {
 // declaredEncoding finds the encoding field of a document's XML declaration.
 var declaredEncoding = regexp.MustCompile(`^<\?xml\s[^>]*?(` + otherEncoding.String() + `)`)
 
-// ReadFormatted is [Read], and also returns the file's format.
-func ReadFormatted(r io.Reader) (*Node, Format, error) {
-	var raw bytes.Buffer
-	top, err := Read(io.TeeReader(r, &raw))
+// ParseFormatted is [Parse], and also returns the file's format.
+func ParseFormatted(raw string) (*Node, Format, error) {
+	top, err := Parse(raw)
 	if err != nil {
 		return nil, Format{}, err
 	}
 	var f Format
-	text := raw.String()
+	text := raw
 	if f.encoding, err = xmlread.Encoding(text); err == nil && f.encoding != nil {
 		text, err = f.encoding.NewDecoder().String(text)
 	}
 	text, f.bom = strings.CutPrefix(text, bom)
-	f.crlf = 2*strings.Count(text, "\r\n") > strings.Count(text, "\n")
+	f.crlf = strings.Contains(text, "\r") && 2*strings.Count(text, "\r\n") > strings.Count(text, "\n")
 	if m := declaredEncoding.FindStringSubmatch(text); m != nil && f.encoding != nil {
 		f.field = strings.Clone(m[1])
 	}

@@ -2,59 +2,57 @@ package xmlfile
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/xtxp/xtxp/internal/xmlname"
+	"github.com/xtxp/xtxp/internal/xmlread"
 	"github.com/xtxp/xtxp/tree"
 )
 
-// A token is a piece of markup other than an end tag, with the text around it.
-type token struct {
-	markup        string
-	before, after string
+// An attrLayout is how an attribute was written. Attributes share them, so it
+// never changes.
+type attrLayout struct {
+	lead   string // the white space before it
+	source Source // from the end of the name
+	// literal says that the value stands as it reads, and source ends at its opening quote.
+	literal bool
 }
 
-// layOut records in top's nodes how src, which is well-formed, spells them. If
-// entities brought in markup, nodes and source do not line up and it does nothing.
-func layOut(top *Node, src string) {
-	var l layout
-	doctype := ""
-	if n := top.Child(tree.KindDoctype); n != nil {
-		doctype = n.Text
-		l = layout{doctypeHash(top), strings.Contains(doctype, "<!ATTLIST")}
+// laidOut returns a's layout, or the zero one.
+func (a *Attr) laidOut() attrLayout {
+	if a.layout == nil {
+		return attrLayout{}
 	}
-	tokens, tail := tokenize(src, doctype)
-	count := 0
+	return *a.layout
+}
+
+// SetValue changes the value, and forgets how the old one was written.
+func (a *Attr) SetValue(value string) {
+	if a.Value = value; a.layout != nil {
+		a.layout = &attrLayout{lead: a.layout.lead}
+	}
+}
+
+// ForgetLead forgets the white space before the attribute.
+func (a *Attr) ForgetLead() {
+	l := a.laidOut()
+	l.lead, a.layout = "", &l
+}
+
+// SameSource reports whether two nodes are written alike, apart from their children.
+func SameSource(a, b *Node) bool {
+	return a.Name == b.Name && a.Prefix == b.Prefix && a.Text == b.Text && a.Source == b.Source && a.Lead == b.Lead &&
+		SameAttrs(a, b) && slices.EqualFunc(a.Attrs, b.Attrs, func(x, y Attr) bool { return x.laidOut() == y.laidOut() })
+}
+
+// forgetLayout leaves a tree as if it had not come from a file.
+func forgetLayout(top *Node) {
 	for n := range top.All() {
-		if n.Kind != tree.KindText && n != top {
-			count++
-		}
-	}
-	if count != len(tokens) {
-		return
-	}
-	top.Source.text, top.LaidOut = tail, true
-	for n := range top.All() {
-		if n == top || n.Kind == tree.KindText {
-			continue
-		}
-		t := tokens[0]
-		tokens = tokens[1:]
-		if n.Parent == top {
-			n.Lead, n.LaidOut = t.before, n.Prev != nil
-		} else if n.Prev.Is(tree.KindText) {
-			n.Prev.Source = l.source(t.before, false)
-		}
-		if n.Last.Is(tree.KindText) {
-			n.Last.Source = l.source(t.after, false)
-		}
-		switch n.Kind {
-		case tree.KindElement:
-			l.tag(n, t.markup)
-		case tree.KindDecl:
-			n.Source.text = otherEncoding.ReplaceAllStringFunc(t.markup, asUTF8)
+		n.Source, n.Lead, n.LaidOut = Source{}, "", false
+		for i := range n.Attrs {
+			n.Attrs[i].layout = nil
 		}
 	}
 }
@@ -68,86 +66,50 @@ func asUTF8(field string) string {
 	return `encoding="UTF-8"`
 }
 
-func doctypeHash(top *Node) uint64 {
+func doctypeHash(text string) uint64 { return xxhash.Sum64String(text) | 1 }
+
+// doctypeOf returns the hash of a document's DOCTYPE, or 0.
+func doctypeOf(top *Node) uint64 {
 	if n := top.Child(tree.KindDoctype); n != nil {
-		return xxhash.Sum64String(n.Text) | 1
+		return doctypeHash(n.Text)
 	}
 	return 0
 }
 
-// tokenize cuts up a document. A start tag's after is the text before its end
-// tag, and tail is what follows the last node.
-func tokenize(src, doctype string) (tokens []token, tail string) {
-	var open []int
-	for {
-		start := strings.IndexByte(src, '<')
-		if start < 0 {
-			return tokens, src
-		}
-		before, rest := src[:start], src[start:]
-		end := markupLen(rest, doctype)
-		markup := rest[:end]
-		src = rest[end:]
-		if markup[1] == '/' {
-			tokens[open[len(open)-1]].after = before
-			open = open[:len(open)-1]
-			continue
-		}
-		if markup[1] != '!' && markup[1] != '?' && !strings.HasSuffix(markup, "/>") {
-			open = append(open, len(tokens))
-		}
-		tokens = append(tokens, token{markup: markup, before: before})
-	}
-}
-
-// markupLen returns the length of the markup that starts s.
-func markupLen(s, doctype string) int {
-	through := func(from int, end string) int { return from + strings.Index(s[from:], end) + len(end) }
-	switch {
-	case s[1] == '?':
-		return through(len("<?"), "?>")
-	case strings.HasPrefix(s, "<!--"):
-		return through(len("<!--"), "-->")
-	case strings.HasPrefix(s, "<!["):
-		return through(len("<![CDATA["), "]]>")
-	case s[1] == '!':
-		return through(through(len("<!DOCTYPE"), doctype), ">")
-	}
-	for i := 0; ; {
-		i += strings.IndexAny(s[i:], `>"'`)
-		if s[i] == '>' {
-			return i + 1
-		}
-		i = through(i+1, s[i:i+1])
-	}
-}
-
+// A layout records how one file spells its nodes.
 type layout struct {
 	doctype uint64
-	attlist bool // the DOCTYPE may change how attribute values read
+	attlist bool        // the DOCTYPE may change how attribute values read
+	last    *attrLayout // the last literal one, which the next attribute is likely to share
 }
 
-func (l layout) source(text string, attr bool) Source {
+func (l *layout) setDoctype(text string) {
+	l.doctype, l.attlist = doctypeHash(text), strings.Contains(text, "<!ATTLIST")
+}
+
+func (l *layout) source(text string, attr bool) Source {
 	if l.doctype != 0 && (attr && l.attlist || strings.Contains(text, "&")) {
 		return Source{text, l.doctype}
 	}
 	return Source{text: text}
 }
 
-// tag records a start tag. Attributes that a DOCTYPE supplies come last, and
-// have no source.
-func (l layout) tag(n *Node, tag string) {
-	rest := tag[strings.IndexAny(tag, xmlname.Space+"/>"):]
-	for i := 0; ; i++ {
-		name := strings.TrimLeft(rest, xmlname.Space)
-		if name[0] == '/' || name[0] == '>' {
-			n.Source.text = rest
-			return
-		}
-		value := name[strings.IndexAny(name, xmlname.Space+"="):]
-		quote := strings.IndexAny(value, `"'`)
-		end := quote + strings.IndexByte(value[quote+1:], value[quote]) + 2
-		n.Attrs[i].Lead, n.Attrs[i].Source = rest[:len(rest)-len(name)], l.source(value[:end], true)
-		rest = value[end:]
+// attr returns an attribute's layout. One that a DOCTYPE supplies has none.
+func (l *layout) attr(a *xmlread.TagAttr) *attrLayout {
+	if a.Source == "" {
+		return nil
 	}
+	source, end := l.source(a.Source, true), len(a.Source)-1
+	start := 1
+	for a.Source[start-1] != a.Source[end] {
+		start++
+	}
+	if a.Source[start:end] != a.Value {
+		return &attrLayout{a.Lead, source, false}
+	}
+	source.text = a.Source[:start]
+	if literal := (attrLayout{a.Lead, source, true}); l.last == nil || *l.last != literal {
+		l.last = new(literal)
+	}
+	return l.last
 }

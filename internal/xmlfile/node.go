@@ -5,7 +5,6 @@ package xmlfile
 
 import (
 	"iter"
-	"slices"
 	"strings"
 
 	"github.com/xtxp/xtxp/internal/xmlname"
@@ -14,31 +13,33 @@ import (
 
 // A Node is one node of a document. The document itself has kind [tree.KindTop].
 type Node struct {
-	Kind   tree.Kind
+	Kind tree.Kind
+	// HasID says that ID is the node's identity in a replica.
+	HasID bool
+	// LaidOut tells a Lead that is empty from one that is unknown.
+	LaidOut bool
+
+	Parent, First, Last, Prev, Next *Node
+
+	serial uint64 // its number from a [Slab], or 0
+
 	Name   string // an element's expanded name, or an instruction's target
 	Prefix string // the prefix that the author gave an element
 	Attrs  []Attr // with the namespace declarations, in source order
 	Text   string // the content of every kind but an element
-
-	// ID is the node's identity in a replica, if HasID is set.
-	ID    tree.ID
-	HasID bool
+	ID     tree.ID
 
 	// Source is a text node or XML declaration as written, the end of an
 	// element's start tag, or what follows a document's last node.
 	Source Source
 	Lead   string // the white space before a top-level node, if LaidOut
-	// LaidOut tells a Lead that is empty from one that is unknown.
-	LaidOut bool
-
-	Parent, First, Last, Prev, Next *Node
 }
 
-// An Attr is an attribute, or a declaration named "xmlns" or "xmlns:p".
+// An Attr is an attribute, or a declaration named "xmlns" or "xmlns:p". The
+// value of one that is to be written is changed by [Attr.SetValue].
 type Attr struct {
 	Name, Prefix, Value string
-	Lead                string // the white space before it
-	Source              Source // as written, from the end of the name
+	layout              *attrLayout // nil if it has none
 }
 
 // A Source is text from a file. Whoever changes the value that it spells must
@@ -212,16 +213,12 @@ func (n *Node) Remove() {
 }
 
 // Shell returns a copy of n with neither parent nor children.
-func (n *Node) Shell() *Node {
-	c := *n
-	c.Attrs = slices.Clone(n.Attrs)
-	c.Parent, c.First, c.Last, c.Prev, c.Next = nil, nil, nil, nil, nil
-	return &c
-}
+func (n *Node) Shell() *Node { return (&Slab{unnumbered: true}).Shell(n) }
 
 // Clone returns a copy of n and its descendants.
 func (n *Node) Clone() *Node {
-	top := n.Shell()
+	slab := Slab{unnumbered: n.Kind != tree.KindTop}
+	top := slab.Shell(n)
 	from, to := n, top
 	for c := range n.All() {
 		if c == n {
@@ -230,7 +227,7 @@ func (n *Node) Clone() *Node {
 		for from != c.Parent {
 			from, to = from.Parent, to.Parent
 		}
-		to.Append(c.Shell())
+		to.Append(slab.Shell(c))
 		from, to = c, to.Last
 	}
 	return top
@@ -241,6 +238,9 @@ func (n *Node) Clone() *Node {
 func SameContent(a, b *Node) bool {
 	if a.Kind != b.Kind || a.Name != b.Name || a.Text != b.Text {
 		return false
+	}
+	if SameAttrs(a, b) {
+		return true
 	}
 	count, inB := 0, b.AttrLookup()
 	for _, x := range a.Attrs {
@@ -257,6 +257,20 @@ func SameContent(a, b *Node) bool {
 		}
 	}
 	return count == 0
+}
+
+// SameAttrs reports whether two nodes have the same attributes and declarations,
+// with the same prefixes and in the same order.
+func SameAttrs(a, b *Node) bool {
+	if len(a.Attrs) != len(b.Attrs) {
+		return false
+	}
+	for i := range a.Attrs {
+		if x, y := &a.Attrs[i], &b.Attrs[i]; x.Value != y.Value || x.Name != y.Name || x.Prefix != y.Prefix {
+			return false
+		}
+	}
+	return true
 }
 
 // Equal reports whether two trees have one shape, and same holds for each pair

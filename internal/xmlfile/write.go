@@ -16,7 +16,7 @@ import (
 // whose prefix is not bound to its namespace gets another, or a declaration.
 // Names and comments are taken to be legal.
 func Write(out io.Writer, top *Node) error {
-	w := writer{Writer: bufio.NewWriter(out), doctype: doctypeHash(top)}
+	w := writer{Writer: bufio.NewWriterSize(out, 32<<10), doctype: doctypeOf(top)}
 	decl := top.Child(tree.KindDecl)
 	if decl != nil {
 		w.node(decl)
@@ -149,7 +149,7 @@ func (w *writer) startTag(n *Node) string {
 	lead := " "
 	for i := range n.Attrs {
 		a := &n.Attrs[i]
-		lead = cmp.Or(a.Lead, lead)
+		lead = cmp.Or(a.laidOut().lead, lead)
 		if !a.IsDeclaration() {
 			w.attr(lead, w.qualify(a.Name, a.Prefix, true, outer), a)
 		} else if a.Name != "xmlns" || !overruled {
@@ -164,8 +164,10 @@ func (w *writer) startTag(n *Node) string {
 
 func (w *writer) attr(lead, name string, a *Attr) {
 	w.put(lead, name)
-	if w.usable(a.Source) {
-		w.put(a.Source.text)
+	if l := a.layout; l != nil && w.usable(l.source) {
+		if w.put(l.source.text); l.literal {
+			w.put(a.Value, l.source.text[len(l.source.text)-1:])
+		}
 		return
 	}
 	w.put(`="`)

@@ -4,7 +4,6 @@ package xmlpatch
 import (
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -21,9 +20,9 @@ const (
 	opBudget   = 10_000
 )
 
-// Read parses a patch, with the error codes of RFC 5261.
-func Read(r io.Reader) (*xmlfile.Node, error) {
-	patch, err := xmlfile.Read(r)
+// Parse parses a patch, with the error codes of RFC 5261.
+func Parse(raw string) (*xmlfile.Node, error) {
+	patch, err := xmlfile.Parse(raw)
 	switch {
 	case errors.Is(err, errcode.UnresolvedEntity):
 		return nil, errcode.InvalidEntityDeclaration.Errorf("%w", err)
@@ -201,8 +200,7 @@ func (a *applier) replace(op *xmlfile.Node, sel selector, n *xmlfile.Node) error
 		if sel.namespace != "" {
 			return a.replaceNamespace(n, sel.namespace, value)
 		}
-		at := n.Attr(sel.attr)
-		at.Value, at.Source = value, xmlfile.Source{}
+		a.attr(n, sel.attr).SetValue(value)
 		a.attrChanged(n, sel.attr)
 		return nil
 	}

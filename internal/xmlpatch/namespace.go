@@ -97,7 +97,7 @@ func (t *target) replaceNamespace(n *xmlfile.Node, prefix, uri string) error {
 		*name = renamed
 		t.changed(e)
 	}
-	decl.Value, decl.Source = uri, xmlfile.Source{}
+	decl.SetValue(uri)
 	return nil
 }
 

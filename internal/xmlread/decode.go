@@ -15,12 +15,8 @@ import (
 
 const bom = "\uFEFF"
 
-// decode reads all of r as UTF-8 text with LF line ends.
-func decode(r io.Reader) (string, error) {
-	raw, err := readAll(r)
-	if err != nil {
-		return "", err
-	}
+// Decode returns the bytes of a document as UTF-8 text with LF line ends.
+func Decode(raw string) (string, error) {
 	enc, name, err := encodingOf(raw)
 	if err != nil {
 		return "", err
@@ -41,14 +37,14 @@ func decode(r io.Reader) (string, error) {
 	return normalizeLines(strings.TrimPrefix(text, bom)), nil
 }
 
-// readAll reads at most MaxBytes. Input that knows its size is read without
+// ReadAll reads at most MaxBytes. Input that knows its size is read without
 // regrowing the buffer, or refused unread.
-func readAll(r io.Reader) (string, error) {
+func ReadAll(r io.Reader) (string, error) {
 	var size int64
 	switch r := r.(type) {
 	case interface{ Len() int }:
 		size = int64(r.Len())
-	case fs.File:
+	case interface{ Stat() (fs.FileInfo, error) }:
 		if info, err := r.Stat(); err == nil && info.Mode().IsRegular() {
 			size = info.Size()
 		}
@@ -67,6 +63,13 @@ func readAll(r io.Reader) (string, error) {
 	b.Grow(int(size))
 	_, err := io.CopyBuffer(&b, io.LimitReader(r, MaxBytes+1), make([]byte, min(size, 32<<10)))
 	return b.String(), err
+}
+
+// Encoding returns the encoding in which [Decode] reads raw, or nil for UTF-8.
+// It neither adds nor removes a byte order mark.
+func Encoding(raw string) (encoding.Encoding, error) {
+	enc, _, err := encodingOf(raw)
+	return enc, err
 }
 
 // encodingOf follows appendix F of XML 1.0: the first bytes decide, else the

@@ -7,22 +7,32 @@ import (
 	"github.com/xtxp/xtxp/internal/xmlname"
 )
 
-// start resolves the names in an element's start tag and sends it.
+// start sends an element's start tag.
 func (w *walker) start(e *etree.Element) error {
+	name, err := w.resolve(e)
+	if err == nil {
+		w.sink.Start(name, w.attrs, w.spelling)
+	}
+	return err
+}
+
+// resolve binds an element's declarations, fills w.attrs and w.spelling, and
+// returns its expanded name.
+func (w *walker) resolve(e *etree.Element) (string, error) {
 	w.elements++
 	w.attrs, w.spelling = w.attrs[:0], w.spelling[:0]
 	outer := w.scope.Len()
 	for i := range e.Attr {
 		a := &e.Attr[i]
 		if err := w.checkText(a.Value); err != nil {
-			return err
+			return "", err
 		}
 		if prefix, ok := declares(a); ok {
 			if w.scope.BoundSince(outer, prefix) {
-				return errcode.MalformedXML.Errorf("attribute %q is repeated", a.FullKey())
+				return "", errcode.MalformedXML.Errorf("attribute %q is repeated", a.FullKey())
 			}
 			if !xmlname.CanBind(prefix, a.Value) || a.Key == "" {
-				return errcode.MalformedXML.Errorf("%s=%.80q is not a legal namespace declaration", a.FullKey(), a.Value)
+				return "", errcode.MalformedXML.Errorf("%s=%.80q is not a legal namespace declaration", a.FullKey(), a.Value)
 			}
 			w.scope.Bind(prefix, a.Value)
 			w.spelling = append(w.spelling, a.FullKey(), a.Value)
@@ -30,7 +40,7 @@ func (w *walker) start(e *etree.Element) error {
 	}
 	name, err := w.expand(e.Space, e.Tag, false)
 	if err != nil {
-		return err
+		return "", err
 	}
 	for i := range e.Attr {
 		a := &e.Attr[i]
@@ -39,15 +49,14 @@ func (w *walker) start(e *etree.Element) error {
 		}
 		name, err := w.expand(a.Space, a.Key, true)
 		if err != nil {
-			return err
+			return "", err
 		}
 		w.attrs = append(w.attrs, Attr{name, a.Value})
 	}
 	if name, ok := repeated(w.attrs); ok {
-		return errcode.MalformedXML.Errorf("attribute %q is repeated", name)
+		return "", errcode.MalformedXML.Errorf("attribute %q is repeated", name)
 	}
-	w.sink.Start(name, w.attrs, w.spelling)
-	return nil
+	return name, nil
 }
 
 // declares returns the prefix that a declares, if it is a namespace declaration.

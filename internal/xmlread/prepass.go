@@ -15,6 +15,7 @@ type prepass struct {
 
 	stopAt   int // if not 0, fail with stopWith at this start tag
 	stopWith error
+	scanner  *scanner // if not nil, it is given the nodes, and the output is not needed
 
 	decl    decl
 	doctype string // its source text
@@ -42,6 +43,9 @@ type prepass struct {
 // run returns the text for etree. It lacks the XML declaration, and its
 // DOCTYPE is an empty placeholder.
 func (p *prepass) run() (string, error) {
+	if len(p.src) > MaxBytes {
+		return "", errTooLarge()
+	}
 	c, read := &cursor{s: p.src}, p.balanced
 	if !p.fragment {
 		// First, because a bad declaration explains why the characters are bad.
@@ -50,6 +54,9 @@ func (p *prepass) run() (string, error) {
 			return "", err
 		}
 		c.kept, read = c.i, p.document
+		if p.scanner != nil {
+			p.scanner.decl(c)
+		}
 	}
 	if err := p.chars(); err != nil {
 		return "", err
@@ -57,7 +64,7 @@ func (p *prepass) run() (string, error) {
 	if err := read(c); err != nil {
 		return "", err
 	}
-	if len(p.out) == 0 {
+	if len(p.out) == 0 || p.scanner != nil {
 		return c.s[c.kept:], nil
 	}
 	text := string(p.out) + c.s[c.kept:]
@@ -88,6 +95,31 @@ func (p *prepass) replace(c *cursor, from int, text string) {
 // flush brings the output up to the cursor.
 func (p *prepass) flush(c *cursor) { p.replace(c, c.i, "") }
 
+// outputLen returns the length of the output as far as the cursor.
+func (p *prepass) outputLen(c *cursor) int { return len(p.out) + c.i - c.kept }
+
+// outputSince returns the output from an offset to the cursor.
+func (p *prepass) outputSince(c *cursor, from int) string {
+	if from >= len(p.out) {
+		return c.s[c.kept+from-len(p.out) : c.i]
+	}
+	return string(p.out[from:]) + c.s[c.kept:c.i]
+}
+
+// scanned reads one piece of markup, and tells the scanner if there is one.
+func (p *prepass) scanned(c *cursor, read func() error) error {
+	if p.scanner == nil {
+		return read()
+	}
+	start := c.i
+	p.scanner.before(c)
+	err := read()
+	if err == nil {
+		p.scanner.after(c, start)
+	}
+	return err
+}
+
 // fail places err at an offset in the current cursor's text.
 func (p *prepass) fail(at int, err error) error {
 	if n := len(p.expanding); n > 0 {
@@ -105,31 +137,11 @@ func (p *prepass) expected(c *cursor, what string) error {
 }
 
 // document reads the root element and what stands around it.
-func (p *prepass) document(c *cursor) (err error) {
+func (p *prepass) document(c *cursor) error {
 	for c.space(); !c.done(); c.space() {
-		switch start := c.i; {
-		case c.at("<!--"):
-			err = p.comment(c)
-		case c.at("<?"):
-			err = p.pi(c)
-		case c.at("<!DOCTYPE") && p.doctype == "" && p.elements == 0:
-			// A cursor of its own keeps the DOCTYPE out of the output.
-			inner := cursor{s: c.s, i: start}
-			err = p.doctypeDecl(&inner)
-			c.i = inner.i
-			p.replace(c, start, "<!DOCTYPE>")
-		case c.at("<!"):
-			err = p.badMarkup(c)
-		case c.at("</"):
-			err = p.endTag(c, 0)
-		case c.peek() != '<':
-			err = p.malformed(start, "text outside the root element: found %s", c.next())
-		case p.elements > 0:
-			err = p.malformed(start, "more than one root element")
-		default:
-			if err = p.startTag(c); err == nil && len(p.open) > 0 {
-				err = p.content(c, 0, true)
-			}
+		err := p.scanned(c, func() error { return p.topLevel(c) })
+		if err == nil && len(p.open) > 0 {
+			err = p.content(c, 0, true)
 		}
 		if err != nil {
 			return err
@@ -139,6 +151,32 @@ func (p *prepass) document(c *cursor) (err error) {
 		return p.malformed(c.i, "there is no root element")
 	}
 	return nil
+}
+
+// topLevel reads the root's start tag, or a node beside the root.
+func (p *prepass) topLevel(c *cursor) error {
+	switch start := c.i; {
+	case c.at("<!--"):
+		return p.comment(c)
+	case c.at("<?"):
+		return p.pi(c)
+	case c.at("<!DOCTYPE") && p.doctype == "" && p.elements == 0:
+		// A cursor of its own keeps the DOCTYPE out of the output.
+		inner := cursor{s: c.s, i: start}
+		err := p.doctypeDecl(&inner)
+		c.i = inner.i
+		p.replace(c, start, "<!DOCTYPE>")
+		return err
+	case c.at("<!"):
+		return p.badMarkup(c)
+	case c.at("</"):
+		return p.endTag(c, 0)
+	case c.peek() != '<':
+		return p.malformed(start, "text outside the root element: found %s", c.next())
+	case p.elements > 0:
+		return p.malformed(start, "more than one root element")
+	}
+	return p.startTag(c)
 }
 
 // balanced reads content that closes exactly the elements that it opens.
@@ -168,7 +206,8 @@ func (p *prepass) content(c *cursor, floor int, root bool) error {
 			c.i++
 			p.replace(c, c.i-1, "&#13;")
 		case '<':
-			if err = p.markup(c, floor); err == nil && root && len(p.open) == 0 {
+			err = p.scanned(c, func() error { return p.markup(c, floor) })
+			if err == nil && root && len(p.open) == 0 {
 				return nil
 			}
 		}

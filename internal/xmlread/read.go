@@ -5,6 +5,9 @@
 // pre-pass runs first. It decodes the bytes, checks the grammar, reads the
 // DOCTYPE, expands entities and normalises attribute values; it also knows the
 // line and column of a fault. Nothing outside the input is ever read.
+//
+// The file tools need the source's layout too, and take their nodes from the
+// pre-pass itself, through [Scan].
 package xmlread
 
 import (
@@ -44,13 +47,13 @@ func Read(r io.Reader, sink Sink) error {
 	return err
 }
 
-// Parse returns a document as a tree that [Walk] accepts. Its entities are
-// expanded, and its XML declaration names no encoding.
-func Parse(r io.Reader) (*etree.Document, error) { return read(r, discard{}, 0) }
-
 // read returns the first piece, which is the whole document if pieceSize is 0.
 func read(r io.Reader, sink Sink, pieceSize int) (*etree.Document, error) {
-	src, err := decode(r)
+	raw, err := ReadAll(r)
+	if err != nil {
+		return nil, err
+	}
+	src, err := Decode(raw)
 	if err != nil {
 		return nil, err
 	}
@@ -94,9 +97,6 @@ func ParseFragment(xml string) ([]etree.Token, error) {
 
 // parse runs the pre-pass and has etree parse the first piece of its output.
 func (p *prepass) parse() (*etree.Document, error) {
-	if len(p.src) > MaxBytes {
-		return nil, errTooLarge()
-	}
 	var err error
 	if p.text, err = p.run(); err != nil {
 		return nil, err
@@ -131,14 +131,3 @@ func (p *prepass) atElement(n int, err error) error {
 	}
 	return err
 }
-
-type discard struct{}
-
-func (discard) Start(string, []Attr, []string) {}
-func (discard) End()                           {}
-func (discard) Text(string)                    {}
-func (discard) Comment(string)                 {}
-func (discard) CDATA(string)                   {}
-func (discard) PI(_, _ string)                 {}
-func (discard) Doctype(string)                 {}
-func (discard) Decl(_, _ string)               {}

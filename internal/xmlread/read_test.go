@@ -3,6 +3,7 @@ package xmlread
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -37,6 +38,20 @@ func (t *trace) CDATA(s string)         { fmt.Fprintf(t, "([ %q)", s) }
 func (t *trace) PI(target, data string) { fmt.Fprintf(t, "(?%s %q)", target, data) }
 func (t *trace) Doctype(string)         { t.WriteString("(doctype)") }
 func (t *trace) Decl(v, s string)       { fmt.Fprintf(t, "(decl %s %s)", v, s) }
+
+type discard struct{}
+
+func (discard) Start(string, []Attr, []string) {}
+func (discard) End()                           {}
+func (discard) Text(string)                    {}
+func (discard) Comment(string)                 {}
+func (discard) CDATA(string)                   {}
+func (discard) PI(_, _ string)                 {}
+func (discard) Doctype(string)                 {}
+func (discard) Decl(_, _ string)               {}
+
+// parse returns a whole document as a tree that [Walk] accepts.
+func parse(r io.Reader) (*etree.Document, error) { return read(r, discard{}, 0) }
 
 var wellFormed = []struct{ name, xml, want string }{
 	{"attribute space", "<a b='x\ny&#10;z\t'/>", `(a b="x y\nz ")`},
@@ -150,7 +165,7 @@ var illFormed = []struct {
 
 func TestIllFormed(t *testing.T) {
 	for _, tc := range illFormed {
-		_, err := Parse(strings.NewReader(tc.xml))
+		_, err := parse(strings.NewReader(tc.xml))
 		var at *errcode.XMLError
 		if !errors.As(err, &at) || errcode.Of(err) != tc.code ||
 			fmt.Sprintf("%d:%d", at.Line, at.Column) != tc.at || !strings.Contains(err.Error(), tc.says) {
@@ -160,7 +175,7 @@ func TestIllFormed(t *testing.T) {
 }
 
 func TestDoctypeKeepsItsSource(t *testing.T) {
-	d, err := Parse(strings.NewReader("<!--a--><!DOCTYPE\r\n a [\r\n<!--c--><?p?><!ATTLIST a b CDATA '&#32;'>] ><a/>"))
+	d, err := parse(strings.NewReader("<!--a--><!DOCTYPE\r\n a [\r\n<!--c--><?p?><!ATTLIST a b CDATA '&#32;'>] ><a/>"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -276,7 +291,7 @@ func TestWalkJoinsText(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	nested := func(n int) string { return strings.Repeat("<a>", n) + strings.Repeat("</a>", n) }
-	if _, err := Parse(strings.NewReader(nested(MaxDepth))); err != nil {
+	if _, err := parse(strings.NewReader(nested(MaxDepth))); err != nil {
 		t.Errorf("at the depth limit: %v", err)
 	}
 	// chain declares n entities, each made of copies references to the one before.
@@ -298,7 +313,7 @@ func TestLimits(t *testing.T) {
 		"default namespaces":  "<!DOCTYPE a [<!ATTLIST a xmlns:p CDATA '" + long + "'>]><a>" + many + "</a>",
 		"a long namespace":    "<a xmlns='" + long + "'>" + many + "</a>",
 	} {
-		if _, err := Parse(strings.NewReader(xml)); !errors.Is(err, errcode.LimitExceeded) {
+		if _, err := parse(strings.NewReader(xml)); !errors.Is(err, errcode.LimitExceeded) {
 			t.Errorf("%s: got %v, want %s", name, err, errcode.LimitExceeded)
 		}
 	}
@@ -311,13 +326,13 @@ func TestLimits(t *testing.T) {
 	if err := f.Truncate(MaxBytes + 1); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := Parse(f); !errors.Is(err, errcode.LimitExceeded) {
+	if _, err := parse(f); !errors.Is(err, errcode.LimitExceeded) {
 		t.Errorf("size: got %v, want %s", err, errcode.LimitExceeded)
 	}
 }
 
 func TestReadErrorIsPassedOn(t *testing.T) {
-	if _, err := Parse(iotest.ErrReader(os.ErrClosed)); !errors.Is(err, os.ErrClosed) {
+	if _, err := parse(iotest.ErrReader(os.ErrClosed)); !errors.Is(err, os.ErrClosed) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -342,7 +357,7 @@ func FuzzRead(f *testing.F) {
 			}
 			return
 		}
-		d, err := Parse(strings.NewReader(xml))
+		d, err := parse(strings.NewReader(xml))
 		if err == nil {
 			err = Walk(d, &second)
 		}

@@ -24,6 +24,7 @@ func (p *prepass) startTag(c *cursor) error {
 		p.given = map[string]bool{}
 	}
 	for {
+		lead := c.i
 		spaced := c.space()
 		if c.peek() == '>' || c.at("/>") {
 			break
@@ -31,7 +32,7 @@ func (p *prepass) startTag(c *cursor) error {
 		if !spaced {
 			return p.expected(c, `a space, ">" or "/>" in <`+name+">")
 		}
-		if err := p.attribute(c, list); err != nil {
+		if err := p.attribute(c, c.s[lead:c.i], list); err != nil {
 			return err
 		}
 	}
@@ -74,21 +75,25 @@ func (p *prepass) equals(c *cursor, name string) error {
 }
 
 // attribute reads one attribute of an element whose declarations are list, or nil.
-func (p *prepass) attribute(c *cursor, list *Attlist) error {
+func (p *prepass) attribute(c *cursor, lead string, list *Attlist) error {
 	name := c.qName()
 	if name == "" {
 		return p.expected(c, `an attribute, ">" or "/>"`)
 	}
+	nameEnd := c.i
 	if err := p.equals(c, name); err != nil {
 		return err
 	}
-	if list == nil {
-		return p.literal(c, false)
-	}
-	if len(list.Namespaces) > 0 {
+	if list != nil && len(list.Namespaces) > 0 {
 		p.given[name] = true
 	}
-	return p.literal(c, list.tokens[name])
+	from := p.outputLen(c)
+	err := p.literal(c, list != nil && list.tokens[name])
+	if err == nil && p.scanner != nil {
+		quoted := p.outputSince(c, from)
+		p.scanner.attr(lead, name, c.s[nameEnd:c.i], quoted[1:len(quoted)-1])
+	}
+	return err
 }
 
 // literal reads a quoted attribute value and normalises it (XML 1.0, 3.3.3).
@@ -153,11 +158,14 @@ func (p *prepass) defaultNamespaces(c *cursor, list *Attlist) error {
 		if p.given[name] {
 			continue
 		}
-		text := " " + name + `="` + escapeValue(b.URI) + `"`
+		value := escapeValue(b.URI)
+		text := " " + name + `="` + value + `"`
 		if err := p.spend(c.i, len(text)); err != nil {
 			return err
 		}
-		p.replace(c, c.i, text)
+		if p.replace(c, c.i, text); p.scanner != nil {
+			p.scanner.attr("", name, "", value)
+		}
 	}
 	return nil
 }
