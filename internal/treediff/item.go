@@ -1,7 +1,6 @@
 package treediff
 
 import (
-	"math"
 	"math/bits"
 	"slices"
 	"strings"
@@ -16,54 +15,66 @@ import (
 // hangs on its neighbour and is in no hash, so indentation decides nothing.
 type item struct {
 	node *xmlfile.Node
-	text string // with that of any text nodes joined to it
-	run  int    // how many text nodes it stands for
+	mate *item
 
 	parent       *item
 	kids         []*item
 	indent, tail *item // the white space before it, and after its last child
 	index        int   // in parent.kids
-	end          int   // the index after its subtree, in its tree's list
+	end          int32 // the index after its subtree, in its tree's list
+	run          int32 // how many text nodes it stands for
 	branch       bool  // it has elements among its children
 
-	id   string
-	mate *item
+	id      string
+	idCount *occurrences[int32] // of its id, if it has one and is being matched
 
-	hash    uint64   // of the subtree
-	content uint64   // of the children alone
-	attrs   []uint64 // a hash for each attribute
-	own     sketch   // of attrs and content
-	deep    sketch   // of the attributes and words in the subtree
-	outline sketch   // of a shape's numbers, if they were needed
+	hash     uint64   // of the subtree
+	content  uint64   // of the children alone
+	attrs    []uint64 // a hash for each attribute
+	sketches *sketches
+}
+
+// text returns the node's text, with that of any text nodes joined to it.
+func (it *item) text() string {
+	if it.run <= 1 {
+		return it.node.Text
+	}
+	var b strings.Builder
+	for _, n := range it.nodes() {
+		b.WriteString(n.Text)
+	}
+	return b.String()
 }
 
 // items lists a tree in document order, joining adjacent text nodes if asked.
 func items(top *xmlfile.Node, join bool) []*item {
+	var slab []item
 	list := []*item{{node: top}}
 	open := list[0]
 	var indent *item
 	closeUntil := func(parent *xmlfile.Node) {
 		for ; open != nil && open.node != parent; open = open.parent {
-			open.end = len(list)
+			open.end = int32(len(list))
 			if indent != nil && indent.parent == open {
 				open.tail, indent = indent, nil
 			}
 		}
 	}
 	for n := range top.All() {
-		if n == top || join && n.Is(tree.KindText) && n.Prev.Is(tree.KindText) {
+		text := n.Is(tree.KindText)
+		if n == top || join && text && n.Prev.Is(tree.KindText) {
 			continue
 		}
 		closeUntil(n.Parent)
-		it := &item{node: n, text: n.Text, run: 1, parent: open, id: n.IDAttr()}
-		if join && n.Is(tree.KindText) && n.Next.Is(tree.KindText) {
-			parts := []string{n.Text}
-			for c := n.Next; c.Is(tree.KindText); c = c.Next {
-				parts = append(parts, c.Text)
-			}
-			it.text, it.run = strings.Join(parts, ""), len(parts)
+		if len(slab) == 0 {
+			slab = make([]item, min(len(list), 256))
 		}
-		if n.Is(tree.KindText) && xmlfile.IsBlank(it.text) {
+		it := &slab[0]
+		it.node, it.run, it.parent, it.id, slab = n, 1, open, n.IDAttr(), slab[1:]
+		for c := n.Next; join && text && c.Is(tree.KindText); c = c.Next {
+			it.run++
+		}
+		if text && xmlfile.IsBlank(it.text()) {
 			indent = it
 			continue
 		}
@@ -80,61 +91,41 @@ func mix(a, b uint64) uint64 {
 	return hi ^ lo + a
 }
 
-// digest fills in the hashes and sketches. An id counts only if countID says
-// so: editors give ids to elements that had none.
-func digest(list []*item, countID func(string) bool) {
-	var features []uint32
+// digest fills in the hashes. An id counts only if countID says so: editors
+// give ids to elements that had none.
+func digest(list []*item, countID func(it *item, id string) bool) {
+	var free []uint64
 	for _, it := range slices.Backward(list) {
 		n := it.node
 		name := mix(uint64(n.Kind), xxhash.Sum64String(n.Name))
-		it.content = xxhash.Sum64String(it.text)
+		it.content = xxhash.Sum64String(it.text())
 		for _, kid := range it.kids {
 			it.content = mix(it.content, kid.hash)
 		}
-		sum := uint64(0)
-		features = features[:0]
-		it.attrs = make([]uint64, 0, len(n.Attrs))
+		if len(free) < len(n.Attrs) {
+			free = make([]uint64, len(n.Attrs)+min(4*len(list), 4096))
+		}
+		sum, count := uint64(0), 0
 		for i := range n.Attrs {
 			a := &n.Attrs[i]
-			if a.IsDeclaration() || (a.Name == "id" || a.Name == xmlfile.XMLID) && !countID(a.Value) {
+			if a.IsDeclaration() || (a.Name == "id" || a.Name == xmlfile.XMLID) && !countID(it, a.Value) {
 				continue
 			}
 			h := mix(mix(name, xxhash.Sum64String(a.Name)), xxhash.Sum64String(a.Value))
-			it.attrs, features, sum = append(it.attrs, h), append(features, uint32(h)), sum+h
+			free[count], count, sum = h, count+1, sum+h
 		}
+		it.attrs, free = free[:count], free[count:]
 		it.hash = mix(mix(name, sum), it.content)
-
-		if len(it.kids) == 0 && n.Is(tree.KindElement) {
-			it.own = newSketch(features)
-			it.deep = it.own
-			continue
-		}
-		// Text content counts as one attribute would, and child elements as two.
-		own := append(slices.Clone(features), uint32(it.content))
-		if it.branch {
-			own = append(own, uint32(it.content>>32))
-		}
-		it.own = newSketch(own)
-		for word := range strings.FieldsSeq(it.text) {
-			features = append(features, uint32(xxhash.Sum64String(word)))
-		}
-		for _, kid := range it.kids {
-			if features = append(features, kid.deep...); len(kid.deep) == 0 {
-				features = append(features, uint32(kid.hash))
-			}
-		}
-		it.deep = newSketch(features)
 	}
 }
 
 // Hashes returns a hash of each subtree, in which white space between nodes,
 // prefixes and the order of attributes play no part.
-func Hashes(top *xmlfile.Node) map[*xmlfile.Node]uint64 {
+func Hashes(top *xmlfile.Node) (hashes xmlfile.Table[uint64]) {
 	list := items(top, false)
-	digest(list, func(string) bool { return true })
-	hashes := make(map[*xmlfile.Node]uint64, len(list))
+	digest(list, func(*item, string) bool { return true })
 	for _, it := range list {
-		hashes[it.node] = it.hash
+		hashes.Set(it.node, it.hash)
 	}
 	return hashes
 }
@@ -157,42 +148,6 @@ func (it *item) marks(yield func(uint64)) {
 	}
 }
 
-// A sketch is the smallest hashes of a set, in order. Comparing two estimates
-// how alike the sets are, in bounded time.
-type sketch []uint32
-
-const sketchSize = 48
-
-func newSketch(features []uint32) sketch {
-	slices.Sort(features)
-	features = slices.Compact(features)
-	return slices.Clone(features[:min(len(features), sketchSize)])
-}
-
-// alike returns the Dice coefficient of two sets in thousandths, counting the
-// name that their nodes share as one more member of each.
-func alike(a, b sketch) int32 {
-	limit := uint32(math.MaxUint32) // above it, one of the sets is unknown
-	for _, s := range [...]sketch{a, b} {
-		if len(s) == sketchSize {
-			limit = min(limit, s[sketchSize-1])
-		}
-	}
-	shared, total := int32(2), int32(2)
-	for len(a) > 0 && a[0] <= limit || len(b) > 0 && b[0] <= limit {
-		switch {
-		case len(b) == 0 || len(a) > 0 && a[0] < b[0]:
-			a = a[1:]
-		case len(a) == 0 || b[0] < a[0]:
-			b = b[1:]
-		default:
-			a, b, shared, total = a[1:], b[1:], shared+2, total+1
-		}
-		total++
-	}
-	return 1000 * shared / total
-}
-
 // compatible reports whether old can have become n. A replica cannot rename a
 // node, another id means another node, and ids are seldom taken away.
 func compatible(old, n *item) bool {
@@ -204,7 +159,7 @@ func compatible(old, n *item) bool {
 // candidates; strength is the better of the evidence from the node itself and
 // from its subtree.
 func likeness(a, b *item) (rank, strength int32) {
-	own, deep := alike(a.own, b.own), alike(a.deep, b.deep)
+	own, deep := alike(a.sketched().own, b.sketched().own), alike(a.sketched().deep, b.sketched().deep)
 	if a.id == "" && max(own, deep) >= alikeInPlace && redrawn(a, b) {
 		return 0, 0
 	}
@@ -213,4 +168,4 @@ func likeness(a, b *item) (rank, strength int32) {
 
 // substantial reports whether there is enough in an element that an equal one
 // elsewhere is unlikely to be chance, as <version>2</version> would be.
-func (it *item) substantial() bool { return len(it.attrs) >= 2 || len(it.deep) >= 5 }
+func (it *item) substantial() bool { return len(it.attrs) >= 2 || len(it.sketched().deep) >= 5 }

@@ -7,7 +7,7 @@ import (
 
 // nodes returns the adjacent text nodes that it stands for, or its one node.
 func (it *item) nodes() (list []*xmlfile.Node) {
-	for n := it.node; len(list) < it.run; n = n.Next {
+	for n := it.node; len(list) < int(it.run); n = n.Next {
 		list = append(list, n)
 	}
 	return list

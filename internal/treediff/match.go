@@ -10,6 +10,9 @@
 package treediff
 
 import (
+	"slices"
+	"sync"
+
 	"github.com/xtxp/xtxp/internal/xmlfile"
 	"github.com/xtxp/xtxp/tree"
 )
@@ -25,9 +28,11 @@ const (
 // their names. updated must have no adjacent text nodes; where one of its texts
 // comes from several in old, Match splits it to suit.
 func Match(old, updated *xmlfile.Node) *Matching {
-	m := matcher{old: items(old, true), new: items(updated, false)}
+	var m matcher
+	atOnce(func() { m.old = items(old, true) }, func() { m.new = items(updated, false) })
 	m.run()
 	out := NewMatching(len(m.new))
+	out.ids = m.ids
 	for _, it := range m.new {
 		if pieces := joined(it); pieces != nil {
 			out.split(pieces, it.node)
@@ -44,21 +49,14 @@ func Match(old, updated *xmlfile.Node) *Matching {
 
 type matcher struct {
 	old, new []*item
-	firm     [][2]*item // pairs that hold whatever their surroundings
-	queue    []*item    // new items whose children are yet to be matched
+	ids      *tally[string, int32] // by index in the lists
+	firm     [][2]*item            // pairs that hold whatever their surroundings
+	queue    []*item               // new items whose children are yet to be matched
 }
 
 func (m *matcher) run() {
-	ids := tally[string, *item]{}
-	m.each(func(side int, it *item) {
-		if it.id != "" {
-			ids.add(side, it.id, it)
-		}
-	})
-	inBoth := func(id string) bool { return ids[id].count[0] > 0 && ids[id].count[1] > 0 }
-	digest(m.old, inBoth)
-	digest(m.new, inBoth)
-
+	m.digest()
+	m.firm = slices.Grow(m.firm, 4+len(m.ids.keys))
 	m.firm = append(m.firm, [2]*item{m.old[0], m.new[0]})
 	for _, kind := range []tree.Kind{tree.KindElement, tree.KindDoctype, tree.KindDecl} {
 		if a, b := m.old[0].kid(kind), m.new[0].kid(kind); a != nil && b != nil && a.node.IsOnly() && b.node.IsOnly() {
@@ -66,8 +64,8 @@ func (m *matcher) run() {
 		}
 	}
 	for _, it := range m.new {
-		if old, ok := ids.unique(it.id); ok && compatible(old, it) {
-			m.firm = append(m.firm, [2]*item{old, it})
+		if i, ok := it.idCount.unique(); ok && compatible(m.old[i], it) {
+			m.firm = append(m.firm, [2]*item{m.old[i], it})
 		}
 	}
 	m.topDown()
@@ -76,6 +74,42 @@ func (m *matcher) run() {
 	}
 	m.findEditedMoves()
 	m.findMovedTwins()
+}
+
+// digest counts the ids, and hashes both trees with those that both have.
+func (m *matcher) digest() {
+	count := [2]int{}
+	m.each(func(side int, it *item) {
+		if it.id != "" {
+			count[side]++
+		}
+	})
+	ids := newTally[string, int32](max(count[0], count[1]), count[0]+count[1])
+	for side, list := range [...][]*item{m.old, m.new} {
+		for i, it := range list {
+			if it.id != "" {
+				it.idCount = ids.entry(it.id)
+				it.idCount.add(side, int32(i))
+			}
+		}
+	}
+	m.ids = ids
+	inBoth := func(it *item, id string) bool {
+		if id == it.id {
+			return it.idCount.inBoth()
+		}
+		i, ok := ids.index[id] // an xml:id beside an id
+		return ok && ids.entries[i].inBoth()
+	}
+	atOnce(func() { digest(m.old, inBoth) }, func() { digest(m.new, inBoth) })
+}
+
+// atOnce runs two functions at the same time.
+func atOnce(first, second func()) {
+	var done sync.WaitGroup
+	done.Go(first)
+	second()
+	done.Wait()
 }
 
 func (it *item) kid(kind tree.Kind) *item {
@@ -129,19 +163,28 @@ func (m *matcher) drain() {
 // parents, and reports whether there are any. If both ends have a counterpart
 // where they stand, a value has passed from one node to another instead.
 func (m *matcher) findMoves() bool {
-	hashes := tally[uint64, *item]{}
-	m.each(func(side int, it *item) { hashes.add(side, it.hash, it) })
+	var wanted []uint64
+	m.each(func(_ int, it *item) {
+		if it.mate == nil {
+			wanted = append(wanted, it.hash)
+		}
+	})
+	if len(wanted) == 0 {
+		return false
+	}
+	hashes := newSieve(wanted)
+	m.each(func(side int, it *item) { hashes.offer(side, it.hash, it) })
 	before := len(m.firm)
 	for i := 1; i < len(m.new); i++ {
 		n := m.new[i]
-		old, ok := hashes.unique(n.hash)
+		old, ok := hashes.wanted(n.hash).unique()
 		if !ok || !n.node.Is(tree.KindElement) || !compatible(old, n) || old.mate != nil && n.mate != nil {
 			continue
 		}
 		free := old.mate == nil && n.mate == nil
 		if n.substantial() || free && (old.parent.mate != nil || n.parent.mate != nil) {
 			m.firm = append(m.firm, [2]*item{old, n})
-			i = n.end - 1
+			i = int(n.end) - 1
 		}
 	}
 	return len(m.firm) > before
@@ -157,8 +200,11 @@ func (m *matcher) findMovedTwins() {
 		}
 	})
 	for _, n := range m.new {
+		if n.mate != nil {
+			continue
+		}
 		old, ok := hashes.unique(n.hash)
-		if ok && n.mate == nil && compatible(old, n) && (n.substantial() || old.parent.mate != nil && n.parent.mate != nil) && m.pair(old, n) {
+		if ok && compatible(old, n) && (n.substantial() || old.parent.mate != nil && n.parent.mate != nil) && m.pair(old, n) {
 			m.drain()
 		}
 	}
@@ -183,22 +229,22 @@ type candidate struct {
 // nothing else in either list has, and are each other's one best choice.
 func candidates(old, updated []*item) []candidate {
 	free := func(it *item) bool { return it.mate == nil && it.node.Is(tree.KindElement) }
-	marks := tally[uint64, *item]{}
-	for _, it := range updated {
-		if free(it) {
-			it.marks(func(h uint64) { marks[h] = occurrences[*item]{} })
-		}
-	}
-	if len(marks) == 0 {
+	if !slices.ContainsFunc(old, free) {
 		return nil
 	}
+	var wanted []uint64
+	for _, it := range updated {
+		if free(it) {
+			it.marks(func(h uint64) { wanted = append(wanted, h) })
+		}
+	}
+	if len(wanted) == 0 {
+		return nil
+	}
+	marks := newSieve(wanted)
 	for side, list := range [...][]*item{old, updated} {
 		for _, it := range list {
-			it.marks(func(h uint64) {
-				if _, wanted := marks[h]; wanted {
-					marks.add(side, h, it)
-				}
-			})
+			it.marks(func(h uint64) { marks.offer(side, h, it) })
 		}
 	}
 	type choice struct {
@@ -228,6 +274,9 @@ func candidates(old, updated []*item) []candidate {
 	}
 	var out []candidate
 	for _, n := range updated {
+		if !free(n) {
+			continue
+		}
 		if b := best[n]; b.old != nil && !b.tied && best[b.old] == b && b.strength >= alikeInPlace {
 			out = append(out, b.candidate)
 		}

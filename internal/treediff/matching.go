@@ -12,11 +12,22 @@ import (
 type Matching struct {
 	Old map[*xmlfile.Node]*xmlfile.Node // by new node
 	New map[*xmlfile.Node]*xmlfile.Node // by old node
+
+	ids *tally[string, int32]
 }
 
 // NewMatching returns a matching with no pairs, and room for size.
 func NewMatching(size int) *Matching {
-	return &Matching{make(map[*xmlfile.Node]*xmlfile.Node, size), make(map[*xmlfile.Node]*xmlfile.Node, size)}
+	return &Matching{Old: make(map[*xmlfile.Node]*xmlfile.Node, size), New: make(map[*xmlfile.Node]*xmlfile.Node, size)}
+}
+
+// CountID returns how many elements of the old tree and of the new one have an
+// [xmlfile.Node.IDAttr]. The matching must come from [Match].
+func (m *Matching) CountID(id string) (old, updated int) {
+	if o := m.ids.find(id); o != nil {
+		return int(o.count[0]), int(o.count[1])
+	}
+	return 0, 0
 }
 
 // Add pairs two nodes.
@@ -121,12 +132,14 @@ func MatchCopies(old, updated *xmlfile.Node) *Matching {
 // their place: as few as explain the new order. Other things being equal, it
 // spares those for whose old node favour is true, and then large ones.
 func (m *Matching) Reordered(parent *xmlfile.Node, favour func(old *xmlfile.Node) bool) map[*xmlfile.Node]bool {
+	if parent.First == parent.Last {
+		return nil
+	}
 	oldParent := m.Old[parent]
 	if oldParent == nil {
 		return nil
 	}
-	var kept []*xmlfile.Node
-	cursor := oldParent.First
+	kept, cursor := make([]*xmlfile.Node, 0, 32), oldParent.First
 	for c := range parent.Children() {
 		if o := m.Old[c]; o != nil && o.Parent == oldParent {
 			kept = append(kept, c)
@@ -138,7 +151,7 @@ func (m *Matching) Reordered(parent *xmlfile.Node, favour func(old *xmlfile.Node
 	if cursor != nil || len(kept) == 0 {
 		return nil
 	}
-	index := map[*xmlfile.Node]int{}
+	index := make(map[*xmlfile.Node]int, len(kept))
 	for o := range oldParent.Children() {
 		index[o] = len(index)
 	}

@@ -112,24 +112,3 @@ func align(n, m int, score func(i, j int) int32) []link {
 	}
 	return links
 }
-
-// A tally counts how often each key occurs on the old and the new side.
-type tally[K comparable, V any] map[K]occurrences[V]
-
-type occurrences[V any] struct {
-	count [2]int32
-	last  [2]V
-}
-
-func (t tally[K, V]) add(side int, key K, value V) {
-	o := t[key]
-	o.count[side]++
-	o.last[side] = value
-	t[key] = o
-}
-
-// unique returns the old value under a key that each side has exactly once.
-func (t tally[K, V]) unique(key K) (V, bool) {
-	o := t[key]
-	return o.last[0], o.count == [2]int32{1, 1}
-}

@@ -56,12 +56,13 @@ func firstText(n *xmlfile.Node) string {
 
 // numbers sketches the numbers in a shape's outline, once.
 func (it *item) numbers(outline string) sketch {
-	if it.outline == nil {
+	s := it.sketched()
+	if s.outline == nil {
 		features := []uint32{0}
-		for s := range strings.FieldsFuncSeq(outline, func(r rune) bool { return r != '.' && (r < '0' || r > '9') }) {
-			features = append(features, uint32(xxhash.Sum64String(s)))
+		for number := range strings.FieldsFuncSeq(outline, func(r rune) bool { return r != '.' && (r < '0' || r > '9') }) {
+			features = append(features, uint32(xxhash.Sum64String(number)))
 		}
-		it.outline = newSketch(features)
+		s.outline = newSketch(features)
 	}
-	return it.outline
+	return s.outline
 }

@@ -39,7 +39,7 @@ func (m *merger) children(parent *entity, yield func(*entity)) {
 		}
 		var after *entity
 		for c := range n.Children() {
-			e := m.entities[c]
+			e := m.entities.Get(c)
 			if !m.placed(e, s) {
 				after = e
 				continue
@@ -56,7 +56,7 @@ func (m *merger) children(parent *entity, yield func(*entity)) {
 		return
 	}
 	for c := range parent.base.Children() {
-		e := m.entities[c]
+		e := m.entities.Get(c)
 		if e.placedBy == unmoved {
 			yield(e)
 		}
@@ -97,7 +97,7 @@ func interleave(first, second []*entity, yield func(*entity)) {
 func (m *merger) content(e *entity) *xmlfile.Node {
 	s, _ := e.present()
 	if e.side[1-s] == nil {
-		out := e.side[s].Shell()
+		out := m.slab.Shell(e.side[s])
 		out.HasID = out.HasID && s == 0
 		return out
 	}
@@ -105,7 +105,7 @@ func (m *merger) content(e *entity) *xmlfile.Node {
 	if e.base != nil && xmlfile.SameSource(e.base, e.side[0]) {
 		s = 1
 	}
-	out := e.side[s].Shell()
+	out := m.slab.Shell(e.side[s])
 	out.ID, out.HasID = e.side[0].ID, e.side[0].HasID
 	if e.base != nil && xmlfile.SameSource(e.base, e.side[1-s]) {
 		return out

@@ -1,7 +1,6 @@
 package treemerge
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -111,7 +110,7 @@ func (m *merger) findReplaced(parent *entity) {
 	each := func(n *xmlfile.Node, fn func(place, *entity)) {
 		var after *entity
 		for c := range n.Children() {
-			switch e := m.entities[c]; {
+			switch e := m.entities.Get(c); {
 			case c.Blank():
 			case e.side[0] != nil && e.side[1] != nil && e.placedBy == unmoved:
 				after = e
@@ -156,16 +155,29 @@ func (m *merger) findDuplicates() {
 		inSide [2]int
 		result []*entity
 	}
+	// Only an id that the first side lacks on some element can have multiplied.
 	ids := map[string]*carriers{}
+	for _, e := range m.all {
+		if e.out == nil {
+			continue
+		}
+		if id := e.out.IDAttr(); id != "" && (e.side[0] == nil || e.side[0].IDAttr() != id) {
+			ids[id] = &carriers{}
+		}
+	}
+	if len(ids) == 0 {
+		return
+	}
 	var repeated []string
 	for _, e := range m.all {
-		if e.out == nil || e.out.IDAttr() == "" {
+		if e.out == nil {
 			continue
 		}
 		id := e.out.IDAttr()
-		c := cmp.Or(ids[id], &carriers{})
-		if ids[id], c.result = c, append(c.result, e); len(c.result) == 2 {
-			repeated = append(repeated, id)
+		if c := ids[id]; c != nil {
+			if c.result = append(c.result, e); len(c.result) == 2 {
+				repeated = append(repeated, id)
+			}
 		}
 	}
 	if len(repeated) == 0 {
@@ -196,13 +208,20 @@ func (m *merger) findDuplicates() {
 // report turns the findings into conflicts, in document order.
 func (m *merger) report() {
 	m.findDuplicates()
+	if len(m.found) == 0 {
+		return
+	}
 	at := map[*xmlfile.Node][]finding{}
 	for _, f := range m.found {
 		at[f.at.out] = append(at[f.at.out], f)
 	}
 	for n := range m.Tree.All() {
+		if len(at[n]) == 0 {
+			continue
+		}
+		path := m.positions.Describe(n)
 		for _, f := range at[n] {
-			c := Conflict{Kind: f.kind, Path: m.positions.Describe(n), Node: n, Values: f.values, Removed: f.removed}
+			c := Conflict{Kind: f.kind, Path: path, Node: n, Values: f.values, Removed: f.removed}
 			if f.attr != nil {
 				c.Attr = f.attr.Name
 				c.Path += "/@" + xmlfile.Qualified(f.attr.Name, f.attr.Prefix)

@@ -20,11 +20,11 @@ type Side struct {
 type Result struct {
 	Tree      *xmlfile.Node
 	Conflicts []Conflict
-	entities  map[*xmlfile.Node]*entity
+	entities  xmlfile.Table[*entity]
 }
 
 // Node returns what became of a node of any input, or nil if it is gone.
-func (r *Result) Node(input *xmlfile.Node) *xmlfile.Node { return r.entities[input].out }
+func (r *Result) Node(input *xmlfile.Node) *xmlfile.Node { return r.entities.Get(input).out }
 
 // An entity is one node in all its versions. Any of them may be absent.
 type entity struct {
@@ -48,6 +48,7 @@ type merger struct {
 	all       []*entity // parents before children, in one input or another
 	found     []finding
 	positions xmlfile.Positions
+	slab      xmlfile.Slab // for the result
 }
 
 // Merge merges first and second. It changes none of its inputs.
@@ -67,21 +68,20 @@ func (m *merger) add(e *entity) {
 	m.all = append(m.all, e)
 	for _, n := range [...]*xmlfile.Node{e.base, e.side[0], e.side[1]} {
 		if n != nil {
-			m.entities[n] = e
+			m.entities.Set(n, e)
 		}
 	}
 }
 
 // identify makes the entities. What both sides added alike is one entity.
 func (m *merger) identify() {
-	m.entities = make(map[*xmlfile.Node]*entity, 3*len(m.sides[0].Matching.New))
 	for n := range m.base.All() {
 		m.add(&entity{base: n, side: [2]*xmlfile.Node{m.sides[0].Matching.New[n], m.sides[1].Matching.New[n]}})
 	}
 	var added [2][]*xmlfile.Node
 	for s, side := range m.sides {
 		for n := range side.Tree.All() {
-			if m.entities[n] == nil {
+			if m.entities.Get(n) == nil {
 				added[s] = append(added[s], n)
 			}
 		}
@@ -106,7 +106,7 @@ type addition struct {
 }
 
 func (m *merger) unify(added [2][]*xmlfile.Node) {
-	hashes := [2]map[*xmlfile.Node]uint64{treediff.Hashes(m.sides[0].Tree), treediff.Hashes(m.sides[1].Tree)}
+	hashes := [2]xmlfile.Table[uint64]{treediff.Hashes(m.sides[0].Tree), treediff.Hashes(m.sides[1].Tree)}
 	after := map[*xmlfile.Node]*entity{} // the nearest earlier sibling that all three trees have
 	key := func(s int, n *xmlfile.Node) addition {
 		var landmark *entity
@@ -115,19 +115,19 @@ func (m *merger) unify(added [2][]*xmlfile.Node) {
 				landmark = e
 				break
 			}
-			if e := m.entities[p]; e.side[0] != nil && e.side[1] != nil && !p.Blank() {
+			if e := m.entities.Get(p); e.side[0] != nil && e.side[1] != nil && !p.Blank() {
 				landmark = e
 			}
 		}
 		after[n] = landmark
-		k := addition{parent: m.entities[n.Parent], kind: n.Kind}
+		k := addition{parent: m.entities.Get(n.Parent), kind: n.Kind}
 		switch {
 		case n.Kind == tree.KindDecl, n.Kind == tree.KindDoctype: // there can be only one
 		case n.Textual() && n.Prev == nil && n.Next == nil: // an empty element was given a value
 		case n.IDAttr() != "":
-			k.hash = hashes[s][n]
+			k.hash = hashes[s].Get(n)
 		default:
-			k.hash, k.after = hashes[s][n], landmark
+			k.hash, k.after = hashes[s].Get(n), landmark
 		}
 		return k
 	}
@@ -135,10 +135,13 @@ func (m *merger) unify(added [2][]*xmlfile.Node) {
 	for _, n := range added[0] {
 		k := key(0, n)
 		if !n.Blank() {
-			waiting[k] = append(waiting[k], m.entities[n])
+			waiting[k] = append(waiting[k], m.entities.Get(n))
 		}
 	}
-	join := func(e *entity, n *xmlfile.Node) { e.side[1], m.entities[n] = n, e }
+	join := func(e *entity, n *xmlfile.Node) {
+		e.side[1] = n
+		m.entities.Set(n, e)
+	}
 	for _, n := range added[1] {
 		if k := key(1, n); !n.Blank() && len(waiting[k]) > 0 {
 			join(waiting[k][0], n)
@@ -151,14 +154,14 @@ func (m *merger) unify(added [2][]*xmlfile.Node) {
 	for _, n := range added[1] {
 		var twin *xmlfile.Node
 		if n.Next == nil {
-			if parent := m.entities[n.Parent].side[0]; parent != nil {
+			if parent := m.entities.Get(n.Parent).side[0]; parent != nil {
 				twin = parent.Last
 			}
-		} else if next := m.entities[n.Next].side[0]; next != nil {
+		} else if next := m.entities.Get(n.Next).side[0]; next != nil {
 			twin = next.Prev
 		}
-		if e := m.entities[twin]; n.Blank() && twin.Blank() && e.base == nil && e.side[1] == nil {
-			m.entities[n].side[1] = nil
+		if e := m.entities.Get(twin); n.Blank() && twin.Blank() && e.base == nil && e.side[1] == nil {
+			m.entities.Get(n).side[1] = nil
 			join(e, n)
 		}
 	}

@@ -10,23 +10,21 @@ import (
 func (m *merger) findReordered() {
 	for s, side := range m.sides {
 		takenAway := func(old *xmlfile.Node) bool {
-			e := m.entities[old]
+			e := m.entities.Get(old)
 			return e.side[1-s] == nil || m.reparented(e, 1-s)
 		}
 		for n := range side.Tree.All() {
-			if n.First != n.Last {
-				for c := range side.Matching.Reordered(n, takenAway) {
-					m.entities[c].reordered[s] = true
-				}
+			for c := range side.Matching.Reordered(n, takenAway) {
+				m.entities.Get(c).reordered[s] = true
 			}
 		}
 	}
 }
 
-func (m *merger) parentIn(e *entity, s int) *entity { return m.entities[e.side[s].Parent] }
+func (m *merger) parentIn(e *entity, s int) *entity { return m.entities.Get(e.side[s].Parent) }
 
 func (m *merger) reparented(e *entity, s int) bool {
-	return e.base != nil && m.parentIn(e, s) != m.entities[e.base.Parent]
+	return e.base != nil && m.parentIn(e, s) != m.entities.Get(e.base.Parent)
 }
 
 // placed reports whether a side added or moved e.
@@ -77,8 +75,8 @@ func (m *merger) findUndoneSwaps() {
 			continue
 		}
 		for _, forward := range [...]bool{true, false} {
-			other := m.entities[neighbour(e.base, forward)]
-			swapped := other != nil && other == m.entities[neighbour(e.side[s], !forward)] && !m.placed(other, s)
+			other := m.entities.Get(neighbour(e.base, forward))
+			swapped := other != nil && other == m.entities.Get(neighbour(e.side[s], !forward)) && !m.placed(other, s)
 			if !swapped || !other.reordered[1-s] || !other.base.Is(tree.KindElement) {
 				continue
 			}
@@ -113,7 +111,7 @@ func (m *merger) landmarks(s int) map[*entity]*entity {
 	for parent := range m.sides[s].Tree.All() {
 		var last *entity
 		for c := range parent.Children() {
-			e := m.entities[c]
+			e := m.entities.Get(c)
 			after[e] = last
 			if e.side[1-s] != nil && !e.blank() && m.parentIn(e, 0) == m.parentIn(e, 1) && m.placed(e, 0) == m.placed(e, 1) {
 				last = e
@@ -214,14 +212,14 @@ func (m *merger) decideRemovals() {
 			continue
 		}
 		e.alive = kept[top(e)]
-		if next := m.entities[e.side[1-by].Next]; e.blank() && next != nil && kept[next] {
+		if next := m.entities.Get(e.side[1-by].Next); e.blank() && next != nil && kept[next] {
 			e.alive = true
 		}
 	}
 	// Indentation that one side gave to a node goes when the other removes the node.
 	for _, e := range m.all {
 		if s, ok := e.present(); ok && e.base == nil && e.blank() {
-			if next := e.side[s].Next; next != nil && !m.entities[next].alive && next.Next.Blank() {
+			if next := e.side[s].Next; next != nil && !m.entities.Get(next).alive && next.Next.Blank() {
 				e.alive = false
 			}
 		}

@@ -36,6 +36,10 @@ func (d *differ) node(old, n *xmlfile.Node, depth int) {
 		}
 		return
 	}
+	if depth < maxSelectorDepth && old.Name == n.Name && old.Prefix == n.Prefix && xmlfile.SameAttrs(old, n) {
+		d.children(old, n, depth)
+		return
+	}
 	if depth == maxSelectorDepth || !d.editable(old, n) {
 		if !xmlfile.Equal(old, n, func(a, b *xmlfile.Node) bool { return xmlfile.SameContent(a, b) && sameSpelling(a, b) }) {
 			d.emit("replace", d.sel(old), n)
@@ -97,6 +101,9 @@ func (d *differ) editable(old, n *xmlfile.Node) bool {
 // children edits the children of a node that stays, and reports whether it
 // added or removed any.
 func (d *differ) children(old, n *xmlfile.Node, depth int) (stirred bool) {
+	if old.First == nil && n.First == nil {
+		return false
+	}
 	reordered := d.matching.Reordered(n, nil)
 	for c := range reordered {
 		d.moved[d.matching.Old[c]] = true

@@ -15,9 +15,9 @@ const patchNamespace = "urn:ietf:rfc:7351"
 // An output is a patch being written, with the names and selectors that it uses.
 type output struct {
 	root      *xmlfile.Node
-	scope     xmlname.Scope // what root declares
-	rebound   bool          // some prefix has more than one meaning in the documents
-	ids       map[string][2][]*xmlfile.Node
+	scope     xmlname.Scope     // what root declares
+	rebound   bool              // some prefix has more than one meaning in the documents
+	xmlIDs    [2]map[string]int // how many elements of each document have an xml:id and no id
 	positions xmlfile.Positions
 	selectors map[*xmlfile.Node]string
 	serial    int
@@ -26,19 +26,18 @@ type output struct {
 func newOutput(old, updated *xmlfile.Node) *output {
 	o := &output{
 		root:      &xmlfile.Node{Kind: tree.KindElement, Name: xmlname.Join(patchNamespace, "patch"), Prefix: "p"},
-		ids:       map[string][2][]*xmlfile.Node{},
+		xmlIDs:    [2]map[string]int{{}, {}},
 		positions: xmlfile.Positions{},
 		selectors: map[*xmlfile.Node]string{old: ""},
 	}
 	declared := map[string]string{}
 	for side, top := range [...]*xmlfile.Node{old, updated} {
 		for n := range top.All() {
-			for _, a := range n.Attrs {
-				if prefix, _ := a.Declares(); a.Name == "id" {
-					carriers := o.ids[a.Value]
-					carriers[side] = append(carriers[side], n)
-					o.ids[a.Value] = carriers
-				} else if a.IsDeclaration() && prefix != "" {
+			for i := range n.Attrs {
+				a := &n.Attrs[i]
+				if a.Name == xmlfile.XMLID && n.Attr("id") == nil {
+					o.xmlIDs[side][a.Value]++
+				} else if prefix, ok := a.Declares(); ok && prefix != "" {
 					o.rebound = o.rebound || declared[prefix] != "" && declared[prefix] != a.Value
 					declared[prefix] = a.Value
 				}
@@ -103,10 +102,10 @@ func (d *differ) sel(n *xmlfile.Node) string {
 }
 
 func (d *differ) elementStep(n *xmlfile.Node) string {
-	name, position := "*", d.positions.Of(n).OfKind
+	name := "*"
 	uri, _ := xmlname.Split(n.Name)
 	if def, _ := d.scope.URI(""); uri != "" || def == "" {
-		name, position = d.name(n.Name, n.Prefix), d.positions.Of(n).OfName
+		name = d.name(n.Name, n.Prefix)
 	}
 	if n.Parent.Kind == tree.KindTop {
 		if mate := d.matching.New[n]; mate.Name != n.Name {
@@ -114,15 +113,25 @@ func (d *differ) elementStep(n *xmlfile.Node) string {
 		}
 		return name
 	}
-	// An id serves if no sibling has it at any time while the patch is applied.
-	id := attr(n, "id")
-	old, updated := d.ids[id][0], d.ids[id][1]
-	mate := d.matching.New[n]
-	if id != "" && len(id) <= 200 && !strings.Contains(id, "'") && len(old) == 1 &&
-		(mate == nil && len(updated) == 0 || len(updated) == 1 && updated[0] == mate && !d.moved[n]) {
+	if id := attr(n, "id"); id != "" && len(id) <= 200 && !strings.Contains(id, "'") && d.onlyWith(n, id) {
 		return name + "[@id='" + id + "']"
 	}
+	position := d.positions.Of(n).OfName
+	if name == "*" {
+		position = d.positions.Of(n).OfKind
+	}
 	return name + "[" + strconv.Itoa(position) + "]"
+}
+
+// onlyWith reports whether no other element has n's id at any time while the patch is applied.
+func (d *differ) onlyWith(n *xmlfile.Node, id string) bool {
+	old, updated := d.matching.CountID(id)
+	old, updated = old-d.xmlIDs[0][id], updated-d.xmlIDs[1][id]
+	mate := d.matching.New[n]
+	if mate == nil {
+		return old == 1 && updated == 0
+	}
+	return old == 1 && updated == 1 && attr(mate, "id") == id && !d.moved[n]
 }
 
 // emit appends an operation that holds copies of the content.
