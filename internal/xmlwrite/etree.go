@@ -10,10 +10,10 @@ func (b *builder) end(qname)        { b.at = b.at.Parent() }
 
 // attr is given each name once. CreateAttr would search for it among those
 // before, so they are hidden for the call.
-func (b *builder) attr(name qname, value string) {
+func (b *builder) attr(name qname, value []byte) {
 	before := b.at.Attr
 	b.at.Attr = before[len(before):]
-	created := *b.at.CreateAttr(name.String(), value)
+	created := *b.at.CreateAttr(name.String(), repairChars(string(value)))
 	b.at.Attr = before
 	b.at.Attr = append(b.at.Attr, created)
 }

@@ -27,7 +27,7 @@ type tagger struct {
 
 type attr struct {
 	*name
-	value string
+	value []byte // not yet repaired
 }
 
 type openTag struct {
@@ -85,10 +85,10 @@ func (t *tagger) start(n *name, attrs []attr, spelling []string, born []xmlname.
 	t.out.start(tag)
 	for i := t.outer; i < t.scope.Len(); i++ {
 		b := t.scope.At(i)
-		t.out.attr(b.Attr(), b.URI)
+		t.out.attr(b.Attr(), []byte(b.URI))
 	}
 	for i, a := range attrs {
-		t.out.attr(t.qnames[i], repairChars(a.value))
+		t.out.attr(t.qnames[i], a.value)
 	}
 	t.open = append(t.open, openTag{tag, t.outer})
 }
@@ -198,6 +198,10 @@ func (t *tagger) nameAttrs(attrs []attr) {
 	t.qnames = t.qnames[:0]
 	var taken map[string]bool
 	for _, a := range attrs {
+		if a.uri == "" && !a.repaired {
+			t.qnames = append(t.qnames, qname{Local: a.local})
+			continue
+		}
 		n, key := *a.name, a.expanded
 		if n.repaired {
 			if taken == nil {

@@ -2,6 +2,7 @@ package xmlwrite
 
 import (
 	"bufio"
+	"unicode/utf8"
 
 	"github.com/xtxp/xtxp/internal/xmlname"
 )
@@ -11,7 +12,7 @@ type qname = xmlname.QName
 // An output receives nodes that XML can hold, in document order.
 type output interface {
 	start(name qname)
-	attr(name qname, value string)
+	attr(name qname, value []byte) // it repairs the value, and does not keep it
 	end(name qname)
 	text(s string)
 	cdata(s string) // s holds neither "]]>" nor CR
@@ -36,11 +37,15 @@ func (s *stream) closeTag() {
 }
 
 func (s *stream) name(before string, q qname, after string) {
-	b := append(s.w.AvailableBuffer(), before...)
+	b := appendName(append(s.w.AvailableBuffer(), before...), q)
+	_, _ = s.w.Write(append(b, after...))
+}
+
+func appendName(b []byte, q qname) []byte {
 	if q.Prefix != "" {
 		b = append(append(b, q.Prefix...), ':')
 	}
-	_, _ = s.w.Write(append(append(b, q.Local...), after...))
+	return append(b, q.Local...)
 }
 
 func (s *stream) start(name qname) {
@@ -49,9 +54,15 @@ func (s *stream) start(name qname) {
 	s.inTag = true
 }
 
-func (s *stream) attr(name qname, value string) {
-	s.name(" ", name, `="`)
-	s.escape(value, valueEscapes)
+func (s *stream) attr(name qname, value []byte) {
+	b := appendName(append(s.w.AvailableBuffer(), ' '), name)
+	b = append(b, `="`...)
+	if isPlain(value) && len(value) < cap(b)-len(b) {
+		_, _ = s.w.Write(append(append(b, value...), '"'))
+		return
+	}
+	_, _ = s.w.Write(b)
+	s.escape(repairChars(string(value)), valueEscapes)
 	s.put(`"`)
 }
 
@@ -94,6 +105,28 @@ var (
 	textEscapes  = &escapes{'&': "&amp;", '<': "&lt;", '>': "&gt;", '\r': "&#13;"}
 	valueEscapes = &escapes{'&': "&amp;", '<': "&lt;", '"': "&quot;", '\t': "&#9;", '\n': "&#10;", '\r': "&#13;"}
 )
+
+// unusual is 1 for the bytes that may need a repair or an escape in a value.
+var unusual = func() (table [256]byte) {
+	for c := range table {
+		if c < ' ' || c >= utf8.RuneSelf || valueEscapes[c] != "" {
+			table[c] = 1
+		}
+	}
+	return table
+}()
+
+// isPlain reports whether a value is sure to be written as it is.
+func isPlain(value []byte) bool {
+	var found byte
+	for ; len(value) >= 4; value = value[4:] {
+		found |= unusual[value[0]] | unusual[value[1]] | unusual[value[2]] | unusual[value[3]]
+	}
+	for _, c := range value {
+		found |= unusual[c]
+	}
+	return found == 0
+}
 
 func (s *stream) escape(text string, table *escapes) {
 	from := 0

@@ -1,6 +1,7 @@
 package xmlwrite
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strconv"
@@ -49,19 +50,27 @@ func declarations(spelling []string) (list []xmlname.Binding) {
 	return list
 }
 
-// survey parses the names in use. The namespaces that no author declared go on
-// the root element, under the prefixes that canonical form gives them.
+// survey finds the namespaces in use that no author declared. They go on the
+// root element, under the prefixes that canonical form gives them.
 func (w *writer) survey() {
 	t, s := w.t, w.t.Store()
 	w.tags, w.keys = map[string]*name{}, make([]*name, s.NumKeys())
 	seen := map[string]bool{"": true, xmlname.XML: true}
+	undeclared := func(uri string) bool { return !seen[uri] && !w.authored(uri) }
 	use := func(uri string) {
-		if !seen[uri] && !w.authored(uri) {
+		if undeclared(uri) {
 			prefix, fixed := xmlname.FixedPrefix(uri)
 			if !fixed {
 				prefix = w.invent()
 			}
 			seen[uri], w.atRoot = true, append(w.atRoot, xmlname.Binding{Prefix: prefix, URI: uri})
+		}
+	}
+	// Attributes are read only while one of their names is still to be found.
+	sought := map[yrs.Key]bool{}
+	for key := range yrs.Key(s.NumKeys()) {
+		if bytes.HasPrefix(s.KeyName(key), []byte("{")) && undeclared(w.key(key).uri) {
+			sought[key] = true
 		}
 	}
 	var fresh []*name
@@ -72,10 +81,13 @@ func (w *writer) survey() {
 		if uri := w.tag(b).uri; uri != xmlname.SVG {
 			use(uri)
 		}
+		if len(sought) == 0 {
+			continue
+		}
 		fresh = fresh[:0]
 		for key := range t.Attrs(b) {
-			if w.keys[key] == nil {
-				w.keys[key] = parseName(string(s.KeyName(key)), true)
+			if w.keys[key] != nil && sought[key] {
+				delete(sought, key)
 				fresh = append(fresh, w.keys[key])
 			}
 		}
@@ -85,6 +97,13 @@ func (w *writer) survey() {
 		}
 	}
 	slices.SortFunc(w.atRoot, func(a, b xmlname.Binding) int { return cmp.Compare(a.Prefix, b.Prefix) })
+}
+
+func (w *writer) key(key yrs.Key) *name {
+	if w.keys[key] == nil {
+		w.keys[key] = parseName(string(w.t.Store().KeyName(key)), true)
+	}
+	return w.keys[key]
 }
 
 func (w *writer) tag(b yrs.Branch) *name {

@@ -42,9 +42,9 @@ func (w *writer) textNode(b yrs.Branch) {
 			w.out.text(repairChars(run.Text))
 			continue
 		case run.Class != "":
-			w.start(embedTag, []attr{{embedClass, run.Class}}, nil, ownPrefix)
+			w.start(embedTag, []attr{{embedClass, []byte(run.Class)}}, nil, ownPrefix)
 		default:
-			w.start(embedTag, []attr{{embedValue, run.Embed}}, nil, ownPrefix)
+			w.start(embedTag, []attr{{embedValue, []byte(run.Embed)}}, nil, ownPrefix)
 		}
 		w.end()
 	}
@@ -67,7 +67,7 @@ func (w *writer) setMarks(open []openMark, want yrs.Marks) []openMark {
 		if !xmlname.IsNCName(key) {
 			tag.local, tag.repaired = repairName(key), true
 		}
-		w.start(&tag, []attr{{markAttr, want[key]}}, nil, ownPrefix)
+		w.start(&tag, []attr{{markAttr, []byte(want[key])}}, nil, ownPrefix)
 		open = append(open, openMark{key, want[key]})
 	}
 	return open

@@ -39,7 +39,7 @@ type writer struct {
 	tagger
 	t         *xmltree.Tree
 	tags      map[string]*name
-	keys      []*name // by yrs.Key; nil if no visible element has the attribute
+	keys      []*name // by yrs.Key; nil until it is needed
 	spellings map[yrs.Branch][]string
 	scopes    map[yrs.Branch]*birthScope
 
@@ -182,7 +182,7 @@ func (w *writer) subtree(root yrs.Branch) {
 func (w *writer) element(b yrs.Branch) {
 	w.attrs = w.attrs[:0]
 	for key, value := range w.t.Attrs(b) {
-		w.attrs = append(w.attrs, attr{w.keys[key], string(value)})
+		w.attrs = append(w.attrs, attr{w.key(key), value})
 	}
 	w.start(w.tag(b), w.attrs, w.spellings[b], w.carried(b))
 }
