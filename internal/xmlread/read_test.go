@@ -338,7 +338,8 @@ func TestReadErrorIsPassedOn(t *testing.T) {
 }
 
 // FuzzRead checks that the pre-pass finds every fault, with its position, before
-// etree does, and that reading in pieces equals walking the whole as a built tree.
+// etree does, and that reading in pieces equals walking the whole as a built tree,
+// and scanning.
 func FuzzRead(f *testing.F) {
 	for _, tc := range wellFormed {
 		f.Add(tc.xml)
@@ -350,6 +351,7 @@ func FuzzRead(f *testing.F) {
 		if err := ReadFragment(xml, "u", discard{}); err != nil && !errors.As(err, new(*errcode.XMLError)) {
 			t.Fatalf("as a fragment, no position in: %v", err)
 		}
+		checkScan(t, xml)
 		first, second := trace{spelling: true}, trace{spelling: true}
 		if _, err := read(strings.NewReader(xml), &first, 1); err != nil {
 			if !errors.As(err, new(*errcode.XMLError)) || errcode.Of(err) == "" {
