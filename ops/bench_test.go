@@ -17,11 +17,18 @@ func repeat(n int, each func(i int) string) string {
 	return b.String()
 }
 
+func only(when bool, s string) string {
+	if when {
+		return s
+	}
+	return ""
+}
+
 func rect(i int, rest string) string {
 	return fmt.Sprintf("\n<rect x='%d' y='%d' width='5' %s/>", i%300, i/300, rest)
 }
 
-// workloads make version 0, 1 or 2 of a file of n elements (or words). The
+// workloads make version 0, 1 or 2 of a file of n elements (or words, or attributes). The
 // later ones are hard on the matcher.
 var workloads = []struct {
 	name string
@@ -47,6 +54,34 @@ var workloads = []struct {
 		return repeat(10, func(chain int) string {
 			return repeat(n/10-10, func(i int) string { return fmt.Sprintf("<g c='%d' f='%t'>", chain, v > 0 && i%3 == v) }) + strings.Repeat("</g>", n/10-10)
 		})
+	}},
+	{"attributes-removed", func(n, v int) string {
+		return "<a" + repeat(n, func(i int) string { return only(v == 0 || i%3 != v, fmt.Sprintf(" k%d='v'", i)) }) + " id='a'/>"
+	}},
+	{"attributes-edited", func(n, v int) string {
+		return "<a" + repeat(n+v*n/3, func(i int) string { return fmt.Sprintf(" k%d='%d'", i, v*(i%2)) }) + "/>"
+	}},
+	{"declarations-removed", func(n, v int) string {
+		return "<a" + repeat(n/2, func(i int) string { return only(v == 0 || i%3 != v, fmt.Sprintf(" xmlns:p%d='u%d'", i, i)) }) + ">" +
+			strings.Repeat("<b/>", n/2) + "</a>"
+	}},
+	{"one-id", func(n, v int) string {
+		return repeat(n+v*n/10, func(i int) string { return rect(i, fmt.Sprintf("id='r' f='%d'", v*(i%10/9))) })
+	}},
+	{"mixed-content", func(n, v int) string {
+		return repeat(n/2, func(i int) string { return fmt.Sprintf("w%d ", i) + only(v == 0 || i%3 == v, "<b/>") })
+	}},
+	{"markup-removed", func(n, v int) string {
+		return repeat(n/2, func(i int) string { return fmt.Sprintf("w%d ", i) + only(v != 1, "<b/>") })
+	}},
+	{"comments", func(n, v int) string {
+		return repeat(n, func(i int) string { return fmt.Sprintf("<!--%d-->", i+v*(i%7/6)) })
+	}},
+	{"cdata", func(n, v int) string {
+		return repeat(n, func(i int) string { return fmt.Sprintf("<![CDATA[%d]]>", i+v*(i%7/6)) })
+	}},
+	{"regrouped", func(n, v int) string {
+		return "<g>" + repeat(n, func(i int) string { return only(v > 0 && i%(9+v) == 0, "</g><g>") + rect(i, "") }) + "</g>"
 	}},
 	{"text", func(n, v int) string {
 		return repeat(n, func(i int) string { return fmt.Sprintf("w%d ", i%(n/2)+v*i%50/49) })

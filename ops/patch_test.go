@@ -217,3 +217,38 @@ func FuzzDiff(f *testing.F) {
 		}
 	})
 }
+
+// An element with this many attributes is edited through an index.
+func TestPatchEditsManyAttributes(t *testing.T) {
+	const n = 20_000
+	file := "<r><a xmlns:p='u' xmlns:q='v' p:x='1'" + repeat(n, func(i int) string { return fmt.Sprintf(" k%d='v'", i) }) + " id='a'/></r>"
+	operations := repeat(n, func(i int) string {
+		return only(i%4 != 0, fmt.Sprintf(`<remove sel="r/a[@id='a']/@k%d"/>`, i))
+	}) + `<add sel="id('a')" type="@k1">again</add><replace sel="r/a/@k4">w</replace><remove sel="r/a/namespace::q"/>` +
+		`<replace sel="r/a/namespace::p">w</replace><replace xmlns:w="w" sel="r/a/@w:x">2</replace>`
+	want := `<r><a xmlns:p="w" p:x="2" k0='v' k4="w"` +
+		repeat(n, func(i int) string { return only(i > 4 && i%4 == 0, fmt.Sprintf(" k%d='v'", i)) }) + ` id='a' k1="again"/></r>`
+	sameText(t, must(patch(file, "<diff>"+operations+"</diff>")), want)
+	if _, err := patch(file, "<diff>"+operations+`<remove sel="r/a/@k2"/></diff>`); !errors.Is(err, errcode.UnlocatedNode) {
+		t.Errorf("removing an attribute twice: %v", err)
+	}
+}
+
+func TestPatchKeepsTrackOfPrefixesInUse(t *testing.T) {
+	const file = `<r xmlns:z="z" xmlns:p="u"><a/></r>`
+	for _, tc := range []struct {
+		operations string
+		inUse      bool
+	}{
+		{`<add sel="r"><p:b/></add>`, true},
+		{`<add sel="r/a" type="@p:x">1</add>`, true},
+		{`<add sel="r"><p:b/><p:c/></add><remove sel="r/p:b"/>`, true},
+		{`<add sel="r"><b p:x="1"/></add><remove sel="r/b"/>`, false},
+		{`<add sel="r/a" type="@p:x">1</add><remove sel="r/a/@p:x"/>`, false},
+	} {
+		_, err := patch(file, `<diff xmlns:p="u"><remove sel="r/namespace::z"/>`+tc.operations+`<remove sel="r/namespace::p"/></diff>`)
+		if tc.inUse && !errors.Is(err, errcode.InvalidNamespacePrefix) || !tc.inUse && err != nil {
+			t.Errorf("%s: %v", tc.operations, err)
+		}
+	}
+}

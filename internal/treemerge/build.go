@@ -2,7 +2,6 @@ package treemerge
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/xtxp/xtxp/internal/xmlfile"
 	"github.com/xtxp/xtxp/tree"
@@ -149,8 +148,8 @@ func (m *merger) attributes(e *entity) (out []xmlfile.Attr) {
 	merge := func(first, second *xmlfile.Attr) {
 		a := cmp.Or(first, second)
 		switch base := inBase(a.Name); {
-		case base != nil && second == nil && gainedUses(a, e.base, e.side[0]),
-			base != nil && first == nil && gainedUses(a, e.base, e.side[1]):
+		case base != nil && second == nil && m.gainedUses(a, e, 0),
+			base != nil && first == nil && m.gainedUses(a, e, 1):
 		case same(second, base), same(second, first):
 			a = first
 		case same(first, base):
@@ -178,25 +177,4 @@ func (m *merger) attributes(e *entity) (out []xmlfile.Attr) {
 		}
 	}
 	return out
-}
-
-// gainedUses reports whether a declares a prefix that a side has put into more
-// values, as in type="xs:string". The other side's removal of it then gives way.
-func gainedUses(a *xmlfile.Attr, base, side *xmlfile.Node) bool {
-	prefix, _ := a.Declares()
-	if !a.IsDeclaration() || prefix == "" {
-		return false
-	}
-	uses := func(root *xmlfile.Node) (count int) {
-		for n := range root.All() {
-			count += strings.Count(n.Text, prefix+":")
-			for _, attr := range n.Attrs {
-				if !attr.IsDeclaration() {
-					count += strings.Count(attr.Value, prefix+":")
-				}
-			}
-		}
-		return count
-	}
-	return uses(side) > uses(base)
 }

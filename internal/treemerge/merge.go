@@ -48,6 +48,7 @@ type merger struct {
 	all       []*entity // parents before children, in one input or another
 	found     []finding
 	positions xmlfile.Positions
+	mentions  []*mentions  // of the base and each side; nil until needed
 	slab      xmlfile.Slab // for the result
 }
 

@@ -37,7 +37,7 @@ func Parse(raw string) (*xmlfile.Node, error) {
 func Apply(top, patch *xmlfile.Node) error {
 	root := patch.Child(tree.KindElement)
 	namespace, _ := xmlname.Split(root.Name)
-	a := applier{target: target{top: top, lists: map[*xmlfile.Node]*list{}, blocks: map[*xmlfile.Node]*block{}, budget: baseBudget}}
+	a := applier{target: newTarget(top)}
 	root.Bind(&a.scope)
 	count := 0
 	for op := range root.Children() {
@@ -53,6 +53,7 @@ func Apply(top, patch *xmlfile.Node) error {
 			return fmt.Errorf("operation %d (%s sel=%.200q): %w", count, xmlfile.Qualified(op.Name, ""), attr(op, "sel"), err)
 		}
 	}
+	a.closeGaps()
 	return applyProlog(top, root)
 }
 
@@ -171,7 +172,7 @@ func (a *applier) addTyped(op *xmlfile.Node, kind string, n *xmlfile.Node) error
 	if a.attr(n, name) != nil {
 		return errcode.InvalidAttributeValue.Errorf("the element already has %s", kind)
 	}
-	n.Attrs = append(n.Attrs, xmlfile.Attr{Name: name, Prefix: prefix, Value: value})
+	a.addAttr(n, xmlfile.Attr{Name: name, Prefix: prefix, Value: value})
 	a.attrChanged(n, name)
 	return nil
 }
@@ -274,9 +275,4 @@ func (a *applier) removeSelected(op *xmlfile.Node, sel selector, n *xmlfile.Node
 		a.remove(d)
 	}
 	return nil
-}
-
-func (t *target) removeAttr(n *xmlfile.Node, name string) {
-	n.Attrs = slices.DeleteFunc(n.Attrs, func(a xmlfile.Attr) bool { return a.Name == name })
-	t.attrChanged(n, name)
 }

@@ -43,8 +43,8 @@ type query struct {
 	position int // 0 for all
 }
 
-// of returns n's value under the facet, and whether it passes.
-func (f facet) of(n *xmlfile.Node) (string, bool) {
+// valueUnder returns n's value under a facet, and whether it passes.
+func (t *target) valueUnder(f facet, n *xmlfile.Node) (string, bool) {
 	if f.kind == tree.KindText {
 		return "", f.attr == "" && n.Textual() && !n.Prev.Textual()
 	}
@@ -54,7 +54,7 @@ func (f facet) of(n *xmlfile.Node) (string, bool) {
 	if f.attr == "" {
 		return "", true
 	}
-	if a := n.Attr(f.attr); a != nil {
+	if a := t.attr(n, f.attr); a != nil {
 		return a.Value, true
 	}
 	return "", false
@@ -106,7 +106,7 @@ func (t *target) answer(b *block, q query) (found []*xmlfile.Node) {
 		s.byValue = make(map[string][]*xmlfile.Node, len(b.nodes))
 	}
 	for _, n := range b.nodes {
-		value, ok := q.of(n)
+		value, ok := t.valueUnder(q.facet, n)
 		if ok && value == q.value {
 			found = append(found, n)
 		}
@@ -154,7 +154,7 @@ func (t *target) changed(n *xmlfile.Node) {
 
 // attrChanged drops the answers that depend on one of n's attributes.
 func (t *target) attrChanged(n *xmlfile.Node, name string) {
-	if isID(name) {
+	if slices.Contains(idNames, name) {
 		t.noteID(n)
 	}
 	if b := t.blocks[n]; b != nil {

@@ -14,9 +14,18 @@ type target struct {
 	top    *xmlfile.Node
 	lists  map[*xmlfile.Node]*list // by parent, for those with many children
 	blocks map[*xmlfile.Node]*block
-	ids    map[string][]*xmlfile.Node // nil until needed; may list nodes that lost the id
+	attrs  map[*xmlfile.Node]map[string]int // by element, for those with many attributes
+	ids    map[string][]*xmlfile.Node       // nil until needed; may list nodes that lost the id
 	gone   map[*xmlfile.Node]bool
-	budget int // how many more nodes the selectors may look at
+	uses   map[string]int // how many names have each prefix; nil until needed
+	budget int            // how many more nodes the selectors may look at
+}
+
+func newTarget(top *xmlfile.Node) target {
+	return target{
+		top: top, budget: baseBudget,
+		lists: map[*xmlfile.Node]*list{}, blocks: map[*xmlfile.Node]*block{}, attrs: map[*xmlfile.Node]map[string]int{},
+	}
 }
 
 // locate returns the one node that a selector finds: for an attribute or a
@@ -51,11 +60,6 @@ func (t *target) locate(sel selector) (*xmlfile.Node, error) {
 
 func errTooSlow() error {
 	return errcode.LimitExceeded.Errorf("the patch's selectors search too much of the document; select by position or attribute")
-}
-
-func (t *target) attr(n *xmlfile.Node, name string) *xmlfile.Attr {
-	t.budget -= len(n.Attrs) / 8
-	return n.Attr(name)
 }
 
 func (t *target) step(parent *xmlfile.Node, st step) []*xmlfile.Node {
@@ -134,7 +138,7 @@ func (t *target) byID(id string) (found []*xmlfile.Node) {
 	}
 	seen := map[*xmlfile.Node]bool{}
 	for _, n := range t.ids[id] {
-		if !t.gone[n] && !seen[n] && slices.ContainsFunc(n.Attrs, func(a xmlfile.Attr) bool { return isID(a.Name) && a.Value == id }) {
+		if !t.gone[n] && !seen[n] && t.hasID(n, id) {
 			found, seen[n] = append(found, n), true
 		}
 	}
@@ -143,11 +147,18 @@ func (t *target) byID(id string) (found []*xmlfile.Node) {
 	return found
 }
 
-func isID(name string) bool { return name == "id" || name == xmlfile.XMLID }
+var idNames = []string{"id", xmlfile.XMLID}
+
+func (t *target) hasID(n *xmlfile.Node, id string) bool {
+	return slices.ContainsFunc(idNames, func(name string) bool {
+		a := t.attr(n, name)
+		return a != nil && a.Value == id
+	})
+}
 
 func (t *target) noteID(n *xmlfile.Node) {
-	for _, a := range n.Attrs {
-		if t.ids != nil && isID(a.Name) {
+	for _, name := range idNames {
+		if a := t.attr(n, name); a != nil && t.ids != nil {
 			t.ids[a.Value] = append(t.ids[a.Value], n)
 		}
 	}
@@ -156,6 +167,7 @@ func (t *target) noteID(n *xmlfile.Node) {
 // insert puts n after prev, or first if prev is nil.
 func (t *target) insert(parent, prev, n *xmlfile.Node) {
 	parent.InsertAfter(prev, n)
+	t.countUses(n, 1)
 	if l := t.lists[parent]; l != nil {
 		t.enlist(l, n)
 	}
@@ -174,6 +186,7 @@ func (t *target) remove(n *xmlfile.Node) {
 		t.changed(n.Next)
 	}
 	n.Remove()
+	t.countUses(n, -1)
 	if t.ids != nil {
 		for c := range n.All() {
 			t.gone[c] = true

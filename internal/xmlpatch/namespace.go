@@ -21,7 +21,7 @@ func (t *target) addNamespace(n *xmlfile.Node, prefix, uri string) error {
 	if t.attr(n, decl.Name) != nil {
 		return errcode.InvalidNamespacePrefix.Errorf("the element already declares the prefix %q", prefix)
 	}
-	n.Attrs = append(n.Attrs, decl)
+	t.addAttr(n, decl)
 	return checkBinding(prefix, uri)
 }
 
@@ -44,6 +44,34 @@ func (t *target) inherited(n *xmlfile.Node, prefix string) string {
 		}
 	}
 	return ""
+}
+
+// inUse reports whether any name in the document has a prefix.
+func (t *target) inUse(prefix string) bool {
+	if t.uses == nil {
+		t.uses = map[string]int{}
+		t.countUses(t.top, 1)
+	}
+	return t.uses[prefix] > 0
+}
+
+// countUses counts the prefixes of a subtree that has come or, if by is -1, gone.
+func (t *target) countUses(top *xmlfile.Node, by int) {
+	if t.uses == nil {
+		return
+	}
+	for n := range top.All() {
+		t.countUse(n.Prefix, by)
+		for i := range n.Attrs {
+			t.countUse(n.Attrs[i].Prefix, by)
+		}
+	}
+}
+
+func (t *target) countUse(prefix string, by int) {
+	if t.uses != nil && prefix != "" {
+		t.uses[prefix] += by
+	}
 }
 
 // users yields the names that rest on n's declaration of a prefix, each with its element.
@@ -94,22 +122,21 @@ func (t *target) replaceNamespace(n *xmlfile.Node, prefix, uri string) error {
 		if name == &e.Name && xmlname.Reserved(uri, local) || name != &e.Name && t.attr(e, renamed) != nil {
 			return errcode.InvalidNamespaceURI.Errorf("the name %s would be reserved or repeated", renamed)
 		}
-		*name = renamed
-		t.changed(e)
+		t.rename(e, name, renamed)
 	}
 	decl.SetValue(uri)
 	return nil
 }
 
 func (t *target) removeNamespace(n *xmlfile.Node, prefix string) error {
-	if n.HasID && n.Attr("xmlns:"+prefix) == nil {
+	if n.HasID && t.attr(n, "xmlns:"+prefix) == nil {
 		return nil // a replica's declarations are not part of its tree
 	}
 	decl, err := t.declaration(n, prefix)
 	if err != nil {
 		return err
 	}
-	if t.inherited(n, prefix) != decl.Value {
+	if t.inUse(prefix) && t.inherited(n, prefix) != decl.Value {
 		for range t.users(n, prefix, decl.Value) {
 			return errcode.InvalidNamespacePrefix.Errorf("the prefix %q is still in use", prefix)
 		}
