@@ -70,7 +70,7 @@ func (o *occurrences[V]) inBoth() bool { return o != nil && o.count[0] > 0 && o.
 // A sieve tallies a few wanted hashes among many. One bit for each turns most
 // of the others away before they reach the tally.
 type sieve struct {
-	tally[uint64, *item]
+	*tally[uint64, *item]
 	bits []uint64
 }
 
@@ -79,7 +79,7 @@ func newSieve(wanted []uint64) *sieve {
 	for words < len(wanted)/2 {
 		words *= 2
 	}
-	s := &sieve{bits: make([]uint64, words)}
+	s := &sieve{newTally[uint64, *item](len(wanted)/2, len(wanted)), make([]uint64, words)}
 	for _, h := range wanted {
 		word, bit := s.place(h)
 		*word |= bit

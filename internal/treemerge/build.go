@@ -96,7 +96,7 @@ func interleave(first, second []*entity, yield func(*entity)) {
 func (m *merger) content(e *entity) *xmlfile.Node {
 	s, _ := e.present()
 	if e.side[1-s] == nil {
-		out := m.slab.Shell(e.side[s])
+		out := m.slab.SharingShell(e.side[s])
 		out.HasID = out.HasID && s == 0
 		return out
 	}
@@ -104,7 +104,7 @@ func (m *merger) content(e *entity) *xmlfile.Node {
 	if e.base != nil && xmlfile.SameSource(e.base, e.side[0]) {
 		s = 1
 	}
-	out := m.slab.Shell(e.side[s])
+	out := m.slab.SharingShell(e.side[s])
 	out.ID, out.HasID = e.side[0].ID, e.side[0].HasID
 	if e.base != nil && xmlfile.SameSource(e.base, e.side[1-s]) {
 		return out

@@ -17,6 +17,7 @@ type Side struct {
 }
 
 // A Result is a merged tree. Its nodes have the IDs that they had in the first side.
+// They share attributes with the sides' nodes, so neither's may be edited in place.
 type Result struct {
 	Tree      *xmlfile.Node
 	Conflicts []Conflict
@@ -76,6 +77,7 @@ func (m *merger) add(e *entity) {
 
 // identify makes the entities. What both sides added alike is one entity.
 func (m *merger) identify() {
+	m.all = make([]*entity, 0, len(m.sides[0].Matching.New))
 	for n := range m.base.All() {
 		m.add(&entity{base: n, side: [2]*xmlfile.Node{m.sides[0].Matching.New[n], m.sides[1].Matching.New[n]}})
 	}

@@ -1,6 +1,9 @@
 package xmlfile
 
-import "sync/atomic"
+import (
+	"slices"
+	"sync/atomic"
+)
 
 // A Slab allocates the nodes of one tree side by side, which spares the
 // allocator and the collector, and numbers them for a [Table]. A node keeps its
@@ -35,8 +38,17 @@ func (s *Slab) New(attrs []Attr) *Node {
 }
 
 // Shell returns a copy of n with neither parent nor children.
-func (s *Slab) Shell(n *Node) *Node {
-	c := s.New(n.Attrs)
+func (s *Slab) Shell(n *Node) *Node { return shell(s.New(n.Attrs), n) }
+
+// SharingShell is [Slab.Shell] with n's attributes, not a copy of them.
+func (s *Slab) SharingShell(n *Node) *Node {
+	c := s.New(nil)
+	c.Attrs = slices.Clip(n.Attrs)
+	return shell(c, n)
+}
+
+// shell gives a new node c all of n but its links and attributes.
+func shell(c, n *Node) *Node {
 	attrs, serial := c.Attrs, c.serial
 	*c = *n
 	c.Attrs, c.serial = attrs, serial
