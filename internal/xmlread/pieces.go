@@ -15,8 +15,9 @@ import (
 // piece is made whole by reopening the elements that are open where it starts,
 // and closing those open where it ends, after cutMark.
 const (
-	pieceSize = 128 << 10
-	cutMark   = "<?xml?>" // which the pre-pass allows nowhere else
+	pieceSize   = 128 << 10
+	piecesAhead = 2         // how many are parsed while one is walked
+	cutMark     = "<?xml?>" // which the pre-pass allows nowhere else
 )
 
 // A cut is a place before a start tag in the pre-pass's output.
@@ -42,25 +43,53 @@ func (p *prepass) noteCut(c *cursor, start int) {
 	}
 }
 
-// nextPiece parses the output from the last cut to the next, or to its end.
+// A piece is what etree made of the output between two cuts.
+type piece struct {
+	doc *etree.Document
+	err error
+}
+
+// nextPiece returns the next piece, and has those after it parsed meanwhile.
 func (p *prepass) nextPiece() (*etree.Document, error) {
+	if p.from.at == 0 && len(p.cuts) == 0 {
+		return parsePiece(strings.NewReader(p.text), p.cdata)
+	}
+	for len(p.parsing) <= piecesAhead && p.from.at < len(p.text) {
+		text, cdata, parsed := p.cutPiece(), p.cdata, make(chan piece, 1)
+		p.parsing = append(p.parsing, parsed)
+		go func() {
+			d, err := parsePiece(text, cdata)
+			parsed <- piece{d, err}
+		}()
+	}
+	next := <-p.parsing[0]
+	p.parsing = p.parsing[1:]
+	return next.doc, next.err
+}
+
+// cutPiece returns the output from the last cut to the next, or to its end, made whole.
+func (p *prepass) cutPiece() io.Reader {
 	var before, after strings.Builder
 	for _, name := range p.from.open {
 		before.WriteString("<" + name + ">")
 	}
-	text := p.text[p.from.at:]
+	to := cut{at: len(p.text)}
 	if len(p.cuts) > 0 {
-		text = p.text[p.from.at:p.cuts[0].at]
-		p.from, p.cuts = p.cuts[0], p.cuts[1:]
+		to, p.cuts = p.cuts[0], p.cuts[1:]
 		after.WriteString(cutMark)
-		for _, name := range slices.Backward(p.from.open) {
+		for _, name := range slices.Backward(to.open) {
 			after.WriteString("</" + name + ">")
 		}
 	}
+	text := p.text[p.from.at:to.at]
+	p.from = to
+	return io.MultiReader(strings.NewReader(before.String()), strings.NewReader(text), strings.NewReader(after.String()))
+}
+
+func parsePiece(text io.Reader, cdata bool) (*etree.Document, error) {
 	d := etree.NewDocument()
-	d.ReadSettings = etree.ReadSettings{PreserveCData: p.cdata, PreserveDuplicateAttrs: true, MaxDepth: MaxDepth}
-	piece := io.MultiReader(strings.NewReader(before.String()), strings.NewReader(text), strings.NewReader(after.String()))
-	if _, err := d.ReadFrom(piece); err != nil {
+	d.ReadSettings = etree.ReadSettings{PreserveCData: cdata, PreserveDuplicateAttrs: true, MaxDepth: MaxDepth}
+	if _, err := d.ReadFrom(text); err != nil {
 		return nil, errcode.MalformedXML.Errorf("%w", err)
 	}
 	d.ReadSettings = etree.ReadSettings{}

@@ -26,11 +26,12 @@ type prepass struct {
 	// that needs no rewriting is therefore never copied.
 	out []byte
 
-	text      string // all of the output, once run has returned
-	pieceSize int    // 0 to make no cuts
-	lastTry   int    // where a cut was last considered
-	cuts      []cut  // those not yet reached
-	from      cut    // where the next piece starts
+	text      string       // all of the output, once run has returned
+	pieceSize int          // 0 to make no cuts
+	lastTry   int          // where a cut was last considered
+	cuts      []cut        // those not yet reached
+	from      cut          // where the next piece starts
+	parsing   []chan piece // those cut off and not yet walked
 
 	open      []string // names of the open elements
 	elements  int
