@@ -65,6 +65,12 @@ var workloads = []struct {
 		return "<a" + repeat(n/2, func(i int) string { return only(v == 0 || i%3 != v, fmt.Sprintf(" xmlns:p%d='u%d'", i, i)) }) + ">" +
 			strings.Repeat("<b/>", n/2) + "</a>"
 	}},
+	{"distinct-names", func(n, v int) string {
+		return repeat(n, func(i int) string { return fmt.Sprintf("<k%d>%d</k%d>", i, v*(i%3), i) })
+	}},
+	{"many-names", func(n, v int) string {
+		return repeat(n, func(i int) string { return fmt.Sprintf("<k%d x='%d' y='%d' f='%t'/>", i%100, i, i, v > 0 && i%3 == v) })
+	}},
 	{"one-id", func(n, v int) string {
 		return repeat(n+v*n/10, func(i int) string { return rect(i, fmt.Sprintf("id='r' f='%d'", v*(i%10/9))) })
 	}},

@@ -3,6 +3,7 @@ package ops_test
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -164,6 +165,62 @@ func TestPatchOfManySiblings(t *testing.T) {
 		}
 		sameText(t, must(patch(file, patchOf(operations))), "<a>"+xml()+"</a>")
 	})
+}
+
+// The model is a list of names and keys. Some names and keys are rare, and some are common.
+func TestPatchOfManySiblingsWithManyNames(t *testing.T) {
+	type sibling struct{ name, key int }
+	xml := func(list []sibling) string {
+		return repeat(len(list), func(i int) string { return fmt.Sprintf(`<b%d k="%d"/>`, list[i].name, list[i].key) })
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	number := func() int { return random.IntN([]int{3, 30, 3000}[random.IntN(3)]) }
+	some := func(n int) (list []sibling) {
+		for range n {
+			list = append(list, sibling{number(), number()})
+		}
+		return list
+	}
+	list := some(2500)
+	file := "<a>" + xml(list) + "</a>"
+	var operations strings.Builder
+	for range 3000 {
+		i := random.IntN(len(list))
+		name, predicate := "*", ""
+		if random.IntN(2) == 0 {
+			name = fmt.Sprint("b", list[i].name)
+		}
+		if random.IntN(2) == 0 {
+			predicate = fmt.Sprintf("[@k='%d']", list[i].key)
+		}
+		position := 0
+		for _, s := range list[:i+1] {
+			if (name == "*" || s.name == list[i].name) && (predicate == "" || s.key == list[i].key) {
+				position++
+			}
+		}
+		sel := fmt.Sprintf("a/%s%s[%d]", name, predicate, position)
+		switch random.IntN(3) {
+		case 0:
+			list = slices.Delete(list, i, i+1)
+			fmt.Fprintf(&operations, `<remove sel="%s"/>`, sel)
+		case 1:
+			added := some(1 + random.IntN(8))
+			list = slices.Insert(list, i, added...)
+			fmt.Fprintf(&operations, `<add pos="before" sel="%s">%s</add>`, sel, xml(added))
+		default:
+			list[i].key = number()
+			fmt.Fprintf(&operations, `<replace sel="%s/@k">%d</replace>`, sel, list[i].key)
+		}
+	}
+	sameText(t, must(patch(file, patchOf(operations.String()))), "<a>"+xml(list)+"</a>")
+}
+
+func TestPatchOfSiblingsWithDistinctNamesStaysInItsBudget(t *testing.T) {
+	const n = 50_000
+	file := repeat(n, func(i int) string { return fmt.Sprintf("<k%d/>", i) })
+	operations := repeat(n, func(i int) string { return fmt.Sprintf(`<remove sel="a/k%d[1]"/>`, n-1-i) })
+	sameText(t, must(patch("<a>"+file+"</a>", patchOf(operations))), "<a></a>")
 }
 
 var diffCases = [][2]string{

@@ -64,6 +64,7 @@ func (t *target) rename(n *xmlfile.Node, name *string, to string) {
 		delete(index, *name)
 	}
 	*name = to
+	t.noteValues(n)
 	t.changed(n)
 }
 

@@ -16,9 +16,20 @@ const (
 	maxFacets   = 8 // bounds what it keeps
 )
 
-type list struct{ blocks []*block }
+// nameAttr stands in a facet for a node's name, so that one sorting serves all
+// names. No selector can name this attribute.
+const nameAttr = "<name>"
+
+type list struct {
+	parent *xmlfile.Node
+	blocks []*block
+	counts counts
+	values map[string]*values // by attribute
+}
 
 type block struct {
+	list   *list // nil if it is a parent's few children, listed for one step
+	index  int   // in list.blocks
 	nodes  []*xmlfile.Node
 	scans  int
 	sorted []sorting
@@ -54,7 +65,15 @@ func (t *target) valueUnder(f facet, n *xmlfile.Node) (string, bool) {
 	if f.attr == "" {
 		return "", true
 	}
-	if a := t.attr(n, f.attr); a != nil {
+	return t.value(n, f.attr)
+}
+
+// value returns the value of an attribute, which may be nameAttr.
+func (t *target) value(n *xmlfile.Node, attr string) (string, bool) {
+	if attr == nameAttr {
+		return n.Name, true
+	}
+	if a := t.attr(n, attr); a != nil {
 		return a.Value, true
 	}
 	return "", false
@@ -62,15 +81,16 @@ func (t *target) valueUnder(f facet, n *xmlfile.Node) (string, bool) {
 
 // children answers a query. The caller owns the result.
 func (t *target) children(parent *xmlfile.Node, q query) (found []*xmlfile.Node) {
-	l := t.lists[parent]
-	if l == nil {
-		nodes := slices.Collect(parent.Children())
-		l = &list{[]*block{{nodes: nodes}}}
-		if len(nodes) > blockSize/8 {
-			t.lists[parent], l.blocks = l, nil
-			for chunk := range slices.Chunk(nodes, blockSize) {
-				l.blocks = append(l.blocks, t.newBlock(chunk))
-			}
+	if q.attr == "" && q.name != "" && q.kind != tree.KindText {
+		q.attr, q.value, q.name = nameAttr, q.name, ""
+	}
+	l := t.listOf(parent)
+	if len(l.blocks) > 1 {
+		if found, ok := t.byRareValue(l, q); ok {
+			return found
+		}
+		if q.position > 0 && (q.attr == "" || q.attr == nameAttr) {
+			return t.byPosition(l, q)
 		}
 	}
 	skip := q.position - 1
@@ -88,6 +108,22 @@ func (t *target) children(parent *xmlfile.Node, q query) (found []*xmlfile.Node)
 	return found
 }
 
+func (t *target) listOf(parent *xmlfile.Node) *list {
+	if l := t.lists[parent]; l != nil {
+		return l
+	}
+	nodes := slices.Collect(parent.Children())
+	if len(nodes) <= blockSize/8 {
+		return &list{blocks: []*block{{nodes: nodes}}}
+	}
+	l := &list{parent: parent, values: map[string]*values{}}
+	for chunk := range slices.Chunk(nodes, blockSize) {
+		t.addBlock(l, len(l.blocks), chunk)
+	}
+	t.lists[parent] = l
+	return l
+}
+
 func (t *target) answer(b *block, q query) (found []*xmlfile.Node) {
 	t.budget--
 	for i := range b.sorted {
@@ -103,7 +139,7 @@ func (t *target) answer(b *block, q query) (found []*xmlfile.Node) {
 	keep := b.scans >= scansToKeep && len(b.sorted) < maxFacets
 	s := sorting{facet: q.facet}
 	if keep && q.attr != "" {
-		s.byValue = make(map[string][]*xmlfile.Node, len(b.nodes))
+		s.byValue = map[string][]*xmlfile.Node{}
 	}
 	for _, n := range b.nodes {
 		value, ok := t.valueUnder(q.facet, n)
@@ -121,12 +157,15 @@ func (t *target) answer(b *block, q query) (found []*xmlfile.Node) {
 	return found
 }
 
-func (t *target) newBlock(nodes []*xmlfile.Node) *block {
-	b := &block{nodes: slices.Clone(nodes)}
+func (t *target) addBlock(l *list, index int, nodes []*xmlfile.Node) {
+	b := &block{list: l, nodes: slices.Clone(nodes)}
 	for _, n := range nodes {
 		t.blocks[n] = b
 	}
-	return b
+	l.blocks = slices.Insert(l.blocks, index, b)
+	for ; index < len(l.blocks); index++ {
+		l.blocks[index].index = index
+	}
 }
 
 // enlist adds a node that is already among its siblings.
@@ -137,10 +176,11 @@ func (t *target) enlist(l *list, n *xmlfile.Node) {
 		at = slices.Index(b.nodes, n.Prev) + 1
 	}
 	b.nodes, t.blocks[n] = slices.Insert(b.nodes, at, n), b
+	t.noteValues(n)
 	t.changed(n)
 	t.changed(n.Next) // which may now start a run of text, or no longer
 	if len(b.nodes) == 2*blockSize {
-		l.blocks = slices.Insert(l.blocks, slices.Index(l.blocks, b)+1, t.newBlock(b.nodes[blockSize:]))
+		t.addBlock(l, b.index+1, b.nodes[blockSize:])
 		b.nodes = b.nodes[:blockSize]
 	}
 }
@@ -149,6 +189,7 @@ func (t *target) enlist(l *list, n *xmlfile.Node) {
 func (t *target) changed(n *xmlfile.Node) {
 	if b := t.blocks[n]; b != nil {
 		b.scans, b.sorted = 0, nil
+		b.list.counts.dropAfter(b.index)
 	}
 }
 
@@ -158,6 +199,7 @@ func (t *target) attrChanged(n *xmlfile.Node, name string) {
 		t.noteID(n)
 	}
 	if b := t.blocks[n]; b != nil {
+		t.noteValue(b.list, n, name)
 		before := len(b.sorted)
 		if b.sorted = slices.DeleteFunc(b.sorted, func(s sorting) bool { return s.attr == name }); len(b.sorted) < before {
 			b.scans = 0
