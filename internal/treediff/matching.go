@@ -151,16 +151,18 @@ func (m *Matching) Reordered(parent *xmlfile.Node, favour func(old *xmlfile.Node
 	if cursor != nil || len(kept) == 0 {
 		return nil
 	}
-	index := make(map[*xmlfile.Node]int, len(kept))
+	var index xmlfile.Table[int32]
+	count := 0
 	for o := range oldParent.Children() {
-		index[o] = len(index)
+		index.Set(o, int32(count))
+		count++
 	}
 	positions := make([]int, len(kept))
 	for i, c := range kept {
-		positions[i] = index[m.Old[c]]
+		positions[i] = int(index.Get(m.Old[c]))
 	}
 	moved := map[*xmlfile.Node]bool{}
-	for i, stays := range increasing(positions, len(index), func(i int) int64 {
+	for i, stays := range increasing(positions, count, func(i int) int64 {
 		w := weight(kept[i])
 		if favour != nil && !kept[i].Blank() && favour(m.Old[kept[i]]) {
 			w += 1 << 10

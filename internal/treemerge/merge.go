@@ -55,7 +55,7 @@ type merger struct {
 
 // Merge merges first and second. It changes none of its inputs.
 func Merge(base *xmlfile.Node, first, second Side) *Result {
-	m := merger{base: base, sides: [2]Side{first, second}, positions: xmlfile.Positions{}}
+	m := merger{base: base, sides: [2]Side{first, second}}
 	m.identify()
 	m.findReordered()
 	m.place()

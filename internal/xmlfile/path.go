@@ -20,11 +20,11 @@ type Position struct {
 }
 
 // Positions remembers the positions in trees that no longer change.
-type Positions map[*Node]Position
+type Positions struct{ known Table[Position] }
 
 // Of returns n's position. The first call for a parent counts all its children.
-func (p Positions) Of(n *Node) Position {
-	if _, ok := p[n]; !ok {
+func (p *Positions) Of(n *Node) Position {
+	if p.known.Get(n) == (Position{}) {
 		var kinds [256]int
 		type key struct {
 			kind tree.Kind
@@ -40,14 +40,14 @@ func (p Positions) Of(n *Node) Position {
 				kinds[k.kind]++
 				names[k]++
 			}
-			p[c] = Position{names[k], kinds[k.kind]}
+			p.known.Set(c, Position{names[k], kinds[k.kind]})
 		}
 	}
-	return p[n]
+	return p.known.Get(n)
 }
 
 // LeafStep returns the XPath step to a node that is not an element.
-func (p Positions) LeafStep(n *Node) string {
+func (p *Positions) LeafStep(n *Node) string {
 	test := "text()"
 	switch n.Kind {
 	case tree.KindComment:
@@ -64,7 +64,7 @@ func (p Positions) LeafStep(n *Node) string {
 
 // Describe returns a short path by which a person can find n: from the nearest
 // element with an id, or else from the top.
-func (p Positions) Describe(n *Node) string {
+func (p *Positions) Describe(n *Node) string {
 	const maxSteps = 32
 	var steps []string
 	for ; n.Parent != nil && len(steps) < maxSteps; n = n.Parent {

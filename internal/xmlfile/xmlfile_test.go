@@ -1,6 +1,7 @@
 package xmlfile
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -49,4 +50,25 @@ func FuzzRead(f *testing.F) {
 			t.Fatalf("it was written as %q: %v", written, err)
 		}
 	})
+}
+
+func TestTableTellsNodesApart(t *testing.T) {
+	top, err := Read(strings.NewReader("<a>" + strings.Repeat("<b/>x", 2*pageSize) + "</a>"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	nodes := slices.Concat(slices.Collect(top.All()), slices.Collect(top.Clone().All()),
+		slices.Collect(top.First.Clone().All()), []*Node{top.Shell(), {}})
+	var table Table[int]
+	for i, n := range nodes {
+		if got := table.Get(n); got != 0 {
+			t.Fatalf("node %d has the value %d before it is set", i, got)
+		}
+		table.Set(n, i+1)
+	}
+	for i, n := range nodes {
+		if got := table.Get(n); got != i+1 {
+			t.Fatalf("node %d has the value %d", i, got)
+		}
+	}
 }

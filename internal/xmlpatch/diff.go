@@ -17,14 +17,14 @@ const maxSelectorDepth = 100
 // It edits siblings from last to first, so each selector can count positions
 // in the old document.
 func Diff(old, updated *xmlfile.Node) *xmlfile.Node {
-	d := differ{matching: treediff.Match(old, updated), moved: map[*xmlfile.Node]bool{}, output: newOutput(old, updated)}
+	d := differ{matching: treediff.Match(old, updated), output: newOutput(old, updated)}
 	stirred := d.children(old, updated, 0)
 	return d.finish(diffProlog(old, updated, stirred))
 }
 
 type differ struct {
 	matching *treediff.Matching
-	moved    map[*xmlfile.Node]bool // old nodes that are added again among their siblings
+	moved    xmlfile.Table[bool] // old nodes that are added again among their siblings
 	*output
 }
 
@@ -106,7 +106,7 @@ func (d *differ) children(old, n *xmlfile.Node, depth int) (stirred bool) {
 	}
 	reordered := d.matching.Reordered(n, nil)
 	for c := range reordered {
-		d.moved[d.matching.Old[c]] = true
+		d.moved.Set(d.matching.Old[c], true)
 	}
 	selectable := func(c *xmlfile.Node) bool { return c.Kind != tree.KindDecl && c.Kind != tree.KindDoctype }
 	var next *xmlfile.Node

@@ -19,16 +19,14 @@ type output struct {
 	rebound   bool              // some prefix has more than one meaning in the documents
 	xmlIDs    [2]map[string]int // how many elements of each document have an xml:id and no id
 	positions xmlfile.Positions
-	selectors map[*xmlfile.Node]string
+	selectors xmlfile.Table[string] // of elements
 	serial    int
 }
 
 func newOutput(old, updated *xmlfile.Node) *output {
 	o := &output{
-		root:      &xmlfile.Node{Kind: tree.KindElement, Name: xmlname.Join(patchNamespace, "patch"), Prefix: "p"},
-		xmlIDs:    [2]map[string]int{{}, {}},
-		positions: xmlfile.Positions{},
-		selectors: map[*xmlfile.Node]string{old: ""},
+		root:   &xmlfile.Node{Kind: tree.KindElement, Name: xmlname.Join(patchNamespace, "patch"), Prefix: "p"},
+		xmlIDs: [2]map[string]int{{}, {}},
 	}
 	declared := map[string]string{}
 	for side, top := range [...]*xmlfile.Node{old, updated} {
@@ -90,13 +88,15 @@ func (o *output) name(expanded, prefix string) string {
 
 // sel returns the selector of a node of the old document.
 func (d *differ) sel(n *xmlfile.Node) string {
-	if n.Kind != tree.KindElement && n.Kind != tree.KindTop {
+	if n.Kind == tree.KindTop {
+		return ""
+	} else if n.Kind != tree.KindElement {
 		return d.sel(n.Parent) + "/" + d.positions.LeafStep(n)
 	}
-	s, ok := d.selectors[n]
-	if !ok {
+	s := d.selectors.Get(n)
+	if s == "" {
 		s = d.sel(n.Parent) + "/" + d.elementStep(n)
-		d.selectors[n] = s
+		d.selectors.Set(n, s)
 	}
 	return s
 }
@@ -131,7 +131,7 @@ func (d *differ) onlyWith(n *xmlfile.Node, id string) bool {
 	if mate == nil {
 		return old == 1 && updated == 0
 	}
-	return old == 1 && updated == 1 && attr(mate, "id") == id && !d.moved[n]
+	return old == 1 && updated == 1 && attr(mate, "id") == id && !d.moved.Get(n)
 }
 
 // emit appends an operation that holds copies of the content.
