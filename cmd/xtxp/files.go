@@ -85,7 +85,11 @@ func filesCommand(cmd *cobra.Command, inputs int, body func(*cobra.Command, io.W
 				return err
 			}
 			defer f.Close()
-			in = append(in, namedReader{f, inputName(name)})
+			if name == "-" {
+				in = append(in, namedReader{f, inputName(name)})
+			} else {
+				in = append(in, f) // a file tells its name, and its size, which spares copies
+			}
 		}
 		var result bytes.Buffer
 		conflicts, err := body(cmd, &result, in)
