@@ -16,11 +16,11 @@ type comparison struct {
 	// before holds, for each older node that changed place, the item that showed it.
 	before  map[yrs.Branch]yrs.Ref
 	shifted []yrs.Branch
-	// onlyLeaves tells that none of them is a parent, so that every other node has the ancestors that it had.
-	onlyLeaves bool
+	parents []yrs.Branch // those of them that have had children
 	// The depth of a node in the tree before and after; -1 if it is not in it.
 	oldDepths, newDepths map[yrs.Branch]int
 	path                 []yrs.Branch
+	steps                int // taken up the tree so far
 	names                map[string]tree.Name
 	out                  []Change
 }
@@ -33,22 +33,22 @@ func (d *Doc) compare() *comparison {
 	if d.spare == nil {
 		d.spare = &comparison{Doc: d, before: map[yrs.Branch]yrs.Ref{}, names: map[string]tree.Name{}}
 	}
-	d.spare.onlyLeaves = true
 	return d.spare
 }
 
 // finish returns the changes, and leaves its space to the next comparison unless that has grown large.
 func (c *comparison) finish() []Change {
 	if max(len(c.shifted), cap(c.path), cap(c.out), len(c.names)) > spareSize {
-		c.spare = nil
-		return c.out
+		if c.spare = nil; len(c.out) >= cap(c.out)/2 {
+			return c.out
+		}
 	}
 	out := append([]Change(nil), c.out...)
 	for _, b := range c.shifted {
 		delete(c.before, b)
 	}
 	clear(c.out)
-	*c = comparison{Doc: c.Doc, before: c.before, shifted: c.shifted[:0], path: c.path, names: c.names, out: c.out[:0]}
+	*c = comparison{Doc: c.Doc, before: c.before, shifted: c.shifted[:0], parents: c.parents[:0], path: c.path, names: c.names, out: c.out[:0]}
 	return out
 }
 
@@ -72,7 +72,9 @@ func (d *Doc) changes() []Change {
 	c := d.compare()
 	for _, s := range d.log.Shifts {
 		if _, seen := c.before[s.Node]; !seen && s.Node < d.log.FirstNew {
-			c.onlyLeaves = c.onlyLeaves && !d.tree.IsParent(s.Node)
+			if d.tree.IsParent(s.Node) {
+				c.parents = append(c.parents, s.Node)
+			}
 			c.before[s.Node], c.shifted = s.From, append(c.shifted, s.Node)
 		}
 	}
@@ -93,75 +95,6 @@ func (d *Doc) everything() []Change {
 	c.reserve(0)
 	c.placements()
 	return c.finish()
-}
-
-func (c *comparison) shownBefore(b yrs.Branch) yrs.Ref {
-	if b >= c.log.FirstNew {
-		return 0
-	}
-	if r, ok := c.before[b]; ok {
-		return r
-	}
-	return c.tree.ShownAt(b)
-}
-
-// parentBefore and parentNow return the branch in which a node is shown, or zero.
-func (c *comparison) parentBefore(b yrs.Branch) yrs.Branch {
-	if r := c.shownBefore(b); r != c.tree.ShownAt(b) {
-		return c.store.Parent(r)
-	}
-	return c.parentNow(b)
-}
-
-func (c *comparison) parentNow(b yrs.Branch) yrs.Branch {
-	if c.tree.ShownAt(b) == 0 {
-		return 0
-	}
-	return c.tree.Parent(b)
-}
-
-const longPath = 256
-
-// depth follows parents up to the top. It remembers long paths, so that many nodes of one cost it once.
-func (c *comparison) depth(b yrs.Branch, parentOf func(yrs.Branch) yrs.Branch, known *map[yrs.Branch]int) int {
-	depth, path := 0, c.path[:0]
-	for b != c.tree.Top() {
-		var ok bool
-		if depth, ok = (*known)[b]; ok {
-			break
-		}
-		parent := parentOf(b)
-		if parent == 0 {
-			depth = -1
-			break
-		}
-		path, b = append(path, b), parent
-	}
-	if c.path = path; len(path) > longPath && *known == nil {
-		*known = map[yrs.Branch]int{}
-	}
-	for _, b := range slices.Backward(path) {
-		if depth >= 0 {
-			depth++
-		}
-		if len(path) > longPath {
-			(*known)[b] = depth
-		}
-	}
-	return depth
-}
-
-func (c *comparison) wasVisible(b yrs.Branch) bool {
-	if !c.onlyLeaves || b == c.tree.Top() {
-		return c.depth(b, c.parentBefore, &c.oldDepths) >= 0
-	}
-	parent := c.parentBefore(b)
-	return parent != 0 && c.tree.Visible(parent)
-}
-
-// stayed reports whether a node was in the document and still is.
-func (c *comparison) stayed(b yrs.Branch) bool {
-	return b < c.log.FirstNew && c.tree.Visible(b) && (len(c.before) == 0 || c.wasVisible(b))
 }
 
 // placements reports the nodes that have a new place, from the top down and
@@ -186,8 +119,10 @@ func (c *comparison) placements() {
 		add(b)
 	}
 	if len(nodes) > 1 {
-		for i := range nodes {
-			nodes[i].depth = c.depth(nodes[i].node, c.parentNow, &c.newDepths)
+		if slices.ContainsFunc(nodes, func(n placed) bool { return n.parent != nodes[0].parent }) {
+			for i := range nodes {
+				nodes[i].depth = c.depth(nodes[i].node, c.parentNow, &c.newDepths)
+			}
 		}
 		slices.SortFunc(nodes, func(a, b placed) int {
 			return cmp.Or(a.depth-b.depth, cmp.Compare(a.parent, b.parent), a.index-b.index)

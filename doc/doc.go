@@ -57,6 +57,7 @@ func Load(state []byte, opts ...Option) (*Doc, error) {
 	if err := d.Apply(state); err != nil {
 		return nil, err
 	}
+	d.decoded = yrs.Update{} // a replica that is only read needs no scratch space
 	if d.store.First(d.tree.Top()) == 0 && len(d.store.Roots()) > 0 && d.Pending().IsZero() {
 		return nil, d.tree.NoRoot()
 	}

@@ -279,3 +279,20 @@ func FuzzApply(f *testing.F) {
 		}
 	})
 }
+
+func TestUndoKeepsTheOrderOfConcurrentAttributes(t *testing.T) {
+	ds := replicasOf(t, "<r><e/></r>", doc.Plain, 2)
+	p := update(t, ds[0], func(tx *doc.Tx) error { return tx.SetAttr(child(tx, 0), "p", "") })
+	q := update(t, ds[1], func(tx *doc.Tx) error { return tx.SetAttr(child(tx, 0), "q", "") })
+	noError(t, cmp.Or(ds[0].Apply(q), ds[1].Apply(p)))
+	for _, d := range ds {
+		var before, after strings.Builder
+		noError(t, d.Export(&before))
+		undo := d.NewUndo()
+		update(t, d, func(tx *doc.Tx) error { return tx.Remove(child(tx, 0)) })
+		_, err := undo.Undo()
+		if noError(t, cmp.Or(err, d.Export(&after))); after.String() != before.String() {
+			t.Errorf("%s came back as %s", &before, &after)
+		}
+	}
+}

@@ -72,6 +72,9 @@ func (t *Tree) Inside(b, ancestor yrs.Branch) bool {
 	return b == ancestor || t.IsParent(ancestor) && t.climb(b, ancestor) == ancestor
 }
 
+// Buried reports whether a shown node can lie under one that is not, which only foreign updates bring about.
+func (t *Tree) Buried() bool { return t.buried }
+
 // Visible reports whether b is a node of the document.
 func (t *Tree) Visible(b yrs.Branch) bool {
 	if !t.buried {

@@ -109,7 +109,11 @@ func (c *copier) source(b yrs.Branch, r yrs.Ref) yrs.Ref {
 
 func (c *copier) entries(b yrs.Branch) (refs []yrs.Ref) {
 	s := c.src.store
-	for _, r := range s.Entries(b) {
+	order := c.src.entryOrder(b)
+	for i, r := range s.Entries(b) {
+		if order != nil {
+			r = s.Entries(b)[order[i]]
+		}
 		for c.revive != nil && r != 0 && !yrs.Covers(c.revive, s.ID(r)) {
 			r = s.Left(r)
 		}

@@ -1,6 +1,7 @@
 package xmltree
 
 import (
+	"fmt"
 	"iter"
 	"strings"
 
@@ -130,11 +131,17 @@ func (t *Tree) Root() yrs.Branch {
 	return b
 }
 
+// namedRoots is how many roots an error lists.
+const namedRoots = 20
+
 // NoRoot returns the error for a document that has no root element.
 func (t *Tree) NoRoot() error {
 	name, others := string(t.store.Name(t.top)), t.store.Roots()
 	if t.store.First(t.top) != 0 || len(others) == 0 {
 		return errcode.NoRoot.Errorf("the root fragment %q has no element", name)
+	}
+	if more := len(others) - namedRoots; more > 0 {
+		others = append(others[:namedRoots], fmt.Sprintf("and %d more", more))
 	}
 	return errcode.NoRoot.Errorf("the document has no root fragment %q; its roots are: %s", name, strings.Join(others, ", "))
 }

@@ -25,6 +25,7 @@ type Update struct {
 	content int // the total size of the structs' content
 	// How many structs are shared types, the size of their content, and how many start a map entry.
 	types, typeContent, keys int
+	keystrokes               int // how many are one character that follows the clock before it
 	// expanded tells that the update came from v2: buf is then no update, and its size says nothing of the structs.
 	expanded bool
 }
@@ -167,6 +168,8 @@ func (u *Update) accept(r *reader, client uint64, p *packed) uint32 {
 	}
 	if p.keySize > 0 {
 		u.keys++
+	} else if Kind(p.info&infoKind) == KindString && p.length == 1 && p.originClock == p.clock-1 {
+		u.keystrokes++
 	}
 	return p.end()
 }

@@ -29,7 +29,7 @@ func (s *Store) EntryKeys(b Branch) []Key {
 
 // Get returns the live item under a key, or zero.
 func (s *Store) Get(b Branch, name string) Ref {
-	if k, ok := s.keys.find([]byte(name)); ok {
+	if k, ok := findKey(&s.keys, name); ok {
 		return s.Entry(b, k)
 	}
 	return 0

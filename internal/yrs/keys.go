@@ -1,7 +1,6 @@
 package yrs
 
 import (
-	"bytes"
 	"hash/maphash"
 	"slices"
 )
@@ -19,7 +18,7 @@ type keyTable struct {
 
 var keySeed = maphash.MakeSeed()
 
-func (t *keyTable) recentSlot(name []byte) *Key {
+func recentKey[T string | []byte](t *keyTable, name T) *Key {
 	h := uint(len(name))
 	if h > 0 {
 		h = h*29 + uint(name[0])*7 + uint(name[h-1])*3 + uint(name[h/2])
@@ -28,21 +27,21 @@ func (t *keyTable) recentSlot(name []byte) *Key {
 }
 
 // hashedSlot returns where a name is, or else belongs.
-func (t *keyTable) hashedSlot(name []byte) *Key {
-	for i := maphash.Bytes(keySeed, name); ; i++ {
-		if slot := &t.hashed[i&uint64(len(t.hashed)-1)]; *slot == 0 || bytes.Equal(t.names[*slot-1], name) {
+func (t *keyTable) hashedSlot(name string) *Key {
+	for i := maphash.String(keySeed, name); ; i++ {
+		if slot := &t.hashed[i&uint64(len(t.hashed)-1)]; *slot == 0 || string(t.names[*slot-1]) == name {
 			return slot
 		}
 	}
 }
 
-func (t *keyTable) find(name []byte) (Key, bool) {
-	slot := t.recentSlot(name)
-	if k := *slot; k != 0 && bytes.Equal(t.names[k-1], name) {
+func findKey[T string | []byte](t *keyTable, name T) (Key, bool) {
+	slot := recentKey(t, name)
+	if k := *slot; k != 0 && string(t.names[k-1]) == string(name) {
 		return k - 1, true
 	}
 	if len(t.names) > 0 {
-		if k := *t.hashedSlot(name); k != 0 {
+		if k := *t.hashedSlot(string(name)); k != 0 {
 			*slot = k
 			return k - 1, true
 		}
@@ -51,20 +50,20 @@ func (t *keyTable) find(name []byte) (Key, bool) {
 }
 
 func (t *keyTable) intern(name []byte) Key {
-	if k, ok := t.find(name); ok {
+	if k, ok := findKey(t, name); ok {
 		return k
 	}
 	if 2*len(t.names) >= len(t.hashed) {
 		t.hashed = make([]Key, max(4*len(t.hashed), 64))
 		for k, known := range t.names {
-			*t.hashedSlot(known) = Key(k + 1)
+			*t.hashedSlot(string(known)) = Key(k + 1)
 		}
 	}
 	if cap(t.spare) < len(name)+shortCopy {
 		t.spare = make([]byte, 0, len(name)+shortCopy+min(128+16*len(t.names), 4096))
 	}
 	own := append(t.spare, name...) //nolint:gocritic // spare is what is left after it
-	*t.hashedSlot(name) = Key(len(t.names) + 1)
+	*t.hashedSlot(string(name)) = Key(len(t.names) + 1)
 	t.names, t.spare = append(t.names, own), own[len(own):]
 	return Key(len(t.names) - 1)
 }
@@ -72,7 +71,7 @@ func (t *keyTable) intern(name []byte) Key {
 // truncate forgets the keys from n on, newest first: no search has passed over that one.
 func (t *keyTable) truncate(n int) {
 	for _, name := range slices.Backward(t.names[n:]) {
-		*t.hashedSlot(name), *t.recentSlot(name) = 0, 0
+		*t.hashedSlot(string(name)), *recentKey(t, name) = 0, 0
 	}
 	t.names = slices.Delete(t.names, n, len(t.names))
 }

@@ -27,10 +27,24 @@ func TestKeysAreInternedAndForgotten(t *testing.T) {
 					delete(model, name(i))
 					known = false
 				}
-				if got, found := keys.find([]byte(name(i))); found != known || found && (got != want || string(keys.names[got]) != name(i)) {
+				if got, found := findKey(&keys, name(i)); found != known || found && (got != want || string(keys.names[got]) != name(i)) {
 					t.Fatalf("%q is key %d (%v), want %d (%v)", name(i), got, found, want, known)
 				}
 			}
 		}
 	})
+}
+
+func TestLongNamesCostNoAllocation(t *testing.T) {
+	const known, absent = "{http://www.inkscape.org/namespaces/inkscape}label", "{http://www.w3.org/XML/1998/namespace}id"
+	s := NewStore(nil)
+	root := s.Root("r")
+	s.Begin(1)
+	if n := testing.AllocsPerRun(1000, func() {
+		if s.SetString(root, known, "v"); s.Get(root, known) == 0 || s.Get(root, absent) != 0 {
+			t.Fatal("a lookup is wrong")
+		}
+	}); n > 0 {
+		t.Errorf("a write and two lookups take %v allocations", n)
+	}
 }

@@ -174,12 +174,13 @@ func (s *Store) Commit(p *Plan) {
 			pr.client = s.clients.ensure(u.Sections[i].Client)
 		}
 	}
+	// What a sender keeps apart is mostly cut by something else, unless it is a list of keystrokes.
 	var b Block
 	for _, st := range p.steps {
 		c, first := p.sections[st.section].client, u.Sections[st.section].From
 		for i := st.from; i < st.to; i++ {
 			if u.Block(&b, c.id, i); b.End() > c.next {
-				s.integrate(c, &b, i > first) // what its sender keeps apart, something else cuts
+				s.integrate(c, &b, i > first && b.Len > 1)
 			}
 		}
 	}
@@ -210,7 +211,7 @@ func (s *Store) reserve(p *Plan) {
 			return
 		}
 	}
-	s.items.Reserve(u.size())
+	s.items.Reserve(u.size() - u.keystrokes)
 	s.branches.Reserve(u.types)
 	s.reserveSlots(u.keys)
 	s.content.reserve(u.content - u.typeContent + min(u.typeContent, 1024)) // tags are mostly shared

@@ -33,6 +33,9 @@ func (r *reader) truncated() {
 
 // finish returns the first failure, counting unread bytes as one.
 func (r *reader) finish() error {
+	if errors.Is(r.err, errTruncated) {
+		return fmt.Errorf("at byte %d: %w", len(r.buf), r.err)
+	}
 	if r.pos < len(r.buf) {
 		r.fail("%d bytes follow the end", len(r.buf)-r.pos)
 	}

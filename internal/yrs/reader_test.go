@@ -9,6 +9,7 @@ import (
 func TestNumbersMatchTheStandardLibrary(t *testing.T) {
 	// Both sides of every boundary between sizes, and of both limits.
 	var numbers []uint64
+	scratch := make([]byte, 2*maxVarint)
 	for bit := range 57 {
 		numbers = append(numbers, 1<<bit-1, 1<<bit, 0x5555555555555555>>(63-bit))
 	}
@@ -16,7 +17,7 @@ func TestNumbersMatchTheStandardLibrary(t *testing.T) {
 		for _, clock := range numbers {
 			want, valid := binary.AppendUvarint(binary.AppendUvarint(nil, client), clock), client <= MaxClient && clock <= MaxClock
 			if valid {
-				if got := appendID(nil, ID{client, uint32(clock)}); !bytes.Equal(got, want) {
+				if got := scratch[:putID(scratch, 0, ID{client, uint32(clock)})]; !bytes.Equal(got, want) {
 					t.Fatalf("%d:%d is written as %x, want %x", client, clock, got, want)
 				}
 			}

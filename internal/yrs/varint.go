@@ -3,7 +3,6 @@ package yrs
 import (
 	"encoding/binary"
 	"math/bits"
-	"slices"
 )
 
 // Numbers are written seven bits to a byte, and are below 2^53, so one fits a
@@ -52,6 +51,5 @@ func putID(buf []byte, i int, id ID) int {
 func appendUint(dst []byte, n uint64) []byte { return binary.AppendUvarint(dst, n) }
 
 func appendID(dst []byte, id ID) []byte {
-	dst = slices.Grow(dst, 2*maxVarint)
-	return dst[:putID(dst[:cap(dst)], len(dst), id)]
+	return appendUint(appendUint(dst, id.Client), uint64(id.Clock))
 }

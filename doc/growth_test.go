@@ -1,0 +1,78 @@
+package doc_test
+
+import (
+	"cmp"
+	"strings"
+	"testing"
+
+	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/internal/yrs"
+	"github.com/xtxp/xtxp/tree"
+)
+
+// chain returns a document of nested elements, and them from the outside in.
+func chain(t *testing.T, depth int) (d *doc.Doc, links []tree.Element) {
+	d = replicasOf(t, strings.Repeat("<g>", depth)+strings.Repeat("</g>", depth), doc.Linked, 1)[0]
+	noError(t, d.View(func(v *tree.View) error {
+		for n := range v.Descendants(v.Top()) {
+			links = append(links, tree.Element{Node: n})
+		}
+		return nil
+	}))
+	return d, links
+}
+
+func TestOneEventRearrangesADeepTree(t *testing.T) {
+	d, links := chain(t, 1000)
+	m := newMirror(d)
+	// The lower half is turned upside down, and then half of it leaves.
+	update(t, d, func(tx *doc.Tx) error {
+		for i, parent := 999, links[499]; i >= 500; i, parent = i-1, links[i] {
+			_, moveErr := tx.Move(links[i], parent, 0)
+			_, insertErr := tx.InsertElement(links[i], 0, "leaf")
+			noError(t, cmp.Or(moveErr, insertErr, tx.SetAttr(links[i-500], "a", "1")))
+		}
+		return tx.Remove(links[750])
+	})
+	same(t, "the mirror", m.top, current(d), true)
+}
+
+func TestASmallEventDoesNotCostItsDepth(t *testing.T) {
+	d, links := chain(t, 5000)
+	changes := 0
+	d.Subscribe(func(e doc.Event) { changes += len(e.Changes) })
+	peel := func(i int) {
+		update(t, d, func(tx *doc.Tx) error {
+			_, first := tx.InsertElement(links[i-1], 0, "a")
+			_, second := tx.InsertElement(links[i-2], 0, "b")
+			return cmp.Or(first, second, tx.Remove(links[i]))
+		})
+	}
+	peel(4999)
+	if size := allocated(func() {
+		for i := 4998; i > 4898; i-- {
+			peel(i)
+		}
+	}); size > 100*5000 || changes != 3*101 {
+		t.Errorf("100 edits allocate %d bytes, and with the first make %d changes", size, changes)
+	}
+}
+
+func TestJoinedKeystrokesLoadAsOneRun(t *testing.T) {
+	d := replicasOf(t, "<r>x</r>", doc.Linked, 1)[0]
+	updates := [][]byte{d.State()}
+	for i := range 10_000 {
+		updates = append(updates, update(t, d, func(tx *doc.Tx) error {
+			text, _ := tx.Child(tx.Root(), 0).Text()
+			return tx.InsertText(text, i+1, "a")
+		}))
+	}
+	joined, err := yrs.Join(updates)
+	noError(t, err)
+	var u yrs.Update
+	s := yrs.NewStore(nil)
+	noError(t, u.Decode(joined))
+	if size := allocated(func() { noError(t, s.Apply(&u)) }); size > 10*10_000 {
+		t.Errorf("10,000 keystrokes take %d bytes", size)
+	}
+}
