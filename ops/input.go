@@ -24,7 +24,7 @@ type document struct {
 }
 
 // read reads the inputs one after another, and parses them at the same time.
-// An error is that of the first faulty input, and names it: by its Name method
+// An error comes once all are read, is that of the first faulty input, and names it: by its Name method
 // if it has one, as files do, and otherwise by its role.
 func read(inputs ...input) ([]document, error) {
 	documents, errs := make([]document, len(inputs)), make([]error, len(inputs))

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -307,5 +308,31 @@ func TestPatchKeepsTrackOfPrefixesInUse(t *testing.T) {
 		if tc.inUse && !errors.Is(err, errcode.InvalidNamespacePrefix) || !tc.inUse && err != nil {
 			t.Errorf("%s: %v", tc.operations, err)
 		}
+	}
+}
+
+func TestPatchAddsAndRemovesAnAttributeManyTimes(t *testing.T) {
+	const n = 70_000
+	attrs := repeat(40, func(i int) string { return fmt.Sprintf(" k%d='v'", i) })
+	operations := repeat(n, func(i int) string {
+		return fmt.Sprintf(`<add sel="r" type="@t">1</add><remove sel="r/@t"/><replace sel="r/namespace::p">u%d</replace>`, i+1)
+	})
+	sameText(t, must(patch("<r"+attrs+" xmlns:p='u0'/>", patchOf(operations))), fmt.Sprintf(`<r%s xmlns:p="u%d"/>`, attrs, n))
+}
+
+func TestAnAttributeNamedXMLNSInANamespaceDeclaresNothing(t *testing.T) {
+	const file = `<xmlns xmlns:p="u" p:xmlns="1"/>`
+	sameText(t, must(patch(file, "<diff/>")), file)
+}
+
+func TestAnEntityBombIsRefusedBeforeItBecomesNodes(t *testing.T) {
+	bomb := fmt.Sprintf(`<!DOCTYPE r [<!ENTITY a "%s"><!ENTITY b "%s"><!ENTITY c "%s">]><r>&c;</r>`,
+		strings.Repeat("<a/>", 200), strings.Repeat("&a;", 200), strings.Repeat("&b;", 200))
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := patch(bomb, "<diff/>")
+	runtime.ReadMemStats(&after)
+	if size := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, errcode.LimitExceeded) || size > 64<<20 {
+		t.Errorf("after %d bytes: %v", size, err)
 	}
 }

@@ -128,7 +128,7 @@ func (o *others) protect(base *xmlfile.Node, session, saved *treediff.Matching) 
 				return
 			}
 			if a := inBase(name); a != nil {
-				a.Value = unknown
+				a.SetValue(unknown)
 			} else {
 				missing = append(missing, xmlfile.Attr{Name: name, Value: unknown})
 			}

@@ -8,7 +8,7 @@ import (
 
 // A patch may edit each of an element's 100,000 attributes, so an element with
 // more than this many gets an index. An attribute removed from it leaves a gap
-// until the patch ends.
+// until gaps are half of them, or the patch ends.
 const (
 	maxScannedAttrs = 32
 	gapName         = "\xff" // not UTF-8, so no attribute has it
@@ -23,6 +23,12 @@ func (t *target) attr(n *xmlfile.Node, name string) *xmlfile.Attr {
 		return &n.Attrs[i]
 	}
 	return nil
+}
+
+// chargedAttr is attr at the cost of the selectors' budget.
+func (t *target) chargedAttr(n *xmlfile.Node, name string) *xmlfile.Attr {
+	t.budget -= min(len(n.Attrs), maxScannedAttrs) / 8
+	return t.attr(n, name)
 }
 
 // attrIndex returns the position of each attribute of an element that has many.
@@ -52,7 +58,9 @@ func (t *target) removeAttr(n *xmlfile.Node, name string) {
 		n.Attrs = slices.DeleteFunc(n.Attrs, func(a xmlfile.Attr) bool { return a.Name == name })
 	} else {
 		*t.attr(n, name) = xmlfile.Attr{Name: gapName}
-		delete(t.attrs[n], name)
+		if delete(t.attrs[n], name); len(n.Attrs) > 2*len(t.attrs[n]) {
+			t.closeGapsOf(n)
+		}
 	}
 	t.attrChanged(n, name)
 }
@@ -71,7 +79,11 @@ func (t *target) rename(n *xmlfile.Node, name *string, to string) {
 // closeGaps ends the editing of attributes.
 func (t *target) closeGaps() {
 	for n := range t.attrs {
-		n.Attrs = slices.DeleteFunc(n.Attrs, func(a xmlfile.Attr) bool { return a.Name == gapName })
+		t.closeGapsOf(n)
 	}
-	clear(t.attrs)
+}
+
+func (t *target) closeGapsOf(n *xmlfile.Node) {
+	n.Attrs = slices.DeleteFunc(n.Attrs, func(a xmlfile.Attr) bool { return a.Name == gapName })
+	delete(t.attrs, n)
 }

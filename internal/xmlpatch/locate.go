@@ -88,7 +88,7 @@ func (t *target) step(parent *xmlfile.Node, st step) []*xmlfile.Node {
 
 func (t *target) holds(p predicate, n *xmlfile.Node) bool {
 	if p.attr != "" {
-		a := t.attr(n, p.attr)
+		a := t.chargedAttr(n, p.attr)
 		return a != nil && a.Value == p.value
 	}
 	if p.child == "" {

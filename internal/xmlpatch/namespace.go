@@ -39,7 +39,7 @@ func (t *target) declaration(n *xmlfile.Node, prefix string) (*xmlfile.Attr, err
 // inherited returns what n's ancestors bind a prefix to.
 func (t *target) inherited(n *xmlfile.Node, prefix string) string {
 	for p := n.Parent; p != nil; p = p.Parent {
-		if decl := t.attr(p, "xmlns:"+prefix); decl != nil {
+		if decl := t.chargedAttr(p, "xmlns:"+prefix); decl != nil {
 			return decl.Value
 		}
 	}

@@ -132,21 +132,7 @@ func (p *prepass) attDefault(c *cursor, tokens bool) (value string, ok bool, err
 		return "", false, err
 	}
 	p.flush(c)
-	rest := cursor{s: string(p.out[mark+1 : len(p.out)-1])}
+	value = unescape(string(p.out[mark+1 : len(p.out)-1]))
 	p.out = p.out[:mark]
-
-	var b strings.Builder
-	for !rest.done() {
-		if rest.peek() != '&' {
-			b.WriteByte(rest.peek())
-			rest.i++
-			continue
-		}
-		char, ref, err := p.reference(&rest)
-		if err != nil {
-			return "", false, err
-		}
-		b.WriteRune(max(char, predefined(ref)))
-	}
-	return b.String(), true, nil
+	return value, true, nil
 }

@@ -112,6 +112,9 @@ func (p *prepass) scanned(c *cursor, read func() error) error {
 	if p.scanner == nil {
 		return read()
 	}
+	if err := p.scanner.checkEntities(); err != nil {
+		return err
+	}
 	start := c.i
 	p.scanner.before(c)
 	err := read()

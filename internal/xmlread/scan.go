@@ -73,6 +73,16 @@ type scanner struct {
 	written etree.Element // tag with its names unresolved
 }
 
+// checkEntities runs the pre-pass alone once an entity brings in markup, so that
+// an expansion past the limit is refused before any of it becomes nodes.
+func (s *scanner) checkEntities() error {
+	if s.entityMarkup || len(s.p.expanding) == 0 {
+		return nil
+	}
+	_, err := (&prepass{src: s.p.src}).run()
+	return err
+}
+
 // before sends what stands between the last markup and the one at c.
 func (s *scanner) before(c *cursor) {
 	source := ""
