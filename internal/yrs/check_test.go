@@ -20,7 +20,7 @@ func (s *Store) check(t fataler) {
 		next := uint32(0)
 		for w := (clockWalk{}); next < c.next; {
 			if next == 0 {
-				w = c.items.walk(0)
+				w.start(c, 0)
 			} else {
 				w.step(next)
 			}

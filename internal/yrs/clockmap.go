@@ -2,10 +2,7 @@ package yrs
 
 import "slices"
 
-const (
-	pageEntries = 256
-	nearEnd     = 8 // how many of the last entries are tried before a search
-)
+const pageEntries = 256
 
 type entry struct{ clock, val uint32 }
 
@@ -32,14 +29,10 @@ func (m *clockMap) floor(clock uint32) (cursor, bool) {
 		return cursor{}, false
 	}
 	e := m.pages[p].entries
-	if e[len(e)-1].clock <= clock {
+	if newest := e[len(e)-1].clock; newest <= clock {
 		return cursor{p, len(e) - 1}, true
-	}
-	if i := len(e) - nearEnd; i >= 0 && e[i].clock <= clock { // as a new node finds its neighbour
-		for e[i+1].clock <= clock {
-			i++
-		}
-		return cursor{p, i}, true
+	} else if back := newest - clock; back < uint32(len(e)) && e[len(e)-1-int(back)].clock == clock {
+		return cursor{p, len(e) - 1 - int(back)}, true // as when clients take turns to write one attribute each
 	}
 	if h := m.hint; h.page <= p {
 		if e := m.pages[h.page].entries; h.i+1 < len(e) && e[h.i].clock <= clock && clock < e[h.i+1].clock {

@@ -57,11 +57,10 @@ type clockWalk struct {
 	until uint32 // and its clock
 }
 
-// walk starts at the item that holds an integrated clock.
-func (o *clockOrder) walk(clock uint32) clockWalk {
-	w := clockWalk{order: o, next: o.seek(clock)}
+// start goes to the item that holds an integrated clock.
+func (w *clockWalk) start(c *client, clock uint32) {
+	w.order, w.next = &c.items, c.items.seek(clock)
 	w.enter(clock)
-	return w
 }
 
 // step moves on from an item that ends at an integrated clock.

@@ -22,12 +22,17 @@ type Update struct {
 
 	buf     []byte
 	structs table.Table[packed]
-	content int // the total size of the structs' content
-	// How many structs are shared types, the size of their content, and how many start a map entry.
-	types, typeContent, keys int
-	keystrokes               int // how many are one character that follows the clock before it
+	totals
 	// expanded tells that the update came from v2: buf is then no update, and its size says nothing of the structs.
 	expanded bool
+}
+
+// totals are what an update's structs add up to.
+type totals struct {
+	content            int // bytes
+	types, typeContent int // shared types, and their part of the content
+	keys               int // structs that start a map entry
+	keystrokes         int // single characters that follow the clock before them
 }
 
 // A Section is the structs [From, To) of an update: one client's, by
@@ -76,7 +81,7 @@ func (u *Update) Release() {
 }
 
 func (u *Update) reset(buf []byte) {
-	*u = Update{buf: buf, Sections: u.Sections[:0], Deletes: u.Deletes[:0], structs: u.structs}
+	u.buf, u.Sections, u.Deletes, u.totals, u.expanded = buf, u.Sections[:0], u.Deletes[:0], totals{}, false
 	u.structs.Truncate(0)
 }
 
@@ -188,15 +193,15 @@ func (p *packed) read(r *reader) {
 	}
 	p.info = info
 	if info&infoOrigin != 0 {
-		p.originClient, p.originClock = r.id()
+		p.originClient, p.originClock = r.uint(), r.clock()
 	}
 	if info&infoRight != 0 {
-		p.rightClient, p.rightClock = r.id()
+		p.rightClient, p.rightClock = r.uint(), r.clock()
 	}
 	if namesParent(info) {
 		switch r.byte() {
 		case 0:
-			p.originClient, p.originClock = r.id()
+			p.originClient, p.originClock = r.uint(), r.clock()
 		case 1:
 			n := len(r.string())
 			p.rooted, p.rightClock, p.rightClient = true, uint32(r.pos-n), uint64(n)

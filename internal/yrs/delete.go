@@ -74,11 +74,12 @@ func (s *Store) deleteRange(c *client, from, to uint32) {
 	if from >= to {
 		return
 	}
-	for w := c.items.walk(from); ; {
+	var w clockWalk
+	for w.start(c, from); ; {
 		it := s.item(w.ref)
 		if !it.deleted() && (it.clock < from || it.end() > to) {
 			s.Isolate(Span{c.id, from, min(it.end(), to)})
-			w = c.items.walk(from)
+			w.start(c, from)
 			continue
 		}
 		if s.Delete(w.ref); it.end() >= to {

@@ -119,7 +119,8 @@ func (s *Store) writeItems(w *sectionWriter, c *client, from, to uint32) {
 	var joined []byte
 	var newest Branch // the shared type written last, which is the parent of most that follows
 	var newestID ID
-	items := c.items.walk(from)
+	var items clockWalk
+	items.start(c, from)
 	for it := s.item(items.ref); it != nil; {
 		switch s.blockOf(&b, c, it); {
 		case !b.HasParent():

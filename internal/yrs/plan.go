@@ -168,7 +168,9 @@ func (s *Store) checkRoom(content, items, clients int) error {
 func (s *Store) Commit(p *Plan) {
 	u := p.update
 	s.changes.reset()
-	s.reserve(p)
+	if u.size() > 1 {
+		s.reserve(p)
+	}
 	for i := range p.sections {
 		if pr := &p.sections[i]; pr.client == nil {
 			pr.client = s.clients.ensure(u.Sections[i].Client)
@@ -203,7 +205,7 @@ func (s *Store) Commit(p *Plan) {
 // reserve allocates at once what loading a whole document would otherwise grow to.
 func (s *Store) reserve(p *Plan) {
 	u := p.update
-	if int(s.items.Len()) > 1+len(s.roots) || u.size() == 0 {
+	if int(s.items.Len()) > 1+len(s.roots) {
 		return
 	}
 	for i, sec := range u.Sections {

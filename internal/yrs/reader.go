@@ -53,29 +53,20 @@ func (r *reader) byte() byte {
 
 // uint reads a number below 2^53.
 func (r *reader) uint() uint64 {
-	rest := r.buf[r.pos:]
-	if len(rest) > 0 && rest[0] < 0x80 {
-		r.pos++
-		return uint64(rest[0])
-	}
-	var word uint64
-	if len(rest) >= maxVarint {
-		word = binary.LittleEndian.Uint64(rest)
-	} else {
-		for i, b := range rest {
-			word |= uint64(b) << (8 * i & 63)
+	var n uint64
+	for i, shift := r.pos, uint(0); i < len(r.buf); i, shift = i+1, shift+7 {
+		b := r.buf[i]
+		n |= uint64(b&0x7f) << (shift & 63)
+		if shift == 49 && b > 0x0f {
+			r.fail("a number is not below 2^53")
+			return 0
+		}
+		if b < 0x80 {
+			r.pos = i + 1
+			return n
 		}
 	}
-	n, size := cutUint(word)
-	switch {
-	case size > maxVarint || n > maxSafe:
-		r.fail("a number is not below 2^53")
-	case size > len(rest):
-		r.truncated()
-	default:
-		r.pos += size
-		return n
-	}
+	r.truncated()
 	return 0
 }
 
@@ -86,19 +77,6 @@ func (r *reader) clock() uint32 {
 		return 0
 	}
 	return uint32(n)
-}
-
-// id reads a client and a clock.
-func (r *reader) id() (uint64, uint32) {
-	if rest := r.buf[r.pos:]; len(rest) >= 2*maxVarint+1 {
-		client, i := cutUint(binary.LittleEndian.Uint64(rest))
-		clock, j := cutUint(binary.LittleEndian.Uint64(rest[i:]))
-		if i < maxVarint && j < 5 { // too short to be out of range
-			r.pos += i + j
-			return client, uint32(clock)
-		}
-	}
-	return r.uint(), r.clock()
 }
 
 // count reads the number of things to come, each of which takes at least size bytes.

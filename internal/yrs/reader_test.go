@@ -23,13 +23,13 @@ func TestNumbersMatchTheStandardLibrary(t *testing.T) {
 			}
 			for _, after := range []int{0, 1, 20} {
 				r := reader{buf: append(bytes.Clone(want), bytes.Repeat([]byte{0xff}, after)...)}
-				gotClient, gotClock := r.id()
+				gotClient, gotClock := r.uint(), r.clock()
 				if (r.err == nil) != valid || valid && (gotClient != client || uint64(gotClock) != clock || r.pos != len(want)) {
 					t.Fatalf("%x is read as %d:%d up to byte %d, with error %v", r.buf, gotClient, gotClock, r.pos, r.err)
 				}
 			}
 			r := reader{buf: want[:len(want)-1]}
-			if r.id(); r.err == nil {
+			if _, _ = r.uint(), r.clock(); r.err == nil {
 				t.Fatalf("%x is cut short, but was read", r.buf)
 			}
 		}

@@ -6,7 +6,7 @@ import (
 )
 
 // Numbers are written seven bits to a byte, and are below 2^53, so one fits a
-// 64-bit word. Converting the word whole avoids a branch for each byte, which
+// 64-bit word. Writing the word whole avoids a branch for each byte, which
 // the processor cannot predict.
 
 // maxVarint is the size of the longest number, and the room that putUint needs.
@@ -24,15 +24,6 @@ func putUint(buf []byte, i int, n uint64) int {
 	n = n&0x007f007f007f007f | n&0x3f803f803f803f80<<1
 	binary.LittleEndian.PutUint64(buf[i:], n|moreBits>>8>>((maxVarint-size)*8&63))
 	return i + size
-}
-
-// cutUint returns the number at the start of a little-endian word, and its size: above maxVarint if it does not end.
-func cutUint(word uint64) (n uint64, size int) {
-	ends := ^word & moreBits
-	n = word & (ends ^ (ends - 1)) &^ moreBits
-	n = n&0x007f007f007f007f | n&0x7f007f007f007f00>>1
-	n = n&0x00003fff00003fff | n&0x3fff00003fff0000>>2
-	return n&0x0fffffff | n>>32<<28, bits.TrailingZeros64(ends)/8 + 1
 }
 
 // putLength is putUint for a number that is mostly small.
