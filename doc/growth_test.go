@@ -53,7 +53,7 @@ func TestASmallEventDoesNotCostItsDepth(t *testing.T) {
 		for i := 4998; i > 4898; i-- {
 			peel(i)
 		}
-	}); size > 100*5000 || changes != 3*101 {
+	}); size > 100*5000*4 || changes != 3*101 { // one list of ancestors for each edit
 		t.Errorf("100 edits allocate %d bytes, and with the first make %d changes", size, changes)
 	}
 }
