@@ -13,7 +13,7 @@ import (
 // Diff writes the XML Patch (RFC 5261) that turns one XML file into another.
 // The format has no move, so a node that moved is removed and added.
 func Diff(w io.Writer, old, updated io.Reader) error {
-	in, err := read(input{old, "old file", parseFile}, input{updated, "new file", parseFile})
+	in, err := read(input{old, "old file", parseTree}, input{updated, "new file", parseTree})
 	if err != nil {
 		return err
 	}

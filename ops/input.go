@@ -56,6 +56,12 @@ func parseFile(raw string) (d document, err error) {
 	return d, err
 }
 
+// parseTree is parseFile for an input whose format is not needed.
+func parseTree(raw string) (d document, err error) {
+	d.top, err = xmlfile.Parse(raw)
+	return d, err
+}
+
 // parseBase returns the zero document for empty input.
 func parseBase(raw string) (document, error) {
 	if raw == "" {

@@ -157,8 +157,11 @@ func (t *target) hasID(n *xmlfile.Node, id string) bool {
 }
 
 func (t *target) noteID(n *xmlfile.Node) {
+	if t.ids == nil {
+		return
+	}
 	for _, name := range idNames {
-		if a := t.attr(n, name); a != nil && t.ids != nil {
+		if a := t.attr(n, name); a != nil {
 			t.ids[a.Value] = append(t.ids[a.Value], n)
 		}
 	}

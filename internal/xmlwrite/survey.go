@@ -86,7 +86,7 @@ func (w *writer) survey() {
 		}
 		fresh = fresh[:0]
 		for key := range t.Attrs(b) {
-			if w.keys[key] != nil && sought[key] {
+			if sought[key] {
 				delete(sought, key)
 				fresh = append(fresh, w.keys[key])
 			}

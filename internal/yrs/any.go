@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"math"
-	"slices"
 )
 
 // The tags of lib0's Any encoding.
@@ -167,17 +166,11 @@ func (s *Store) Value(r Ref) any {
 
 // StringValue returns the value of a map entry, without copying, if it is an Any string.
 func (s *Store) StringValue(r Ref) ([]byte, bool) {
-	it := s.item(r)
-	if it.kind() != KindAny {
-		return nil, false
+	if s.Kind(r) == KindAny {
+		if content := s.LastContent(r); content[0] == anyString {
+			value, _ := CutPrefixed(content[1:])
+			return value, true
+		}
 	}
-	content := s.contentOf(it)
-	if it.length > 1 {
-		content = s.LastContent(r)
-	}
-	if content[0] != anyString {
-		return nil, false
-	}
-	value, _ := CutPrefixed(content[1:])
-	return slices.Clip(value), true
+	return nil, false
 }

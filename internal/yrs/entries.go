@@ -66,12 +66,7 @@ func (s *Store) slot(b Branch, k Key) *Ref {
 }
 
 // firstWrite returns the leftmost item under a key, or zero.
-func (s *Store) firstWrite(b Branch, k Key) Ref {
-	if slot := s.slot(b, k); slot != nil {
-		return s.FirstWrite(*slot)
-	}
-	return 0
-}
+func (s *Store) firstWrite(b Branch, k Key) Ref { return s.FirstWrite(s.Winner(b, k)) }
 
 // FirstWrite returns the leftmost item under the key of a winner. A long way there is remembered.
 func (s *Store) FirstWrite(r Ref) Ref {

@@ -28,11 +28,7 @@ func putUint(buf []byte, i int, n uint64) int {
 
 // putLength is putUint for a number that is mostly small.
 func putLength(buf []byte, i int, n uint32) int {
-	for ; n >= 0x80; i, n = i+1, n>>7 {
-		buf[i] = byte(n) | 0x80
-	}
-	buf[i] = byte(n)
-	return i + 1
+	return i + binary.PutUvarint(buf[i:], uint64(n))
 }
 
 func putID(buf []byte, i int, id ID) int {
