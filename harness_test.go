@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/xtxp/xtxp/harness"
-	"github.com/xtxp/xtxp/internal/sharedtest"
+	"github.com/xtxp/xtxp/internal/test/sharedtest"
 )
 
 // TestVectors replays every vector of this repository in many delivery orders.

@@ -11,7 +11,7 @@ import (
 	"encoding/hex"
 	"io"
 
-	"github.com/xtxp/xtxp/internal/xmltree"
+	"github.com/xtxp/xtxp/internal/xml/xmltree"
 	"github.com/xtxp/xtxp/tree"
 )
 

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/xtxp/xtxp/internal/xmlname"
-	"github.com/xtxp/xtxp/internal/xmltree"
-	"github.com/xtxp/xtxp/internal/yrs"
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
+	"github.com/xtxp/xtxp/internal/xml/xmlname"
+	"github.com/xtxp/xtxp/internal/xml/xmltree"
 )
 
 // names works out how the document's names are written. The root element

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/xtxp/xtxp/internal/xmltree"
-	"github.com/xtxp/xtxp/internal/yrs"
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
+	"github.com/xtxp/xtxp/internal/xml/xmltree"
 )
 
 const flushSize = 32 << 10

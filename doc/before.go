@@ -3,7 +3,7 @@ package doc
 import (
 	"slices"
 
-	"github.com/xtxp/xtxp/internal/yrs"
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
 )
 
 // How a comparison knows the tree as it was: all is as it is now, but for the shifted nodes.

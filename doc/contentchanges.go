@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xtxp/xtxp/internal/xmltree"
-	"github.com/xtxp/xtxp/internal/yrs"
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
+	"github.com/xtxp/xtxp/internal/xml/xmltree"
 )
 
 // An edit is an item that came alive or died in a node that stayed in the document.

@@ -18,8 +18,8 @@ import (
 
 	"github.com/xtxp/xtxp/canonical"
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/internal/xmltree"
-	"github.com/xtxp/xtxp/internal/yrs"
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
+	"github.com/xtxp/xtxp/internal/xml/xmltree"
 	"github.com/xtxp/xtxp/tree"
 )
 

@@ -3,7 +3,7 @@ package doc
 import (
 	"io"
 
-	"github.com/xtxp/xtxp/internal/xmlwrite"
+	"github.com/xtxp/xtxp/internal/xml/xmlwrite"
 	"github.com/xtxp/xtxp/tree"
 )
 

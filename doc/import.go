@@ -5,7 +5,7 @@ import (
 
 	"github.com/beevik/etree"
 
-	"github.com/xtxp/xtxp/internal/xmlread"
+	"github.com/xtxp/xtxp/internal/xml/xmlread"
 )
 
 // Import makes a document of an XML file. Its [Doc.State] is the genesis: the

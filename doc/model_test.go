@@ -13,7 +13,7 @@ import (
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
-	_ "github.com/xtxp/xtxp/internal/seeded"
+	_ "github.com/xtxp/xtxp/internal/test/seeded"
 	"github.com/xtxp/xtxp/tree"
 )
 

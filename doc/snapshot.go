@@ -5,7 +5,7 @@ import (
 	"encoding/hex"
 
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/internal/yrs"
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
 )
 
 // A Snapshot names a version of a document: a state vector and what was

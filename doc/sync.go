@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/xtxp/xtxp/internal/yrs"
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
 	"github.com/xtxp/xtxp/tree"
 )
 

@@ -3,7 +3,7 @@ package doc
 import (
 	"slices"
 
-	"github.com/xtxp/xtxp/internal/xmltree"
+	"github.com/xtxp/xtxp/internal/xml/xmltree"
 )
 
 // An Undo takes back a replica's own transactions, and leaves other people's

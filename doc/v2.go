@@ -1,6 +1,6 @@
 package doc
 
-import "github.com/xtxp/xtxp/internal/yrs"
+import "github.com/xtxp/xtxp/internal/crdt/yrs"
 
 // ApplyV2 is [Doc.Apply] for an update in Yjs's format v2. Subscribers get it in v1.
 //

@@ -30,52 +30,52 @@ const diverges = "every replica has one"
 
 var faults = []fault{
 	{
-		name: "inserts tie the wrong way", file: "internal/yrs/yata.go",
+		name: "inserts tie the wrong way", file: "internal/crdt/yrs/yata.go",
 		old: "follow = id < c.id;", new: "follow = id > c.id;",
 		vectors: "three-elements-inserted-at-one-spot",
 	},
 	{
-		name: "inserts tie by arrival", file: "internal/yrs/yata.go",
+		name: "inserts tie by arrival", file: "internal/crdt/yrs/yata.go",
 		old: "follow = id < c.id;", new: "follow = twin || id < c.id;",
 		vectors: "three-elements-inserted-at-one-spot", fuzzer: diverges,
 	},
 	{
-		name: "marks tie the wrong way", file: "internal/xmltree/resolve.go",
+		name: "marks tie the wrong way", file: "internal/xml/xmltree/resolve.go",
 		old: "cmp.Compare(b.client, a.client)", new: "cmp.Compare(a.client, b.client)",
 		vectors: "of-two-concurrent-moves-the-lower-clients-stands", fuzzer: harness.IsTree,
 	},
 	{
-		name: "an early delete is dropped", file: "internal/yrs/delete.go",
+		name: "an early delete is dropped", file: "internal/crdt/yrs/delete.go",
 		old: "if sp.End > c.next {", new: "if false {",
 		vectors: "a-deletion-waits-for-what-it-deletes", fuzzer: diverges,
 	},
 	{
-		name: "no cycle check", file: "internal/xmltree/resolve.go",
+		name: "no cycle check", file: "internal/xml/xmltree/resolve.go",
 		old: "return !t.Inside(parent, b) &&", new: "return t.Inside(parent, b) ||",
 		vectors: "two-groups-are-moved-into-each-other", fuzzer: harness.IsTree,
 	},
 	{
-		name: "a move into a removed group is not skipped", file: "internal/xmltree/resolve.go",
+		name: "a move into a removed group is not skipped", file: "internal/xml/xmltree/resolve.go",
 		old: "(t.rootOf(parent) != t.removed ||", new: "(true ||",
 		vectors: "ungrouping-loses-no-shape-to-a-reorder-by-a-lower-client", fuzzer: harness.IsTree,
 	},
 	{
-		name: "a remove outlives a skipped move", file: "internal/xmltree/resolve.go",
+		name: "a remove outlives a skipped move", file: "internal/xml/xmltree/resolve.go",
 		old: "m.parent == t.removed && m.tainted:", new: "false:",
 		vectors: "a-group-is-not-removed-when-the-move-that-was-to-empty-it-is-skipped", fuzzer: harness.IsTree,
 	},
 	{
-		name: "a mark that came before its node is forgotten", file: "internal/xmltree/tree.go",
+		name: "a mark that came before its node is forgotten", file: "internal/xml/xmltree/tree.go",
 		old: "t.claimMarks(b)", new: "",
 		vectors: "a-mark-arrives-before-the-node-that-it-places", fuzzer: harness.IsTree,
 	},
 	{
-		name: "apply is not idempotent", file: "internal/yrs/plan.go",
+		name: "apply is not idempotent", file: "internal/crdt/yrs/plan.go",
 		old: "b.End() > c.next {\n\t\t\t\ts.integrate", new: "true {\nif b.End() <= c.next { b.Clock = c.next }\ns.integrate",
 		vectors: string(harness.Idempotent), fuzzer: harness.Accepted,
 	},
 	{
-		name: "a rollback keeps its deletes", file: "internal/yrs/local.go",
+		name: "a rollback keeps its deletes", file: "internal/crdt/yrs/local.go",
 		old: "it.bits &^= flagDeleted\n", new: "if it.isEntry() { break }\nit.bits &^= flagDeleted\n",
 		vectors: "a-batch-that-fails-leaves-no-trace", fuzzer: harness.NoTrace,
 	},

@@ -13,8 +13,8 @@ import (
 
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/host"
-	"github.com/xtxp/xtxp/internal/hosttest"
-	"github.com/xtxp/xtxp/internal/wire"
+	"github.com/xtxp/xtxp/internal/net/wire"
+	"github.com/xtxp/xtxp/internal/test/hosttest"
 	"github.com/xtxp/xtxp/peer"
 	"github.com/xtxp/xtxp/session"
 )

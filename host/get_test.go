@@ -10,7 +10,7 @@ import (
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/host"
-	"github.com/xtxp/xtxp/internal/hosttest"
+	"github.com/xtxp/xtxp/internal/test/hosttest"
 	"github.com/xtxp/xtxp/peer"
 	"github.com/xtxp/xtxp/session"
 )

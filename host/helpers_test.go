@@ -15,8 +15,8 @@ import (
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/internal/hosttest"
-	"github.com/xtxp/xtxp/internal/wire"
+	"github.com/xtxp/xtxp/internal/net/wire"
+	"github.com/xtxp/xtxp/internal/test/hosttest"
 )
 
 var (

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/xtxp/xtxp/host"
-	"github.com/xtxp/xtxp/internal/hosttest"
-	"github.com/xtxp/xtxp/internal/wire"
+	"github.com/xtxp/xtxp/internal/net/wire"
+	"github.com/xtxp/xtxp/internal/test/hosttest"
 	"github.com/xtxp/xtxp/session"
 )
 

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/internal/link"
-	"github.com/xtxp/xtxp/internal/wire"
+	"github.com/xtxp/xtxp/internal/net/hostconn"
+	"github.com/xtxp/xtxp/internal/net/wire"
 	"github.com/xtxp/xtxp/session"
 )
 
@@ -22,14 +22,14 @@ type trustLink struct {
 }
 
 // remote returns how to reach source, if this host may.
-func (h *Host) remote(source session.Address) (link.Config, error) {
+func (h *Host) remote(source session.Address) (hostconn.Config, error) {
 	for name, base := range h.options.Remotes {
 		if rest, ok := strings.CutPrefix(source.String(), name+"/"); ok {
 			path := url.URL{Path: "/" + rest}
-			return link.Config{URL: strings.TrimSuffix(base, "/") + path.EscapedPath(), HostName: name, Key: h.options.Key, HTTP: h.options.HTTPClient}, nil
+			return hostconn.Config{URL: strings.TrimSuffix(base, "/") + path.EscapedPath(), HostName: name, Key: h.options.Key, HTTP: h.options.HTTPClient}, nil
 		}
 	}
-	return link.Config{}, errcode.HostNotAllowed.Errorf("%s is not among the remotes of %s", source.Host, h.options.Name)
+	return hostconn.Config{}, errcode.HostNotAllowed.Errorf("%s is not among the remotes of %s", source.Host, h.options.Name)
 }
 
 // checkSource refuses to start a link that this host could not follow.
@@ -64,7 +64,7 @@ func (r *room) followLinks(info session.Info) {
 
 // followLink tries again after any failure, since access can be granted later.
 func (r *room) followLink(ctx context.Context, t trustLink, owner session.Key) {
-	wait := link.NewBackOff()
+	wait := hostconn.NewBackOff()
 	for {
 		err := r.pull(ctx, t, owner, wait.Reset)
 		if ctx.Err() != nil {
@@ -88,7 +88,7 @@ func (r *room) pull(ctx context.Context, t trustLink, owner session.Key, worked 
 	r.mu.Lock()
 	config.Genesis = r.m.Genesis()
 	r.mu.Unlock()
-	l, err := link.Dial(ctx, config)
+	l, err := hostconn.Dial(ctx, config)
 	if err != nil {
 		return err
 	}
@@ -116,7 +116,7 @@ func (r *room) pull(ctx context.Context, t trustLink, owner session.Key, worked 
 	}
 }
 
-func (r *room) importOnce(ctx context.Context, l *link.Link, t trustLink, owner session.Key) error {
+func (r *room) importOnce(ctx context.Context, l *hostconn.Conn, t trustLink, owner session.Key) error {
 	r.mu.Lock()
 	sv, err := r.m.StateVector(t.target)
 	r.mu.Unlock()

@@ -12,7 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/xtxp/xtxp/doc"
-	"github.com/xtxp/xtxp/internal/sharedtest"
+	"github.com/xtxp/xtxp/internal/test/sharedtest"
 )
 
 var profiles = map[string]doc.Profile{"plain": doc.Plain, "linked": doc.Linked}

@@ -4,10 +4,10 @@ import (
 	"io"
 	"sync"
 
-	"github.com/xtxp/xtxp/internal/treediff"
-	"github.com/xtxp/xtxp/internal/treemerge"
-	"github.com/xtxp/xtxp/internal/xmlfile"
-	"github.com/xtxp/xtxp/internal/xmlpatch"
+	"github.com/xtxp/xtxp/internal/file/treediff"
+	"github.com/xtxp/xtxp/internal/file/treemerge"
+	"github.com/xtxp/xtxp/internal/file/xmlfile"
+	"github.com/xtxp/xtxp/internal/file/xmlpatch"
 )
 
 // Diff writes the XML Patch (RFC 5261) that turns one XML file into another.

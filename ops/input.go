@@ -5,9 +5,9 @@ import (
 	"io"
 	"sync"
 
-	"github.com/xtxp/xtxp/internal/xmlfile"
-	"github.com/xtxp/xtxp/internal/xmlpatch"
-	"github.com/xtxp/xtxp/internal/xmlread"
+	"github.com/xtxp/xtxp/internal/file/xmlfile"
+	"github.com/xtxp/xtxp/internal/file/xmlpatch"
+	"github.com/xtxp/xtxp/internal/xml/xmlread"
 )
 
 // An input is one of the files that a tool takes.

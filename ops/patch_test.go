@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/internal/expattest"
+	"github.com/xtxp/xtxp/internal/test/expattest"
 	"github.com/xtxp/xtxp/ops"
 )
 

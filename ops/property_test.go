@@ -13,7 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/xtxp/xtxp/doc"
-	"github.com/xtxp/xtxp/internal/sharedtest"
+	"github.com/xtxp/xtxp/internal/test/sharedtest"
 	"github.com/xtxp/xtxp/ops"
 	"github.com/xtxp/xtxp/tree"
 )

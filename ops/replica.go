@@ -4,11 +4,11 @@ import (
 	"io"
 
 	"github.com/xtxp/xtxp/doc"
-	"github.com/xtxp/xtxp/internal/treediff"
-	"github.com/xtxp/xtxp/internal/treeedit"
-	"github.com/xtxp/xtxp/internal/xmlfile"
-	"github.com/xtxp/xtxp/internal/xmlpatch"
-	"github.com/xtxp/xtxp/internal/xmlread"
+	"github.com/xtxp/xtxp/internal/file/treediff"
+	"github.com/xtxp/xtxp/internal/file/treeedit"
+	"github.com/xtxp/xtxp/internal/file/xmlfile"
+	"github.com/xtxp/xtxp/internal/file/xmlpatch"
+	"github.com/xtxp/xtxp/internal/xml/xmlread"
 )
 
 // ApplyFile makes a replica look like an XML file by a small set of edits, and

@@ -7,8 +7,8 @@ import (
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/internal/link"
-	"github.com/xtxp/xtxp/internal/wire"
+	"github.com/xtxp/xtxp/internal/net/hostconn"
+	"github.com/xtxp/xtxp/internal/net/wire"
 	"github.com/xtxp/xtxp/session"
 )
 
@@ -16,7 +16,7 @@ import (
 // that changes something returns once that is durable. A Client is safe for
 // concurrent use, and does not reconnect.
 type Client struct {
-	link *link.Link
+	conn *hostconn.Conn
 	key  ed25519.PrivateKey
 }
 
@@ -27,23 +27,23 @@ func Dial(ctx context.Context, url string, o Options) (*Client, error) {
 	}
 	config := o.link(url)
 	config.Stock = false
-	l, err := link.Dial(ctx, config)
+	l, err := hostconn.Dial(ctx, config)
 	if err != nil {
 		return nil, err
 	}
 	l.Start(func(wire.Message) error { return nil })
-	return &Client{link: l, key: o.Key}, nil
+	return &Client{conn: l, key: o.Key}, nil
 }
 
 // Close ends the connection.
-func (c *Client) Close() { c.link.Close() }
+func (c *Client) Close() { c.conn.Close() }
 
 // Address returns the session's address.
-func (c *Client) Address() session.Address { return c.link.Session }
+func (c *Client) Address() session.Address { return c.conn.Session }
 
 // call sends a request, and decodes the answer into result unless that is nil.
 func (c *Client) call(ctx context.Context, t wire.Type, body, result any) error {
-	reply, err := c.link.Call(ctx, wire.JSON(t, 0, body))
+	reply, err := c.conn.Call(ctx, wire.JSON(t, 0, body))
 	if err != nil || result == nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func (c *Client) sign(ctx context.Context, t wire.Type, statement func(serial ui
 		}
 		serial := uint64(1)
 		for _, info := range list {
-			if info.Name == c.link.Session.Name {
+			if info.Name == c.conn.Session.Name {
 				serial = info.Serial + 1
 			}
 		}
@@ -81,7 +81,7 @@ func (c *Client) sign(ctx context.Context, t wire.Type, statement func(serial ui
 // the client must own. [session.None] revokes, also on open connections.
 func (c *Client) Grant(ctx context.Context, to session.Key, level session.Level) error {
 	return c.sign(ctx, wire.Grant, func(serial uint64) any {
-		return session.Grant{To: to, Level: level, Session: c.link.Session, Serial: serial}.Sign(c.key)
+		return session.Grant{To: to, Level: level, Session: c.conn.Session, Serial: serial}.Sign(c.key)
 	})
 }
 
@@ -89,7 +89,7 @@ func (c *Client) Grant(ctx context.Context, to session.Key, level session.Level)
 // client must own, merges source as that changes.
 func (c *Client) Trust(ctx context.Context, source session.Address, state session.LinkState) error {
 	return c.sign(ctx, wire.Trust, func(serial uint64) any {
-		return session.Trust{Session: c.link.Session, Source: source, State: state, Serial: serial}.Sign(c.key)
+		return session.Trust{Session: c.conn.Session, Source: source, State: state, Serial: serial}.Sign(c.key)
 	})
 }
 
@@ -105,11 +105,11 @@ func (c *Client) Fork(ctx context.Context, name string, at *doc.Snapshot) error 
 
 // Preview returns a new replica of the session as it would be with source merged.
 func (c *Client) Preview(ctx context.Context, source string) (*doc.Doc, error) {
-	reply, err := c.link.Call(ctx, wire.JSON(wire.Preview, 0, wire.SourceBody{Source: source}))
+	reply, err := c.conn.Call(ctx, wire.JSON(wire.Preview, 0, wire.SourceBody{Source: source}))
 	if err != nil {
 		return nil, err
 	}
-	return doc.Load(reply.Data, doc.WithRoot(c.link.Welcome.Root))
+	return doc.Load(reply.Data, doc.WithRoot(c.conn.Welcome.Root))
 }
 
 // Redline lists what merging source into the session would change, by author.

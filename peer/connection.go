@@ -8,13 +8,13 @@ import (
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/internal/link"
-	"github.com/xtxp/xtxp/internal/wire"
+	"github.com/xtxp/xtxp/internal/net/hostconn"
+	"github.com/xtxp/xtxp/internal/net/wire"
 )
 
 // A connection is one link of a peer. The peer's lock guards its fields.
 type connection struct {
-	*link.Link
+	*hostconn.Conn
 	p      *Peer
 	hangUp context.CancelFunc
 	early  [][]byte // updates that overtook the first sync of a new replica
@@ -31,7 +31,7 @@ type connection struct {
 
 // run connects again and again, until the peer is closed.
 func (p *Peer) run() {
-	wait := link.NewBackOff()
+	wait := hostconn.NewBackOff()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for p.await(p.life, func() bool { return !p.offline && !p.stopped }) == nil {
@@ -62,8 +62,8 @@ func (p *Peer) run() {
 }
 
 // connect runs one connection, and returns why it ended.
-func (p *Peer) connect(ctx context.Context, config link.Config) error {
-	l, err := link.Dial(ctx, config)
+func (p *Peer) connect(ctx context.Context, config hostconn.Config) error {
+	l, err := hostconn.Dial(ctx, config)
 	if err != nil {
 		return err
 	}
@@ -72,7 +72,7 @@ func (p *Peer) connect(ctx context.Context, config link.Config) error {
 	defer l.Close()
 	live, hangUp := context.WithCancel(ctx)
 	defer hangUp()
-	c := &connection{Link: l, p: p, hangUp: hangUp, requests: map[uint64]uint64{}, bound: map[uint64]bool{}}
+	c := &connection{Conn: l, p: p, hangUp: hangUp, requests: map[uint64]uint64{}, bound: map[uint64]bool{}}
 	l.Start(c.handle)
 	failed := make(chan error, 1)
 	tasks.Go(func() {

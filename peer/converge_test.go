@@ -13,9 +13,9 @@ import (
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/host"
-	"github.com/xtxp/xtxp/internal/faultproxy"
-	"github.com/xtxp/xtxp/internal/hosttest"
-	"github.com/xtxp/xtxp/internal/sharedtest"
+	"github.com/xtxp/xtxp/internal/test/faultproxy"
+	"github.com/xtxp/xtxp/internal/test/hosttest"
+	"github.com/xtxp/xtxp/internal/test/sharedtest"
 	"github.com/xtxp/xtxp/ops"
 	"github.com/xtxp/xtxp/peer"
 	"github.com/xtxp/xtxp/session"

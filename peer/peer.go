@@ -20,7 +20,7 @@ import (
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/internal/link"
+	"github.com/xtxp/xtxp/internal/net/hostconn"
 )
 
 // Options configure a [Peer]. A [Client] uses only the first three.
@@ -59,8 +59,8 @@ type Options struct {
 	OnPresence func(map[uint64]json.RawMessage)
 }
 
-func (o Options) link(url string) link.Config {
-	return link.Config{URL: url, HostName: o.HostName, Key: o.Key, Stock: o.Stock, HTTP: o.HTTPClient}
+func (o Options) link(url string) hostconn.Config {
+	return hostconn.Config{URL: url, HostName: o.HostName, Key: o.Key, Stock: o.Stock, HTTP: o.HTTPClient}
 }
 
 // A Peer is a replica and its connection. It is safe for concurrent use.
@@ -69,7 +69,7 @@ func (o Options) link(url string) link.Config {
 // connection, so they must not wait for [Peer.Sync], [Peer.Save] or [Peer.Close].
 type Peer struct {
 	options Options
-	config  link.Config
+	config  hostconn.Config
 	journal *journal
 	life    context.Context
 	end     context.CancelFunc

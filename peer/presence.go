@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/internal/wire"
+	"github.com/xtxp/xtxp/internal/net/wire"
 )
 
 // presence is the awareness of a peer and of the others. The peer's lock guards it.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/internal/link"
-	"github.com/xtxp/xtxp/internal/wire"
-	"github.com/xtxp/xtxp/internal/yrs"
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
+	"github.com/xtxp/xtxp/internal/net/hostconn"
+	"github.com/xtxp/xtxp/internal/net/wire"
 	"github.com/xtxp/xtxp/session"
 )
 
@@ -153,7 +153,7 @@ func (c *connection) judged(m wire.Message) error {
 	last, open := c.requests[m.ID]
 	switch {
 	case m.Type == wire.Denial:
-		c.reject(link.Denial(m))
+		c.reject(hostconn.Denial(m))
 	case m.Type == wire.Welcome:
 		if m.ID > c.welcomes && c.stuck {
 			c.stuck, c.sent, c.answered, p.verdict, p.cause = false, p.admitted, p.admitted, Pending, nil
@@ -163,7 +163,7 @@ func (c *connection) judged(m wire.Message) error {
 	case m.Type == wire.Ack:
 		c.admit(last)
 	default:
-		err := link.Refusal(m)
+		err := hostconn.Refusal(m)
 		refusal := new(wire.RefusalBody)
 		if !errors.As(err, &refusal) || refusal.Status == session.Rejected && !wire.Final(err) {
 			return err

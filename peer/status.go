@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/internal/wire"
+	"github.com/xtxp/xtxp/internal/net/wire"
 )
 
 // Work is how a peer's edits stand with the host.

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/internal/yrs"
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
 )
 
 // Checkpoint returns the whole state, which stands for all records applied so far.

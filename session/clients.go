@@ -6,7 +6,7 @@ import (
 	"sort"
 
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/internal/yrs"
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
 )
 
 // A client is a client ID that is in use somewhere in the document.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/internal/yrs"
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
 )
 
 // smallUpdate is the size up to which a writer's update is logged as it comes.

@@ -4,7 +4,7 @@ import (
 	"bytes"
 
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/internal/yrs"
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
 )
 
 // MaxDepth is the length of the longest chain of forks of forks.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/internal/yrs"
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
 )
 
 // maxNeeds bounds how many missing clocks a hold remembers.

@@ -3,9 +3,9 @@ package session
 import (
 	"bytes"
 
-	"github.com/xtxp/xtxp/internal/xmlname"
-	"github.com/xtxp/xtxp/internal/xmltree"
-	"github.com/xtxp/xtxp/internal/yrs"
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
+	"github.com/xtxp/xtxp/internal/xml/xmlname"
+	"github.com/xtxp/xtxp/internal/xml/xmltree"
 )
 
 // typeOf reads the content of a struct that holds a shared type.

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/internal/xmltree"
+	"github.com/xtxp/xtxp/internal/xml/xmltree"
 )
 
 // Limits bounds what people without write access can make a document keep.

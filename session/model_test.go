@@ -13,7 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/xtxp/xtxp/doc"
-	_ "github.com/xtxp/xtxp/internal/seeded"
+	_ "github.com/xtxp/xtxp/internal/test/seeded"
 	"github.com/xtxp/xtxp/session"
 	"github.com/xtxp/xtxp/tree"
 )

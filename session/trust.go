@@ -6,7 +6,7 @@ import (
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/internal/yrs"
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
 )
 
 // A link is a trust link that has not been released. A source in the same

@@ -4,9 +4,9 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/xtxp/xtxp/internal/xmlname"
-	"github.com/xtxp/xtxp/internal/xmltree"
-	"github.com/xtxp/xtxp/internal/yrs"
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
+	"github.com/xtxp/xtxp/internal/xml/xmlname"
+	"github.com/xtxp/xtxp/internal/xml/xmltree"
 )
 
 // A Duplicate is a value of id or xml:id that several elements have.

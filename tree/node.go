@@ -11,8 +11,8 @@ package tree
 import (
 	"fmt"
 
-	"github.com/xtxp/xtxp/internal/xmlname"
-	"github.com/xtxp/xtxp/internal/xmltree"
+	"github.com/xtxp/xtxp/internal/xml/xmlname"
+	"github.com/xtxp/xtxp/internal/xml/xmltree"
 )
 
 // An ID names one step of one client's edits. A node has the ID of the step that created it.

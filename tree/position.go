@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/internal/xmltree"
-	"github.com/xtxp/xtxp/internal/yrs"
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
+	"github.com/xtxp/xtxp/internal/xml/xmltree"
 )
 
 // A Position is a place between two characters or two children that stays put

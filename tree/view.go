@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/internal/xmltree"
-	"github.com/xtxp/xtxp/internal/yrs"
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
+	"github.com/xtxp/xtxp/internal/xml/xmltree"
 )
 
 // A View reads one document. It and its iterators are valid only inside the

@@ -16,7 +16,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/xtxp/xtxp/internal/servers"
+	"github.com/xtxp/xtxp/internal/test/servers"
 )
 
 var (

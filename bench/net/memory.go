@@ -8,7 +8,7 @@ import (
 
 	"github.com/prometheus/procfs"
 
-	"github.com/xtxp/xtxp/internal/wire"
+	"github.com/xtxp/xtxp/internal/net/wire"
 )
 
 const crowdRate = 200 // edits a second

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/xtxp/xtxp/doc"
-	"github.com/xtxp/xtxp/internal/wire"
+	"github.com/xtxp/xtxp/internal/net/wire"
 )
 
 func TestSearchFindsTheLimitThroughOneBadTrialAtEachRate(t *testing.T) {

@@ -17,7 +17,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/xtxp/xtxp/internal/framing"
+	"github.com/xtxp/xtxp/internal/crdt/framing"
 )
 
 // A task sets itself up, passes its measured part to t.timed, and returns a check.

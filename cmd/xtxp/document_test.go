@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/xtxp/xtxp/internal/framing"
+	"github.com/xtxp/xtxp/internal/crdt/framing"
 )
 
 const twoShapes = `<svg xmlns="http://www.w3.org/2000/svg"><rect z="1" b="2"/><g/></svg>`

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/xtxp/xtxp/internal/atomicfile"
+	"github.com/xtxp/xtxp/internal/file/atomicfile"
 	"github.com/xtxp/xtxp/ops"
 )
 

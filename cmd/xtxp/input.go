@@ -12,7 +12,7 @@ import (
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/internal/framing"
+	"github.com/xtxp/xtxp/internal/crdt/framing"
 )
 
 // openInput opens a file, or standard input if name is "-".

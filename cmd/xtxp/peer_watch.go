@@ -6,7 +6,7 @@ import (
 	"io"
 	"log"
 
-	"github.com/xtxp/xtxp/internal/filesync"
+	"github.com/xtxp/xtxp/internal/file/filesync"
 	"github.com/xtxp/xtxp/peer"
 )
 

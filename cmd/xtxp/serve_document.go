@@ -15,7 +15,7 @@ import (
 
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/host"
-	"github.com/xtxp/xtxp/internal/framing"
+	"github.com/xtxp/xtxp/internal/crdt/framing"
 	"github.com/xtxp/xtxp/session"
 	"github.com/xtxp/xtxp/store"
 )

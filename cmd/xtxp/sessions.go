@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/xtxp/xtxp/internal/link"
+	"github.com/xtxp/xtxp/internal/net/hostconn"
 	"github.com/xtxp/xtxp/peer"
 	"github.com/xtxp/xtxp/session"
 )
@@ -132,7 +132,7 @@ func setTrust(state session.LinkState) func(*cobra.Command, *peer.Client, []stri
 	return func(cmd *cobra.Command, c *peer.Client, args []string) (err error) {
 		source := c.Address().With(args[0])
 		if strings.Contains(args[0], "://") {
-			if source, err = (link.Config{URL: args[0]}).Address(); err != nil {
+			if source, err = (hostconn.Config{URL: args[0]}).Address(); err != nil {
 				return err
 			}
 		}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/xtxp/xtxp/internal/natstest"
+	"github.com/xtxp/xtxp/internal/test/natstest"
 	"github.com/xtxp/xtxp/store"
 	"github.com/xtxp/xtxp/store/bolt"
 )

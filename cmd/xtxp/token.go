@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/xtxp/xtxp/internal/link"
+	"github.com/xtxp/xtxp/internal/net/hostconn"
 	"github.com/xtxp/xtxp/session"
 )
 
@@ -37,7 +37,7 @@ loses access. Sign with a key of their own for people you may want to revoke.`,
 			if err != nil {
 				return err
 			}
-			if token.Session, err = (link.Config{URL: args[0], HostName: o.HostName}).Address(); err != nil {
+			if token.Session, err = (hostconn.Config{URL: args[0], HostName: o.HostName}).Address(); err != nil {
 				return err
 			}
 			text := token.Sign(o.Key)

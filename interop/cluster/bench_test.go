@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/xtxp/xtxp/doc"
-	"github.com/xtxp/xtxp/internal/natstest"
+	"github.com/xtxp/xtxp/internal/test/natstest"
 	"github.com/xtxp/xtxp/store"
 	"github.com/xtxp/xtxp/store/bolt"
 )

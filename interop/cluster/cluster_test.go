@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/internal/natstest"
+	"github.com/xtxp/xtxp/internal/test/natstest"
 	"github.com/xtxp/xtxp/peer"
 	"github.com/xtxp/xtxp/session"
 	"github.com/xtxp/xtxp/store/nats"

@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/xtxp/xtxp/doc"
-	"github.com/xtxp/xtxp/internal/faultproxy"
-	"github.com/xtxp/xtxp/internal/servers"
+	"github.com/xtxp/xtxp/internal/test/faultproxy"
+	"github.com/xtxp/xtxp/internal/test/servers"
 )
 
 func TestVectorsConverge(t *testing.T) {

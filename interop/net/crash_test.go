@@ -18,9 +18,9 @@ import (
 	"time"
 
 	"github.com/xtxp/xtxp/doc"
-	"github.com/xtxp/xtxp/internal/link"
-	"github.com/xtxp/xtxp/internal/servers"
-	"github.com/xtxp/xtxp/internal/wire"
+	"github.com/xtxp/xtxp/internal/net/hostconn"
+	"github.com/xtxp/xtxp/internal/net/wire"
+	"github.com/xtxp/xtxp/internal/test/servers"
 	"github.com/xtxp/xtxp/tree"
 )
 
@@ -93,9 +93,9 @@ func TestAuditFindsALoss(t *testing.T) {
 	}
 }
 
-func dial(t *testing.T, s *servers.Server) *link.Link {
+func dial(t *testing.T, s *servers.Server) *hostconn.Conn {
 	t.Helper()
-	l, err := link.Dial(t.Context(), link.Config{URL: s.URL()})
+	l, err := hostconn.Dial(t.Context(), hostconn.Config{URL: s.URL()})
 	check(t, err)
 	return l
 }
@@ -195,7 +195,7 @@ func compactionsOf(t *testing.T, s *servers.Server) int {
 // A writer sends edits until its connection ends. Unlike a peer it sends
 // nothing twice, which could hide a loss.
 type writer struct {
-	conn    *link.Link
+	conn    *hostconn.Conn
 	doc     *doc.Doc
 	padding string
 	heard   chan struct{} // closed by the first acknowledgement
@@ -210,7 +210,7 @@ func (w *writer) write(t *testing.T) {
 	w.conn.Start(func(m wire.Message) error {
 		switch m.Type {
 		case wire.Refusal:
-			t.Errorf("edit %d: %v", m.ID, link.Refusal(m))
+			t.Errorf("edit %d: %v", m.ID, hostconn.Refusal(m))
 		case wire.Ack:
 			if w.acknowledged == 0 {
 				close(w.heard)

@@ -13,7 +13,7 @@ import (
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/harness"
-	"github.com/xtxp/xtxp/internal/sharedtest"
+	"github.com/xtxp/xtxp/internal/test/sharedtest"
 )
 
 // A history is a vector or a random history, in one profile.

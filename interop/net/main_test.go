@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/xtxp/xtxp/doc"
-	"github.com/xtxp/xtxp/internal/servers"
+	"github.com/xtxp/xtxp/internal/test/servers"
 )
 
 var (

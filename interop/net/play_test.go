@@ -18,8 +18,8 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/xtxp/xtxp/doc"
-	"github.com/xtxp/xtxp/internal/faultproxy"
-	"github.com/xtxp/xtxp/internal/servers"
+	"github.com/xtxp/xtxp/internal/test/faultproxy"
+	"github.com/xtxp/xtxp/internal/test/servers"
 	"github.com/xtxp/xtxp/session"
 )
 

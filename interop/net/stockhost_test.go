@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/xtxp/xtxp/doc"
-	"github.com/xtxp/xtxp/internal/servers"
+	"github.com/xtxp/xtxp/internal/test/servers"
 )
 
 // y-sweet ignores the whole of a deleted range that starts in content which it has collected.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/xtxp/xtxp/internal/natstest"
+	"github.com/xtxp/xtxp/internal/test/natstest"
 	"github.com/xtxp/xtxp/store"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/internal/natstest"
+	"github.com/xtxp/xtxp/internal/test/natstest"
 	"github.com/xtxp/xtxp/store"
 	"github.com/xtxp/xtxp/store/storetest"
 )

@@ -6,7 +6,7 @@ import (
 	"encoding/binary"
 
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/internal/framing"
+	"github.com/xtxp/xtxp/internal/crdt/framing"
 	"github.com/xtxp/xtxp/store"
 )
 

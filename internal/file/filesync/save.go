@@ -1,0 +1,211 @@
+package filesync
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+
+	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/internal/file/treediff"
+	"github.com/xtxp/xtxp/internal/file/treeedit"
+	"github.com/xtxp/xtxp/internal/file/treemerge"
+	"github.com/xtxp/xtxp/internal/file/xmlfile"
+	"github.com/xtxp/xtxp/internal/xml/xmlname"
+	"github.com/xtxp/xtxp/tree"
+)
+
+// markerTarget names the processing instruction that holds a marker.
+const markerTarget = "xtxp-version"
+
+// unmarked is the marker of a file that has none.
+const unmarked = ""
+
+// firstWatched stands for the file as it first was. No file can hold this marker.
+const firstWatched = "?>"
+
+// A save is content that an editor wrote.
+type save struct {
+	data   []byte
+	tree   *xmlfile.Node
+	marker string
+}
+
+func parse(data []byte) (save, error) {
+	top, err := xmlfile.Read(bytes.NewReader(data))
+	if err != nil {
+		return save{}, err
+	}
+	return save{data, top, strip(top)}, nil
+}
+
+// strip returns a document's first marker, and removes what is not
+// synchronised: markers, and the declaration and DOCTYPE, which editors rewrite.
+func strip(top *xmlfile.Node) (marker string) {
+	for n := range top.Children() {
+		if isMarker(n) && marker == unmarked {
+			marker = n.Text
+		}
+		if isMarker(n) || n.Kind == tree.KindDecl || n.Kind == tree.KindDoctype {
+			n.Remove()
+		}
+	}
+	return marker
+}
+
+func isMarker(n *xmlfile.Node) bool { return n.Kind == tree.KindPI && n.Name == markerTarget }
+
+func contentOf(v *tree.View) *xmlfile.Node {
+	top := xmlfile.FromView(v)
+	strip(top)
+	return top
+}
+
+func (f *File) flatten(top *xmlfile.Node) error {
+	return f.doc.View(func(v *tree.View) error {
+		xmlfile.Flatten(top, v)
+		return nil
+	})
+}
+
+// marked returns a document's bytes with one marker, at the start.
+func marked(top *xmlfile.Node, marker string) ([]byte, error) {
+	for n := range top.Children() {
+		if isMarker(n) {
+			n.Remove()
+		}
+	}
+	top.InsertAfter(nil, &xmlfile.Node{Kind: tree.KindPI, Name: markerTarget, Text: marker})
+	var b bytes.Buffer
+	err := xmlfile.Write(&b, top)
+	return b.Bytes(), err
+}
+
+// take turns a save into edits, if its marker is to be trusted and is known.
+func (f *File) take(s save, trusted bool) error {
+	if err := f.flatten(s.tree); err != nil {
+		return err
+	}
+	f.shown, f.recheck = nil, true
+	if s.marker != unmarked {
+		f.shown = s.tree.Clone()
+	}
+	var base *xmlfile.Node
+	if trusted {
+		base = f.versions.tree(s.marker)
+	}
+	if base == nil {
+		return f.adopt(s)
+	}
+	restoreTail(base, s.tree)
+	saved := treediff.Match(base, s.tree)
+	match := treediff.MatchIDs
+	if f.doc.Profile() == doc.Plain {
+		match = treediff.MatchCopies
+	}
+	var result *treemerge.Result
+	_, err := f.doc.Update(func(tx *doc.Tx) error {
+		current := contentOf(tx.View)
+		session := match(base, current)
+		if f.others.observe(current); s.marker == unmarked {
+			f.others.protect(base, session, saved)
+		}
+		result = treemerge.Merge(base,
+			treemerge.Side{Tree: current, Matching: session},
+			treemerge.Side{Tree: s.tree, Matching: saved})
+		return treeedit.Apply(tx, current, result.Tree, treediff.MatchIDs(current, result.Tree))
+	})
+	if err != nil {
+		return f.keep(s.data, fmt.Sprintf("cannot be applied (%v)", err))
+	}
+	f.others.accept(result.Tree)
+	for n := range s.tree.All() {
+		if out := result.Node(n); out != nil {
+			n.ID, n.HasID = out.ID, out.HasID
+		} else if old := saved.Old[n]; old != nil {
+			n.ID, n.HasID = old.ID, old.HasID
+		}
+	}
+	if err := f.versions.set(s.marker, s.tree); err != nil {
+		return err
+	}
+	conflicts := 0
+	for _, c := range result.Conflicts {
+		if !isViewState(c) {
+			conflicts++
+			f.notify("conflict: " + c.Describe("the session", "the save"))
+		}
+	}
+	if conflicts > 0 {
+		return f.keep(s.data, "has conflicts")
+	}
+	return nil
+}
+
+// adopt takes a save whose base is unknown. Any difference might be someone
+// else's work, so it edits nothing, but later saves can be compared with it.
+func (f *File) adopt(s save) error {
+	current, err := f.current()
+	if err != nil {
+		return err
+	}
+	identify(s.tree, current)
+	if !xmlfile.Equal(current, s.tree, xmlfile.SameContent) {
+		if err := f.keep(s.data, "differs from the session, and does not come from a known version of it"); err != nil {
+			return err
+		}
+	}
+	return f.versions.set(s.marker, s.tree)
+}
+
+// identify gives a file's nodes the IDs of those in current that they seem to be.
+func identify(file, current *xmlfile.Node) {
+	for n, old := range treediff.Match(current, file).Old {
+		n.ID, n.HasID = old.ID, old.HasID
+	}
+}
+
+func (f *File) current() (top *xmlfile.Node, err error) {
+	err = f.doc.View(func(v *tree.View) error { top = contentOf(v); return nil })
+	return top, err
+}
+
+// keep copies content that is about to be overwritten, and says why.
+func (f *File) keep(data []byte, why string) error {
+	sum := sha256.Sum256(data)
+	name := filepath.Join(f.disk.dir, fmt.Sprintf("kept-%x%s", sum[:4], filepath.Ext(f.disk.path)))
+	if err := writeWhole(name, data); err != nil {
+		return err
+	}
+	f.notify(fmt.Sprintf("%s %s; a copy is kept as %s", f.disk.path, why, name))
+	return nil
+}
+
+// restoreTail puts back the comments and instructions that saved lacks at its
+// very end. A file that is cut off there is well-formed, but only half written.
+func restoreTail(base, saved *xmlfile.Node) {
+	from, to := base.Child(tree.KindElement), saved.Child(tree.KindElement)
+	if from == nil || to == nil {
+		return
+	}
+	for from, to = from.Next, to.Next; to != nil; from, to = from.Next, to.Next {
+		if from == nil || !xmlfile.SameContent(from, to) {
+			return
+		}
+	}
+	for ; from != nil; from = from.Next {
+		saved.Append(from.Clone())
+	}
+}
+
+// isViewState reports whether a conflict is about what Inkscape notes at each
+// save, such as the zoom and the file's name.
+func isViewState(c treemerge.Conflict) bool {
+	switch uri, local := xmlname.Split(c.Attr); uri {
+	case xmlname.Inkscape:
+		return local == "version" || c.Node.Name == xmlname.Join(xmlname.Sodipodi, "namedview")
+	case xmlname.Sodipodi:
+		return local == "docname"
+	}
+	return false
+}

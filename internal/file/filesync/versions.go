@@ -1,0 +1,193 @@
+package filesync
+
+import (
+	"bytes"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/gob"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/internal/file/xmlfile"
+	"github.com/xtxp/xtxp/tree"
+)
+
+// The oldest versions are forgotten beyond these limits.
+const (
+	maxVersions     = 10_000
+	maxVersionBytes = 256 << 20
+	pruneEvery      = 64
+)
+
+// versions maps each marker to what an editor that holds it last had. It lives
+// on disk, because an editor may outlast the process.
+type versions struct {
+	doc    *doc.Doc
+	dir    string
+	stored int
+}
+
+// A version names a state of the document. The hash tells it from a state of
+// another document with the same snapshot.
+type version struct {
+	snapshot doc.Snapshot
+	hash     string
+}
+
+// A record is what is stored for a marker: the version that was written, or a
+// save and the version that first held its edits.
+type record struct {
+	Snapshot []byte
+	Hash     string
+	Save     []flatNode
+}
+
+// A flatNode is a node in a list in document order.
+type flatNode struct {
+	Parent int
+	Kind   tree.Kind
+	Name   string
+	Attrs  [][2]string
+	Text   string
+	ID     tree.ID
+	HasID  bool
+}
+
+// capture returns the document's current version, and exports that very
+// version to w unless w is nil.
+func capture(d *doc.Doc, w *bytes.Buffer) (v version, err error) {
+	v.snapshot = d.Snapshot()
+	for {
+		if v.hash, err = d.Hash(); err == nil && w != nil {
+			w.Reset()
+			err = d.Export(w)
+		}
+		if err != nil || d.Snapshot() == v.snapshot {
+			return v, err
+		}
+		// It was edited meanwhile; a copy will hold still.
+		if d, err = d.At(v.snapshot); err != nil {
+			return v, err
+		}
+	}
+}
+
+// name returns a marker's file. A marker is the user's text, so it is no part of the name.
+func (vs *versions) name(marker string) string {
+	switch marker {
+	case unmarked:
+		return filepath.Join(vs.dir, "unmarked")
+	case firstWatched:
+		return filepath.Join(vs.dir, "first")
+	}
+	sum := sha256.Sum256([]byte(marker))
+	return filepath.Join(vs.dir, fmt.Sprintf("version-%x", sum[:12]))
+}
+
+// add returns a new marker for a version that is about to be written.
+func (vs *versions) add(v version) (string, error) {
+	marker, r := rand.Text()[:16], record{Snapshot: v.snapshot.Bytes(), Hash: v.hash}
+	if vs.stored == 0 && vs.tree(unmarked) == nil {
+		// No editor can have had an earlier version than the first.
+		if err := vs.store(unmarked, r); err != nil {
+			return "", err
+		}
+	}
+	return marker, vs.store(marker, r)
+}
+
+// set makes a save, whose edits the document now has, stand for its marker.
+func (vs *versions) set(marker string, saved *xmlfile.Node) error {
+	v, err := capture(vs.doc, nil)
+	if err != nil {
+		return err
+	}
+	r := record{Snapshot: v.snapshot.Bytes(), Hash: v.hash}
+	index := map[*xmlfile.Node]int{}
+	for n := range saved.All() {
+		flat := flatNode{index[n.Parent], n.Kind, n.Name, nil, n.Text, n.ID, n.HasID}
+		for _, a := range n.Attrs {
+			if !a.IsDeclaration() {
+				flat.Attrs = append(flat.Attrs, [2]string{a.Name, a.Value})
+			}
+		}
+		if n.First != nil {
+			index[n] = len(r.Save)
+		}
+		r.Save = append(r.Save, flat)
+	}
+	return vs.store(marker, r)
+}
+
+func (vs *versions) store(marker string, r record) error {
+	var b bytes.Buffer
+	if err := gob.NewEncoder(&b).Encode(r); err != nil {
+		return err
+	}
+	if marker != firstWatched {
+		if vs.stored++; vs.stored%pruneEvery == 1 {
+			vs.prune(maxVersions, maxVersionBytes)
+		}
+	}
+	return writeWhole(vs.name(marker), b.Bytes())
+}
+
+// tree returns what a marker stands for. It returns nil if the record is
+// missing or damaged, or rests on edits that the document does not have.
+func (vs *versions) tree(marker string) (top *xmlfile.Node) {
+	var r record
+	if data, err := os.ReadFile(vs.name(marker)); err != nil || gob.NewDecoder(bytes.NewReader(data)).Decode(&r) != nil {
+		return nil
+	}
+	snapshot, err := doc.ParseSnapshot(r.Snapshot)
+	if err != nil {
+		return nil
+	}
+	past, err := vs.doc.At(snapshot)
+	if err != nil {
+		return nil
+	}
+	if hash, err := past.Hash(); err != nil || hash != r.Hash {
+		return nil
+	}
+	if len(r.Save) == 0 {
+		_ = past.View(func(v *tree.View) error { top = contentOf(v); return nil }) // Hash has just read it
+		return top
+	}
+	nodes := make([]*xmlfile.Node, len(r.Save))
+	for i, flat := range r.Save {
+		nodes[i] = &xmlfile.Node{Kind: flat.Kind, Name: flat.Name, Text: flat.Text, ID: flat.ID, HasID: flat.HasID}
+		for _, a := range flat.Attrs {
+			nodes[i].Attrs = append(nodes[i].Attrs, xmlfile.Attr{Name: a[0], Value: a[1]})
+		}
+		if i > 0 {
+			if flat.Parent < 0 || flat.Parent >= i {
+				return nil
+			}
+			nodes[flat.Parent].Append(nodes[i])
+		}
+	}
+	return nodes[0]
+}
+
+// prune forgets all but the newest versions. Failing to is harmless.
+func (vs *versions) prune(count int, size int64) {
+	entries, _ := os.ReadDir(vs.dir)
+	var files []fs.FileInfo
+	for _, e := range entries {
+		if info, err := e.Info(); err == nil && strings.HasPrefix(e.Name(), "version-") {
+			files = append(files, info)
+		}
+	}
+	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	for i, info := range files {
+		if size -= info.Size(); i >= count || size < 0 && i > 0 {
+			os.Remove(filepath.Join(vs.dir, info.Name()))
+		}
+	}
+}

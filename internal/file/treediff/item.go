@@ -1,0 +1,171 @@
+package treediff
+
+import (
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/xtxp/xtxp/internal/file/xmlfile"
+	"github.com/xtxp/xtxp/tree"
+)
+
+// An item is what the matcher knows about a node. White space between nodes
+// hangs on its neighbour and is in no hash, so indentation decides nothing.
+type item struct {
+	node *xmlfile.Node
+	mate *item
+
+	parent       *item
+	kids         []*item
+	indent, tail *item // the white space before it, and after its last child
+	index        int   // in parent.kids
+	end          int32 // the index after its subtree, in its tree's list
+	run          int32 // how many text nodes it stands for
+	branch       bool  // it has elements among its children
+
+	id      string
+	idCount *occurrences[int32] // of its id, if it has one and is being matched
+
+	hash     uint64   // of the subtree
+	content  uint64   // of the children alone
+	attrs    []uint64 // a hash for each attribute
+	sketches *sketches
+}
+
+// text returns the node's text, with that of any text nodes joined to it.
+func (it *item) text() string {
+	if it.run <= 1 {
+		return it.node.Text
+	}
+	var b strings.Builder
+	for _, n := range it.nodes() {
+		b.WriteString(n.Text)
+	}
+	return b.String()
+}
+
+// items lists a tree in document order, joining adjacent text nodes if asked.
+func items(top *xmlfile.Node, join bool) []*item {
+	var slab []item
+	list := []*item{{node: top}}
+	open := list[0]
+	var indent *item
+	closeUntil := func(parent *xmlfile.Node) {
+		for ; open != nil && open.node != parent; open = open.parent {
+			open.end = int32(len(list))
+			if indent != nil && indent.parent == open {
+				open.tail, indent = indent, nil
+			}
+		}
+	}
+	for n := range top.All() {
+		text := n.Is(tree.KindText)
+		if n == top || join && text && n.Prev.Is(tree.KindText) {
+			continue
+		}
+		closeUntil(n.Parent)
+		if len(slab) == 0 {
+			slab = make([]item, min(len(list), 256))
+		}
+		it := &slab[0]
+		it.node, it.run, it.parent, it.id, slab = n, 1, open, n.IDAttr(), slab[1:]
+		for c := n.Next; join && text && c.Is(tree.KindText); c = c.Next {
+			it.run++
+		}
+		if text && xmlfile.IsBlank(it.text()) {
+			indent = it
+			continue
+		}
+		it.indent, indent, it.index = indent, nil, len(open.kids)
+		open.kids, open.branch = append(open.kids, it), open.branch || n.Is(tree.KindElement)
+		list, open = append(list, it), it
+	}
+	closeUntil(nil)
+	return list
+}
+
+func mix(a, b uint64) uint64 {
+	hi, lo := bits.Mul64(a^0x9e3779b97f4a7c15, bits.RotateLeft64(b, 23)^0xd1b54a32d192ed03)
+	return hi ^ lo + a
+}
+
+// digest fills in the hashes. An id counts only if countID says so: editors
+// give ids to elements that had none.
+func digest(list []*item, countID func(it *item, id string) bool) {
+	var free []uint64
+	for _, it := range slices.Backward(list) {
+		n := it.node
+		name := mix(uint64(n.Kind), xxhash.Sum64String(n.Name))
+		it.content = xxhash.Sum64String(it.text())
+		for _, kid := range it.kids {
+			it.content = mix(it.content, kid.hash)
+		}
+		if len(free) < len(n.Attrs) {
+			free = make([]uint64, len(n.Attrs)+min(4*len(list), 4096))
+		}
+		sum, count := uint64(0), 0
+		for i := range n.Attrs {
+			a := &n.Attrs[i]
+			if a.IsDeclaration() || (a.Name == "id" || a.Name == xmlfile.XMLID) && !countID(it, a.Value) {
+				continue
+			}
+			h := mix(mix(name, xxhash.Sum64String(a.Name)), xxhash.Sum64String(a.Value))
+			free[count], count, sum = h, count+1, sum+h
+		}
+		it.attrs, free = free[:count], free[count:]
+		it.hash = mix(mix(name, sum), it.content)
+	}
+}
+
+// Hashes returns a hash of each subtree, in which white space between nodes,
+// prefixes and the order of attributes play no part.
+func Hashes(top *xmlfile.Node) (hashes xmlfile.Table[uint64]) {
+	list := items(top, false)
+	digest(list, func(*item, string) bool { return true })
+	for _, it := range list {
+		hashes.Set(it.node, it.hash)
+	}
+	return hashes
+}
+
+// marks calls yield with hashes that may tell an element from all others: each
+// attribute, each child, and everything but one attribute or the content.
+func (it *item) marks(yield func(uint64)) {
+	all := xxhash.Sum64String(it.node.Name)
+	for _, h := range it.attrs {
+		all += h
+	}
+	yield(all)
+	for _, h := range it.attrs {
+		yield(h)
+		yield(all - h + it.content)
+	}
+	yield(all + it.content) // the mark that it has once it gains an attribute
+	for _, kid := range it.kids {
+		yield(mix(kid.hash, 1))
+	}
+}
+
+// compatible reports whether old can have become n. A replica cannot rename a
+// node, another id means another node, and ids are seldom taken away.
+func compatible(old, n *item) bool {
+	return old.node.Kind == n.node.Kind && old.node.Name == n.node.Name &&
+		(old.id == "" || old.id == n.id || n.id == "" && old.hash == n.hash)
+}
+
+// likeness compares two compatible items, in thousandths. rank orders
+// candidates; strength is the better of the evidence from the node itself and
+// from its subtree.
+func likeness(a, b *item) (rank, strength int32) {
+	own, deep := alike(a.sketched().own, b.sketched().own), alike(a.sketched().deep, b.sketched().deep)
+	if a.id == "" && max(own, deep) >= alikeInPlace && redrawn(a, b) {
+		return 0, 0
+	}
+	return (own + deep) / 2, max(own, deep)
+}
+
+// substantial reports whether there is enough in an element that an equal one
+// elsewhere is unlikely to be chance, as <version>2</version> would be.
+func (it *item) substantial() bool { return len(it.attrs) >= 2 || len(it.sketched().deep) >= 5 }

@@ -1,0 +1,285 @@
+// Package treediff works out which node of one tree became which of another.
+//
+// Evidence is taken in this order: an id that each tree has once; content that
+// is equal, or shares something that no other node has; then position, if the
+// nodes are at least half alike. Where two readings are equally good, nodes
+// that differ stay unmatched. That costs a removal and an insertion, where a
+// wrong match would put a concurrent edit on the wrong node.
+//
+// Time is O(n log n) in the size of the trees, and nothing recurses.
+package treediff
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/xtxp/xtxp/internal/file/xmlfile"
+	"github.com/xtxp/xtxp/tree"
+)
+
+// How alike, in thousandths, two elements must be to count as one that was
+// edited where it stood, and as one that was also moved.
+const (
+	alikeInPlace = 500
+	alikeMoved   = 750
+)
+
+// Match matches two documents. Their root elements always match, whatever
+// their names. updated must have no adjacent text nodes; where one of its texts
+// comes from several in old, Match splits it to suit.
+func Match(old, updated *xmlfile.Node) *Matching {
+	var m matcher
+	atOnce(func() { m.old = items(old, true) }, func() { m.new = items(updated, false) })
+	m.run()
+	out := NewMatching(len(m.new))
+	out.ids = m.ids
+	for _, it := range m.new {
+		if pieces := joined(it); pieces != nil {
+			out.split(pieces, it.node)
+		} else {
+			out.addRun(it.mate, it)
+		}
+		if it.mate != nil {
+			out.addRun(it.mate.indent, it.indent)
+			out.addRun(it.mate.tail, it.tail)
+		}
+	}
+	return out
+}
+
+type matcher struct {
+	old, new []*item
+	ids      *tally[string, int32] // by index in the lists
+	firm     [][2]*item            // pairs that hold whatever their surroundings
+	queue    []*item               // new items whose children are yet to be matched
+}
+
+func (m *matcher) run() {
+	m.digest()
+	m.firm = slices.Grow(m.firm, 4+len(m.ids.keys))
+	m.firm = append(m.firm, [2]*item{m.old[0], m.new[0]})
+	for _, kind := range []tree.Kind{tree.KindElement, tree.KindDoctype, tree.KindDecl} {
+		if a, b := m.old[0].kid(kind), m.new[0].kid(kind); a != nil && b != nil && a.node.IsOnly() && b.node.IsOnly() {
+			m.firm = append(m.firm, [2]*item{a, b})
+		}
+	}
+	for _, it := range m.new {
+		if i, ok := it.idCount.unique(); ok && compatible(m.old[i], it) {
+			m.firm = append(m.firm, [2]*item{m.old[i], it})
+		}
+	}
+	m.topDown()
+	if m.findMoves() {
+		m.topDown()
+	}
+	m.findEditedMoves()
+	m.findMovedTwins()
+}
+
+// digest counts the ids, and hashes both trees with those that both have.
+func (m *matcher) digest() {
+	count := [2]int{}
+	m.each(func(side int, it *item) {
+		if it.id != "" {
+			count[side]++
+		}
+	})
+	ids := newTally[string, int32](max(count[0], count[1]), count[0]+count[1])
+	for side, list := range [...][]*item{m.old, m.new} {
+		for i, it := range list {
+			if it.id != "" {
+				it.idCount = ids.entry(it.id)
+				it.idCount.add(side, int32(i))
+			}
+		}
+	}
+	m.ids = ids
+	inBoth := func(it *item, id string) bool {
+		if id == it.id {
+			return it.idCount.inBoth()
+		}
+		i, ok := ids.index[id] // an xml:id beside an id
+		return ok && ids.entries[i].inBoth()
+	}
+	atOnce(func() { digest(m.old, inBoth) }, func() { digest(m.new, inBoth) })
+}
+
+// atOnce runs two functions at the same time.
+func atOnce(first, second func()) {
+	var done sync.WaitGroup
+	done.Go(first)
+	second()
+	done.Wait()
+}
+
+func (it *item) kid(kind tree.Kind) *item {
+	for _, kid := range it.kids {
+		if kid.node.Kind == kind {
+			return kid
+		}
+	}
+	return nil
+}
+
+func (m *matcher) each(fn func(side int, it *item)) {
+	for side, list := range [...][]*item{m.old, m.new} {
+		for _, it := range list {
+			fn(side, it)
+		}
+	}
+}
+
+// pair matches two items unless one is taken. Nothing moves to or from the top level.
+func (m *matcher) pair(old, n *item) bool {
+	atTop := func(it *item) bool { return it.parent != nil && it.parent.parent == nil }
+	if old.mate != nil || n.mate != nil || atTop(old) != atTop(n) {
+		return false
+	}
+	old.mate, n.mate = n, old
+	if len(old.kids) > 0 && len(n.kids) > 0 {
+		m.queue = append(m.queue, n)
+	}
+	return true
+}
+
+// topDown starts afresh from the firm pairs, and matches the children of every pair.
+func (m *matcher) topDown() {
+	m.each(func(_ int, it *item) { it.mate = nil })
+	for _, p := range m.firm {
+		m.pair(p[0], p[1])
+	}
+	m.drain()
+}
+
+func (m *matcher) drain() {
+	for len(m.queue) > 0 {
+		n := m.queue[len(m.queue)-1]
+		m.queue = m.queue[:len(m.queue)-1]
+		m.children(n.mate, n)
+	}
+}
+
+// findMoves makes firm the subtrees that each tree has once, under different
+// parents, and reports whether there are any. If both ends have a counterpart
+// where they stand, a value has passed from one node to another instead.
+func (m *matcher) findMoves() bool {
+	var wanted []uint64
+	m.each(func(_ int, it *item) {
+		if it.mate == nil {
+			wanted = append(wanted, it.hash)
+		}
+	})
+	if len(wanted) == 0 {
+		return false
+	}
+	hashes := newSieve(wanted)
+	m.each(func(side int, it *item) { hashes.offer(side, it.hash, it) })
+	before := len(m.firm)
+	for i := 1; i < len(m.new); i++ {
+		n := m.new[i]
+		old, ok := hashes.wanted(n.hash).unique()
+		if !ok || !n.node.Is(tree.KindElement) || !compatible(old, n) || old.mate != nil && n.mate != nil {
+			continue
+		}
+		free := old.mate == nil && n.mate == nil
+		if n.substantial() || free && (old.parent.mate != nil || n.parent.mate != nil) {
+			m.firm = append(m.firm, [2]*item{old, n})
+			i = int(n.end) - 1
+		}
+	}
+	return len(m.firm) > before
+}
+
+// findMovedTwins matches an element that has equals with the one that went
+// missing elsewhere, if all the others are accounted for.
+func (m *matcher) findMovedTwins() {
+	hashes := tally[uint64, *item]{}
+	m.each(func(side int, it *item) {
+		if it.mate == nil && it.node.Is(tree.KindElement) {
+			hashes.add(side, it.hash, it)
+		}
+	})
+	for _, n := range m.new {
+		if n.mate != nil {
+			continue
+		}
+		old, ok := hashes.unique(n.hash)
+		if ok && compatible(old, n) && (n.substantial() || old.parent.mate != nil && n.parent.mate != nil) && m.pair(old, n) {
+			m.drain()
+		}
+	}
+}
+
+// findEditedMoves matches the elements that changed both parent and content.
+func (m *matcher) findEditedMoves() {
+	for _, p := range candidates(m.old, m.new) {
+		if p.strength >= alikeMoved && p.new.substantial() && m.pair(p.old, p.new) {
+			m.drain()
+		}
+	}
+}
+
+// A candidate is a likely pair.
+type candidate struct {
+	old, new       *item
+	rank, strength int32
+}
+
+// candidates returns the pairs of unmatched elements that share a mark which
+// nothing else in either list has, and are each other's one best choice.
+func candidates(old, updated []*item) []candidate {
+	free := func(it *item) bool { return it.mate == nil && it.node.Is(tree.KindElement) }
+	if !slices.ContainsFunc(old, free) {
+		return nil
+	}
+	var wanted []uint64
+	for _, it := range updated {
+		if free(it) {
+			it.marks(func(h uint64) { wanted = append(wanted, h) })
+		}
+	}
+	if len(wanted) == 0 {
+		return nil
+	}
+	marks := newSieve(wanted)
+	for side, list := range [...][]*item{old, updated} {
+		for _, it := range list {
+			it.marks(func(h uint64) { marks.offer(side, h, it) })
+		}
+	}
+	type choice struct {
+		candidate
+		tied bool
+	}
+	best := map[*item]choice{}
+	for _, n := range updated {
+		if !free(n) {
+			continue
+		}
+		n.marks(func(h uint64) {
+			o, ok := marks.unique(h)
+			if !ok || !free(o) || best[n].old == o || !compatible(o, n) {
+				return
+			}
+			c := candidate{old: o, new: n}
+			c.rank, c.strength = likeness(o, n)
+			for _, it := range [...]*item{o, n} {
+				if b := best[it]; c.rank > b.rank {
+					best[it] = choice{candidate: c}
+				} else if c.rank == b.rank && c != b.candidate {
+					best[it] = choice{b.candidate, true}
+				}
+			}
+		})
+	}
+	var out []candidate
+	for _, n := range updated {
+		if !free(n) {
+			continue
+		}
+		if b := best[n]; b.old != nil && !b.tied && best[b.old] == b && b.strength >= alikeInPlace {
+			out = append(out, b.candidate)
+		}
+	}
+	return out
+}

@@ -1,0 +1,199 @@
+package treediff
+
+import (
+	"strings"
+
+	"github.com/xtxp/xtxp/internal/file/xmlfile"
+	"github.com/xtxp/xtxp/tree"
+)
+
+// A Matching pairs nodes of an old tree with nodes of a new one, one to one.
+// Paired nodes are of one kind.
+type Matching struct {
+	Old map[*xmlfile.Node]*xmlfile.Node // by new node
+	New map[*xmlfile.Node]*xmlfile.Node // by old node
+
+	ids *tally[string, int32]
+}
+
+// NewMatching returns a matching with no pairs, and room for size.
+func NewMatching(size int) *Matching {
+	return &Matching{Old: make(map[*xmlfile.Node]*xmlfile.Node, size), New: make(map[*xmlfile.Node]*xmlfile.Node, size)}
+}
+
+// CountID returns how many elements of the old tree and of the new one have an
+// [xmlfile.Node.IDAttr]. The matching must come from [Match].
+func (m *Matching) CountID(id string) (old, updated int) {
+	if o := m.ids.find(id); o != nil {
+		return int(o.count[0]), int(o.count[1])
+	}
+	return 0, 0
+}
+
+// Add pairs two nodes.
+func (m *Matching) Add(old, n *xmlfile.Node) { m.Old[n], m.New[old] = old, n }
+
+// Unpair makes a new node, and the old one that it was, unmatched.
+func (m *Matching) Unpair(n *xmlfile.Node) {
+	delete(m.New, m.Old[n])
+	delete(m.Old, n)
+}
+
+// addRun pairs two items, of which old may stand for several text nodes.
+func (m *Matching) addRun(old, n *item) {
+	if old == nil || n == nil {
+		return
+	}
+	if old.run <= 1 {
+		m.Add(old.node, n.node)
+		return
+	}
+	m.split(old.nodes(), n.node)
+}
+
+// split cuts up a text node, and pairs each part with the old piece that it comes from.
+func (m *Matching) split(pieces []*xmlfile.Node, n *xmlfile.Node) {
+	var old strings.Builder
+	for _, piece := range pieces {
+		old.WriteString(piece.Text)
+	}
+	hunks := Characters(old.String(), n.Text)
+	prev, end, shift, from := n, 0, 0, 0
+	for _, piece := range pieces {
+		end += len(piece.Text)
+		for len(hunks) > 0 && hunks[0].End <= end {
+			shift += len(hunks[0].Text) - (hunks[0].End - hunks[0].Start)
+			hunks = hunks[1:]
+		}
+		to := end + shift
+		if len(hunks) > 0 && hunks[0].Start < end {
+			to = hunks[0].Start + shift
+		}
+		if to > from {
+			cut := &xmlfile.Node{Kind: tree.KindText, Text: n.Text[from:to]}
+			prev.Parent.InsertAfter(prev, cut)
+			m.Add(piece, cut)
+			prev, from = cut, to
+		}
+	}
+	n.Remove()
+}
+
+// MatchIDs matches two versions of a replica's tree by their nodes' IDs.
+func MatchIDs(old, updated *xmlfile.Node) *Matching {
+	byID := map[tree.ID]*xmlfile.Node{}
+	for n := range old.All() {
+		if n.HasID {
+			byID[n.ID] = n
+		}
+	}
+	m := NewMatching(len(byID))
+	m.Add(old, updated)
+	for n := range updated.All() {
+		if o := byID[n.ID]; n.HasID && o.Is(n.Kind) && m.New[o] == nil {
+			m.Add(o, n)
+		}
+	}
+	if a, b := old.Child(tree.KindElement), updated.Child(tree.KindElement); a.IsOnly() && b.IsOnly() && m.New[a] == nil && m.Old[b] == nil {
+		m.Add(a, b)
+	}
+	return m
+}
+
+// MatchCopies is [MatchIDs] for the plain profile, where a move gives nodes
+// new IDs: what IDs leave unmatched is matched by id attribute or equal content.
+func MatchCopies(old, updated *xmlfile.Node) *Matching {
+	out := MatchIDs(old, updated)
+	m := matcher{old: items(old, false), new: items(updated, false)}
+	byNode := make(map[*xmlfile.Node]*item, len(m.old))
+	for _, it := range m.old {
+		byNode[it.node] = it
+	}
+	for _, it := range m.new {
+		if o := byNode[out.Old[it.node]]; o != nil {
+			m.firm = append(m.firm, [2]*item{o, it})
+		}
+	}
+	m.run()
+	for _, it := range m.new {
+		if it.mate == nil || it.hash != it.mate.hash && (it.id == "" || it.id != it.mate.id) {
+			continue
+		}
+		for _, p := range [...][2]*item{{it.mate, it}, {it.mate.indent, it.indent}, {it.mate.tail, it.tail}} {
+			if p[0] != nil && p[1] != nil && out.New[p[0].node] == nil && out.Old[p[1].node] == nil {
+				out.Add(p[0].node, p[1].node)
+			}
+		}
+	}
+	return out
+}
+
+// Reordered returns the children of a new node that kept their parent but not
+// their place: as few as explain the new order. Other things being equal, it
+// spares those for whose old node favour is true, and then large ones.
+func (m *Matching) Reordered(parent *xmlfile.Node, favour func(old *xmlfile.Node) bool) map[*xmlfile.Node]bool {
+	if parent.First == parent.Last {
+		return nil
+	}
+	oldParent := m.Old[parent]
+	if oldParent == nil {
+		return nil
+	}
+	kept, cursor := make([]*xmlfile.Node, 0, 32), oldParent.First
+	for c := range parent.Children() {
+		if o := m.Old[c]; o != nil && o.Parent == oldParent {
+			kept = append(kept, c)
+			for cursor != nil && cursor != o {
+				cursor = cursor.Next
+			}
+		}
+	}
+	if cursor != nil || len(kept) == 0 {
+		return nil
+	}
+	var index xmlfile.Table[int32]
+	count := 0
+	for o := range oldParent.Children() {
+		index.Set(o, int32(count))
+		count++
+	}
+	positions := make([]int, len(kept))
+	for i, c := range kept {
+		positions[i] = int(index.Get(m.Old[c]))
+	}
+	moved := map[*xmlfile.Node]bool{}
+	for i, stays := range increasing(positions, count, func(i int) int64 {
+		w := weight(kept[i])
+		if favour != nil && !kept[i].Blank() && favour(m.Old[kept[i]]) {
+			w += 1 << 10
+		}
+		return w
+	}) {
+		if !stays {
+			moved[kept[i]] = true
+		}
+	}
+	return moved
+}
+
+// weight is the cost of moving a node.
+func weight(n *xmlfile.Node) int64 {
+	switch {
+	case n.Blank():
+		return 1
+	case n.Parent.Kind == tree.KindTop && n.Kind != tree.KindComment && n.Kind != tree.KindPI && n.IsOnly():
+		return 1 << 50
+	}
+	w := int64(1 << 20)
+	for c := n.First; c != nil && w < 1<<20+1<<9; c = c.Next {
+		w += 2
+	}
+	return w
+}
+
+// Stays reports whether a new node is where its old one was. reordered is
+// [Matching.Reordered] of its parent.
+func (m *Matching) Stays(n *xmlfile.Node, reordered map[*xmlfile.Node]bool) bool {
+	o := m.Old[n]
+	return o != nil && o.Parent == m.Old[n.Parent] && !reordered[n]
+}

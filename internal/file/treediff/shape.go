@@ -1,0 +1,68 @@
+package treediff
+
+import (
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/xtxp/xtxp/internal/file/xmlfile"
+	"github.com/xtxp/xtxp/internal/xml/xmlname"
+)
+
+// redrawn reports whether n is better read as a new SVG shape than as an edit
+// of old. A drawing tool gives each shape the same style, so likeness means
+// little: a shape is another one if it has a new outline, or stands elsewhere
+// and differs in some other value too.
+func redrawn(from, to *item) bool {
+	old, n := from.node, to.node
+	uri, local := xmlname.Split(n.Name)
+	if uri != "" && uri != xmlname.SVG {
+		return false
+	}
+	switch local {
+	case "rect", "circle", "ellipse", "line", "path", "polygon", "polyline", "text", "use", "image":
+	default:
+		return false
+	}
+	dragged, changed := false, local == "text" && firstText(old) != firstText(n)
+	inNew := n.AttrLookup()
+	for _, a := range old.Attrs {
+		b := inNew(a.Name)
+		if b == nil || b.Value == a.Value || a.IsDeclaration() {
+			continue
+		}
+		switch a.Name {
+		case "x", "y", "cx", "cy", "x1", "y1", "x2", "y2", "transform":
+			dragged = true
+		case "d", "points":
+			if alike(from.numbers(a.Value), to.numbers(b.Value)) < alikeInPlace {
+				return true
+			}
+			changed = true
+		default:
+			changed = true
+		}
+	}
+	return dragged && changed
+}
+
+// firstText returns the text with which an element, or its first child, begins.
+func firstText(n *xmlfile.Node) string {
+	for depth := 0; depth < 2 && n.First != nil; depth++ {
+		n = n.First
+	}
+	return n.Text
+}
+
+// numbers sketches the numbers in a shape's outline, once.
+func (it *item) numbers(outline string) sketch {
+	s := it.sketched()
+	if s.outline == nil {
+		features := []uint32{0}
+		for number := range strings.FieldsFuncSeq(outline, func(r rune) bool { return r != '.' && (r < '0' || r > '9') }) {
+			features = append(features, uint32(xxhash.Sum64String(number)))
+		}
+		s.outline = newSketch(features)
+	}
+	return s.outline
+}

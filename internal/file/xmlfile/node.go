@@ -1,0 +1,291 @@
+// Package xmlfile is a plain tree of XML nodes that remembers how its file was
+// laid out, so that whatever is not edited is written back as it was read.
+// Diff, patch and merge work on it, and need no replica.
+package xmlfile
+
+import (
+	"iter"
+	"strings"
+
+	"github.com/xtxp/xtxp/internal/xml/xmlname"
+	"github.com/xtxp/xtxp/tree"
+)
+
+// A Node is one node of a document. The document itself has kind [tree.KindTop].
+type Node struct {
+	Kind tree.Kind
+	// HasID says that ID is the node's identity in a replica.
+	HasID bool
+	// LaidOut tells a Lead that is empty from one that is unknown.
+	LaidOut bool
+
+	Parent, First, Last, Prev, Next *Node
+
+	serial uint64 // its number from a [Slab], or 0
+
+	Name   string // an element's expanded name, or an instruction's target
+	Prefix string // the prefix that the author gave an element
+	Attrs  []Attr // with the namespace declarations, in source order
+	Text   string // the content of every kind but an element
+	ID     tree.ID
+
+	// Source is a text node or XML declaration as written, the end of an
+	// element's start tag, or what follows a document's last node.
+	Source Source
+	Lead   string // the white space before a top-level node, if LaidOut
+}
+
+// An Attr is an attribute, or a declaration named "xmlns" or "xmlns:p". The
+// value of one that is to be written is changed by [Attr.SetValue].
+type Attr struct {
+	Name, Prefix, Value string
+	layout              *attrLayout // nil if it has none
+}
+
+// A Source is text from a file. Whoever changes the value that it spells must
+// clear it.
+type Source struct {
+	text    string
+	doctype uint64 // if not zero, a hash of the DOCTYPE that its meaning depends on
+}
+
+// Declares returns the prefix that a declares, if it is a namespace declaration.
+func (a *Attr) Declares() (prefix string, ok bool) {
+	if a.Name == "xmlns" {
+		return "", true
+	}
+	return strings.CutPrefix(a.Name, "xmlns:")
+}
+
+// IsDeclaration reports whether a is a namespace declaration.
+func (a *Attr) IsDeclaration() bool {
+	_, ok := a.Declares()
+	return ok
+}
+
+// Declaration returns the attribute that binds prefix to uri.
+func Declaration(prefix, uri string) Attr {
+	if prefix == "" {
+		return Attr{Name: "xmlns", Value: uri}
+	}
+	return Attr{Name: "xmlns:" + prefix, Value: uri}
+}
+
+// Attr returns the attribute with an expanded name, or nil.
+func (n *Node) Attr(name string) *Attr {
+	for i := range n.Attrs {
+		if n.Attrs[i].Name == name {
+			return &n.Attrs[i]
+		}
+	}
+	return nil
+}
+
+// AttrLookup returns [Node.Attr] in a form that is fast for any number of
+// attributes. A nil node has none.
+func (n *Node) AttrLookup() func(name string) *Attr {
+	if n == nil {
+		return func(string) *Attr { return nil }
+	}
+	if len(n.Attrs) <= 32 {
+		return n.Attr
+	}
+	byName := make(map[string]*Attr, len(n.Attrs))
+	for i := range n.Attrs {
+		byName[n.Attrs[i].Name] = &n.Attrs[i]
+	}
+	return func(name string) *Attr { return byName[name] }
+}
+
+// XMLID is the expanded name of xml:id.
+const XMLID = "{" + xmlname.XML + "}id"
+
+// IDAttr returns an element's id, or else its xml:id, or else "".
+func (n *Node) IDAttr() string {
+	for _, name := range [...]string{"id", XMLID} {
+		if a := n.Attr(name); a != nil {
+			return a.Value
+		}
+	}
+	return ""
+}
+
+// Is reports whether n exists and is of a kind.
+func (n *Node) Is(kind tree.Kind) bool { return n != nil && n.Kind == kind }
+
+// Blank reports whether n is a text node of nothing but white space.
+func (n *Node) Blank() bool { return n.Is(tree.KindText) && IsBlank(n.Text) }
+
+// IsBlank reports whether s is nothing but white space.
+func IsBlank(s string) bool { return strings.TrimLeft(s, xmlname.Space) == "" }
+
+// Child returns the first child of a kind, or nil.
+func (n *Node) Child(kind tree.Kind) *Node {
+	c := n.First
+	for c != nil && c.Kind != kind {
+		c = c.Next
+	}
+	return c
+}
+
+// IsOnly reports whether n has no sibling of its kind, as a root element has none.
+func (n *Node) IsOnly() bool {
+	if n == nil {
+		return false
+	}
+	for c := range n.Parent.Children() {
+		if c != n && c.Kind == n.Kind {
+			return false
+		}
+	}
+	return true
+}
+
+// Children yields n's children. The loop may remove the one it is given.
+func (n *Node) Children() iter.Seq[*Node] {
+	return func(yield func(*Node) bool) {
+		for c := n.First; c != nil; {
+			next := c.Next
+			if !yield(c) {
+				return
+			}
+			c = next
+		}
+	}
+}
+
+// All yields n and its descendants in document order.
+func (n *Node) All() iter.Seq[*Node] {
+	return func(yield func(*Node) bool) {
+		for c := n; c != nil && yield(c); {
+			if c.First != nil {
+				c = c.First
+			} else {
+				c = c.Skip(n)
+			}
+		}
+	}
+}
+
+// Skip returns the node after n's subtree in document order, or nil if that is
+// outside top.
+func (n *Node) Skip(top *Node) *Node {
+	for ; n != top; n = n.Parent {
+		if n.Next != nil {
+			return n.Next
+		}
+	}
+	return nil
+}
+
+// InsertAfter makes c, which has no parent, the child of n that follows prev,
+// or the first child if prev is nil.
+func (n *Node) InsertAfter(prev, c *Node) {
+	c.Parent, c.Prev = n, prev
+	if prev == nil {
+		c.Next, n.First = n.First, c
+	} else {
+		c.Next, prev.Next = prev.Next, c
+	}
+	if c.Next == nil {
+		n.Last = c
+	} else {
+		c.Next.Prev = c
+	}
+}
+
+// Append makes c, which has no parent, n's last child.
+func (n *Node) Append(c *Node) { n.InsertAfter(n.Last, c) }
+
+// Remove takes n from its parent.
+func (n *Node) Remove() {
+	if n.Prev == nil {
+		n.Parent.First = n.Next
+	} else {
+		n.Prev.Next = n.Next
+	}
+	if n.Next == nil {
+		n.Parent.Last = n.Prev
+	} else {
+		n.Next.Prev = n.Prev
+	}
+	n.Parent, n.Prev, n.Next = nil, nil, nil
+}
+
+// Shell returns a copy of n with neither parent nor children.
+func (n *Node) Shell() *Node { return (&Slab{unnumbered: true}).Shell(n) }
+
+// Clone returns a copy of n and its descendants.
+func (n *Node) Clone() *Node {
+	slab := Slab{unnumbered: n.Kind != tree.KindTop}
+	top := slab.Shell(n)
+	from, to := n, top
+	for c := range n.All() {
+		if c == n {
+			continue
+		}
+		for from != c.Parent {
+			from, to = from.Parent, to.Parent
+		}
+		to.Append(slab.Shell(c))
+		from, to = c, to.Last
+	}
+	return top
+}
+
+// SameContent reports whether two nodes are equal apart from their children,
+// their layout, their prefixes and the order of their attributes.
+func SameContent(a, b *Node) bool {
+	if a.Kind != b.Kind || a.Name != b.Name || a.Text != b.Text {
+		return false
+	}
+	if SameAttrs(a, b) {
+		return true
+	}
+	count, inB := 0, b.AttrLookup()
+	for _, x := range a.Attrs {
+		if !x.IsDeclaration() {
+			if y := inB(x.Name); y == nil || y.Value != x.Value {
+				return false
+			}
+			count++
+		}
+	}
+	for _, y := range b.Attrs {
+		if !y.IsDeclaration() {
+			count--
+		}
+	}
+	return count == 0
+}
+
+// SameAttrs reports whether two nodes have the same attributes and declarations,
+// with the same prefixes and in the same order.
+func SameAttrs(a, b *Node) bool {
+	if len(a.Attrs) != len(b.Attrs) {
+		return false
+	}
+	for i := range a.Attrs {
+		if x, y := &a.Attrs[i], &b.Attrs[i]; x.Value != y.Value || x.Name != y.Name || x.Prefix != y.Prefix {
+			return false
+		}
+	}
+	return true
+}
+
+// Equal reports whether two trees have one shape, and same holds for each pair
+// of their nodes.
+func Equal(a, b *Node, same func(a, b *Node) bool) bool {
+	y := b
+	for x := range a.All() {
+		if !same(x, y) || (x.First == nil) != (y.First == nil) || x != a && (x.Next == nil) != (y.Next == nil) {
+			return false
+		}
+		if y.First != nil {
+			y = y.First
+		} else {
+			y = y.Skip(b)
+		}
+	}
+	return true
+}

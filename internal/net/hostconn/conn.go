@@ -1,0 +1,174 @@
+// Package hostconn is the client's end of one connection to a host: the handshake,
+// and requests with their answers. Peers use it, and so do hosts that follow a
+// trust link.
+package hostconn
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/coder/websocket"
+
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/net/wire"
+	"github.com/xtxp/xtxp/session"
+)
+
+// pingEvery is the time between pings. A host that is silent for twice as long
+// after one is taken for dead.
+const pingEvery = 15 * time.Second
+
+// A Conn is a connection that has passed the handshake. It is safe for
+// concurrent use once [Conn.Start] has been called.
+type Conn struct {
+	// Session is the address that signatures on this connection must name.
+	Session session.Address
+	// Welcome is the host's first. It is zero for a stock host.
+	Welcome wire.WelcomeBody
+	// Proved says that the connection signed a challenge, and so may bind.
+	Proved bool
+
+	ws     *websocket.Conn
+	life   context.Context
+	end    context.CancelCauseFunc
+	tasks  sync.WaitGroup
+	lastID atomic.Uint64
+
+	mu    sync.Mutex
+	calls map[uint64]chan wire.Message
+}
+
+// Start begins to read. Every message but the answers to [Conn.Call] goes to
+// handle, one at a time; an error from it ends the link.
+func (l *Conn) Start(handle func(wire.Message) error) {
+	l.tasks.Go(func() {
+		for {
+			m, err := l.read(l.life)
+			if err == nil && !l.answer(m) {
+				err = handle(m)
+			}
+			if err != nil {
+				l.end(err)
+				_ = l.ws.CloseNow()
+				return
+			}
+		}
+	})
+	l.tasks.Go(l.keepAlive)
+}
+
+func (l *Conn) keepAlive() {
+	ticker := time.NewTicker(pingEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-l.life.Done():
+			return
+		case <-ticker.C:
+		}
+		ctx, cancel := context.WithTimeout(l.life, 2*pingEvery)
+		if err := l.ws.Ping(ctx); err != nil {
+			l.end(errcode.Unavailable.Errorf("the host does not answer: %w", err))
+		}
+		cancel()
+	}
+}
+
+// read returns the next message. A refusal of the connection is an error.
+func (l *Conn) read(ctx context.Context) (wire.Message, error) {
+	_, frame, err := l.ws.Read(ctx)
+	switch status := websocket.CloseStatus(err); {
+	case status == websocket.StatusMessageTooBig:
+		return wire.Message{}, errcode.LimitExceeded.Errorf("a message was too large for the host: %w", err)
+	case status >= 4400 && status < 4500:
+		return wire.Message{}, errcode.Denied.Errorf("%w", err)
+	case err != nil:
+		return wire.Message{}, errcode.Unavailable.Errorf("the connection was lost: %w", err)
+	}
+	m, err := wire.Parse(frame)
+	if err == nil && m.Type == wire.Refusal && m.ID == 0 {
+		err = Refusal(m)
+	}
+	return m, err
+}
+
+// Denial returns the error that a message of type [wire.Denial] carries. An
+// XTXP host starts the reason with a code.
+func Denial(m wire.Message) error {
+	if code, reason, ok := strings.Cut(string(m.Data), ": "); ok && !strings.Contains(code, " ") {
+		return errcode.Code(code).Errorf("%s", reason)
+	}
+	return errcode.Denied.Errorf("%s", m.Data)
+}
+
+// Refusal returns the error that a message of type [wire.Refusal] carries: a
+// [*wire.RefusalBody], unless it is malformed.
+func Refusal(m wire.Message) error {
+	body := new(wire.RefusalBody)
+	if err := m.Decode(body); err != nil {
+		return err
+	}
+	return body
+}
+
+func (l *Conn) answer(m wire.Message) bool {
+	if m.Type != wire.Ack && m.Type != wire.Refusal {
+		return false
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	waiter, ok := l.calls[m.ID]
+	if ok {
+		delete(l.calls, m.ID)
+		waiter <- m
+	}
+	return ok
+}
+
+// NextID returns an ID for a request that is sent with [Conn.Send].
+func (l *Conn) NextID() uint64 { return l.lastID.Add(1) }
+
+// Send writes m. It reports no failure: the reader meets it too, after the
+// host's last words, which say more.
+func (l *Conn) Send(m wire.Message) { _ = l.ws.Write(l.life, websocket.MessageBinary, m.Bytes()) }
+
+// Call sends a request under a new ID, and returns its acknowledgement.
+func (l *Conn) Call(ctx context.Context, request wire.Message) (wire.Message, error) {
+	request.ID = l.NextID()
+	waiter := make(chan wire.Message, 1)
+	l.mu.Lock()
+	l.calls[request.ID] = waiter
+	l.mu.Unlock()
+	l.Send(request)
+	var m wire.Message
+	select {
+	case m = <-waiter:
+	case <-l.life.Done():
+		if len(waiter) == 0 {
+			return m, l.Err()
+		}
+		m = <-waiter
+	case <-ctx.Done():
+		return m, ctx.Err()
+	}
+	if m.Type == wire.Refusal {
+		return m, Refusal(m)
+	}
+	return m, nil
+}
+
+// Done returns a channel that is closed when the link has ended.
+func (l *Conn) Done() <-chan struct{} { return l.life.Done() }
+
+// Err returns why the link has ended.
+func (l *Conn) Err() error { return context.Cause(l.life) }
+
+// Close ends the link, and returns once handle will not be called again.
+func (l *Conn) Close() {
+	l.end(errcode.Unavailable.Errorf("the connection was closed"))
+	_ = l.ws.CloseNow()
+	l.tasks.Wait()
+}

@@ -1,0 +1,126 @@
+package hostconn
+
+import (
+	"cmp"
+	"context"
+	"crypto/ed25519"
+	"errors"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"github.com/coder/websocket"
+
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/net/wire"
+	"github.com/xtxp/xtxp/session"
+)
+
+const (
+	dialTimeout = 30 * time.Second
+	readLimit   = 1 << 30 // a whole document comes in one message
+)
+
+// A Config says where to connect, and as whom.
+type Config struct {
+	URL      string
+	HostName string             // the name to sign for, if not the URL's
+	Key      ed25519.PrivateKey // nil for a token in the URL, or for nobody
+	Genesis  string
+	Stock    bool // skip the handshake
+	HTTP     *http.Client
+}
+
+// Address returns the session that c's URL names. Like every error of this
+// package, its error does not repeat the URL, which may hold a token.
+func (c Config) Address() (session.Address, error) {
+	u, err := url.Parse(c.URL)
+	if err != nil || u.Host == "" || u.Scheme != "ws" && u.Scheme != "wss" && u.Scheme != "http" && u.Scheme != "https" {
+		return session.Address{}, errcode.InvalidAddress.Errorf("the URL is not of the form ws://host/path@session or wss://host/path@session")
+	}
+	return session.ParseAddress(cmp.Or(c.HostName, u.Host) + u.Path)
+}
+
+// NewBackOff returns the waits between attempts to connect: from 100 ms,
+// doubling up to 10 s, each changed at random by up to half.
+func NewBackOff() backoff.BackOff {
+	return &backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: 10 * time.Second}
+}
+
+// Dial connects and passes the handshake. ctx bounds only that.
+func Dial(ctx context.Context, c Config) (*Conn, error) {
+	address, err := c.Address()
+	if err != nil {
+		return nil, err
+	}
+	if c.Key != nil && len(c.Key) != ed25519.PrivateKeySize {
+		return nil, errcode.InvalidRequest.Errorf("a private key has %d bytes, not %d", ed25519.PrivateKeySize, len(c.Key))
+	}
+	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+	defer cancel()
+	ws, response, err := websocket.Dial(ctx, c.URL, &websocket.DialOptions{HTTPClient: c.HTTP}) //nolint:bodyclose // Dial closes it
+	if err != nil {
+		if withURL := new(url.Error); errors.As(err, &withURL) {
+			err = withURL.Err
+		}
+		if response != nil && (response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden) {
+			return nil, errcode.Denied.Errorf("%s answers %s", address, response.Status)
+		}
+		return nil, errcode.Unavailable.Errorf("%s: %w", address, err)
+	}
+	ws.SetReadLimit(readLimit)
+	l := &Conn{Session: address, ws: ws, calls: map[uint64]chan wire.Message{}}
+	l.life, l.end = context.WithCancelCause(context.Background())
+	if !c.Stock {
+		if err := l.handshake(ctx, c); err != nil {
+			l.Close()
+			return nil, err
+		}
+	}
+	return l, nil
+}
+
+// handshake drops what comes before the welcome: the sync after it covers that.
+func (l *Conn) handshake(ctx context.Context, c Config) error {
+	l.Send(wire.JSON(wire.Hello, 0, wire.HelloBody{Version: wire.Version, Genesis: c.Genesis}))
+	for proved := false; ; {
+		m, err := l.read(ctx)
+		switch {
+		case err != nil:
+			return err
+		case m.Type == wire.Denial: // of a token, which is checked before the hello
+			return Denial(m)
+		case m.Type == wire.Welcome:
+			if err := m.Decode(&l.Welcome); err != nil || c.Genesis == "" || c.Genesis == l.Welcome.Genesis {
+				return err
+			}
+			return errcode.GenesisMismatch.Errorf("%s is another document than this replica", l.Session)
+		case m.Type == wire.Challenge && !proved:
+			if err := l.prove(m, c.Key); err != nil {
+				return err
+			}
+			proved = true
+		}
+	}
+}
+
+// prove signs only for the address that was dialled. Otherwise a host could
+// pass on another's challenge, and enter there with the answer.
+func (l *Conn) prove(m wire.Message, key ed25519.PrivateKey) error {
+	var asked wire.ChallengeBody
+	if err := m.Decode(&asked); err != nil {
+		return err
+	}
+	var proof wire.ProveBody
+	if key != nil {
+		if asked.Session != l.Session {
+			return errcode.WrongHost.Errorf("the host calls this session %s, not %s: dial it by that name, or give the name as the host name", asked.Session, l.Session)
+		}
+		challenge := session.Challenge{Session: l.Session, Nonce: asked.Nonce}
+		proof = wire.ProveBody{Key: session.KeyOf(key), Signature: challenge.Answer(key)}
+		l.Proved = true
+	}
+	l.Send(wire.JSON(wire.Prove, 0, proof))
+	return nil
+}

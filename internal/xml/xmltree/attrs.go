@@ -1,0 +1,140 @@
+package xmltree
+
+import (
+	"bytes"
+	"cmp"
+	"iter"
+	"slices"
+	"strconv"
+
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
+)
+
+// AttrText returns how the value in a map entry reads, whether it is deleted
+// or not; ok is false if it makes no attribute. The text must not be modified or kept.
+func (t *Tree) AttrText(r yrs.Ref) (text []byte, ok bool) {
+	if text, ok := t.store.StringValue(r); ok {
+		return text, true
+	}
+	switch v := t.store.Value(r).(type) {
+	case yrs.Undefined:
+		return nil, false
+	case string:
+		return []byte(v), true
+	default:
+		return yrs.AppendJSON(nil, v), true
+	}
+}
+
+// Attr returns an attribute's text by its expanded name.
+func (t *Tree) Attr(b yrs.Branch, name string) ([]byte, bool) {
+	if r := t.store.Get(b, name); r != 0 {
+		return t.AttrText(r)
+	}
+	return nil, false
+}
+
+// Attrs yields the key and text of each attribute, in an order that is the same
+// on every replica: by the ID of its first write, the element's creator first.
+// The loop body may edit attributes.
+func (t *Tree) Attrs(b yrs.Branch) iter.Seq2[yrs.Key, []byte] {
+	return func(yield func(yrs.Key, []byte) bool) {
+		s, order := t.store, t.entryOrder(b)
+		for i := range len(s.Entries(b)) {
+			if order != nil {
+				i = order[i]
+			}
+			r := s.Entries(b)[i]
+			if s.Deleted(r) {
+				continue
+			}
+			key, _ := s.Key(r)
+			if text, ok := t.AttrText(r); ok && !yield(key, text) {
+				return
+			}
+		}
+	}
+}
+
+// entryOrder returns the positions of a branch's entries in the order of
+// [Tree.Attrs], or nil if they arrived in that order, as they mostly do.
+func (t *Tree) entryOrder(b yrs.Branch) []int {
+	s, entries := t.store, t.store.Entries(b)
+	if len(entries) < 2 {
+		return nil
+	}
+	creator := t.Handle(b).client
+	rank := func(i int) yrs.ID {
+		id := s.ID(s.FirstWrite(entries[i]))
+		if id.Client++; id.Client == creator+1 {
+			id.Client = 0
+		}
+		return id
+	}
+	compare := func(i, j int) int {
+		a, b := rank(i), rank(j)
+		return cmp.Or(cmp.Compare(a.Client, b.Client), cmp.Compare(a.Clock, b.Clock))
+	}
+	for i := 1; i < len(entries); i++ {
+		if compare(i-1, i) > 0 {
+			order := make([]int, len(entries))
+			for i := range order {
+				order[i] = i
+			}
+			slices.SortFunc(order, compare)
+			return order
+		}
+	}
+	return nil
+}
+
+// SplitName returns the namespace and local part of a stored name.
+func SplitName(name []byte) (space, local []byte) {
+	if len(name) > 0 && name[0] == '{' {
+		if i := bytes.LastIndexByte(name, '}'); i > 0 {
+			return name[1:i], name[i+1:]
+		}
+	}
+	return nil, name
+}
+
+// CompareNames is the canonical order of attributes.
+func CompareNames(a, b []byte) int {
+	aSpace, aLocal := SplitName(a)
+	bSpace, bLocal := SplitName(b)
+	if c := bytes.Compare(aSpace, bSpace); c != 0 {
+		return c
+	}
+	if c := bytes.Compare(aLocal, bLocal); c != 0 {
+		return c
+	}
+	return bytes.Compare(a, b) // "a" and a foreign "{}a"
+}
+
+func (t *Tree) appendSpellingKey(dst []byte, b yrs.Branch) []byte {
+	id := t.store.BranchID(b)
+	dst = strconv.AppendUint(append(dst, "ns "...), id.Client, 10)
+	return strconv.AppendUint(append(dst, ' '), uint64(id.Clock), 10)
+}
+
+// Spelling returns the pairs of strings that record an element's namespace
+// declarations and prefixes. Anything else that a peer stored there reads as none.
+func (t *Tree) Spelling(b yrs.Branch) []string {
+	if len(t.store.Entries(t.meta)) < 2 {
+		return nil
+	}
+	var buf [40]byte
+	r := t.store.Get(t.meta, string(t.appendSpellingKey(buf[:0], b)))
+	if r == 0 {
+		return nil
+	}
+	values, _ := t.store.Value(r).([]any)
+	pairs := make([]string, len(values))
+	for i, v := range values {
+		var ok bool
+		if pairs[i], ok = v.(string); !ok || len(values)%2 != 0 {
+			return nil
+		}
+	}
+	return pairs
+}

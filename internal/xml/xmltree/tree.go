@@ -1,0 +1,200 @@
+// Package xmltree is the visible XML tree of a Yrs store: which shared types
+// are nodes, where marks place them, and how edits are written in each profile.
+//
+// A node is named by its [yrs.Branch]. Each node in the document has exactly
+// one shown item, its own or the mark that places it, so the store's lists and
+// indexes give visible children directly. Marks take effect lazily: call
+// [Tree.Resolve] after the store has changed, before reading.
+package xmltree
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
+	"github.com/xtxp/xtxp/internal/xml/xmlname"
+)
+
+// The names that the format fixes.
+const (
+	MainRoot    = "xmesh"
+	RemovedRoot = "xtxp.removed"
+	MetaRoot    = "xtxp"
+	FlagKey     = "tree"
+	LinkedFlag  = "linked/1"
+)
+
+// A Kind is a class of node. Package tree has the same numbers.
+type Kind uint8
+
+// The kinds. Those from Comment on are reserved elements.
+const (
+	None Kind = iota // a shared type that is not a node
+	Top
+	Element
+	Text
+	Comment
+	CDATA
+	PI
+	Doctype
+	Decl
+)
+
+const reservedSpace = "{" + xmlname.XTXP + "}"
+
+var reservedTags = [...][]byte{
+	Comment: []byte(reservedSpace + "comment"),
+	CDATA:   []byte(reservedSpace + "cdata"),
+	PI:      []byte(reservedSpace + "pi"),
+	Doctype: []byte(reservedSpace + "doctype"),
+	Decl:    []byte(reservedSpace + "xml-decl"),
+}
+
+// A node is what the tree knows of one branch.
+type node struct {
+	parent yrs.Branch // under the marks applied so far
+	// place is the mark that places the node, or zero. For a branch that is a mark, it is that mark.
+	place uint32
+	// first is the earliest mark that names the node. For a branch that is a mark, it is that mark's node.
+	first uint32
+	shown yrs.Ref // the item that shows the node, as of the last Resolve
+	era   uint32  // the latest era in which it was found under the top
+	kind  Kind
+	flags uint8
+}
+
+const (
+	flagChild     = 1 << iota // it is shown if its parent is
+	flagPlaceable             // marks can place it
+	flagMark                  // it is a mark that counts
+	flagParent                // something is, or once was, under it
+	flagDeleted
+	flagTouched // it is in Tree.touched
+)
+
+// A Tree is the XML view of one store.
+type Tree struct {
+	store              *yrs.Store
+	top, removed, meta yrs.Branch
+	main               bool // top is MainRoot
+	nodes              []node
+	// buried tells that a node or mark lies inside an element that is never shown.
+	buried bool
+
+	resolver
+	ancestry
+	tx  transaction
+	log *Log
+	tag []byte // scratch space
+}
+
+// New returns the tree of a new, empty store, seen from the root fragment with a name.
+func New(root string) *Tree {
+	t := &Tree{main: root == MainRoot, nodes: make([]node, 1, 32), ancestry: ancestry{era: 1}}
+	t.store = yrs.NewStore((*observer)(t))
+	t.top, t.removed, t.meta = t.store.Root(root), t.store.Root(RemovedRoot), t.store.Root(MetaRoot)
+	t.nodes[t.top].kind = Top
+	return t
+}
+
+// Store returns the store under the tree.
+func (t *Tree) Store() *yrs.Store { return t.store }
+
+// Top returns the root fragment.
+func (t *Tree) Top() yrs.Branch { return t.top }
+
+// IsMain reports whether the root fragment is [MainRoot], which holds one XML document.
+func (t *Tree) IsMain() bool { return t.main }
+
+// Linked reports whether edits are written in the linked profile. It fails
+// for a profile that this version does not know.
+func (t *Tree) Linked() (bool, error) {
+	flag := t.store.Get(t.meta, FlagKey)
+	if flag == 0 {
+		return false, nil
+	}
+	if value, _ := t.store.StringValue(flag); string(value) != LinkedFlag {
+		return false, errcode.UnknownProfile.Errorf("the document's tree layer is %#v, and this version knows only %q", t.store.Value(flag), LinkedFlag)
+	}
+	return t.main, nil
+}
+
+// observer keeps the store's callbacks out of Tree's methods.
+type observer Tree
+
+func (o *observer) Reserve(n int) {
+	if n > cap(o.nodes)-len(o.nodes) {
+		o.nodes = slices.Grow(o.nodes, max(n+n/64, len(o.nodes))) // append would copy a large one far more often
+	}
+}
+
+func (o *observer) Added(b yrs.Branch) bool {
+	t := (*Tree)(o)
+	s := t.store
+	o.Reserve(1)
+	t.nodes = append(t.nodes, node{})
+	r := s.ItemOf(b)
+	if r == 0 {
+		return false
+	}
+	n := &t.nodes[b]
+	n.parent = s.Parent(r)
+	parent := &t.nodes[n.parent]
+	parent.flags |= flagParent
+	_, isEntry := s.Key(r)
+	t.buried = t.buried || parent.kind > Top && parent.flags&flagChild == 0
+	switch s.Type(b) {
+	case yrs.TypeXMLText:
+		n.kind = Text
+	case yrs.TypeXMLElement:
+		tag := s.Name(b)
+		if !bytes.HasPrefix(tag, []byte(markPrefix)) {
+			n.kind = kindOf(tag)
+		} else if !isEntry && (parent.kind == Element || n.parent == t.removed) {
+			t.addMark(b, tag)
+		}
+	}
+	if n.kind == None {
+		return false
+	}
+	inRoot := parent.parent == 0
+	if !isEntry && (inRoot || parent.kind == Element || parent.kind >= Comment && n.kind == Text) {
+		n.flags, n.shown = flagChild, r
+		if parent.kind == Element {
+			n.flags |= flagPlaceable
+			t.claimMarks(b)
+		}
+	}
+	return n.shown != 0
+}
+
+func (o *observer) Toggled(b yrs.Branch) {
+	t := (*Tree)(o)
+	if int(b) >= len(t.nodes) { // being rolled back
+		return
+	}
+	n := &t.nodes[b]
+	n.flags ^= flagDeleted
+	if n.flags&flagMark != 0 {
+		t.marks.At(n.place).deleted = n.flags&flagDeleted != 0
+		t.invalidate(n.place)
+		b = t.marks.At(n.place).node
+	} else if n.first != 0 {
+		t.invalidate(n.first)
+	}
+	if t.nodes[b].flags&flagChild != 0 {
+		t.touch(b)
+	}
+}
+
+func kindOf(tag []byte) Kind {
+	if bytes.HasPrefix(tag, []byte(reservedSpace)) {
+		for kind := Comment; kind <= Decl; kind++ {
+			if bytes.Equal(tag, reservedTags[kind]) {
+				return kind
+			}
+		}
+	}
+	return Element
+}

@@ -1,0 +1,161 @@
+package xmlwrite
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
+	"github.com/xtxp/xtxp/internal/xml/xmlname"
+	"github.com/xtxp/xtxp/internal/xml/xmltree"
+)
+
+// readSpellings collects every element's spelling. Those of removed elements
+// count too, since their children may have moved out.
+func (w *writer) readSpellings() {
+	t, s := w.t, w.t.Store()
+	w.spellings, w.authors = map[yrs.Branch][]string{}, map[string]string{}
+	for _, r := range s.Entries(s.Root(xmltree.MetaRoot)) {
+		key, _ := s.Key(r)
+		b := t.FindID(spellingID(string(s.KeyName(key))))
+		if t.Kind(b) != xmltree.Element || w.spellings[b] != nil {
+			continue
+		}
+		w.spellings[b] = t.Spelling(b)
+		for _, d := range declarations(w.spellings[b]) {
+			if w.authors[d.URI] == "" {
+				w.authors[d.URI] = d.Prefix
+			}
+		}
+	}
+}
+
+// spellingID returns the ID in a key "ns <client> <clock>". For another key it
+// returns some ID, whose element then has its own spelling looked up.
+func spellingID(key string) yrs.ID {
+	client, clock, _ := strings.Cut(strings.TrimPrefix(key, "ns "), " ")
+	c, _ := strconv.ParseUint(client, 10, 53)
+	k, _ := strconv.ParseUint(clock, 10, 32)
+	return yrs.ID{Client: c, Clock: uint32(k)}
+}
+
+func declarations(spelling []string) (list []xmlname.Binding) {
+	for ; len(spelling) >= 2; spelling = spelling[2:] {
+		if b, ok := declaration(spelling[0], spelling[1]); ok {
+			list = append(list, b)
+		}
+	}
+	return list
+}
+
+// survey finds the namespaces in use that no author declared. They go on the
+// root element, under the prefixes that canonical form gives them.
+func (w *writer) survey() {
+	t, s := w.t, w.t.Store()
+	w.tags, w.keys = map[string]*name{}, make([]*name, s.NumKeys())
+	seen := map[string]bool{"": true, xmlname.XML: true}
+	undeclared := func(uri string) bool { return !seen[uri] && !w.authored(uri) }
+	use := func(uri string) {
+		if undeclared(uri) {
+			prefix, fixed := xmlname.FixedPrefix(uri)
+			if !fixed {
+				prefix = w.invent()
+			}
+			seen[uri], w.atRoot = true, append(w.atRoot, xmlname.Binding{Prefix: prefix, URI: uri})
+		}
+	}
+	// Attributes are read only while one of their names is still to be found.
+	sought := map[yrs.Key]bool{}
+	for key := range yrs.Key(s.NumKeys()) {
+		if bytes.HasPrefix(s.KeyName(key), []byte("{")) && undeclared(w.key(key).uri) {
+			sought[key] = true
+		}
+	}
+	var fresh []*name
+	for b := t.FirstChild(t.Top()); b != 0; b = t.Next(b, t.Top(), t.Kind(b) == xmltree.Element) {
+		if t.Kind(b) != xmltree.Element {
+			continue
+		}
+		if uri := w.tag(b).uri; uri != xmlname.SVG {
+			use(uri)
+		}
+		if len(sought) == 0 {
+			continue
+		}
+		fresh = fresh[:0]
+		for key := range t.Attrs(b) {
+			if sought[key] {
+				delete(sought, key)
+				fresh = append(fresh, w.keys[key])
+			}
+		}
+		slices.SortFunc(fresh, func(a, b *name) int { return cmp.Compare(a.uri, b.uri) })
+		for _, n := range fresh {
+			use(n.uri)
+		}
+	}
+	slices.SortFunc(w.atRoot, func(a, b xmlname.Binding) int { return cmp.Compare(a.Prefix, b.Prefix) })
+}
+
+func (w *writer) key(key yrs.Key) *name {
+	if w.keys[key] == nil {
+		w.keys[key] = parseName(string(w.t.Store().KeyName(key)), true)
+	}
+	return w.keys[key]
+}
+
+func (w *writer) tag(b yrs.Branch) *name {
+	tag := w.t.Tag(b)
+	n := w.tags[string(tag)]
+	if n == nil {
+		n = parseName(string(tag), false)
+		w.tags[n.expanded] = n
+	}
+	return n
+}
+
+// A birthScope is the declarations around the place where a node was created.
+type birthScope struct {
+	own   []xmlname.Binding
+	outer *birthScope
+}
+
+// carried returns the declarations that a moved element takes along: those in
+// scope where it was created, innermost first.
+func (w *writer) carried(b yrs.Branch) (list []xmlname.Binding) {
+	home := w.t.CreatedIn(b)
+	if home == w.t.Parent(b) {
+		return nil
+	}
+	seen := map[string]bool{}
+	for scope := w.scopeIn(home); scope != nil; scope = scope.outer {
+		for _, d := range scope.own {
+			if !seen[d.Prefix] {
+				seen[d.Prefix], list = true, append(list, d)
+			}
+		}
+	}
+	return list
+}
+
+// scopeIn returns the scope of the nodes that were created in b.
+func (w *writer) scopeIn(b yrs.Branch) *birthScope {
+	if w.scopes == nil {
+		w.scopes = map[yrs.Branch]*birthScope{}
+	}
+	var path []yrs.Branch
+	scope, known := w.scopes[b]
+	for !known && w.t.Kind(b) == xmltree.Element {
+		path, b = append(path, b), w.t.CreatedIn(b)
+		scope, known = w.scopes[b]
+	}
+	for _, b := range slices.Backward(path) {
+		if own := declarations(w.spellings[b]); own != nil {
+			scope = &birthScope{own, scope}
+		}
+		w.scopes[b] = scope
+	}
+	return scope
+}

@@ -1,0 +1,232 @@
+// Package xmlwrite writes the visible tree as XML that is always well-formed
+// and reads back as the same tree, with the author's prefixes.
+//
+// What XML cannot hold is repaired in the output, so that no text or name
+// becomes markup. The specification lists the repairs.
+package xmlwrite
+
+import (
+	"bufio"
+	"io"
+	"strings"
+
+	"github.com/beevik/etree"
+
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
+	"github.com/xtxp/xtxp/internal/xml/xmlname"
+	"github.com/xtxp/xtxp/internal/xml/xmlread"
+	"github.com/xtxp/xtxp/internal/xml/xmltree"
+)
+
+// Write streams a resolved tree to w.
+func Write(w io.Writer, t *xmltree.Tree) error {
+	buf := bufio.NewWriterSize(w, min(64<<10, 1024+64*t.NumBranches()))
+	export(t, &stream{w: buf})
+	return buf.Flush()
+}
+
+// Etree returns what [Write] writes, as a tree.
+func Etree(t *xmltree.Tree) *etree.Document {
+	d := etree.NewDocument()
+	// Otherwise etree writes tab, LF and CR raw, and they read back changed.
+	d.WriteSettings = etree.WriteSettings{CanonicalText: true, CanonicalAttrVal: true}
+	export(t, &builder{at: &d.Element})
+	return d
+}
+
+// A writer walks one tree.
+type writer struct {
+	tagger
+	t         *xmltree.Tree
+	tags      map[string]*name
+	keys      []*name // by yrs.Key; nil until it is needed
+	spellings map[yrs.Branch][]string
+	scopes    map[yrs.Branch]*birthScope
+
+	attrs []attr
+	buf   []byte
+}
+
+// wrapper is the root element of a tree that has none of its own, or several.
+var wrapper = parseName(xmlname.Join(xmlname.XTXP, "fragment"), false)
+
+func export(t *xmltree.Tree, out output) {
+	w := writer{t: t, tagger: tagger{out: out}}
+	w.readSpellings()
+	w.survey()
+
+	b := w.prolog()
+	if w.needsWrapper(b) {
+		w.start(wrapper, nil, []string{"xmlns:xtxp", xmlname.XTXP}, nil)
+		for ; b != 0; b = t.NextSibling(b) {
+			w.subtree(b)
+		}
+		w.end()
+		out.text("\n")
+	}
+	for ; b != 0; b = t.NextSibling(b) {
+		if !w.blank(b) {
+			w.subtree(b)
+			out.text("\n")
+		}
+	}
+}
+
+// prolog writes what stands before the root element, and returns the first
+// top-level node that is left.
+func (w *writer) prolog() yrs.Branch {
+	t, standalone := w.t, w.decl()
+	b := t.FirstChild(t.Top())
+	for first := true; b != 0 && !w.isContent(b); b = t.NextSibling(b) {
+		if w.blank(b) {
+			continue
+		}
+		if t.Kind(b) == xmltree.Doctype && first {
+			first = false
+			w.doctype(b, standalone)
+		} else {
+			w.leaf(b)
+		}
+		w.out.text("\n")
+	}
+	return b
+}
+
+// decl writes the first XML declaration, and reports whether it says standalone.
+func (w *writer) decl() bool {
+	t := w.t
+	b := t.FirstChild(t.Top())
+	for b != 0 && t.Kind(b) != xmltree.Decl {
+		b = t.NextSibling(b)
+	}
+	if b == 0 {
+		return false
+	}
+	version, standalone := w.attrOf(b, "version"), w.attrOf(b, "standalone")
+	if !xmlread.IsVersion(version) {
+		version = "1.0"
+	}
+	if !xmlread.IsStandalone(standalone) {
+		standalone = ""
+	}
+	w.out.pi("xml", xmlread.FormatDecl(version, "UTF-8", standalone))
+	w.out.text("\n")
+	return standalone == "yes"
+}
+
+func (w *writer) doctype(b yrs.Branch, standalone bool) {
+	text := strings.Trim(w.textOf(b), xmlname.Space)
+	var err error
+	if w.dtd, err = xmlread.ParseDoctype(text, standalone); err != nil {
+		w.leaf(b)
+		return
+	}
+	w.out.doctype(text)
+	w.noteRich(b)
+}
+
+// blank reports whether a top-level node is left out where it stands.
+func (w *writer) blank(b yrs.Branch) bool {
+	kind := w.t.Kind(b)
+	return kind == xmltree.Decl || kind == xmltree.Text && !w.isContent(b)
+}
+
+// isContent reports whether a node can be written only as or in the root element.
+func (w *writer) isContent(b yrs.Branch) bool {
+	switch w.t.Kind(b) {
+	case xmltree.Element, xmltree.CDATA:
+		return true
+	case xmltree.Text:
+		return w.isRich(b) || strings.Trim(string(w.t.AppendText(nil, b, xmltree.EmbedRune)), xmlname.Space) != ""
+	}
+	return false
+}
+
+// needsWrapper reports whether the top-level nodes from b on hold any content
+// but one element.
+func (w *writer) needsWrapper(b yrs.Branch) bool {
+	if b == 0 || w.t.Kind(b) != xmltree.Element {
+		return true
+	}
+	for b = w.t.NextSibling(b); b != 0 && !w.isContent(b); {
+		b = w.t.NextSibling(b)
+	}
+	return b != 0
+}
+
+// subtree writes a node and everything in it.
+func (w *writer) subtree(root yrs.Branch) {
+	t := w.t
+	for b := root; ; b = t.NextSibling(b) {
+		for t.Kind(b) == xmltree.Element {
+			w.element(b)
+			child := t.FirstChild(b)
+			if child == 0 {
+				w.end()
+				break
+			}
+			b = child
+		}
+		w.leaf(b)
+		for b != root && t.NextSibling(b) == 0 {
+			b = t.Parent(b)
+			w.end()
+		}
+		if b == root {
+			return
+		}
+	}
+}
+
+// element writes an element's start tag.
+func (w *writer) element(b yrs.Branch) {
+	w.attrs = w.attrs[:0]
+	for key, value := range w.t.Attrs(b) {
+		w.attrs = append(w.attrs, attr{w.key(key), value})
+	}
+	w.start(w.tag(b), w.attrs, w.spellings[b], w.carried(b))
+}
+
+// leaf writes a node, unless it is an element or an XML declaration.
+func (w *writer) leaf(b yrs.Branch) {
+	switch w.t.Kind(b) {
+	case xmltree.Text:
+		w.textNode(b)
+	case xmltree.CDATA:
+		w.cdata(w.textOf(b))
+	case xmltree.Comment:
+		w.out.comment(repairComment(w.textOf(b)))
+	case xmltree.PI:
+		w.out.pi(repairPI(w.attrOf(b, "target"), w.textOf(b)))
+	case xmltree.Doctype:
+		w.out.comment(repairComment("DOCTYPE " + w.textOf(b)))
+	}
+	w.noteRich(b)
+}
+
+// cdata writes as many sections as text needs.
+func (w *writer) cdata(text string) {
+	between := false
+	for line := range strings.SplitSeq(text, "\r") {
+		if between {
+			w.out.text("\r")
+		}
+		between = true
+		for i := strings.Index(line, "]]>"); i >= 0; i = strings.Index(line, "]]>") {
+			w.out.cdata(line[:i+2])
+			line = line[i+2:]
+		}
+		w.out.cdata(line)
+	}
+}
+
+// textOf returns the characters of a text node or reserved element, repaired.
+func (w *writer) textOf(b yrs.Branch) string {
+	w.buf = w.t.AppendText(w.buf[:0], b, "")
+	return repairChars(string(w.buf))
+}
+
+func (w *writer) attrOf(b yrs.Branch, name string) string {
+	value, _ := w.t.Attr(b, name)
+	return string(value)
+}
