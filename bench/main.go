@@ -61,7 +61,8 @@ func main() {
 	}
 	log.SetFlags(log.Ltime)
 	var err error
-	if b.Env, err = suite.NewEnv(); err == nil {
+	b.Env, err = suite.NewEnv()
+	if err == nil {
 		err = mode()
 	}
 	if err := errors.Join(append(b.faults, err)...); err != nil {
@@ -123,14 +124,16 @@ func (b *bench) line(row suite.Row) (l line, err error) {
 	l = line{row, map[string]result{}}
 	for _, engine := range row.Engines {
 		if b.uses(engine) {
-			if l.results[engine], err = b.result(engine, row.Job, b.scale); err != nil {
+			l.results[engine], err = b.result(engine, row.Job, b.scale)
+			if err != nil {
 				return l, err
 			}
 		}
 	}
 	for _, target := range row.Targets {
 		if target.Job != nil && b.uses(suite.XTXP) {
-			if l.results[target.Rival], err = b.result(suite.XTXP, *target.Job, b.scale); err != nil {
+			l.results[target.Rival], err = b.result(suite.XTXP, *target.Job, b.scale)
+			if err != nil {
 				return l, err
 			}
 		}

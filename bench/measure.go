@@ -79,7 +79,8 @@ func (b *bench) measure(argv []string, limit time.Duration) (r result, check str
 		if err != nil {
 			return r, "", err
 		}
-		if times = append(times, elapsed); len(times) > 1 {
+		times = append(times, elapsed)
+		if len(times) > 1 {
 			continue
 		}
 		fields, err := expect("result")

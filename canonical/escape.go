@@ -10,7 +10,8 @@ var escapes = [...]string{'&': "&amp;", '<': "&lt;", '"': "&quot;"}
 func appendEscaped(dst, text []byte, also byte) []byte {
 	for {
 		i := indexSpecial(text, also)
-		if dst = append(dst, text[:i]...); i == len(text) {
+		dst = append(dst, text[:i]...)
+		if i == len(text) {
 			return dst
 		}
 		dst, text = append(dst, escapes[text[i]]...), text[i+1:]

@@ -44,7 +44,8 @@ func (c *comparison) depth(b yrs.Branch, parentOf func(yrs.Branch) yrs.Branch, k
 	depth, steps, path := 0, 0, c.path[:0]
 	for ; b != c.tree.Top(); steps++ {
 		var ok bool
-		if depth, ok = (*known)[b]; ok {
+		depth, ok = (*known)[b]
+		if ok {
 			break
 		}
 		parent := parentOf(b)
@@ -59,7 +60,8 @@ func (c *comparison) depth(b yrs.Branch, parentOf func(yrs.Branch) yrs.Branch, k
 	}
 	c.path, c.steps = path, c.steps+steps
 	for i, b := range slices.Backward(path) {
-		if (*known)[b] = -1; depth >= 0 {
+		(*known)[b] = -1
+		if depth >= 0 {
 			(*known)[b] = depth + len(path) - i
 		}
 	}
@@ -79,7 +81,8 @@ func (c *comparison) wasVisible(b yrs.Branch) bool {
 	}
 	// Up to the nearest shifted parent, the way to the top is as it was.
 	for b != t.Top() {
-		if b = c.parentBefore(b); b == 0 {
+		b = c.parentBefore(b)
+		if b == 0 {
 			return false
 		}
 		var nearest yrs.Branch

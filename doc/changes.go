@@ -39,7 +39,8 @@ func (d *Doc) compare() *comparison {
 // finish returns the changes, and leaves its space to the next comparison unless that has grown large.
 func (c *comparison) finish() []Change {
 	if max(len(c.shifted), cap(c.path), cap(c.out), len(c.names)) > spareSize {
-		if c.spare = nil; len(c.out) >= cap(c.out)/2 {
+		c.spare = nil
+		if len(c.out) >= cap(c.out)/2 {
 			return c.out
 		}
 	}
@@ -190,7 +191,8 @@ func (c *comparison) name(expanded []byte) tree.Name {
 	name, ok := c.names[string(expanded)]
 	if !ok {
 		text := string(expanded)
-		if name = tree.ParseName(text); len(text) <= spareSize {
+		name = tree.ParseName(text)
+		if len(text) <= spareSize {
 			c.names[text] = name
 		}
 	}

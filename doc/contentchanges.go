@@ -32,7 +32,8 @@ func (c *comparison) appendEdits(edits []edit) []edit {
 					s.Deleted(r) == added || !c.stayed(e.node) {
 					continue
 				}
-				if e.isAttr, e.at = isAttr, uint32(key); !isAttr {
+				e.isAttr, e.at = isAttr, uint32(key)
+				if !isAttr {
 					e.at = s.Rank(r)
 				}
 				edits = append(edits, e)

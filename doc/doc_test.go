@@ -107,7 +107,8 @@ func TestNewDocumentIsLinked(t *testing.T) {
 		t.Errorf("the root's creation was undone: %v", err)
 	}
 	peer, err := doc.Load(u)
-	if noError(t, err); peer.Profile() != doc.Linked || canonicalOf(t, peer) != "<r/>" {
+	noError(t, err)
+	if peer.Profile() != doc.Linked || canonicalOf(t, peer) != "<r/>" {
 		t.Errorf("got %v %s", peer.Profile(), canonicalOf(t, peer))
 	}
 }
@@ -129,7 +130,8 @@ func TestCutPairReachesTheMirror(t *testing.T) {
 	m := newMirror(d)
 	between, err := hex.DecodeString("01010500c400030004012d00") // "-" with origin 0:3 and right origin 0:4
 	noError(t, cmp.Or(err, d.Apply(between)))
-	if same(t, "the mirror", m.top, current(d), true); canonicalOf(t, d) != "<r>a\uFFFD-\uFFFDb</r>" {
+	same(t, "the mirror", m.top, current(d), true)
+	if canonicalOf(t, d) != "<r>a\uFFFD-\uFFFDb</r>" {
 		t.Errorf("got %s", canonicalOf(t, d))
 	}
 }
@@ -139,7 +141,8 @@ func TestMoveIntoAnUnshownElementIsARemoval(t *testing.T) {
 	m := newMirror(d)
 	// An element inside the comment, 0:2, and in it a mark for <s/>.
 	noError(t, d.Apply([]byte("\x01\x02\x09\x00\x07\x00\x00\x02\x03\x01e\x07\x00\x09\x00\x03\x0dxtxp:at 0 1 1\x00")))
-	if same(t, "the mirror", m.top, current(d), true); canonicalOf(t, d) != "<r><!--c--></r>" {
+	same(t, "the mirror", m.top, current(d), true)
+	if canonicalOf(t, d) != "<r><!--c--></r>" {
 		t.Errorf("got %s", canonicalOf(t, d))
 	}
 }
@@ -225,7 +228,8 @@ func TestPanickingSubscriberLeavesTheDocumentUsable(t *testing.T) {
 	d := replicasOf(t, "<r/>", doc.Linked, 1)[0]
 	var seen []string
 	d.Subscribe(func(e doc.Event) {
-		if seen = append(seen, e.Changes[0].Value); len(seen) == 1 {
+		seen = append(seen, e.Changes[0].Value)
+		if len(seen) == 1 {
 			panic("once")
 		}
 	})
@@ -291,7 +295,8 @@ func TestUndoKeepsTheOrderOfConcurrentAttributes(t *testing.T) {
 		undo := d.NewUndo()
 		update(t, d, func(tx *doc.Tx) error { return tx.Remove(child(tx, 0)) })
 		_, err := undo.Undo()
-		if noError(t, cmp.Or(err, d.Export(&after))); after.String() != before.String() {
+		noError(t, cmp.Or(err, d.Export(&after)))
+		if after.String() != before.String() {
 			t.Errorf("%s came back as %s", &before, &after)
 		}
 	}

@@ -67,7 +67,8 @@ func (n *plainNode) all() []*plainNode {
 
 func (n *plainNode) describe(withIDs bool) string {
 	var b strings.Builder
-	if fmt.Fprint(&b, "<", n.kind, " ", n.name); withIDs {
+	fmt.Fprint(&b, "<", n.kind, " ", n.name)
+	if withIDs {
 		fmt.Fprint(&b, " ", n.handle.ID())
 	}
 	for _, name := range slices.Sorted(maps.Keys(n.attrs)) {

@@ -85,7 +85,8 @@ func randomEdit(t *rapid.T, tx *doc.Tx, root *plainNode) {
 			}
 			return
 		}
-		if noError(t, err); node.parent == element && node.index() < index {
+		noError(t, err)
+		if node.parent == element && node.index() < index {
 			index--
 		}
 		node.detach()
@@ -156,7 +157,8 @@ func TestReplicasFollowModelAndEvents(t *testing.T) {
 				d := docs[pick()]
 				state, before := d.State(), current(d)
 				randomTransaction(t, d, errors.New("never mind"))
-				if same(t, "after a rollback", current(d), before, true); !bytes.Equal(state, d.State()) {
+				same(t, "after a rollback", current(d), before, true)
+				if !bytes.Equal(state, d.State()) {
 					t.Fatalf("a rollback changed the state")
 				}
 			},
@@ -195,11 +197,13 @@ func TestReplicasFollowModelAndEvents(t *testing.T) {
 				noError(t, d.Apply(update))
 			}
 			same(t, "the mirror", mirrors[i].top, current(d), true)
-			if same(t, "at the end", current(d), current(docs[0]), true); d.Snapshot() != docs[0].Snapshot() {
+			same(t, "at the end", current(d), current(docs[0]), true)
+			if d.Snapshot() != docs[0].Snapshot() {
 				t.Fatalf("the snapshots differ")
 			}
 			var got, want strings.Builder
-			if noError(t, cmp.Or(d.Export(&got), docs[0].Export(&want))); got.String() != want.String() {
+			noError(t, cmp.Or(d.Export(&got), docs[0].Export(&want)))
+			if got.String() != want.String() {
 				t.Fatalf("the exports differ:\n%s\n%s", &got, &want)
 			}
 		}

@@ -113,7 +113,8 @@ func (d *Doc) unlock() {
 	for done < len(d.queue) {
 		n := d.queue[done]
 		d.queue[done] = notice{}
-		if done++; done > 1024 && done > len(d.queue)/2 {
+		done++
+		if done > 1024 && done > len(d.queue)/2 {
 			d.queue, done = slices.Delete(d.queue, 0, done), 0
 		}
 		if !n.to.cancelled {

@@ -148,7 +148,8 @@ func TestFormattingIsReportedAndRestored(t *testing.T) {
 	marked := []tree.Run{{Text: "a🌍"}, {Text: "b", Marks: tree.Marks{"bold": true}}}
 	undo, plain := d.NewUndo(), d.Snapshot()
 	_, err := d.Update(func(tx *doc.Tx) error { return tx.Format(text, 3, 1, marked[1].Marks) })
-	if expect(err, 3, marked...); !reflect.DeepEqual(kinds, []doc.ChangeKind{doc.Formatted}) {
+	expect(err, 3, marked...)
+	if !reflect.DeepEqual(kinds, []doc.ChangeKind{doc.Formatted}) {
 		t.Errorf("formatting is reported as %v", kinds)
 	}
 	bold := d.Snapshot()

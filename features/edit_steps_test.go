@@ -103,7 +103,8 @@ func (s *story) resolve(profile, peer string, o op) (resolved ops.Op, err error)
 	fields := op{}
 	for field, value := range o {
 		if slices.Contains([]string{"path", "parent", "new_parent"}, field) {
-			if value, err = s.path(profile, peer, value.(string)); err != nil {
+			value, err = s.path(profile, peer, value.(string))
+			if err != nil {
 				return resolved, err
 			}
 		}

@@ -97,7 +97,8 @@ func run(v *harness.Vector) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if v, err = harness.Read(bytes.NewReader(data)); err != nil {
+	v, err = harness.Read(bytes.NewReader(data))
+	if err != nil {
 		return nil, err
 	}
 	// A few orders are enough here: the test at the repository's root tries many.

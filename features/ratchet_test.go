@@ -34,7 +34,8 @@ func TestRatchet(t *testing.T) {
 	vectors := map[string][]byte{}
 	for _, path := range paths {
 		name, _ := filepath.Rel(vectorsDir, path)
-		if vectors[filepath.ToSlash(name)], err = os.ReadFile(path); err != nil {
+		vectors[filepath.ToSlash(name)], err = os.ReadFile(path)
+		if err != nil {
 			t.Fatal(err)
 		}
 		folder := filepath.Dir(name)
@@ -61,7 +62,8 @@ func TestRatchetFindsGaps(t *testing.T) {
 		"v.json names B-1, which the specification does not list",
 		"v.json names odd, which the specification does not list",
 	}
-	if got = slices.Compact(got); !slices.Equal(got, want) {
+	got = slices.Compact(got)
+	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

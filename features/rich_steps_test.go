@@ -23,7 +23,8 @@ type manuscript struct {
 
 // add appends a step, after decoding its marks if they are not empty.
 func (m *manuscript) add(writer, marks string, s harness.RichStep) (err error) {
-	if s.Client = writers[writer]; marks != "" {
+	s.Client = writers[writer]
+	if marks != "" {
 		err = json.Unmarshal([]byte(marks), &s.Marks)
 	}
 	m.Steps = append(m.Steps, s)

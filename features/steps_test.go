@@ -222,7 +222,8 @@ func (s *story) expectSteps(sc *godog.ScenarioContext) {
 	define(`finds the nodes (\{.*\})`, func(e *harness.Expect, v string) error { return json.Unmarshal([]byte(v), &e.Nodes) })
 	define(`finds the duplicate ids (\{.*\})`, func(e *harness.Expect, v string) error { return json.Unmarshal([]byte(v), &e.DuplicateIDs) })
 	define(`has the snapshot `+hexPattern, func(e *harness.Expect, text string) (err error) {
-		if e.Snapshot, err = unhex(text); len(e.Snapshot) == 0 {
+		e.Snapshot, err = unhex(text)
+		if len(e.Snapshot) == 0 {
 			return errors.Join(err, errors.New("the snapshot is empty"))
 		}
 		return err

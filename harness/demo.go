@@ -67,7 +67,8 @@ func RunDemo(file io.Reader, o Options) (*Demo, error) {
 		o.Orders = min(max(50_000_000/len(genesis), 10), 1000)
 	}
 	st.log.each = c.tally
-	if demo.Result, err = st.finish(o, &demo.Report); err != nil {
+	demo.Result, err = st.finish(o, &demo.Report)
+	if err != nil {
 		return nil, err
 	}
 	return demo, errors.Join(c.err, demo.Result.View(c.review))
@@ -88,7 +89,8 @@ type cast struct {
 func (c *cast) choose() error {
 	ana := c.stage.peers[0]
 	update, err := ana.doc.Update(func(tx *doc.Tx) error {
-		if c.demo.Elements = c.search(tx.View); c.right.IsZero() || c.junk.IsZero() {
+		c.demo.Elements = c.search(tx.View)
+		if c.right.IsZero() || c.junk.IsZero() {
 			c.demo.Props = `<g id="demo-1"><rect id="demo-2"/></g><g id="demo-3"><rect id="demo-4"/></g>`
 			if _, err := tx.InsertXML(tx.Root(), tx.NumChildren(tx.Root()), c.demo.Props); err != nil {
 				return err

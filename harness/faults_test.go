@@ -31,12 +31,12 @@ const diverges = "every replica has one"
 var faults = []fault{
 	{
 		name: "inserts tie the wrong way", file: "internal/crdt/yrs/yata.go",
-		old: "follow = id < c.id;", new: "follow = id > c.id;",
+		old: "follow = id < c.id\n", new: "follow = id > c.id\n",
 		vectors: "three-elements-inserted-at-one-spot",
 	},
 	{
 		name: "inserts tie by arrival", file: "internal/crdt/yrs/yata.go",
-		old: "follow = id < c.id;", new: "follow = twin || id < c.id;",
+		old: "follow = id < c.id\n", new: "follow = twin || id < c.id\n",
 		vectors: "three-elements-inserted-at-one-spot", fuzzer: diverges,
 	},
 	{

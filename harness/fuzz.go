@@ -116,7 +116,8 @@ type fuzzer struct {
 
 func newFuzzer(o FuzzOptions) (f *fuzzer, err error) {
 	f = &fuzzer{FuzzOptions: o, seed: blankDrawing, genesis: map[doc.Profile][]byte{}}
-	if f.profile, err = o.profiles(""); err != nil {
+	f.profile, err = o.profiles("")
+	if err != nil {
 		return nil, err
 	}
 	if len(f.profile) > 1 {
@@ -134,7 +135,8 @@ func newFuzzer(o FuzzOptions) (f *fuzzer, err error) {
 		f.seed = text.String()
 	}
 	for _, p := range slices.Compact(slices.Clone(f.profile)) {
-		if f.genesis[p], err = genesisOf(f.seed, p); err != nil {
+		f.genesis[p], err = genesisOf(f.seed, p)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -147,7 +149,8 @@ func (f *fuzzer) try(run *Run) (script *Script, err error) {
 	rng := rand.New(rand.NewPCG(run.Seed, 0))
 	p := f.profile[run.Seed%uint64(len(f.profile))]
 	script = &Script{Profile: profileNames[p], Seed: &f.seed, Peers: randomPeers(rng), Expect: Expect{Pending: new(false)}}
-	if run.stage, err = newStage(p, f.genesis[p], script.Peers); err != nil {
+	run.stage, err = newStage(p, f.genesis[p], script.Peers)
+	if err != nil {
 		return script, err
 	}
 	g := generator{rng: rng, stage: run.stage, script: script}

@@ -53,7 +53,8 @@ func (v *Rich) Run(Options, *Report) error {
 	}
 	peers, err := v.peers()
 	for i := 0; err == nil && i < len(v.Steps); i++ {
-		if err = v.Steps[i].play(peers); err != nil {
+		err = v.Steps[i].play(peers)
+		if err != nil {
 			err = fmt.Errorf("step %d (%s): %w", i+1, v.Steps[i].Do, err)
 		}
 	}
@@ -63,7 +64,8 @@ func (v *Rich) Run(Options, *Report) error {
 func (v *Rich) peers() (peers [2]*actor, err error) {
 	seed := doc.New()
 	if v.Seed != "" {
-		if seed, err = doc.Import(strings.NewReader(v.Seed)); err != nil {
+		seed, err = doc.Import(strings.NewReader(v.Seed))
+		if err != nil {
 			return peers, err
 		}
 	}

@@ -152,7 +152,8 @@ func genesisOf(xml string, p doc.Profile) ([]byte, error) {
 func (s *Script) start(p doc.Profile) (_ *stage, err error) {
 	var genesis []byte
 	if s.Seed != nil {
-		if genesis, err = genesisOf(*s.Seed, p); err != nil {
+		genesis, err = genesisOf(*s.Seed, p)
+		if err != nil {
 			return nil, fmt.Errorf("seed: %w", err)
 		}
 	}

@@ -51,7 +51,8 @@ func (r *sessionRun) asRequest(st Statement) (signedRequest, error) {
 		return session.Binding{Client: st.Client, Session: st.Session, Key: signer, Signature: st.Signature}, nil
 	case "grant":
 		g := session.Grant{Session: st.Session, Serial: st.Serial, Signer: signer, Signature: st.Signature}
-		if g.To, err = r.key(st.To); err == nil {
+		g.To, err = r.key(st.To)
+		if err == nil {
 			g.Level, err = session.ParseLevel(st.Level)
 		}
 		return g, err
@@ -74,7 +75,8 @@ func (r *sessionRun) sign(h *hosted, st Statement, s SessionStep) error {
 		return err
 	}
 	st.Signature = ed25519.Sign(key, req.SignedBytes())
-	if req, err = r.asRequest(st); err != nil {
+	req, err = r.asRequest(st)
+	if err != nil {
 		return err
 	}
 	return r.request(h, req, s)

@@ -66,12 +66,14 @@ func (r *sessionRun) connectionStep(c *connection, s SessionStep) (err error) {
 		if err != nil {
 			return err
 		}
-		if edit.Update, err = ops.Apply(c.replica, list...); err != nil || s.As != "" {
+		edit.Update, err = ops.Apply(c.replica, list...)
+		if err != nil || s.As != "" {
 			r.updates[s.As] = edit.Update
 			return wantCode(err, s.Error)
 		}
 	case "send":
-		if edit.Update = s.Hex; s.Update != "" {
+		edit.Update = s.Hex
+		if s.Update != "" {
 			edit.Update, err = lookUp("update", r.updates, s.Update)
 		} else if s.Hex == nil {
 			edit.Update = c.replica.State()
@@ -111,7 +113,8 @@ func (r *sessionRun) keyStep(h *hosted, at session.Address, s SessionStep) error
 		info, _ := h.Info(at.Name) // the request fails if there is no such session
 		st := Statement{Kind: s.Do, Signer: s.By, Session: at, To: s.Key, Level: s.Level, State: s.State, Serial: info.Serial + 1}
 		if s.Do == "trust" {
-			if _, st.Source, err = r.locate(s.Source); err != nil {
+			_, st.Source, err = r.locate(s.Source)
+			if err != nil {
 				return err
 			}
 		}

@@ -87,7 +87,8 @@ func (c *conn) join() error {
 	}
 	c.room = r
 	err = r.query(c.life, func(m *session.Machine) (err error) {
-		if c.level, err = authorize(m, c.address.Name, c.key, c.most); err != nil {
+		c.level, err = authorize(m, c.address.Name, c.key, c.most)
+		if err != nil {
 			return err
 		}
 		if c.greeted.Load() {

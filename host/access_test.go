@@ -88,7 +88,8 @@ func TestReadTokenCannotWrite(t *testing.T) {
 	if heard := reader.sync(); !slices.Equal(heard, []wire.Type{wire.Denial}) {
 		t.Errorf("an edit was answered with %v", heard)
 	}
-	if writer.sync(); attr(writer.doc, "x") != "new" {
+	writer.sync()
+	if attr(writer.doc, "x") != "new" {
 		t.Error("the reader's edit was admitted")
 	}
 }
@@ -204,7 +205,8 @@ func TestTrustLinkBetweenTwoHosts(t *testing.T) {
 		trust(state)
 		eventually(t, "the follower hangs up", func() bool { return metric(t, source, "xtxp_connections") < open })
 		write(state.String())
-		if must(t, follower.Sync(ctx)); attr(follower.Doc(), state.String()) != "" {
+		must(t, follower.Sync(ctx))
+		if attr(follower.Doc(), state.String()) != "" {
 			t.Errorf("a %v link merged", state)
 		}
 		trust(session.Active)

@@ -41,7 +41,8 @@ func BenchmarkEdit(b *testing.B) {
 						_, frame, err := c.ws.Read(c.ctx)
 						must(b, err)
 						if m, _ := wire.Parse(frame); m.Type == wire.Echo {
-							if echoes++; echoes == 1 && i < writers {
+							echoes++
+							if echoes == 1 && i < writers {
 								written.Done()
 							}
 						}

@@ -65,14 +65,16 @@ func (h *Host) serveSocket(w http.ResponseWriter, r *http.Request, address strin
 	}
 	defer h.leave(c)
 	var err error
-	if c.ws, err = websocket.Accept(c.corker, r, &websocket.AcceptOptions{OriginPatterns: h.options.Origins}); err != nil {
+	c.ws, err = websocket.Accept(c.corker, r, &websocket.AcceptOptions{OriginPatterns: h.options.Origins})
+	if err != nil {
 		h.log.Info("upgrade refused", "remote", c.remote, "error", err)
 		return
 	}
 	defer func() { _ = c.ws.CloseNow() }()
 	_ = c.corker.conn.SetReadDeadline(time.Time{}) // the server's time-outs are for requests
 	c.ws.SetReadLimit(handshakeBytes)
-	if c.socket = c.ws; wrap != nil {
+	c.socket = c.ws
+	if wrap != nil {
 		c.socket = wrap(c.ws)
 	}
 	c.life, c.end = context.WithCancel(context.Background())

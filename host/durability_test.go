@@ -32,7 +32,8 @@ func TestNothingIsAcknowledgedOrRelayedBeforeItIsDurable(t *testing.T) {
 	if ack, echo := writer.next(wire.Ack), writer.next(wire.Echo); ack.ID != 1 || echo.Data[0] != 7 {
 		t.Errorf("got %v and %v", ack, echo)
 	}
-	if reader.next(wire.Update); attr(reader.doc, "x") != "1" {
+	reader.next(wire.Update)
+	if attr(reader.doc, "x") != "1" {
 		t.Error("the relayed update lacks the edit")
 	}
 }
@@ -95,7 +96,8 @@ func TestFailedWriteIsReportedAndNeverAcknowledged(t *testing.T) {
 
 	h.BeforeAppend(nil)
 	must(t, p.Sync(hosttest.Context(t)))
-	if reader.sync(); attr(reader.doc, "z") != "1" || attr(reader.doc, "x") != "" {
+	reader.sync()
+	if attr(reader.doc, "z") != "1" || attr(reader.doc, "x") != "" {
 		t.Error("only the edit that was sent again should have arrived")
 	}
 }

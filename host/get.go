@@ -57,10 +57,12 @@ func (h *Host) serveXML(w http.ResponseWriter, r *http.Request, address string) 
 		if err != nil {
 			return err
 		}
-		if now, err = m.Snapshot(t.address.Name); err != nil {
+		now, err = m.Snapshot(t.address.Name)
+		if err != nil {
 			return err
 		}
-		if wanted, err = findVersion(m, key, now, version); err != nil || wanted == now && hasETag(r, now) {
+		wanted, err = findVersion(m, key, now, version)
+		if err != nil || wanted == now && hasETag(r, now) {
 			return err
 		}
 		root = m.Root()
@@ -72,7 +74,8 @@ func (h *Host) serveXML(w http.ResponseWriter, r *http.Request, address string) 
 	}
 	var xml []byte
 	if state != nil {
-		if xml, err = export(state, root, wanted, now); err != nil {
+		xml, err = export(state, root, wanted, now)
+		if err != nil {
 			return err
 		}
 	}
@@ -85,7 +88,8 @@ func (h *Host) serveXML(w http.ResponseWriter, r *http.Request, address string) 
 func reader(m *session.Machine, address session.Address, text string) (key session.Key, err error) {
 	token := session.Token{Key: session.Anyone, Level: session.Read}
 	if text != "" {
-		if token, err = session.VerifyToken(text, address, time.Now()); err != nil {
+		token, err = session.VerifyToken(text, address, time.Now())
+		if err != nil {
 			return key, err
 		}
 	}

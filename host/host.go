@@ -167,7 +167,8 @@ func (h *Host) resolve(address string) (t target, err error) {
 	if at := strings.LastIndexByte(address, '@'); at >= 0 {
 		t.path = address[:at]
 	}
-	if t.address, err = session.ParseAddress(h.options.Name + "/" + address); err != nil {
+	t.address, err = session.ParseAddress(h.options.Name + "/" + address)
+	if err != nil {
 		return t, err
 	}
 	return t, store.CheckName(t.path)
@@ -210,7 +211,8 @@ func (h *Host) acquire(ctx context.Context, t target) (*room, error) {
 func (h *Host) release(r *room) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if r.users--; r.users > 0 {
+	r.users--
+	if r.users > 0 {
 		return
 	}
 	if r.idle != nil {

@@ -37,7 +37,8 @@ func TestSlowReaderIsClosedAndHoldsNobodyUp(t *testing.T) {
 	eventually(t, "it is counted", func() bool { return metric(t, h, `xtxp_closes_total{code="too_slow"}`) == 1 })
 	again := dialRaw(t, link)
 	again.doc = slow.doc
-	if again.sync(); again.doc.Snapshot() != writer.doc.Snapshot() {
+	again.sync()
+	if again.doc.Snapshot() != writer.doc.Snapshot() {
 		t.Error("reconnecting did not bring the rest")
 	}
 }
@@ -157,7 +158,8 @@ func TestThousandConnectionsCostUnder100KBEach(t *testing.T) {
 		c.doc = nil
 	}
 	each := (inUse() - before) / connections
-	if t.Logf("%d bytes each", each); each >= 100_000 {
+	t.Logf("%d bytes each", each)
+	if each >= 100_000 {
 		t.Fail()
 	}
 }

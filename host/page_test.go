@@ -146,7 +146,8 @@ func TestPageLimit(t *testing.T) {
 	site.ok(first.ws.Close(websocket.StatusNormalClosure, ""))
 	for ; ; time.Sleep(10 * time.Millisecond) { // until the host has noticed
 		var m struct{ Type string }
-		if site.ok(wsjson.Read(site.ctx, site.open(session.Write).ws, &m)); m.Type == "changes" {
+		site.ok(wsjson.Read(site.ctx, site.open(session.Write).ws, &m))
+		if m.Type == "changes" {
 			return
 		}
 	}

@@ -74,7 +74,8 @@ func (r *room) setPresence(a *audience, p *presence) {
 	if p.owner != nil {
 		r.spread(a, p)
 	}
-	if p.seen = time.Now(); p.State == nil {
+	p.seen = time.Now()
+	if p.State == nil {
 		p.owner = nil
 	}
 	a.presences[p.Client] = p

@@ -50,7 +50,8 @@ func (c *conn) handle(m wire.Message) error {
 func (c *conn) handleYjs(m wire.Message) (err error) {
 	var entries []wire.Presence
 	if m.Type == wire.Awareness {
-		if entries, err = wire.ParseAwareness(m.Data); err != nil {
+		entries, err = wire.ParseAwareness(m.Data)
+		if err != nil {
 			return err
 		}
 	}
@@ -121,7 +122,8 @@ func (c *conn) request(m wire.Message) {
 		})
 	default:
 		var change session.Request
-		if change, err = c.decodeChange(m); err == nil {
+		change, err = c.decodeChange(m)
+		if err == nil {
 			c.change(m, change)
 			return
 		}

@@ -90,7 +90,8 @@ func (r *room) run() {
 }
 
 func (r *room) load() (err error) {
-	if r.log, err = r.h.store.Open(r.life, r.path); err != nil {
+	r.log, err = r.h.store.Open(r.life, r.path)
+	if err != nil {
 		return err
 	}
 	all, err := store.Load(r.life, r.log)

@@ -61,7 +61,8 @@ func (c *corker) write(p []byte) (sent int, err error) {
 	for piece := range slices.Chunk(p, 256<<10) {
 		_ = c.conn.SetWriteDeadline(time.Now().Add(c.timeout)) // fails only if Write does
 		n, err := c.conn.Write(piece)
-		if sent += n; err != nil {
+		sent += n
+		if err != nil {
 			return sent, err
 		}
 	}

@@ -48,7 +48,8 @@ func (r *room) followLinks(info session.Info) {
 	active := map[trustLink]bool{}
 	for _, l := range info.Links {
 		key := trustLink{info.Name, l.Source}
-		if active[key] = l.Remote && l.State == session.Active; active[key] && r.followers[key] == nil {
+		active[key] = l.Remote && l.State == session.Active
+		if active[key] && r.followers[key] == nil {
 			ctx, cancel := context.WithCancel(r.life)
 			r.followers[key] = cancel
 			r.tasks.Go(func() { r.followLink(ctx, key, info.Owner) })

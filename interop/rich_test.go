@@ -67,7 +67,8 @@ func randomStep(t *testing.T, random *rand.Rand, v *tree.View) harness.RichStep 
 	case n < 6:
 		s.Do, s.Len = "delete", to-from
 	case n < 10:
-		if s.Do, s.Text = "insert", pick(random, []string{"x", "some words ", "é🌍"}); n < 8 {
+		s.Do, s.Text = "insert", pick(random, []string{"x", "some words ", "é🌍"})
+		if n < 8 {
 			s.Marks = pick(random, []tree.Marks{{}, randomMarks(random), randomMarks(random)})
 		}
 	case n == 10:
@@ -271,7 +272,8 @@ func TestRichUndo(t *testing.T) {
 				p.twin.call("richUndo", args{"redo": n == 0}, nil)
 				at = min(max(at+[]int{1, -1, -1}[n], 0), len(versions)-1)
 			}
-			if h.wantContent(p, versions[at]); !reflect.DeepEqual(h.theirs(p), versions[at]) {
+			h.wantContent(p, versions[at])
+			if !reflect.DeepEqual(h.theirs(p), versions[at]) {
 				t.Log("Y.UndoManager has not restored its own earlier content")
 				return
 			}

@@ -36,7 +36,8 @@ func TestResultsKeepTheFilesFormat(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			base, want := store(twoValues("0", "0")), store(twoValues("1", "ü"))
 			got, conflicts := merge(base, store(twoValues("1", "0")), store(twoValues("0", "ü")))
-			if sameText(t, got, want); len(conflicts) > 0 {
+			sameText(t, got, want)
+			if len(conflicts) > 0 {
 				t.Errorf("conflicts: %q", conflicts)
 			}
 			sameText(t, must(patch(base, diff(base, want))), want)

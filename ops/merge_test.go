@@ -51,7 +51,8 @@ func TestCleanMerges(t *testing.T) {
 				if len(conflicts) > 0 {
 					t.Errorf("conflicts: %q", conflicts)
 				}
-				if sameXML(t, got, inRoot(c.want)); sides[0] == c.ours {
+				sameXML(t, got, inRoot(c.want))
+				if sides[0] == c.ours {
 					sameText(t, got, inRoot(c.want))
 				}
 			}
@@ -89,7 +90,8 @@ func TestConflicts(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			got, conflicts := merge(inRoot(c.base), inRoot(c.ours), inRoot(c.theirs))
-			if sameXML(t, got, inRoot(c.want)); len(conflicts) != 1 || !strings.HasPrefix(conflicts[0], c.conflict) {
+			sameXML(t, got, inRoot(c.want))
+			if len(conflicts) != 1 || !strings.HasPrefix(conflicts[0], c.conflict) {
 				t.Errorf("got conflicts %q, want %q", conflicts, c.conflict)
 			}
 		})
@@ -98,7 +100,8 @@ func TestConflicts(t *testing.T) {
 
 func TestMergeOfProlog(t *testing.T) {
 	got, conflicts := merge(`<!DOCTYPE a [<!ENTITY e "1">]><a x="&e;"/>`, `<!--c--><!DOCTYPE a [<!ENTITY e "1">]><a x="&e;" y="&e;"/>`, `<?xml version="1.0"?><b x="1"/>`)
-	if sameText(t, got, "<?xml version=\"1.0\"?>\n<!--c--><b x=\"1\" y=\"1\"/>"); len(conflicts) > 0 {
+	sameText(t, got, "<?xml version=\"1.0\"?>\n<!--c--><b x=\"1\" y=\"1\"/>")
+	if len(conflicts) > 0 {
 		t.Errorf("conflicts: %q", conflicts)
 	}
 }
@@ -189,7 +192,8 @@ func TestAnEditStaysOffAShapeDrawnInAnothersPlace(t *testing.T) {
 			want, wantConflicts = c.updated+red+style, 0
 		}
 		got, conflicts := merge(inRoot(c.old+style), inRoot(c.updated+style), inRoot(c.old+red+style))
-		if sameXML(t, got, inRoot(want)); len(conflicts) != wantConflicts {
+		sameXML(t, got, inRoot(want))
+		if len(conflicts) != wantConflicts {
 			t.Errorf("%s: conflicts: %q", c.updated, conflicts)
 		}
 	}

@@ -142,7 +142,8 @@ func (e *editor) editOnce(tx *doc.Tx) error {
 		to := element(pick("to"))
 		claims := append(append(around(tx.Parent(el)), around(to.Node)...), claim{el.Node, "place"})
 		for p := to.Node; p.Kind() == tree.KindElement; p = tx.Parent(p) {
-			if claims = append(claims, claim{p, "place"}); p == el.Node {
+			claims = append(claims, claim{p, "place"})
+			if p == el.Node {
 				return nil
 			}
 		}
@@ -243,7 +244,8 @@ func TestMergeKeepsEditsToDifferentNodes(t *testing.T) {
 		}
 		got, conflicts := merge(base, sides[0], sides[1])
 		if len(conflicts) > 0 {
-			if unrecognised++; ids {
+			unrecognised++
+			if ids {
 				t.Fatalf("conflicts: %q", conflicts)
 			}
 			return
@@ -276,7 +278,8 @@ func TestMergeDropsNothingSilently(t *testing.T) {
 		}
 		for _, inputs := range [][2]string{{ours, base}, {base, ours}, {ours, ours}} {
 			got, conflicts := merge(base, inputs[0], inputs[1])
-			if sameXML(t, got, ours); len(conflicts) > 0 {
+			sameXML(t, got, ours)
+			if len(conflicts) > 0 {
 				t.Fatalf("one set of edits has conflicts: %q", conflicts)
 			}
 		}

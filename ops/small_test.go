@@ -48,7 +48,8 @@ func TestAnySmallFiles(t *testing.T) {
 		sameXML(t, must(patch(a, diff(a, b))), b)
 		for _, sides := range [][2]string{{a, b}, {b, a}, {b, b}} {
 			got, conflicts := merge(a, sides[0], sides[1])
-			if sameXML(t, got, b); len(conflicts) > 0 {
+			sameXML(t, got, b)
+			if len(conflicts) > 0 {
 				t.Fatalf("conflicts: %q", conflicts)
 			}
 		}

@@ -101,7 +101,8 @@ func (c *connection) begin(ctx context.Context) error {
 	p := c.p
 	client := p.options.Client
 	for used := p.doc.StateVector(); client == 0; {
-		if client = uint64(rand.Uint32()); used[client] > 0 {
+		client = uint64(rand.Uint32())
+		if used[client] > 0 {
 			client = 0
 		}
 	}
@@ -189,7 +190,8 @@ func (c *connection) receive(m wire.Message) error {
 	if err == nil && m.Type == wire.Step2 {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		if c.heard++; p.options.Stock {
+		c.heard++
+		if p.options.Stock {
 			c.step2 = m.Data
 		}
 		p.change()
@@ -202,7 +204,8 @@ func (c *connection) firstSync(updates [][]byte) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	c.early = nil
-	if p.origin.Root, p.origin.Genesis = c.Welcome.Root, c.Welcome.Genesis; p.options.Stock {
+	p.origin.Root, p.origin.Genesis = c.Welcome.Root, c.Welcome.Genesis
+	if p.options.Stock {
 		p.origin.Root = p.options.Root
 	}
 	if err := p.load(updates...); err != nil {

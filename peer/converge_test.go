@@ -145,7 +145,8 @@ func TestLiveEditsThroughFaults(t *testing.T) {
 			})
 			must(t, err)
 		}
-		if time.Sleep(5 * time.Millisecond); i == edits/2 {
+		time.Sleep(5 * time.Millisecond)
+		if i == edits/2 {
 			h.Restart()
 		}
 	}

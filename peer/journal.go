@@ -127,10 +127,12 @@ type journal struct {
 
 func openJournal(ctx context.Context, dir string) (_ *journal, s saved, err error) {
 	j := &journal{ready: make(chan struct{}, 1), stop: make(chan struct{}), done: make(chan struct{})}
-	if j.store, err = bolt.Open(dir); err != nil {
+	j.store, err = bolt.Open(dir)
+	if err != nil {
 		return nil, s, err
 	}
-	if err = j.store.Create(ctx, journalName, store.Batch{}); err == nil || errors.Is(err, errcode.DocumentExists) {
+	err = j.store.Create(ctx, journalName, store.Batch{})
+	if err == nil || errors.Is(err, errcode.DocumentExists) {
 		j.log, err = j.store.Open(ctx, journalName)
 	}
 	if err == nil {

@@ -148,7 +148,8 @@ func Open(ctx context.Context, url string, o Options) (*Peer, error) {
 func (p *Peer) restore(ctx context.Context) (err error) {
 	var s saved
 	if p.options.Dir != "" {
-		if p.journal, s, err = openJournal(ctx, p.options.Dir); err != nil {
+		p.journal, s, err = openJournal(ctx, p.options.Dir)
+		if err != nil {
 			return err
 		}
 	}

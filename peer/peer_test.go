@@ -109,11 +109,13 @@ func TestFolderIsCompactedWithItsUnsentEdits(t *testing.T) {
 	want := p.Doc().Snapshot()
 	must(t, p.Close())
 	o.Offline = true
-	if p = h.Peer(h.URL, o); p.Status().Unadmitted != 16 || p.Doc().Snapshot() != want {
+	p = h.Peer(h.URL, o)
+	if p.Status().Unadmitted != 16 || p.Doc().Snapshot() != want {
 		t.Fatalf("reopened: %+v", p.Status())
 	}
 	p.SetOffline(false)
-	if wantWork(t, p, peer.Durable, ""); onHost(h).Snapshot() != want {
+	wantWork(t, p, peer.Durable, "")
+	if onHost(h).Snapshot() != want {
 		t.Error("the host lacks edits")
 	}
 }
@@ -145,7 +147,8 @@ func TestBacksOffAndKeepsTheTokenOutOfErrors(t *testing.T) {
 		}
 	}
 	// The shortest waits are 50, 100, 200 and 400 ms.
-	if open(700 * time.Millisecond); proxy.Counts().Connections > 5 {
+	open(700 * time.Millisecond)
+	if proxy.Counts().Connections > 5 {
 		t.Errorf("%+v", proxy.Counts())
 	}
 	proxy.SetDown(true)

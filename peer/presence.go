@@ -98,7 +98,8 @@ func (c *connection) announce(ctx context.Context) {
 		p.mu.Lock()
 		due := p.await(renewal, func() bool { return p.self.Clock != sent }) != nil
 		if due {
-			if next = time.Now().Add(wire.PresenceRenewal); p.self.State != nil {
+			next = time.Now().Add(wire.PresenceRenewal)
+			if p.self.State != nil {
 				p.self.Clock++
 			}
 			p.expireOthers()

@@ -28,7 +28,8 @@ func (c *connection) sendEdits(ctx context.Context) error {
 		}
 		update := updates[0]
 		if len(updates) > 1 {
-			if update, err = doc.MergeUpdates(updates...); err != nil {
+			update, err = doc.MergeUpdates(updates...)
+			if err != nil {
 				return err
 			}
 		}
@@ -52,7 +53,8 @@ func (c *connection) nextBatch(ctx context.Context) (updates [][]byte, last uint
 	}
 	size := 0
 	for _, e := range p.edits[c.sent-p.admitted:] {
-		if size += len(e.update); size > batchBytes && len(updates) > 0 {
+		size += len(e.update)
+		if size > batchBytes && len(updates) > 0 {
 			break
 		}
 		updates, c.sent = append(updates, e.update), e.n
@@ -174,10 +176,12 @@ func (c *connection) judged(m wire.Message) error {
 			c.reject(err)
 			break
 		}
-		if c.answered = max(c.answered, last); c.stuck {
+		c.answered = max(c.answered, last)
+		if c.stuck {
 			break
 		}
-		if p.verdict, p.cause = Refused, err; refusal.Status == session.Held {
+		p.verdict, p.cause = Refused, err
+		if refusal.Status == session.Held {
 			p.verdict = Held
 		}
 		c.supersede()

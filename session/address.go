@@ -75,7 +75,8 @@ func (a Address) MarshalText() ([]byte, error) {
 
 // UnmarshalText reads what MarshalText wrote.
 func (a *Address) UnmarshalText(text []byte) (err error) {
-	if *a = (Address{}); len(text) > 0 {
+	*a = (Address{})
+	if len(text) > 0 {
 		*a, err = ParseAddress(string(text))
 	}
 	return err

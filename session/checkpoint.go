@@ -37,7 +37,8 @@ func Load(at Address, checkpoint []byte) (*Machine, error) {
 	m := newMachine(at)
 	c := stateCoder{coder: coder{buf: bytes.Clone(checkpoint[:end]), reading: true}, m: m}
 	c.require(crc32.ChecksumIEEE(c.buf) == binary.BigEndian.Uint32(checkpoint[end:]))
-	if c.machine(); c.failed || len(c.buf) > 0 {
+	c.machine()
+	if c.failed || len(c.buf) > 0 {
 		return nil, errcode.MalformedRecord.Errorf("the checkpoint is damaged")
 	}
 	if _, err := m.start(); err != nil {
@@ -75,7 +76,8 @@ func (c *stateCoder) machine() {
 		sessions = m.sessions
 	}
 	codeList(&c.coder, &sessions, c.session)
-	if c.require(len(m.sessions) > 0 && m.sessions[0].name == Main); c.failed {
+	c.require(len(m.sessions) > 0 && m.sessions[0].name == Main)
+	if c.failed {
 		return
 	}
 	for _, s := range m.sessions {
@@ -107,7 +109,8 @@ func codeMap[K comparable, V any](c *coder, m *map[K]V, compare func(K, K) int, 
 		if !c.reading {
 			value = (*m)[*key]
 		}
-		if each(key, &value); c.reading {
+		each(key, &value)
+		if c.reading {
 			put(m, *key, value)
 		}
 	})
@@ -120,7 +123,8 @@ func (c *stateCoder) ref(s **session, optional bool) {
 		n = (*s).index + 1
 	}
 	codeUint(&c.coder, &n, len(c.m.sessions))
-	if c.require(optional || n > 0); n > 0 || !optional {
+	c.require(optional || n > 0)
+	if n > 0 || !optional {
 		*s = c.m.sessions[max(n-1, 0)]
 	}
 }
@@ -131,7 +135,8 @@ func (c *stateCoder) session(p **session) {
 	c.key(&s.owner)
 	c.ref(&s.parent, len(c.m.sessions) == 0 || s == c.m.sessions[0])
 	isShared := !s.isConnection()
-	if c.bool(&isShared); isShared {
+	c.bool(&isShared)
+	if isShared {
 		made(&s.shared)
 		c.bytes(&s.snapshot)
 	} else {
@@ -165,7 +170,8 @@ func (c *stateCoder) author(key **Key) {
 			n = known
 		}
 	}
-	if codeUint(&c.coder, &n, len(c.authors)); n == len(c.authors) {
+	codeUint(&c.coder, &n, len(c.authors))
+	if n == len(c.authors) {
 		c.key(made(key))
 		c.authors = append(c.authors, *key)
 		put(&c.numbers, **key, n)
@@ -186,7 +192,8 @@ func (c *stateCoder) shared(s *session) {
 		c.address(&l.source)
 		codeUint(&c.coder, &l.state, Paused)
 		if source := c.m.byName[l.source.Name]; c.reading && !l.remote() {
-			if c.require(source != nil && source != s); !c.failed {
+			c.require(source != nil && source != s)
+			if !c.failed {
 				source.setFollower(s, l.state == Active)
 			}
 		}
@@ -202,7 +209,8 @@ func (c *stateCoder) shared(s *session) {
 		c.merge(mg)
 		c.require(mg.source != s && s.merges[mg.mergeID] == nil && previous < mg.arrival &&
 			(mg.kind != automatic || mg.source.isConnection() && mg.source.parent == s))
-		if previous = mg.arrival; c.reading && !c.failed {
+		previous = mg.arrival
+		if c.reading && !c.failed {
 			mg.target = s
 			s.keep(mg)
 		}

@@ -65,7 +65,8 @@ func (c *coder) bytes(v *[]byte) {
 
 func (c *coder) string(v *string) {
 	b := []byte(*v)
-	if c.bytes(&b); c.reading {
+	c.bytes(&b)
+	if c.reading {
 		*v = string(b)
 	}
 }

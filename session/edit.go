@@ -197,7 +197,8 @@ func (m *Machine) wait(s *session, r *replica, rec *record) error {
 			s.premature = slices.Insert(s.premature, i, id)
 		}
 	}
-	if m.subject, mg.hold = mg, left; again {
+	m.subject, mg.hold = mg, left
+	if again {
 		m.attempt(mg)
 	}
 	return nil

@@ -13,7 +13,8 @@ type tally struct {
 
 func (t *tally) count(key Key, bytes int) {
 	t.total += bytes
-	if put(&t.byKey, key, t.byKey[key]+bytes); t.byKey[key] == 0 {
+	put(&t.byKey, key, t.byKey[key]+bytes)
+	if t.byKey[key] == 0 {
 		delete(t.byKey, key)
 	}
 }

@@ -10,7 +10,8 @@ import (
 
 // typeOf reads the content of a struct that holds a shared type.
 func typeOf(content []byte) (t yrs.Type, tag []byte) {
-	if t = yrs.Type(content[0]); t == yrs.TypeXMLElement {
+	t = yrs.Type(content[0])
+	if t == yrs.TypeXMLElement {
 		tag, _ = yrs.CutPrefixed(content[1:])
 	}
 	return t, tag
@@ -44,7 +45,8 @@ func (r *replica) flag() yrs.Ref { return r.store.Get(r.meta, xmltree.FlagKey) }
 // destroys returns what the examined update, which is complete, deletes or
 // overwrites although a linked document must keep it.
 func (r *replica) destroys(flag yrs.Ref) (id yrs.ID, found bool) {
-	if id = r.store.ID(flag); yrs.Covers(r.news.Deletes, id) || r.rewrites(flag) {
+	id = r.store.ID(flag)
+	if yrs.Covers(r.news.Deletes, id) || r.rewrites(flag) {
 		return id, true
 	}
 	if !r.news.Types {
@@ -55,7 +57,8 @@ func (r *replica) destroys(flag yrs.Ref) (id yrs.ID, found bool) {
 	for _, sp := range r.news.Deletes {
 		for item, part := range r.store.Items(sp) {
 			sp.Start = part.End
-			if id = (yrs.ID{Client: sp.Client, Clock: part.Start}); r.store.Kind(item) == yrs.KindType && l.protected(id) {
+			id = (yrs.ID{Client: sp.Client, Clock: part.Start})
+			if r.store.Kind(item) == yrs.KindType && l.protected(id) {
 				return id, true
 			}
 		}
@@ -63,7 +66,8 @@ func (r *replica) destroys(flag yrs.Ref) (id yrs.ID, found bool) {
 			continue
 		}
 		for i, to := r.update.Seek(sp); i < to; i++ {
-			if r.update.Block(&b, sp.Client, i); b.Kind() == yrs.KindType && l.protected(b.ID) {
+			r.update.Block(&b, sp.Client, i)
+			if b.Kind() == yrs.KindType && l.protected(b.ID) {
 				return b.ID, true
 			}
 		}
@@ -180,11 +184,13 @@ func (l *locator) place(id yrs.ID) place {
 			break
 		}
 		path = append(path, id)
-		if l.block(&b, id); !b.HasOrigin() && !b.HasRight() {
+		l.block(&b, id)
+		if !b.HasOrigin() && !b.HasRight() {
 			at = place{root: b.Root, parent: b.Parent, rooted: b.Rooted, entry: b.HasKey(), lost: !b.HasParent()}
 			break
 		}
-		if id = b.Right; b.HasOrigin() {
+		id = b.Right
+		if b.HasOrigin() {
 			id = b.Origin
 		}
 		at, known = l.places[id]

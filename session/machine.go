@@ -126,11 +126,13 @@ func New(at Address, c Config) (*Machine, error) {
 	m := newMachine(at)
 	m.root, m.limits = cmp.Or(c.Root, xmltree.MainRoot), c.Limits
 	for i, limit := range m.limits.fields() {
-		if *limit = cmp.Or(*limit, *defaultLimits.fields()[i]); *limit < 0 {
+		*limit = cmp.Or(*limit, *defaultLimits.fields()[i])
+		if *limit < 0 {
 			return nil, errcode.InvalidRequest.Errorf("a limit is negative: %+v", c.Limits)
 		}
 	}
-	if m.genesis = slices.Clone(c.Genesis); len(m.genesis) == 0 {
+	m.genesis = slices.Clone(c.Genesis)
+	if len(m.genesis) == 0 {
 		m.genesis = []byte{0, 0}
 	}
 	m.add(&session{name: Main, owner: c.Owner, shared: new(shared)})

@@ -209,7 +209,8 @@ func (m *Machine) setStatus(mg *merge, status Status) {
 	if i, found := slices.BinarySearchFunc(t.held, mg, byArrival); found {
 		t.held = slices.Delete(t.held, i, i+1)
 	}
-	if mg.status = status; status != Held && status != Refused {
+	mg.status = status
+	if status != Held && status != Refused {
 		delete(t.merges, mg.mergeID)
 		return
 	}

@@ -287,7 +287,8 @@ func (w *world) trust(t *rapid.T) {
 		return
 	}
 	w.links = append(w.links, [2]*line{source, target})
-	if target.trusts[source] = state == session.Active; state == session.Released {
+	target.trusts[source] = state == session.Active
+	if state == session.Released {
 		delete(target.trusts, source)
 	}
 }
@@ -346,7 +347,8 @@ func (w *world) check(t *rapid.T) {
 	}
 	for _, l := range w.shared {
 		now, may := must(w.m.Snapshot(l.name)), l.may()
-		if l.history = append(l.history, past{now, may}); now != l.listener.Snapshot() {
+		l.history = append(l.history, past{now, may})
+		if now != l.listener.Snapshot() {
 			t.Fatalf("%s has not relayed what it holds", l.name)
 		}
 		for _, n := range traces(l.listener) {

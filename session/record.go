@@ -88,7 +88,8 @@ func (r *record) encode() []byte {
 
 func (r *record) decode(data []byte) error {
 	c := coder{buf: data, reading: true}
-	if r.code(&c); c.failed || len(c.buf) > 0 {
+	r.code(&c)
+	if c.failed || len(c.buf) > 0 {
 		return errcode.MalformedRecord.Errorf("%d bytes are not a record of format %d", len(data), format)
 	}
 	return nil

@@ -11,7 +11,8 @@ import (
 
 // pair finds the two sides of a merge. An empty target is the source's parent.
 func (m *Machine) pair(sourceName, targetName string) (source, target *session, err error) {
-	if source, err = m.find(sourceName); err != nil {
+	source, err = m.find(sourceName)
+	if err != nil {
 		return nil, nil, err
 	}
 	if targetName == "" {
@@ -100,10 +101,12 @@ func (m *Machine) Redline(source, target string) ([]Revision, error) {
 	}
 	var red redliner
 	state := r.store.Diff(nil)
-	if red.before, err = m.load(state); err != nil {
+	red.before, err = m.load(state)
+	if err != nil {
 		return nil, err
 	}
-	if red.after, err = m.load(state); err != nil {
+	red.after, err = m.load(state)
+	if err != nil {
 		return nil, err
 	}
 	red.after.Subscribe(func(e doc.Event) { red.changes = e.Changes }) // one update makes one event
@@ -113,7 +116,8 @@ func (m *Machine) Redline(source, target string) ([]Revision, error) {
 			n++
 		}
 		update, err := red.add(edits[:n])
-		if edits = edits[n:]; err == nil && len(edits) > 0 {
+		edits = edits[n:]
+		if err == nil && len(edits) > 0 {
 			err = red.before.Apply(update)
 		}
 		if err != nil {
@@ -162,7 +166,8 @@ func (r *redliner) add(edits []edit) ([]byte, error) {
 func revise(c doc.Change, before, after *tree.View) (rev Revision, ok bool) {
 	shown, existed := after, before.Contains(c.Node)
 	rev = Revision{Kind: c.Kind.String(), Node: c.Node.ID(), Name: "#" + c.Node.Kind().String()}
-	switch ok = existed; c.Kind {
+	ok = existed
+	switch c.Kind {
 	case doc.Inserted:
 		ok = before.Contains(c.Parent)
 		rev.New = textOf(after, c.Node)

@@ -48,7 +48,8 @@ func (r *replica) examine(update []byte) (err error) {
 	if err := r.update.Decode(update); err != nil {
 		return err
 	}
-	if r.plan, err = r.store.Plan(&r.update); err != nil {
+	r.plan, err = r.store.Plan(&r.update)
+	if err != nil {
 		return err
 	}
 	r.store.Inspect(r.plan, &r.news)
@@ -58,7 +59,8 @@ func (r *replica) examine(update []byte) (err error) {
 
 // forget lets go of the update that was last examined.
 func (r *replica) forget() {
-	if r.update.Release(); r.size > largeUpdate {
+	r.update.Release()
+	if r.size > largeUpdate {
 		r.update, r.size = yrs.Update{}, 0
 	}
 }
@@ -139,7 +141,8 @@ func (m *Machine) cool(keep int) {
 		if s.activeLinks() > 0 {
 			continue
 		}
-		if keep--; keep < 0 {
+		keep--
+		if keep < 0 {
 			s.replica = nil
 		}
 	}

@@ -99,7 +99,8 @@ func (m *Machine) applyTrust(s *session, r *record) error {
 		return nil
 	}
 	source := m.byName[l.source.Name]
-	if source.setFollower(s, l.state == Active); l.state == Active {
+	source.setFollower(s, l.state == Active)
+	if l.state == Active {
 		m.follow(s, source)
 	} else if mg := s.merges[mergeID{source, trusted}]; mg != nil {
 		m.setStatus(mg, Rejected)
@@ -161,7 +162,8 @@ func (i Import) prepare(m *Machine) (record, error) {
 	}
 	defer r.forget()
 	for _, b := range bindings {
-		if err = b.Session.check(); len(b.Signature) > 0 {
+		err = b.Session.check()
+		if len(b.Signature) > 0 {
 			err = b.verify()
 		}
 		if err != nil {

@@ -58,7 +58,8 @@ func (m *Machine) drop(s *session, version uint64) {
 		m.waiting.count(s.owner, -len(e.update)-editOverhead)
 	}
 	s.passed += uint64(len(gone))
-	if s.log = slices.Clone(s.log[len(gone):]); len(s.log) == 0 {
+	s.log = slices.Clone(s.log[len(gone):])
+	if len(s.log) == 0 {
 		s.log, s.premature = nil, nil
 	}
 }

@@ -47,7 +47,8 @@ func (v *View) Runs(t Text) []Run {
 		if piece.Class != "" {
 			run = Run{Text: xmltree.EmbedRune, Embed: Opaque(piece.Class)}
 		} else if piece.Text == "" {
-			if run = (Run{Text: xmltree.EmbedRune, Embed: yrs.JSONValue(piece.Embed)}); run.Embed == nil {
+			run = (Run{Text: xmltree.EmbedRune, Embed: yrs.JSONValue(piece.Embed)})
+			if run.Embed == nil {
 				run.Embed = Opaque("ContentEmbed")
 			}
 		}

@@ -27,7 +27,8 @@ func newWorkload(authors int) (*workload, error) {
 	}
 	w := &workload{genesis: d.State()}
 	for i := range authors {
-		if d, err = doc.Load(w.genesis, doc.WithClient(firstClient+uint64(i))); err != nil {
+		d, err = doc.Load(w.genesis, doc.WithClient(firstClient+uint64(i)))
+		if err != nil {
 			return nil, err
 		}
 		w.authors = append(w.authors, d)

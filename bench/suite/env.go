@@ -29,7 +29,8 @@ func NewEnv() (*Env, error) {
 	}
 	cache := os.Getenv("XTXP_BENCH_CACHE")
 	if cache == "" {
-		if cache, err = os.UserCacheDir(); err != nil {
+		cache, err = os.UserCacheDir()
+		if err != nil {
 			return nil, err
 		}
 		cache = filepath.Join(cache, "xtxp-bench")

@@ -39,7 +39,8 @@ in many orders, and every replica must end with one SHA-256. FILE is not changed
 			name, file := "the sample drawing", io.NopCloser(bytes.NewReader(demoSVG))
 			if len(args) == 1 {
 				var err error
-				if file, err = openInput(cmd, args[0]); err != nil {
+				file, err = openInput(cmd, args[0])
+				if err != nil {
 					return err
 				}
 				name = inputName(args[0])

@@ -48,7 +48,8 @@ for each client plus delayed and shuffled orders.`,
 				return usagef("--count and --steps must be at least 1, and --workers at least 0")
 			}
 			if len(args) == 1 {
-				if o.XML, err = readInput(cmd, args[0]); err != nil {
+				o.XML, err = readInput(cmd, args[0])
+				if err != nil {
 					return err
 				}
 			}

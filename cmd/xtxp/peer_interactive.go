@@ -79,11 +79,13 @@ func (f *peerFlags) answer(ctx context.Context, cmd *cobra.Command, p *peer.Peer
 	var err error
 	switch word, rest, _ := strings.Cut(line, " "); {
 	case line[0] == '[':
-		if err = applyOps(p, []byte(line)); err == nil {
+		err = applyOps(p, []byte(line))
+		if err == nil {
 			err = p.Save()
 		}
 	case word == "send" && rest != "-":
-		if err = eachUpdate(cmd, []string{rest}, p.Apply); err == nil {
+		err = eachUpdate(cmd, []string{rest}, p.Apply)
+		if err == nil {
 			err = p.Save()
 		}
 	case line == "sync":

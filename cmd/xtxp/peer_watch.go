@@ -38,7 +38,8 @@ func (w *watcher) onStatus(s peer.Status) {
 		return
 	}
 	if trouble != w.trouble {
-		if w.trouble = trouble; trouble == "" {
+		w.trouble = trouble
+		if trouble == "" {
 			trouble = "connected"
 		}
 		w.log.Print(trouble)

@@ -34,7 +34,8 @@ the plain profile is an expected failure: it is listed, and the vector passes.`,
 				found := []string{arg}
 				if arg != "-" {
 					var err error
-					if found, err = harness.Find(arg); err != nil {
+					found, err = harness.Find(arg)
+					if err != nil {
 						return err
 					}
 				}

@@ -88,7 +88,8 @@ func (f *serveFlags) run(cmd *cobra.Command, args []string) (err error) {
 	}
 	defer listener.Close()
 	f.host.Name = cmp.Or(f.host.Name, reachableName(f.listen, listener))
-	if f.host.Key, err = f.ownerKey(); err != nil {
+	f.host.Key, err = f.ownerKey()
+	if err != nil {
 		return err
 	}
 	s, err := openStore(ctx, f.data, f.nats)
@@ -110,7 +111,8 @@ func (f *serveFlags) run(cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	f.host.Logger.Info("serving", "listen", listener.Addr().String(), "name", f.host.Name, "key", session.KeyOf(f.host.Key).String(), "key_file", f.keyFile)
-	if server.Handler = h; server.TLSConfig != nil {
+	server.Handler = h
+	if server.TLSConfig != nil {
 		listener = tls.NewListener(listener, server.TLSConfig)
 	}
 	failed := make(chan error, 1)

@@ -57,11 +57,13 @@ func (f *documentFlags) open(ctx context.Context, cmd *cobra.Command, args []str
 	if errors.Is(err, errcode.NoDocument) && (len(args) == 1 || cmd.Flags().Changed("root")) {
 		config := session.Config{Owner: owner, Root: f.root}
 		if len(args) == 1 {
-			if config.Genesis, err = f.genesis(cmd, args[0]); err != nil {
+			config.Genesis, err = f.genesis(cmd, args[0])
+			if err != nil {
 				return err
 			}
 		}
-		if err = h.Create(ctx, path, config); errors.Is(err, errcode.DocumentExists) { // by another host, just now
+		err = h.Create(ctx, path, config)
+		if errors.Is(err, errcode.DocumentExists) { // by another host, just now
 			err = h.Authorize(ctx, address, owner, session.Write)
 		}
 	} else if err == nil && len(args) == 1 {

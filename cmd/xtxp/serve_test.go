@@ -38,7 +38,8 @@ func startServe(t *testing.T, data string, args ...string) served {
 		stdout.Close()
 	}()
 	s := served{owner: filepath.Join(data, "owner.key"), stop: sync.OnceFunc(func() {
-		if cancel(); <-status != exitDone {
+		cancel()
+		if <-status != exitDone {
 			t.Errorf("xtxp serve failed:\n%s", &logs)
 		}
 	})}

@@ -132,7 +132,8 @@ func setTrust(state session.LinkState) func(*cobra.Command, *peer.Client, []stri
 	return func(cmd *cobra.Command, c *peer.Client, args []string) (err error) {
 		source := c.Address().With(args[0])
 		if strings.Contains(args[0], "://") {
-			if source, err = (hostconn.Config{URL: args[0]}).Address(); err != nil {
+			source, err = (hostconn.Config{URL: args[0]}).Address()
+			if err != nil {
 				return err
 			}
 		}

@@ -53,7 +53,8 @@ the others are copied. Stop the hosts first: later edits stay behind.`,
 				if isNATS(place) {
 					natsURL = place
 				}
-				if stores[i], err = openStore(cmd.Context(), place, natsURL); err != nil {
+				stores[i], err = openStore(cmd.Context(), place, natsURL)
+				if err != nil {
 					return err
 				}
 				defer func() { err = errors.Join(err, stores[i].Close()) }()

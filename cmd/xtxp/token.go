@@ -37,7 +37,8 @@ loses access. Sign with a key of their own for people you may want to revoke.`,
 			if err != nil {
 				return err
 			}
-			if token.Session, err = (hostconn.Config{URL: args[0], HostName: o.HostName}).Address(); err != nil {
+			token.Session, err = (hostconn.Config{URL: args[0], HostName: o.HostName}).Address()
+			if err != nil {
 				return err
 			}
 			text := token.Sign(o.Key)

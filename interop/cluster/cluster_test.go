@@ -112,7 +112,8 @@ func TestClusterSurvivesAHostAndThenTheLeader(t *testing.T) {
 		}
 		hash, err := p.Doc().Hash()
 		ok(t, err)
-		if hashes = append(hashes, hash); hash != hashes[0] {
+		hashes = append(hashes, hash)
+		if hash != hashes[0] {
 			t.Errorf("the hosts' hashes differ: %v", hashes)
 		}
 	}

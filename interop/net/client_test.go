@@ -66,7 +66,8 @@ func (c *client) try(command string) (a answer, err error) {
 	hung := time.AfterFunc(2*patience, func() { _ = c.cmd.Process.Kill() })
 	defer hung.Stop()
 	var line []byte
-	if _, err = fmt.Fprintln(c.in, command); err == nil {
+	_, err = fmt.Fprintln(c.in, command)
+	if err == nil {
 		line, err = c.out.ReadBytes('\n')
 	}
 	if err == nil {

@@ -33,7 +33,8 @@ func TestMain(m *testing.M) {
 		log.Panic(err)
 	}
 	defer os.RemoveAll(dir)
-	if program, err = servers.Build(context.Background(), dir); err != nil {
+	program, err = servers.Build(context.Background(), dir)
+	if err != nil {
 		log.Panic(err)
 	}
 	m.Run()

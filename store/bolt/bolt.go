@@ -220,7 +220,8 @@ func createDocument(documents *bbolt.Bucket, name string) (d document, err error
 	if err != nil {
 		return d, err
 	}
-	if d.log, err = b.CreateBucket(logKey); err != nil {
+	d.log, err = b.CreateBucket(logKey)
+	if err != nil {
 		return d, err
 	}
 	d.checkpoint, err = b.CreateBucket(checkpointKey)

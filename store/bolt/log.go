@@ -96,7 +96,8 @@ func (l *log) read(b *store.Batch, d document, durable uint64) (err error) {
 
 func (l *log) Head(context.Context) (head uint64, err error) {
 	err = l.view(func(d document, durable uint64) error {
-		if head = d.head(durable); head == 0 { // its Create is not durable yet
+		head = d.head(durable)
+		if head == 0 { // its Create is not durable yet
 			return errcode.NoDocument.Errorf("%q", l.name)
 		}
 		return nil

@@ -79,7 +79,8 @@ func (s *Store) maxBody() int { return int(s.conn.MaxPayload()) - headerRoom }
 // message asks the stream's leader for one message. It is nil if there is none.
 func (d document) message(ctx context.Context, get func(context.Context) (*jetstream.RawStreamMsg, error)) (m *jetstream.RawStreamMsg, err error) {
 	err = retry(ctx, d.life, attemptTimeout, func(ctx context.Context) (err error) {
-		if m, err = get(ctx); errors.Is(err, jetstream.ErrMsgNotFound) {
+		m, err = get(ctx)
+		if errors.Is(err, jetstream.ErrMsgNotFound) {
 			return nil
 		}
 		return err
@@ -137,7 +138,8 @@ func (d document) swapBase(ctx context.Context, old, next base) (now base, err e
 	m.Header.Set(jetstream.ExpectedLastSubjSeqHeader, strconv.FormatUint(old.seq, 10))
 	err = retry(ctx, d.life, retryTimeout, func(ctx context.Context) (err error) {
 		now = next
-		if now.seq, err = d.publish(ctx, m, rand.Text()); !conflict(err) {
+		now.seq, err = d.publish(ctx, m, rand.Text())
+		if !conflict(err) {
 			return err
 		}
 		// The rival may be an earlier copy of m, or may not be committed yet.
@@ -172,7 +174,8 @@ func (d document) checkpoint(ctx context.Context, pos uint64, state []byte) erro
 		if now.seq <= pos {
 			next.floor = now.seq
 		}
-		if now, err = d.swapBase(ctx, now, next); err != nil {
+		now, err = d.swapBase(ctx, now, next)
+		if err != nil {
 			return err // the base may yet arrive, so its object stays
 		}
 	}

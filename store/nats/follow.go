@@ -106,7 +106,8 @@ func (l *log) read(m jetstream.Msg, seq uint64) (b store.Batch, err error) {
 		if kind == baseKind {
 			return b, nil
 		}
-		if data, err = l.s.objects.get(l.life, m.Headers().Get(objectHeader)); err != nil {
+		data, err = l.s.objects.get(l.life, m.Headers().Get(objectHeader))
+		if err != nil {
 			return b, err
 		}
 	default:

@@ -74,7 +74,8 @@ func (l *log) Append(ctx context.Context, records ...store.Record) (err error) {
 		return nil
 	}
 	m := nats.NewMsg(l.subject(recordsKind))
-	if m.Data = frame.Encode(records); len(m.Data) > l.s.maxBody() {
+	m.Data = frame.Encode(records)
+	if len(m.Data) > l.s.maxBody() {
 		object, err := l.s.objects.put(ctx, l.document, m.Data)
 		if err != nil {
 			return err
@@ -91,7 +92,8 @@ func (l *log) Append(ctx context.Context, records ...store.Record) (err error) {
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if a.seq = seq; err != nil || seq <= l.skipped {
+	a.seq = seq
+	if err != nil || seq <= l.skipped {
 		delete(l.own, id)
 	}
 	return err

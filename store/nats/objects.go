@@ -28,7 +28,8 @@ type objects struct {
 
 func openObjects(ctx context.Context, js jetstream.JetStream, name string, replicas int) (o *objects, err error) {
 	o = &objects{name: name}
-	if o.bucket, err = js.ObjectStore(ctx, name); errors.Is(err, jetstream.ErrBucketNotFound) {
+	o.bucket, err = js.ObjectStore(ctx, name)
+	if errors.Is(err, jetstream.ErrBucketNotFound) {
 		o.bucket, err = js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{
 			Bucket: name, Description: "Checkpoints of xtxp documents", Storage: jetstream.FileStorage, Replicas: replicas,
 		})
@@ -36,7 +37,8 @@ func openObjects(ctx context.Context, js jetstream.JetStream, name string, repli
 	if err != nil {
 		return nil, err
 	}
-	if o.stream, err = js.Stream(ctx, "OBJ_"+name); err != nil {
+	o.stream, err = js.Stream(ctx, "OBJ_"+name)
+	if err != nil {
 		return nil, err
 	}
 	return o, checkRetention(o.stream.CachedInfo().Config)

@@ -26,7 +26,8 @@ const (
 
 // prepare finds or creates the stream and the object store.
 func (s *Store) prepare(ctx context.Context, replicas int) (err error) {
-	if s.js, err = jetstream.New(s.conn); err != nil {
+	s.js, err = jetstream.New(s.conn)
+	if err != nil {
 		return errcode.StoreFailed.Errorf("%w", err)
 	}
 	if replicas == 0 {
@@ -36,7 +37,8 @@ func (s *Store) prepare(ctx context.Context, replicas int) (err error) {
 		}
 	}
 	return retry(ctx, s.life, attemptTimeout, func(ctx context.Context) (err error) {
-		if s.stream, err = s.js.Stream(ctx, s.name); errors.Is(err, jetstream.ErrStreamNotFound) {
+		s.stream, err = s.js.Stream(ctx, s.name)
+		if errors.Is(err, jetstream.ErrStreamNotFound) {
 			s.stream, err = s.js.CreateStream(ctx, jetstream.StreamConfig{
 				Name:         s.name,
 				Description:  "Logs of xtxp documents",

@@ -94,7 +94,8 @@ func (r *reader) next(ctx context.Context) error {
 	if b.Pos <= r.pos {
 		return fmt.Errorf("position %d follows %d", b.Pos, r.pos)
 	}
-	if r.pos = b.Pos; len(b.Checkpoint) > 0 {
+	r.pos = b.Pos
+	if len(b.Checkpoint) > 0 {
 		r.text = string(b.Checkpoint)
 		r.checkpoints++
 	}

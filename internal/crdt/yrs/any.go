@@ -60,7 +60,8 @@ func (r *reader) skipAny(depth int) {
 // signed reads a number and its sign, which zero has too.
 func (r *reader) signed() (n uint64, negative bool) {
 	first := r.byte()
-	if n = uint64(first & 0x3f); first >= 0x80 {
+	n = uint64(first & 0x3f)
+	if first >= 0x80 {
 		n |= r.uint() << 6
 	}
 	return n, first&0x40 != 0

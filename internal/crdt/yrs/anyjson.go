@@ -82,7 +82,8 @@ func appendListAsAny(dst []byte, tokens *json.Decoder, object bool, depth int) (
 			key, _ := token.(string)
 			body = AppendPrefixed(body, key)
 		}
-		if body, err = appendTokensAsAny(body, tokens, depth+1); err != nil {
+		body, err = appendTokensAsAny(body, tokens, depth+1)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -112,7 +112,8 @@ func (s *Store) blockOf(b *Block, c *client, it *item) {
 // nameParent gives b a branch as its parent.
 func (s *Store) nameParent(b *Block, parent Branch) {
 	br := s.branch(parent)
-	if b.Rooted = br.item == 0; b.Rooted {
+	b.Rooted = br.item == 0
+	if b.Rooted {
 		b.Root = s.keys.names[br.data]
 	} else {
 		b.Parent = s.idOf(br.id)

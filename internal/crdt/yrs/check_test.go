@@ -60,7 +60,8 @@ func (s *Store) checkBranch(t fataler, b Branch) {
 		if s.branch(b).index != 0 && s.Rank(r) != count {
 			t.Fatalf("branch %d: item %d has rank %d, want %d", b, r, s.Rank(r), count)
 		}
-		if count += it.weight(); it.weight() > 0 {
+		count += it.weight()
+		if it.weight() > 0 {
 			if found, offset := s.Seek(b, count-1); found != r || offset != it.length-1 {
 				t.Fatalf("branch %d: index %d is item %d+%d, want the end of %d", b, count-1, found, offset, r)
 			}

@@ -21,7 +21,8 @@ func (s *Store) checkClashes(c *client, u *Update, sec Section) error {
 		u.Block(&b, c.id, i)
 		for b.Len > 0 && b.Clock < c.next {
 			it := s.item(c.holding(b.Clock))
-			if s.blockOf(&known, c, it); known.HasParent() {
+			s.blockOf(&known, c, it)
+			if known.HasParent() {
 				s.nameParent(&known, it.parent)
 			}
 			if err := matchOverlap(&b, &known); err != nil {
@@ -36,7 +37,8 @@ func (s *Store) checkClashes(c *client, u *Update, sec Section) error {
 		}
 		parked := &c.wait.blocks
 		for at := parked.seek(b.Clock); b.Len > 0 && parked.valid(at) && parked.at(at).clock < b.End(); at = parked.next(at) {
-			if s.queue.block(&known, c, parked.at(at).val); known.End() > b.Clock {
+			s.queue.block(&known, c, parked.at(at).val)
+			if known.End() > b.Clock {
 				if err := matchOverlap(&b, &known); err != nil {
 					return err
 				}

@@ -140,7 +140,8 @@ func (m *clockMap) insert(e entry) {
 
 func (m *clockMap) remove(c cursor) {
 	p := &m.pages[c.page]
-	if p.entries = removeAt(p.entries, c.i); len(p.entries) > 0 {
+	p.entries = removeAt(p.entries, c.i)
+	if len(p.entries) > 0 {
 		p.first = p.entries[0].clock
 		return
 	}

@@ -30,7 +30,8 @@ func (c *client) holding(clock uint32) Ref {
 
 // add enters the client's newest item.
 func (o *clockOrder) add(r Ref, it *item) {
-	if o.count++; it.length > 1 || it.kind() == KindString { // typing extends a string
+	o.count++
+	if it.length > 1 || it.kind() == KindString { // typing extends a string
 		o.push(entry{it.clock, uint32(r)})
 		o.follower = 0
 		return
@@ -65,7 +66,8 @@ func (w *clockWalk) start(c *client, clock uint32) {
 
 // step moves on from an item that ends at an integrated clock.
 func (w *clockWalk) step(end uint32) {
-	if w.ref++; end == w.until {
+	w.ref++
+	if end == w.until {
 		w.enter(end)
 	}
 }
@@ -73,7 +75,8 @@ func (w *clockWalk) step(end uint32) {
 func (w *clockWalk) enter(clock uint32) {
 	o := w.order
 	w.ref, w.until = o.at(w.next).ref(clock), MaxClock
-	if w.next = o.next(w.next); o.valid(w.next) {
+	w.next = o.next(w.next)
+	if o.valid(w.next) {
 		w.until = o.at(w.next).clock
 	}
 }

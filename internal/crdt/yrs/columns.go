@@ -28,7 +28,8 @@ type column struct {
 // nextByte reads the code for bytes, whose last run has no length and never ends.
 func (c *column) nextByte() byte {
 	if c.left == 0 {
-		if c.value, c.left = int64(c.byte()), math.MaxUint64; c.pos < len(c.buf) {
+		c.value, c.left = int64(c.byte()), math.MaxUint64
+		if c.pos < len(c.buf) {
 			c.left = c.uint() + 1
 		}
 	}
@@ -40,7 +41,8 @@ func (c *column) nextByte() byte {
 func (c *column) nextUint() uint64 {
 	if c.left == 0 {
 		n, run := c.signed()
-		if c.value, c.left = int64(n), 1; run {
+		c.value, c.left = int64(n), 1
+		if run {
 			c.left = c.uint() + 2
 		}
 	}
@@ -61,15 +63,18 @@ func (c *column) nextAtMost(limit uint64) uint64 {
 func (c *column) nextClock() uint64 {
 	if c.left == 0 {
 		n, negative := c.signed()
-		if c.step, c.left = int64(n), 1; negative {
+		c.step, c.left = int64(n), 1
+		if negative {
 			c.step = -c.step
 		}
-		if c.step >>= 1; n&1 != 0 {
+		c.step >>= 1
+		if n&1 != 0 {
 			c.left = c.uint() + 2
 		}
 	}
 	c.left--
-	if c.value += c.step; c.value < 0 || c.value > MaxClock {
+	c.value += c.step
+	if c.value < 0 || c.value > MaxClock {
 		c.fail("clock %d is not from 0 to 2^32-1", c.value)
 		c.value, c.step = 0, 0
 	}
@@ -107,10 +112,12 @@ func (c *stringColumn) next() []byte {
 	}
 	end, c.half = byteOffset(c.text[:end], uint32(units), uint32(n))
 	s := c.text[:end]
-	if c.text = c.text[end:]; mended == nil && !c.half {
+	c.text = c.text[end:]
+	if mended == nil && !c.half {
 		return s
 	}
-	if mended = append(mended, s...); c.half {
+	mended = append(mended, s...)
+	if c.half {
 		mended = append(mended, replacement...)
 	}
 	return mended

@@ -75,7 +75,8 @@ func (p *packed) unpack(b *Block, client uint64, buf []byte) {
 
 // Release lets go of the bytes that u was decoded from.
 func (u *Update) Release() {
-	if u.buf = nil; u.expanded && u.structs.Cap()+cap(u.Deletes) > keptScratch {
+	u.buf = nil
+	if u.expanded && u.structs.Cap()+cap(u.Deletes) > keptScratch {
 		u.structs, u.Deletes = table.Table[packed]{}, nil
 	}
 }
@@ -141,7 +142,8 @@ func (u *Update) readSection(r *reader) {
 		p.read(r)
 		clock = u.accept(r, sec.Client, p)
 	}
-	if sec.To = u.size(); sec.To > sec.From {
+	sec.To = u.size()
+	if sec.To > sec.From {
 		u.Sections = append(u.Sections, sec)
 	}
 }
@@ -168,7 +170,8 @@ func (u *Update) accept(r *reader, client uint64, p *packed) uint32 {
 	if Kind(p.info & infoKind).collected() { // deleted, whatever the delete set says
 		u.Deletes = appendSpan(u.Deletes, Span{client, p.clock, p.end()})
 	}
-	if u.content += int(p.size); Kind(p.info&infoKind) == KindType {
+	u.content += int(p.size)
+	if Kind(p.info&infoKind) == KindType {
 		u.types, u.typeContent = u.types+1, u.typeContent+int(p.size)
 	}
 	if p.keySize > 0 {

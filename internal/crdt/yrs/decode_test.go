@@ -35,7 +35,8 @@ func TestStateCarriesEverythingUnchanged(t *testing.T) {
 	for name, sample := range samples {
 		s := NewStore(nil)
 		mustApply(t, s, unhex(sample))
-		if s.check(t); !bytes.Equal(s.Diff(nil), unhex(sample)) {
+		s.check(t)
+		if !bytes.Equal(s.Diff(nil), unhex(sample)) {
 			t.Errorf("%s: the state is %x", name, s.Diff(nil))
 		}
 	}
@@ -123,7 +124,8 @@ func TestDeletionsThatTheDeleteSetLeavesOut(t *testing.T) {
 		for _, update := range updates {
 			mustApply(t, s, unhex(update))
 		}
-		if s.check(t); !slices.Equal(s.DeleteSet(), []Span{{1, 0, 1}}) {
+		s.check(t)
+		if !slices.Equal(s.DeleteSet(), []Span{{1, 0, 1}}) {
 			t.Errorf("%s: deleted %v", name, s.DeleteSet())
 		}
 	}
@@ -187,7 +189,8 @@ func FuzzApply(f *testing.F) {
 		state, loaded := s.Diff(nil), NewStore(nil)
 		mustApply(t, loaded, state)
 		mustApply(t, s, state)
-		if loaded.check(t); !slices.Equal(loaded.StateVector(), s.StateVector()) || !slices.Equal(loaded.Pending().Items, s.Pending().Items) {
+		loaded.check(t)
+		if !slices.Equal(loaded.StateVector(), s.StateVector()) || !slices.Equal(loaded.Pending().Items, s.Pending().Items) {
 			t.Fatalf("the state %x loads as %v, not %v", state, loaded.StateVector(), s.StateVector())
 		}
 	})

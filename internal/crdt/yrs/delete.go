@@ -56,7 +56,8 @@ func (s *Store) noteDeleted(it *item) {
 // addDead enters newly deleted clocks into the client's delete set.
 func (c *client) addDead(sp Span) {
 	inOrder := c.tidy == len(c.dead) && (c.tidy == 0 || c.dead[c.tidy-1].End <= sp.Start)
-	if c.dead = appendSpan(c.dead, sp); inOrder {
+	c.dead = appendSpan(c.dead, sp)
+	if inOrder {
 		c.tidy = len(c.dead)
 	}
 }
@@ -82,7 +83,8 @@ func (s *Store) deleteRange(c *client, from, to uint32) {
 			w.start(c, from)
 			continue
 		}
-		if s.Delete(w.ref); it.end() >= to {
+		s.Delete(w.ref)
+		if it.end() >= to {
 			return
 		}
 		from = it.end()

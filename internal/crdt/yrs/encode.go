@@ -46,7 +46,8 @@ func (s *Store) EncodeChanges() []byte {
 	}
 	c.Added, c.Deleted = Normalize(c.Added), Normalize(c.Deleted)
 	out := s.AppendUpdate(s.scratch[:0], c.Added, c.Deleted)
-	if s.scratch = reuse(out); s.scratch == nil {
+	s.scratch = reuse(out)
+	if s.scratch == nil {
 		return out
 	}
 	update := make([]byte, len(out))
@@ -122,7 +123,8 @@ func (s *Store) writeItems(w *sectionWriter, c *client, from, to uint32) {
 	var items clockWalk
 	items.start(c, from)
 	for it := s.item(items.ref); it != nil; {
-		switch s.blockOf(&b, c, it); {
+		s.blockOf(&b, c, it)
+		switch {
 		case !b.HasParent():
 		case it.parent == newest:
 			b.Parent, b.Rooted = newestID, false
@@ -139,7 +141,8 @@ func (s *Store) writeItems(w *sectionWriter, c *client, from, to uint32) {
 			}
 			items.step(it.end())
 			prev := it
-			if it = s.item(items.ref); prev.right != items.ref && prev.kind() != KindGC || !continues(prev, it) {
+			it = s.item(items.ref)
+			if prev.right != items.ref && prev.kind() != KindGC || !continues(prev, it) {
 				break
 			}
 			if !copied {

@@ -139,7 +139,8 @@ func (s *Store) dropEntry(b Branch, br *branch, k Key) {
 	if !br.roomy && int(br.slots+br.entries) == len(s.slots) {
 		s.resizeSlots(len(s.slots) - 1)
 	}
-	if br.entries--; br.entries == 0 {
+	br.entries--
+	if br.entries == 0 {
 		br.slots = 0
 	}
 	delete(s.slotOf, mapKey{b, k})

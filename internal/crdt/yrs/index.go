@@ -121,7 +121,8 @@ func (s *Store) reweigh(r Ref, it *item, delta uint32) {
 func (s *Store) addWeight(nd *indexNode, i int, delta uint32) {
 	for {
 		nd.kids[i].weight += delta
-		if nd.summed = 0; nd.parent == 0 {
+		nd.summed = 0
+		if nd.parent == 0 {
 			return
 		}
 		nd, i = s.nodes.At(nd.parent), int(nd.slot)
@@ -210,7 +211,8 @@ func (s *Store) indexRemove(br *branch, r Ref) {
 	for node != 0 {
 		nd := s.nodes.At(node)
 		copy(nd.kids[i:], nd.kids[i+1:nd.n])
-		if nd.n--; nd.n > 0 {
+		nd.n--
+		if nd.n > 0 {
 			s.adopt(node, i)
 			return
 		}

@@ -56,7 +56,8 @@ func (s *Store) Inspect(p *Plan, n *News) {
 
 func (s *Store) inspectDelete(sp Span, n *News) {
 	for r, part := range s.Items(sp) {
-		if sp.Start = part.End; s.Deleted(r) {
+		sp.Start = part.End
+		if s.Deleted(r) {
 			n.Stale = true
 		} else {
 			n.Deletes, n.Types = appendSpan(n.Deletes, part), n.Types || s.Kind(r) == KindType

@@ -36,7 +36,8 @@ func (s *Store) integrate(c *client, b *Block, apart bool) {
 		} else {
 			at.parent = s.BranchOf(s.Find(b.Parent))
 		}
-		if at.entry = b.Info&infoKey != 0; at.entry {
+		at.entry = b.Info&infoKey != 0
+		if at.entry {
 			at.key = s.keys.intern(b.Key)
 		}
 	case at.rightOrigin == 0 || s.Kind(at.rightOrigin) != KindGC:
@@ -179,13 +180,15 @@ func (s *Store) linkListItem(r Ref, it *item, parent *branch) {
 // linkEntry puts an item among the writes to its key. The last one wins, and deletes the one before.
 func (s *Store) linkEntry(r Ref, it *item, parent *branch) {
 	if it.left != 0 {
-		if s.chain(r, it); it.right == 0 {
+		s.chain(r, it)
+		if it.right == 0 {
 			s.Delete(it.left)
 		}
 		return
 	}
 	s.wire.bytes += 1 + len(s.keys.names[it.aux])
-	if it.right = s.firstWrite(it.parent, Key(it.aux)); it.right != 0 {
+	it.right = s.firstWrite(it.parent, Key(it.aux))
+	if it.right != 0 {
 		s.item(it.right).left = r
 		if key := (mapKey{it.parent, Key(it.aux)}); s.firstWrites[key] != 0 {
 			s.firstWrites[key] = r

@@ -41,7 +41,8 @@ func TestLongNamesCostNoAllocation(t *testing.T) {
 	root := s.Root("r")
 	s.Begin(1)
 	if n := testing.AllocsPerRun(1000, func() {
-		if s.SetString(root, known, "v"); s.Get(root, known) == 0 || s.Get(root, absent) != 0 {
+		s.SetString(root, known, "v")
+		if s.Get(root, known) == 0 || s.Get(root, absent) != 0 {
 			t.Fatal("a lookup is wrong")
 		}
 	}); n > 0 {

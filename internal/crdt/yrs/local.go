@@ -85,7 +85,8 @@ func (s *Store) Rollback() {
 				s.Show(c.ref, true)
 			}
 			if b := s.BranchOf(c.ref); b != 0 {
-				if s.branch(b).deleted = false; s.observer != nil {
+				s.branch(b).deleted = false
+				if s.observer != nil {
 					s.observer.Toggled(b)
 				}
 			}

@@ -95,7 +95,8 @@ func (s *Store) Runs(b Branch) iter.Seq[Run] {
 				}
 				marks = maps.Clone(next)
 			}
-			if changed = false; s.Kind(r) == KindString {
+			changed = false
+			if s.Kind(r) == KindString {
 				text = append(text, s.Content(r)...)
 				continue
 			}

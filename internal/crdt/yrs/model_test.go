@@ -254,7 +254,8 @@ func TestStoreFollowsModel(t *testing.T) {
 					r.SetString(r.text(), fmt.Sprint("k", i), "x")
 				}
 				r.Rollback()
-				if r.compare(t); !bytes.Equal(before, r.Diff(nil)) || items != r.items.Len() {
+				r.compare(t)
+				if !bytes.Equal(before, r.Diff(nil)) || items != r.items.Len() {
 					t.Fatalf("a rollback left a trace")
 				}
 			},
@@ -290,7 +291,8 @@ func TestRepeatedInsertsAtOneIndexFollowModel(t *testing.T) {
 			for i := range rapid.IntRange(1, 20).Draw(t, "inserts") {
 				r.insertText(at, string(rune('Ā'+20*round+i)))
 			}
-			if r.randomEdit(t); rapid.Bool().Draw(t, "pulls") {
+			r.randomEdit(t)
+			if rapid.Bool().Draw(t, "pulls") {
 				pick().pull(t, r)
 			}
 		}
@@ -304,11 +306,13 @@ func TestIndexFollowsSlice(t *testing.T) {
 	for i := range 40_000 {
 		at := i * 7919 % (len(want) + 1)
 		edit(r.Store, 1, func() {
-			if r.InsertText(r.text(), uint32(at), string(rune('a'+i%26))); i%5 == 4 {
+			r.InsertText(r.text(), uint32(at), string(rune('a'+i%26)))
+			if i%5 == 4 {
 				r.DeleteText(r.text(), uint32(at/2), uint32(at/2+1))
 			}
 		})
-		if want = slices.Insert(want, at, byte('a'+i%26)); i%5 == 4 {
+		want = slices.Insert(want, at, byte('a'+i%26))
+		if i%5 == 4 {
 			want = slices.Delete(want, at/2, at/2+1)
 		}
 	}

@@ -73,7 +73,8 @@ func (s *Store) parkingCost(c *client, u *Update, from, to int) (cost int) {
 	exact := c != nil && c.wait != nil && s.queue.bytes+2*waitlistCost+len(u.buf)+(to-from)*blockCost > s.PendingLimit
 	for i := from; i < to; i++ {
 		if p := u.at(i); !exact || !s.isParked(c, p.clock, p.end()) {
-			if cost += blockCost + int(p.keySize) + int(p.size); p.rooted {
+			cost += blockCost + int(p.keySize) + int(p.size)
+			if p.rooted {
 				cost += int(p.rightClient)
 			}
 		}
@@ -126,7 +127,8 @@ func (s *Store) parkSection(c *client, u *Update, from, to int) {
 			blocks.insert(entry{u.at(i).clock, s.queue.borrow(u, i)})
 			continue
 		}
-		if u.Block(&b, c.id, i); fresh {
+		u.Block(&b, c.id, i)
+		if fresh {
 			blocks.insert(entry{b.Clock, s.queue.park(&b)})
 			continue
 		}
@@ -195,7 +197,8 @@ func (q *queue) unpark(i uint32) {
 	q.bytes -= blockCost + len(p.buf)
 	p.buf = nil
 	q.free = append(q.free, i)
-	if q.blocks--; q.blocks == 0 && q.parked.Len() > 256 {
+	q.blocks--
+	if q.blocks == 0 && q.parked.Len() > 256 {
 		q.parked, q.free = table.Table[parked]{}, nil
 	}
 }
@@ -251,7 +254,8 @@ func (s *Store) releaseBlocks(c *client, w *waitlist) {
 		if head.clock > c.next {
 			return
 		}
-		if s.queue.block(&b, c, head.val); b.End() > c.next {
+		s.queue.block(&b, c, head.val)
+		if b.End() > c.next {
 			if id, missing := s.missing(&b); missing {
 				if !w.blocked || w.blockedOn != id {
 					w.blocked, w.blockedOn = true, id

@@ -65,7 +65,8 @@ func (s *Store) parkedFrom(c *client, clock uint32) iter.Seq[*Block] {
 		blocks := &c.wait.blocks
 		var b Block
 		for at := blocks.seek(clock); blocks.valid(at); at = blocks.next(at) {
-			if s.queue.block(&b, c, blocks.at(at).val); b.End() > clock && !yield(&b) {
+			s.queue.block(&b, c, blocks.at(at).val)
+			if b.End() > clock && !yield(&b) {
 				return
 			}
 		}

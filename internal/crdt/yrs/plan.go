@@ -181,7 +181,8 @@ func (s *Store) Commit(p *Plan) {
 	for _, st := range p.steps {
 		c, first := p.sections[st.section].client, u.Sections[st.section].From
 		for i := st.from; i < st.to; i++ {
-			if u.Block(&b, c.id, i); b.End() > c.next {
+			u.Block(&b, c.id, i)
+			if b.End() > c.next {
 				s.integrate(c, &b, i > first && b.Len > 1)
 			}
 		}

@@ -49,8 +49,10 @@ func (s *Store) Locate(p Position) (b Branch, i uint32) {
 		if it.parent == 0 || it.isEntry() {
 			return 0, 0
 		}
-		if i = s.Rank(r); s.Shown(r) {
-			if i += p.ID.Clock - it.clock; p.Left {
+		i = s.Rank(r)
+		if s.Shown(r) {
+			i += p.ID.Clock - it.clock
+			if p.Left {
 				i++
 			}
 		}

@@ -26,7 +26,8 @@ func (r *reader) fail(format string, args ...any) {
 var errTruncated = errors.New("the data ends too early")
 
 func (r *reader) truncated() {
-	if r.pos = len(r.buf); r.err == nil {
+	r.pos = len(r.buf)
+	if r.err == nil {
 		r.err = errTruncated
 	}
 }

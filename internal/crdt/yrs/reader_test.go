@@ -29,7 +29,8 @@ func TestNumbersMatchTheStandardLibrary(t *testing.T) {
 				}
 			}
 			r := reader{buf: want[:len(want)-1]}
-			if _, _ = r.uint(), r.clock(); r.err == nil {
+			_, _ = r.uint(), r.clock()
+			if r.err == nil {
 				t.Fatalf("%x is cut short, but was read", r.buf)
 			}
 		}

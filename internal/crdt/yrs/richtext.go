@@ -31,7 +31,8 @@ func (c *caret) peek() Ref {
 	if c.left != 0 {
 		r = c.Right(c.left)
 	}
-	if r = c.nextLive(r); r != 0 {
+	r = c.nextLive(r)
+	if r != 0 {
 		c.left = c.Left(r)
 	} else {
 		c.left = c.Last(c.text)
@@ -134,7 +135,8 @@ func (s *Store) InsertMarked(b Branch, offset uint32, kind Kind, content []byte,
 // Format sets marks on the code units [from, to) of a text, and leaves their other marks alone.
 func (s *Store) Format(b Branch, from, to uint32, marks Marks) {
 	_, to = s.textBoundary(b, to)
-	if _, from = s.textBoundary(b, from); from == to {
+	_, from = s.textBoundary(b, from)
+	if from == to {
 		return
 	}
 	c := s.caretAt(b, from)
@@ -148,7 +150,8 @@ func (s *Store) Format(b Branch, from, to uint32, marks Marks) {
 			if !wanted && n == 0 {
 				break
 			}
-			if resume.set(key, value); wanted {
+			resume.set(key, value)
+			if wanted {
 				delete(resume.marks, key)
 			}
 			s.Delete(r)

@@ -33,7 +33,8 @@ func (w *sectionWriter) write(b *Block) {
 	w.count, w.next = w.count+1, b.End()
 
 	buf[i] = b.Info
-	if i++; b.HasOrigin() {
+	i++
+	if b.HasOrigin() {
 		i = putID(buf, i, b.Origin)
 	}
 	if b.HasRight() {

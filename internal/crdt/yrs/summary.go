@@ -192,7 +192,8 @@ func (s *Store) marksAfter(r Ref) Marks {
 	if r != 0 {
 		nd := s.leafOf(r)
 		for n := nd.position(r) + 1; ; nd, n = s.nodes.At(nd.parent), int(nd.slot) {
-			if last.offerKids(s, nd, n); nd.parent == 0 {
+			last.offerKids(s, nd, n)
+			if nd.parent == 0 {
 				break
 			}
 		}

@@ -28,7 +28,8 @@ func checkSummaries(t *testing.T, s *Store, b Branch, random *rand.Rand, every i
 			}
 		}
 		text := ""
-		switch dead = dead[:0]; s.Kind(r) {
+		dead = dead[:0]
+		switch s.Kind(r) {
 		case KindFormat:
 			marks.apply(s.format(r))
 		case KindEmbed:

@@ -101,7 +101,8 @@ func (d *v2Reader) section(size int) error {
 		}
 		clock = d.accept(&d.rest, sec.Client, p)
 	}
-	if sec.To = d.size(); sec.To > sec.From {
+	sec.To = d.size()
+	if sec.To > sec.From {
 		d.Sections = append(d.Sections, sec)
 	}
 	return nil
@@ -120,7 +121,8 @@ func (d *v2Reader) name() (at, size uint32) {
 func (d *v2Reader) block(p *packed) {
 	info := d.cols[colInfo].nextByte()
 	kind := Kind(info & infoKind)
-	switch p.info = info; {
+	p.info = info
+	switch {
 	case info == byte(KindSkip):
 		p.length = d.rest.clock()
 		return
@@ -130,7 +132,8 @@ func (d *v2Reader) block(p *packed) {
 	}
 	if namesParent(info) {
 		rooted := d.cols[colParentInfo].nextByte()
-		if p.rooted = rooted == 1; p.rooted {
+		p.rooted = rooted == 1
+		if p.rooted {
 			at, size := d.name()
 			p.rightClock, p.rightClient = at, uint64(size)
 		} else if rooted != 0 {
@@ -154,7 +157,8 @@ func (d *v2Reader) block(p *packed) {
 	start := len(d.buf)
 	d.buf = d.appendContent(d.buf, kind)
 	v1 := reader{buf: d.buf, pos: start}
-	if p.readContent(&v1, kind); v1.err != nil {
+	p.readContent(&v1, kind)
+	if v1.err != nil {
 		d.rest.fail("content is bad in its v1 form, %v", v1.err)
 	}
 }
@@ -166,7 +170,8 @@ func (d *v2Reader) appendContent(out []byte, kind Kind) []byte {
 		return AppendPrefixed(out, d.strings.next())
 	case KindType:
 		t := d.cols[colType].nextUint()
-		if out = appendUint(out, t); Type(t).named() {
+		out = appendUint(out, t)
+		if Type(t).named() {
 			out = AppendPrefixed(out, d.key())
 		}
 	case KindDeleted:
@@ -175,7 +180,8 @@ func (d *v2Reader) appendContent(out []byte, kind Kind) []byte {
 		n := d.cols[colLength].nextUint()
 		for out = appendUint(out, n); n > 0 && d.rest.err == nil; n-- {
 			text := d.strings.next()
-			if out = AppendPrefixed(out, text); len(text) == 0 {
+			out = AppendPrefixed(out, text)
+			if len(text) == 0 {
 				d.rest.fail("a value is not JSON") // and costs nothing, so stop here
 			}
 		}
@@ -225,7 +231,8 @@ func (d *v2Reader) deletes() {
 		client, end := r.uint(), uint64(0)
 		for n := r.count(2); n > 0 && r.err == nil; n-- {
 			start := end + r.uint()
-			if end = start + r.uint() + 1; end > MaxClock {
+			end = start + r.uint() + 1
+			if end > MaxClock {
 				r.fail("a deleted range ends at clock %d", end)
 			}
 			d.Deletes = append(d.Deletes, Span{client, uint32(start), uint32(end)})

@@ -89,7 +89,8 @@ func (w *v2Writer) content(b *Block) error {
 	case KindString:
 		w.string(content)
 	case KindType:
-		if w.cols[colType].putUint(uint64(content[0])); Type(content[0]).named() {
+		w.cols[colType].putUint(uint64(content[0]))
+		if Type(content[0]).named() {
 			w.key(content[1:])
 		}
 	case KindJSON:

@@ -73,7 +73,8 @@ func collectionOf(v reflect.Value, onlyJSON bool, depth int) (_ any, err error) 
 	object := make(map[string]any, v.Len())
 	for at := v.MapRange(); err == nil && at.Next(); {
 		key := at.Key().String()
-		if err = checkUTF8(key); err == nil {
+		err = checkUTF8(key)
+		if err == nil {
 			object[key], err = valueOf(at.Value(), onlyJSON, depth)
 		}
 	}
@@ -159,7 +160,8 @@ func defined(v any) (_ any, ok bool) {
 		}
 	case map[string]any:
 		for key := range v {
-			if v[key], ok = defined(v[key]); !ok {
+			v[key], ok = defined(v[key])
+			if !ok {
 				delete(v, key)
 			}
 		}

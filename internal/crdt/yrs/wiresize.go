@@ -11,7 +11,8 @@ type wireCount struct{ bytes, ids int }
 
 // addIDs counts an item's origins, or else its parent.
 func (w *wireCount) addIDs(it *item) {
-	if w.ids++; !it.origin.none() && !it.rightOrigin.none() {
+	w.ids++
+	if !it.origin.none() && !it.rightOrigin.none() {
 		w.ids++
 	}
 }

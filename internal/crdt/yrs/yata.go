@@ -105,7 +105,8 @@ func (s *Store) scan(c *client, here *spot, left, r Ref, limit int) (_ Ref, p pa
 		follow := false
 		if o.origin == here.origin {
 			id, twin := s.clientOf(o).id, o.rightOrigin == rightOrigin
-			if follow = id < c.id; twin && !follow {
+			follow = id < c.id
+			if twin && !follow {
 				r = 0
 				break
 			}

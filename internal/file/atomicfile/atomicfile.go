@@ -17,7 +17,8 @@ func Write(name string, data []byte) error {
 		if !info.Mode().IsRegular() {
 			return os.WriteFile(name, data, 0o666)
 		}
-		if name, err = filepath.EvalSymlinks(name); err != nil {
+		name, err = filepath.EvalSymlinks(name)
+		if err != nil {
 			return err
 		}
 	}

@@ -36,7 +36,8 @@ func (d *disk) read() ([]byte, error) {
 	}
 	settled := time.Since(info.ModTime()) > timeGrain
 	d.info = nil
-	if d.data, err = os.ReadFile(d.path); err == nil && settled {
+	d.data, err = os.ReadFile(d.path)
+	if err == nil && settled {
 		d.info = info
 	}
 	return d.data, err

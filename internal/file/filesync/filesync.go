@@ -70,14 +70,16 @@ func Open(d *doc.Doc, path string, notify func(message string)) (*File, error) {
 	}
 	var s save
 	if len(data) > 0 {
-		if s, err = parse(data); err != nil {
+		s, err = parse(data)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 	}
 	if err := f.recall(s); err != nil {
 		return nil, err
 	}
-	if f.known = data; s.tree != nil {
+	f.known = data
+	if s.tree != nil {
 		if err := f.take(s, s.marker != unmarked); err != nil {
 			return nil, err
 		}
@@ -95,7 +97,8 @@ func (f *File) recall(s save) error {
 		if err != nil {
 			return err
 		}
-		if oldest = current; s.tree != nil {
+		oldest = current
+		if s.tree != nil {
 			oldest = s.tree.Clone()
 			identify(oldest, current)
 		}
@@ -142,13 +145,15 @@ func (f *File) Step() error {
 	}
 	data, err := f.disk.read()
 	if errors.Is(err, fs.ErrNotExist) {
-		if f.missing++; f.missing <= patience {
+		f.missing++
+		if f.missing <= patience {
 			return nil
 		}
 		f.known, f.shown, f.recheck = nil, nil, true
 		return f.publish()
 	}
-	if f.missing = 0; err != nil {
+	f.missing = 0
+	if err != nil {
 		return err
 	}
 	if f.known != nil && bytes.Equal(data, f.known) {
@@ -180,7 +185,8 @@ func (f *File) Step() error {
 func (f *File) takeLate() (busy bool, err error) {
 	if data, changed := f.disk.replaced(); changed {
 		s, malformed := parse(data)
-		switch f.late++; {
+		f.late++
+		switch {
 		case malformed == nil:
 			err = f.take(s, true)
 			f.shown = nil

@@ -220,7 +220,8 @@ func TestAFileCutOffAnywhereRemovesNothing(t *testing.T) {
 	whole, before := r.read(), r.doc.Snapshot()
 	for n := range len(whole) {
 		r.write(whole[:n])
-		if r.steps(3); r.doc.Snapshot() != before {
+		r.steps(3)
+		if r.doc.Snapshot() != before {
 			t.Fatalf("%q made the document %s", whole[:n], canonical(r.doc))
 		}
 	}
@@ -231,7 +232,8 @@ func TestAHalfWrittenFileIsLeftAlone(t *testing.T) {
 	buffer := r.read()
 	r.write(buffer[:len(buffer)-5])
 	r.remote(insert(`<x/>`))
-	if r.steps(2 * patience); r.read() != buffer[:len(buffer)-5] {
+	r.steps(2 * patience)
+	if r.read() != buffer[:len(buffer)-5] {
 		t.Fatalf("the file was overwritten with %s", r.read())
 	}
 	r.save(buffer, "one", "1")
@@ -308,7 +310,8 @@ func TestAFileOfUnknownOriginIsKeptAndEditsNothing(t *testing.T) {
 			buffer := r.read()
 			r.doc = load(seed)
 			r.open()
-			if r.expect(seed, "a copy is kept"); r.kept() != buffer {
+			r.expect(seed, "a copy is kept")
+			if r.kept() != buffer {
 				t.Errorf("the copy is %s", r.kept())
 			}
 			// An editor that still has it open can go on.

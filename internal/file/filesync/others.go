@@ -60,7 +60,8 @@ func surplus(a, b string) (words []string) {
 		count[w]++
 	}
 	for w := range strings.FieldsSeq(a) {
-		if count[w]--; count[w] == -1 {
+		count[w]--
+		if count[w] == -1 {
 			words = append(words, w)
 		}
 	}

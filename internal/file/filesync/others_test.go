@@ -16,7 +16,8 @@ func TestAStaleUnmarkedSaveAfterAFreshOne(t *testing.T) {
 		r := newRig(t, seed)
 		stale := r.unmarked()
 		r.remote(set(0, "f", "9"), set(1, "g", "1"), ops.Op{Kind: ops.InsertText, Path: []int{2, 0}, Text: "zero "}, insert(`<x/>`))
-		if r.save(r.unmarked(), "", ""); restart {
+		r.save(r.unmarked(), "", "")
+		if restart {
 			r.open()
 		}
 		stale = r.save(stale, "<r>", `<r k="1">`)

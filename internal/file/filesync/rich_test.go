@@ -45,7 +45,8 @@ func TestAnExportOfRichTextIsEditedAsText(t *testing.T) {
 		for old, updated := range map[string]string{">two<": ">twxo<", "three": "four", "<h ": "<p>first</p><h ", `<h level="2">Title</h>`: "<q/><q/>", "</p>": "</p><hr/>"} {
 			d := richDocument()
 			want := strings.Replace(exported(d), old, updated, 1)
-			if save(d, old, updated); exported(d) != want || strings.Contains(canonical(d), "xtxp") {
+			save(d, old, updated)
+			if exported(d) != want || strings.Contains(canonical(d), "xtxp") {
 				t.Errorf("%s: got\n%swant\n%sin %s", name, exported(d), want, canonical(d))
 			}
 		}

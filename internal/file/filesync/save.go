@@ -107,7 +107,8 @@ func (f *File) take(s save, trusted bool) error {
 	_, err := f.doc.Update(func(tx *doc.Tx) error {
 		current := contentOf(tx.View)
 		session := match(base, current)
-		if f.others.observe(current); s.marker == unmarked {
+		f.others.observe(current)
+		if s.marker == unmarked {
 			f.others.protect(base, session, saved)
 		}
 		result = treemerge.Merge(base,

@@ -63,7 +63,8 @@ type flatNode struct {
 func capture(d *doc.Doc, w *bytes.Buffer) (v version, err error) {
 	v.snapshot = d.Snapshot()
 	for {
-		if v.hash, err = d.Hash(); err == nil && w != nil {
+		v.hash, err = d.Hash()
+		if err == nil && w != nil {
 			w.Reset()
 			err = d.Export(w)
 		}
@@ -71,7 +72,8 @@ func capture(d *doc.Doc, w *bytes.Buffer) (v version, err error) {
 			return v, err
 		}
 		// It was edited meanwhile; a copy will hold still.
-		if d, err = d.At(v.snapshot); err != nil {
+		d, err = d.At(v.snapshot)
+		if err != nil {
 			return v, err
 		}
 	}
@@ -130,7 +132,8 @@ func (vs *versions) store(marker string, r record) error {
 		return err
 	}
 	if marker != firstWatched {
-		if vs.stored++; vs.stored%pruneEvery == 1 {
+		vs.stored++
+		if vs.stored%pruneEvery == 1 {
 			vs.prune(maxVersions, maxVersionBytes)
 		}
 	}
@@ -186,7 +189,8 @@ func (vs *versions) prune(count int, size int64) {
 	}
 	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	for i, info := range files {
-		if size -= info.Size(); i >= count || size < 0 && i > 0 {
+		size -= info.Size()
+		if i >= count || size < 0 && i > 0 {
 			os.Remove(filepath.Join(vs.dir, info.Name()))
 		}
 	}

@@ -93,7 +93,8 @@ func (it *item) sketch(features []uint32) []uint32 {
 		features = append(features, uint32(xxhash.Sum64String(word)))
 	}
 	for _, kid := range it.kids {
-		if features = append(features, kid.sketches.deep...); len(kid.sketches.deep) == 0 {
+		features = append(features, kid.sketches.deep...)
+		if len(kid.sketches.deep) == 0 {
 			features = append(features, uint32(kid.hash))
 		}
 	}

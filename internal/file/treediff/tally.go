@@ -27,7 +27,8 @@ func (t *tally[K, V]) find(key K) *occurrences[V] {
 	i := t.next
 	if int(i) >= len(t.keys) || t.keys[i] != key {
 		var ok bool
-		if i, ok = t.index[key]; !ok {
+		i, ok = t.index[key]
+		if !ok {
 			return nil
 		}
 	}

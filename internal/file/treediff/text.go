@@ -26,10 +26,12 @@ func Words(old, updated string) []Hunk {
 		for _, w := range a[i:l.old] {
 			offset += len(w)
 		}
-		if h.End = offset; h.End > h.Start || h.Text != "" {
+		h.End = offset
+		if h.End > h.Start || h.Text != "" {
 			hunks = append(hunks, h)
 		}
-		if i, j = l.old+1, l.new+1; l.old < len(a) {
+		i, j = l.old+1, l.new+1
+		if l.old < len(a) {
 			offset += len(a[l.old])
 		}
 	}

@@ -25,7 +25,8 @@ func TestHunksGiveTheNewText(t *testing.T) {
 		for _, hunks := range [][]Hunk{Words(old, updated), Characters(old, updated)} {
 			got := old
 			for _, h := range slices.Backward(hunks) {
-				if got = got[:h.Start] + h.Text + got[h.End:]; !utf8.ValidString(got) {
+				got = got[:h.Start] + h.Text + got[h.End:]
+				if !utf8.ValidString(got) {
 					t.Fatalf("%v splits a character", h)
 				}
 			}

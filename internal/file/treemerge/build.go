@@ -157,7 +157,8 @@ func (m *merger) attributes(e *entity) (out []xmlfile.Attr) {
 		case first != nil && second != nil || !a.IsDeclaration():
 			f := finding{kind: Attribute, at: e, attr: a}
 			for s, version := range [...]*xmlfile.Attr{first, second} {
-				if f.removed[s] = version == nil; version != nil {
+				f.removed[s] = version == nil
+				if version != nil {
 					f.values[s] = version.Value
 				}
 			}

@@ -83,7 +83,8 @@ func (m *merger) conflictOfPlace(e *entity) {
 	f := finding{kind: Move, at: e}
 	for s, n := range e.side {
 		prev := neighbour(n, false)
-		if f.values[s] = "first in " + m.positions.Describe(n.Parent); prev != nil {
+		f.values[s] = "first in " + m.positions.Describe(n.Parent)
+		if prev != nil {
 			f.values[s] = "after " + m.positions.Describe(prev)
 		}
 	}
@@ -175,7 +176,8 @@ func (m *merger) findDuplicates() {
 		}
 		id := e.out.IDAttr()
 		if c := ids[id]; c != nil {
-			if c.result = append(c.result, e); len(c.result) == 2 {
+			c.result = append(c.result, e)
+			if len(c.result) == 2 {
 				repeated = append(repeated, id)
 			}
 		}

@@ -81,7 +81,8 @@ func (m *merger) findUndoneSwaps() {
 				continue
 			}
 			if forward == (m.positions.Of(other.side[1-s]).OfKind > m.positions.Of(e.side[1-s]).OfKind) {
-				if m.conflictOfPlace(other); s == 0 {
+				m.conflictOfPlace(other)
+				if s == 0 {
 					other.reordered[1] = false
 					m.placeBy(other, 0)
 				}

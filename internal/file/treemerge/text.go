@@ -63,7 +63,8 @@ func sharesValue(base string, hunks, first []treediff.Hunk) bool {
 		if inFirst {
 			first = first[1:]
 		}
-		switch last = h; {
+		last = h
+		switch {
 		case i+1 < len(hunks) && hunks[i+1] == h:
 			i++
 		case inFirst:

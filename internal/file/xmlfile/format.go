@@ -31,7 +31,8 @@ func ParseFormatted(raw string) (*Node, Format, error) {
 	}
 	var f Format
 	text := raw
-	if f.encoding, err = xmlread.Encoding(text); err == nil && f.encoding != nil {
+	f.encoding, err = xmlread.Encoding(text)
+	if err == nil && f.encoding != nil {
 		text, err = f.encoding.NewDecoder().String(text)
 	}
 	text, f.bom = strings.CutPrefix(text, bom)

@@ -30,7 +30,8 @@ func (a *Attr) laidOut() attrLayout {
 
 // SetValue changes the value, and forgets how the old one was written.
 func (a *Attr) SetValue(value string) {
-	if a.Value = value; a.layout != nil {
+	a.Value = value
+	if a.layout != nil {
 		a.layout = &attrLayout{lead: a.layout.lead}
 	}
 }

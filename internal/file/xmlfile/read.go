@@ -30,7 +30,8 @@ func Parse(raw string) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	if top.Source.text, top.LaidOut = b.space, true; !inSource {
+	top.Source.text, top.LaidOut = b.space, true
+	if !inSource {
 		forgetLayout(top)
 	}
 	return top, nil
@@ -48,7 +49,8 @@ type builder struct {
 func (b *builder) add(kind tree.Kind, name, text string, attrs []Attr) *Node {
 	n := b.slab.New(attrs)
 	n.Kind, n.Name, n.Text = kind, name, text
-	if b.parent.Append(n); b.parent.Kind == tree.KindTop {
+	b.parent.Append(n)
+	if b.parent.Kind == tree.KindTop {
 		n.Lead, n.LaidOut = b.space, n.Prev != nil
 	}
 	return n

@@ -24,7 +24,8 @@ var pages atomic.Uint64
 func (s *Slab) New(attrs []Attr) *Node {
 	n := &take(&s.nodes, 1, min(s.made, pageSize))[0]
 	if !s.unnumbered {
-		if s.serial++; s.made%pageSize == 0 {
+		s.serial++
+		if s.made%pageSize == 0 {
 			s.serial = pages.Add(1) * pageSize
 		}
 		n.serial = s.serial

@@ -49,7 +49,8 @@ func FromView(v *tree.View) *Node {
 			}
 			n := slab.New(attrs)
 			n.Kind, n.ID, n.HasID, n.Name, n.Text = c.Kind(), c.ID(), true, name, text
-			if p.to.Append(n); n.Kind == tree.KindElement {
+			p.to.Append(n)
+			if n.Kind == tree.KindElement {
 				stack = append(stack, pending{c, n})
 			}
 		}

@@ -165,7 +165,8 @@ func (w *writer) startTag(n *Node) string {
 func (w *writer) attr(lead, name string, a *Attr) {
 	w.put(lead, name)
 	if l := a.layout; l != nil && w.usable(l.source) {
-		if w.put(l.source.text); l.literal {
+		w.put(l.source.text)
+		if l.literal {
 			w.put(a.Value, l.source.text[len(l.source.text)-1:])
 		}
 		return

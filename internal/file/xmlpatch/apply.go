@@ -218,7 +218,8 @@ func (a *applier) replace(op *xmlfile.Node, sel selector, n *xmlfile.Node) error
 	prev := old[len(old)-1]
 	for i, c := range content {
 		c = c.Clone()
-		if c.Lead, c.LaidOut = n.Lead, n.LaidOut; i == 0 && c.Kind == n.Kind && c.Kind != tree.KindElement && c.Name == n.Name {
+		c.Lead, c.LaidOut = n.Lead, n.LaidOut
+		if i == 0 && c.Kind == n.Kind && c.Kind != tree.KindElement && c.Name == n.Name {
 			c.ID, c.HasID = n.ID, n.HasID
 		}
 		a.insert(n.Parent, prev, c)

@@ -58,7 +58,8 @@ func (t *target) removeAttr(n *xmlfile.Node, name string) {
 		n.Attrs = slices.DeleteFunc(n.Attrs, func(a xmlfile.Attr) bool { return a.Name == name })
 	} else {
 		*t.attr(n, name) = xmlfile.Attr{Name: gapName}
-		if delete(t.attrs[n], name); len(n.Attrs) > 2*len(t.attrs[n]) {
+		delete(t.attrs[n], name)
+		if len(n.Attrs) > 2*len(t.attrs[n]) {
 			t.closeGapsOf(n)
 		}
 	}

@@ -34,7 +34,8 @@ func (t *target) byPosition(l *list, q query) []*xmlfile.Node {
 	q.position = 0
 	before := c.before[q]
 	if before == nil {
-		if before = []int{0}; c.before == nil || len(c.before) == maxCounted {
+		before = []int{0}
+		if c.before == nil || len(c.before) == maxCounted {
 			c.before = map[query][]int{}
 		}
 	}

@@ -160,7 +160,8 @@ func (d *differ) gap(parent, prev, next *xmlfile.Node, removed, added []*xmlfile
 		removed, added = removed[:i], added[:j]
 	case oldLead > 0 && newLead > 0:
 		// The run that stays is edited last, when it has its new neighbours.
-		if prev = removed[0]; !same(removed[:oldLead], added[:newLead]) {
+		prev = removed[0]
+		if !same(removed[:oldLead], added[:newLead]) {
 			defer d.emit("replace", d.sel(prev), added[:newLead]...)
 		}
 		removed, added = removed[oldLead:], added[newLead:]

@@ -201,7 +201,8 @@ func (t *target) attrChanged(n *xmlfile.Node, name string) {
 	if b := t.blocks[n]; b != nil {
 		t.noteValue(b.list, n, name)
 		before := len(b.sorted)
-		if b.sorted = slices.DeleteFunc(b.sorted, func(s sorting) bool { return s.attr == name }); len(b.sorted) < before {
+		b.sorted = slices.DeleteFunc(b.sorted, func(s sorting) bool { return s.attr == name })
+		if len(b.sorted) < before {
 			b.scans = 0
 		}
 	}

@@ -38,7 +38,8 @@ func (t *target) locate(sel selector) (*xmlfile.Node, error) {
 	for _, st := range sel.steps {
 		var next []*xmlfile.Node
 		for _, parent := range nodes {
-			if next = append(next, t.step(parent, st)...); t.budget < 0 {
+			next = append(next, t.step(parent, st)...)
+			if t.budget < 0 {
 				return nil, errTooSlow()
 			}
 		}
@@ -95,7 +96,8 @@ func (t *target) holds(p predicate, n *xmlfile.Node) bool {
 		return t.reads(n, p.value)
 	}
 	for c := range n.Children() {
-		if t.budget--; c.Kind == tree.KindElement && c.Name == p.child && t.reads(c, p.value) {
+		t.budget--
+		if c.Kind == tree.KindElement && c.Name == p.child && t.reads(c, p.value) {
 			return true
 		}
 	}
@@ -111,9 +113,11 @@ func (t *target) reads(n *xmlfile.Node, value string) bool {
 		return n.Text == value
 	}
 	for c := range nodes {
-		if t.budget--; c.Textual() {
+		t.budget--
+		if c.Textual() {
 			var ok bool
-			if value, ok = strings.CutPrefix(value, c.Text); !ok {
+			value, ok = strings.CutPrefix(value, c.Text)
+			if !ok {
 				return false
 			}
 		}

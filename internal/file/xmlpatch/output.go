@@ -165,7 +165,8 @@ func setOption(op *xmlfile.Node, name, value string) {
 }
 
 func (o *output) finish(prolog []xmlfile.Attr) *xmlfile.Node {
-	if o.root.Attrs = append(o.root.Attrs, prolog...); o.root.First != nil {
+	o.root.Attrs = append(o.root.Attrs, prolog...)
+	if o.root.First != nil {
 		o.root.Append(&xmlfile.Node{Kind: tree.KindText, Text: "\n"})
 	}
 	top := &xmlfile.Node{Kind: tree.KindTop}

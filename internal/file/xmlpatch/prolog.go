@@ -32,7 +32,8 @@ func applyProlog(top, root *xmlfile.Node) error {
 	at := 0
 	if s := attr(root, doctypeAtAttr); s != "" {
 		var err error
-		if at, err = strconv.Atoi(s); err != nil {
+		at, err = strconv.Atoi(s)
+		if err != nil {
 			return errcode.InvalidAttributeValue.Errorf("doctype-at is %.40q, not a number", s)
 		}
 	}
@@ -63,7 +64,8 @@ func setProlog(top *xmlfile.Node, kind tree.Kind, text, markup string, at int) e
 	}
 	var prev *xmlfile.Node
 	for c := top.First; c != nil && (c.Kind == tree.KindDecl || at > 0 && c.Kind != tree.KindElement); c = c.Next {
-		if prev = c; c.Kind != tree.KindDecl {
+		prev = c
+		if c.Kind != tree.KindDecl {
 			at--
 		}
 	}
@@ -93,7 +95,8 @@ func diffProlog(old, updated *xmlfile.Node, stirred bool) (attrs []xmlfile.Attr)
 	}
 	was, wasAt := find(old, tree.KindDoctype)
 	if text, at := find(updated, tree.KindDoctype); text != was || at != wasAt || stirred && text != "" {
-		if add(doctypeAttr, text); at > 0 {
+		add(doctypeAttr, text)
+		if at > 0 {
 			add(doctypeAtAttr, strconv.Itoa(at))
 		}
 	}

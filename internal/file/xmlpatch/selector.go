@@ -62,7 +62,8 @@ func parseSelector(s string, scope *xmlname.Scope) (selector, error) {
 			break
 		}
 		st := p.step()
-		if sel.steps = append(sel.steps, st); st.test.kind != tree.KindElement {
+		sel.steps = append(sel.steps, st)
+		if st.test.kind != tree.KindElement {
 			break
 		}
 	}
@@ -80,7 +81,8 @@ func (p *parser) step() step {
 	case p.eat("processing-instruction()"):
 		st.test.kind = tree.KindPI
 	case p.eat("processing-instruction("):
-		if st.test = (test{tree.KindPI, p.literal()}); !xmlname.IsNCName(st.test.name) {
+		st.test = (test{tree.KindPI, p.literal()})
+		if !xmlname.IsNCName(st.test.name) {
 			p.fail("a target")
 		}
 		p.expect(")")
@@ -147,7 +149,8 @@ func (p *parser) literal() string {
 	for _, quote := range [...]string{"'", `"`} {
 		if p.eat(quote) {
 			value, rest, closed := strings.Cut(p.rest, quote)
-			if p.rest = rest; !closed {
+			p.rest = rest
+			if !closed {
 				p.fail("a closing quote")
 			}
 			return value
@@ -170,7 +173,8 @@ func (p *parser) expect(s string) {
 }
 
 func (p *parser) end() error {
-	if p.eat(""); p.rest != "" {
+	p.eat("")
+	if p.rest != "" {
 		p.fail("the end")
 	}
 	return p.err

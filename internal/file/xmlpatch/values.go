@@ -45,7 +45,8 @@ func (t *target) valuesOf(l *list, attr string) map[string][]*xmlfile.Node {
 		v = &values{}
 		l.values[attr] = v
 	}
-	if v.queries++; v.queries == scansToKeep {
+	v.queries++
+	if v.queries == scansToKeep {
 		v.nodes = map[string][]*xmlfile.Node{}
 		for n := range l.parent.Children() {
 			t.budget--

@@ -105,10 +105,12 @@ func (c *cursor) nmtoken() string {
 
 func (p *prepass) enumeration(c *cursor, read func() string) error {
 	for {
-		if c.space(); read() == "" {
+		c.space()
+		if read() == "" {
 			return p.expected(c, "a name")
 		}
-		if c.space(); c.eat(")") {
+		c.space()
+		if c.eat(")") {
 			return nil
 		}
 		if !c.eat("|") {

@@ -23,7 +23,8 @@ func Decode(raw string) (string, error) {
 	}
 	text := raw
 	if enc != nil {
-		if text, err = enc.NewDecoder().String(raw); err != nil {
+		text, err = enc.NewDecoder().String(raw)
+		if err != nil {
 			return "", errcode.MalformedXML.Errorf("decoding %s: %w", name, err)
 		}
 		// A decoder writes U+FFFD for bad bytes, where XML demands an error.

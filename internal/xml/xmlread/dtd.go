@@ -65,7 +65,8 @@ func (p *prepass) doctypeDecl(c *cursor) error {
 	if !c.eat(">") {
 		return p.expected(c, `">" to end the DOCTYPE`)
 	}
-	if p.dtd.skipping = false; p.dtd.unread == "" {
+	p.dtd.skipping = false
+	if p.dtd.unread == "" {
 		p.dtd.unread = subset
 	}
 	p.doctype = strings.Trim(c.s[start:c.i-1], xmlname.Space)
@@ -76,7 +77,8 @@ func (p *prepass) doctypeDecl(c *cursor) error {
 func (p *prepass) declarations(c *cursor) error {
 	for {
 		var err error
-		switch c.space(); {
+		c.space()
+		switch {
 		case c.at("%"):
 			err = p.parameterRef(c)
 		case c.at("<!--"):
@@ -143,7 +145,8 @@ func (p *prepass) declaration(c *cursor) error {
 	if err := read(c); err != nil {
 		return err
 	}
-	if c.space(); !c.eat(">") {
+	c.space()
+	if !c.eat(">") {
 		return p.expected(c, `">" to end the `+keyword+" declaration")
 	}
 	return nil
@@ -178,7 +181,8 @@ func (p *prepass) externalID(c *cursor, notation bool) (string, error) {
 		if bad := strings.TrimLeft(id, publicChars); bad != "" {
 			return "", p.malformed(c.i-1-len(bad), "a public identifier cannot contain %.1q", bad)
 		}
-		if spaced = c.space(); notation && c.peek() == '>' {
+		spaced = c.space()
+		if notation && c.peek() == '>' {
 			return "", nil
 		}
 	}
@@ -207,12 +211,14 @@ func (p *prepass) elementDecl(c *cursor) error {
 	if !c.eat("(") {
 		return p.expected(c, `EMPTY, ANY or "("`)
 	}
-	if c.space(); !c.eat("#PCDATA") {
+	c.space()
+	if !c.eat("#PCDATA") {
 		return p.contentModel(c)
 	}
 	names := false
 	for c.space(); c.eat("|"); c.space() {
-		if c.space(); c.qName() == "" {
+		c.space()
+		if c.qName() == "" {
 			return p.expected(c, "a name")
 		}
 		names = true
@@ -237,7 +243,8 @@ func (p *prepass) contentModel(c *cursor) error {
 		repeat()
 		for c.space(); c.eat(")"); c.space() {
 			repeat()
-			if groups = groups[:len(groups)-1]; len(groups) == 0 {
+			groups = groups[:len(groups)-1]
+			if len(groups) == 0 {
 				return nil
 			}
 		}

@@ -147,7 +147,8 @@ func (p *prepass) inParameter() bool { return len(p.expanding) > 0 && p.expandin
 func (p *prepass) spend(at, n int) error {
 	size := int64(len(p.src))
 	limit := min(entityAllowance+entityFactor*size, MaxBytes-size)
-	if p.expanded += int64(n); p.expanded > limit {
+	p.expanded += int64(n)
+	if p.expanded > limit {
 		return p.fail(at, errcode.LimitExceeded.Errorf("entities expand to more than %d bytes", limit))
 	}
 	return nil

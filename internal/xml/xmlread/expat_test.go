@@ -103,7 +103,8 @@ func TestAgreesWithExpat(t *testing.T) {
 			accepted++
 		}
 	}
-	if t.Logf("both accept %d of %d", accepted, len(docs)); accepted < len(docs)/50 {
+	t.Logf("both accept %d of %d", accepted, len(docs))
+	if accepted < len(docs)/50 {
 		t.Error("too few documents are well-formed to compare anything")
 	}
 }

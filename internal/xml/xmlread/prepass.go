@@ -51,7 +51,8 @@ func (p *prepass) run() (string, error) {
 	if !p.fragment {
 		// First, because a bad declaration explains why the characters are bad.
 		var err error
-		if p.decl, err = p.xmlDecl(c); err != nil {
+		p.decl, err = p.xmlDecl(c)
+		if err != nil {
 			return "", err
 		}
 		c.kept, read = c.i, p.document

@@ -98,7 +98,8 @@ func ParseFragment(xml string) ([]etree.Token, error) {
 // parse runs the pre-pass and has etree parse the first piece of its output.
 func (p *prepass) parse() (*etree.Document, error) {
 	var err error
-	if p.text, err = p.run(); err != nil {
+	p.text, err = p.run()
+	if err != nil {
 		return nil, err
 	}
 	d, err := p.nextPiece()

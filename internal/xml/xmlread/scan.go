@@ -86,7 +86,8 @@ func (s *scanner) checkEntities() error {
 // before sends what stands between the last markup and the one at c.
 func (s *scanner) before(c *cursor) {
 	source := ""
-	if s.entityMarkup = s.entityMarkup || len(s.p.expanding) > 0; !s.entityMarkup {
+	s.entityMarkup = s.entityMarkup || len(s.p.expanding) > 0
+	if !s.entityMarkup {
 		source = c.s[s.sourceAt:c.i]
 	}
 	if len(s.scopes) == 0 {
@@ -105,7 +106,8 @@ func (s *scanner) after(c *cursor, start int) {
 	case '!', '?':
 		s.leaf(normalizeLines(markup))
 	default:
-		if s.start(markup); strings.HasSuffix(markup, "/>") {
+		s.start(markup)
+		if strings.HasSuffix(markup, "/>") {
 			s.end()
 		}
 	}
@@ -194,7 +196,8 @@ func unescape(text string) string {
 	b.Grow(len(text))
 	for p, c := (prepass{src: text}), (cursor{s: text}); ; {
 		plain, _, found := strings.Cut(text[c.i:], "&")
-		if b.WriteString(plain); !found {
+		b.WriteString(plain)
+		if !found {
 			return b.String()
 		}
 		c.i += len(plain)

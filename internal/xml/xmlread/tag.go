@@ -12,7 +12,8 @@ func (p *prepass) startTag(c *cursor) error {
 	if name == "" {
 		return p.expected(c, `a name after "<" (in text, write "&lt;")`)
 	}
-	if p.elements++; p.elements == p.stopAt {
+	p.elements++
+	if p.elements == p.stopAt {
 		return p.fail(start, p.stopWith)
 	}
 	if len(p.open) == MaxDepth {
@@ -52,7 +53,8 @@ func (p *prepass) endTag(c *cursor, floor int) error {
 	start := c.i
 	c.i += len("</")
 	name := c.qName()
-	if c.space(); name == "" || !c.eat(">") {
+	c.space()
+	if name == "" || !c.eat(">") {
 		return p.expected(c, `a name and ">" in the end tag`)
 	}
 	last := len(p.open) - 1
@@ -67,7 +69,8 @@ func (p *prepass) endTag(c *cursor, floor int) error {
 }
 
 func (p *prepass) equals(c *cursor, name string) error {
-	if c.space(); !c.eat("=") {
+	c.space()
+	if !c.eat("=") {
 		return p.expected(c, `"=" after `+name)
 	}
 	c.space()
@@ -136,7 +139,8 @@ func (p *prepass) value(c *cursor, quote byte) error {
 				return err
 			}
 		case '"', '\'':
-			if c.i++; quote == 0 {
+			c.i++
+			if quote == 0 {
 				p.replace(c, c.i-1, escapeValue(string(b)))
 			}
 		default:
@@ -163,7 +167,8 @@ func (p *prepass) defaultNamespaces(c *cursor, list *Attlist) error {
 		if err := p.spend(c.i, len(text)); err != nil {
 			return err
 		}
-		if p.replace(c, c.i, text); p.scanner != nil {
+		p.replace(c, c.i, text)
+		if p.scanner != nil {
 			p.scanner.attr("", name, "", value)
 		}
 	}

@@ -168,7 +168,8 @@ func (w *walker) content(rest []etree.Token, one bool) ([]etree.Token, error) {
 			rest, err = e.Child, w.start(e)
 		} else if text, n := joinText(rest); n > 0 {
 			rest = rest[n:]
-			if err = w.checkText(text); err == nil && text != "" {
+			err = w.checkText(text)
+			if err == nil && text != "" {
 				w.sink.Text(text)
 			}
 		} else if w.atCut(rest[0]) {

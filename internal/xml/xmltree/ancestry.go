@@ -26,7 +26,8 @@ func (t *Tree) setParent(b, parent yrs.Branch) {
 }
 
 func (t *Tree) endEra() {
-	if t.era++; t.era == 0 {
+	t.era++
+	if t.era == 0 {
 		for i := range t.nodes {
 			t.nodes[i].era = 0
 		}

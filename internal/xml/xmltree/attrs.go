@@ -66,7 +66,8 @@ func (t *Tree) entryOrder(b yrs.Branch) []int {
 	creator := t.Handle(b).client
 	rank := func(i int) yrs.ID {
 		id := s.ID(s.FirstWrite(entries[i]))
-		if id.Client++; id.Client == creator+1 {
+		id.Client++
+		if id.Client == creator+1 {
 			id.Client = 0
 		}
 		return id
@@ -132,7 +133,8 @@ func (t *Tree) Spelling(b yrs.Branch) []string {
 	pairs := make([]string, len(values))
 	for i, v := range values {
 		var ok bool
-		if pairs[i], ok = v.(string); !ok || len(values)%2 != 0 {
+		pairs[i], ok = v.(string)
+		if !ok || len(values)%2 != 0 {
 			return nil
 		}
 	}

@@ -61,7 +61,8 @@ func (f forest) setParent(x, parent yrs.Branch) {
 	if above := f[x].kids[0]; above != 0 {
 		f[above].up, f[x].kids[0] = 0, 0
 	}
-	if f[x].up = parent; parent != 0 {
+	f[x].up = parent
+	if parent != 0 {
 		f.expose(parent)
 	}
 }
@@ -70,7 +71,8 @@ func (f forest) climb(x, stop yrs.Branch) yrs.Branch {
 	f.expose(x)
 	if stop != 0 {
 		// Splaying stop displaces x only if they share the exposed path.
-		if f.splay(stop); stop == x || f[x].up != 0 {
+		f.splay(stop)
+		if stop == x || f[x].up != 0 {
 			return stop
 		}
 	}

@@ -180,7 +180,8 @@ func (t *tagger) offsetDefaults(list *xmlread.Attlist) {
 	for _, q := range list.Prefixed {
 		uri, bound := t.scope.URI(q.Prefix)
 		if !bound {
-			if uri, bound = xmlname.FixedURI(q.Prefix); !bound {
+			uri, bound = xmlname.FixedURI(q.Prefix)
+			if !bound {
 				uri = xmlname.XTXP + "/unbound/" + q.Prefix
 			}
 			t.scope.Bind(q.Prefix, uri)

@@ -37,7 +37,8 @@ func (w *writer) textNode(b yrs.Branch) {
 	}
 	var open []openMark
 	for run := range w.t.Store().Runs(b) {
-		switch open = w.setMarks(open, run.Marks); {
+		open = w.setMarks(open, run.Marks)
+		switch {
 		case run.Text != "":
 			w.out.text(repairChars(run.Text))
 			continue

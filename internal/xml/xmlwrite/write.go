@@ -117,7 +117,8 @@ func (w *writer) decl() bool {
 func (w *writer) doctype(b yrs.Branch, standalone bool) {
 	text := strings.Trim(w.textOf(b), xmlname.Space)
 	var err error
-	if w.dtd, err = xmlread.ParseDoctype(text, standalone); err != nil {
+	w.dtd, err = xmlread.ParseDoctype(text, standalone)
+	if err != nil {
 		w.leaf(b)
 		return
 	}
