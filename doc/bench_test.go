@@ -29,7 +29,7 @@ func BenchmarkMove(b *testing.B) {
 	}
 }
 
-// BenchmarkChild looks up children by index in a parent that has as many stale marks.
+// BenchmarkChild looks up children by index in a parent that has as many stale placements.
 func BenchmarkChild(b *testing.B) {
 	for _, n := range []int{1000, 10_000, 100_000} {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {

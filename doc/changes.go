@@ -82,7 +82,7 @@ func (d *Doc) changes() []Change {
 	var few [4]edit
 	edits := c.appendEdits(few[:0])
 	c.reserve(len(edits))
-	c.placements()
+	c.arrivals()
 	c.removals()
 	c.contents(edits)
 	return c.finish()
@@ -94,13 +94,13 @@ func (d *Doc) everything() []Change {
 	d.log = xmltree.Log{FirstNew: d.tree.Top() + 1} // the top is the first branch
 	c := d.compare()
 	c.reserve(0)
-	c.placements()
+	c.arrivals()
 	return c.finish()
 }
 
-// placements reports the nodes that have a new place, from the top down and
+// arrivals reports the nodes that have a new place, from the top down and
 // from left to right: each then lands by a parent and sibling that are final.
-func (c *comparison) placements() {
+func (c *comparison) arrivals() {
 	type placed struct {
 		node, parent yrs.Branch
 		depth, index int

@@ -139,7 +139,7 @@ func TestCutPairReachesTheMirror(t *testing.T) {
 func TestMoveIntoAnUnshownElementIsARemoval(t *testing.T) {
 	d := replicasOf(t, "<r><s/><!--c--></r>", doc.Linked, 1)[0]
 	m := newMirror(d)
-	// An element inside the comment, 0:2, and in it a mark for <s/>.
+	// An element inside the comment, 0:2, and in it a placement for <s/>.
 	noError(t, d.Apply([]byte("\x01\x02\x09\x00\x07\x00\x00\x02\x03\x01e\x07\x00\x09\x00\x03\x0dxtxp:at 0 1 1\x00")))
 	same(t, "the mirror", m.top, current(d), true)
 	if canonicalOf(t, d) != "<r><!--c--></r>" {

@@ -5,7 +5,7 @@ package doc
 type Profile uint8
 
 const (
-	// Linked moves a node by a small mark. The node keeps its ID, and edits
+	// Linked moves a node by a placement, a small element. The node keeps its ID, and edits
 	// made to it meanwhile. Any Yjs server relays such a document, but a Yjs
 	// client needs this project's JavaScript module to show it.
 	Linked Profile = iota

@@ -48,9 +48,9 @@ const (
 	MissingDependency Code = "missing_dependency"
 	// PrematureDelete: the session deleted or moved someone else's edits before they were made.
 	PrematureDelete Code = "premature_delete"
-	// ForbiddenDelete: the session destroys a node, a mark or the flag of a linked document.
+	// ForbiddenDelete: the session destroys a node, a placement or the flag of a linked document.
 	ForbiddenDelete Code = "forbidden_delete"
-	// RankTooHigh: a mark's rank is above the document's count of marks.
+	// RankTooHigh: a placement's rank is above the document's count of placements.
 	RankTooHigh Code = "rank_too_high"
 	// RefusedLimit: too many bytes already wait for admission.
 	RefusedLimit Code = "refused_limit"

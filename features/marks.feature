@@ -1,5 +1,5 @@
-Feature: Marks
-  A mark is an empty element that says where a node goes. Any Yjs peer can write one, well or badly.
+Feature: Placements
+  A placement is an empty element that says where a node goes. Any Yjs peer can write one, well or badly.
 
   Background:
     # The nodes are svg 0:0, a 0:1, b 0:3, r 0:5 and the comment 0:7, whose text is 0:8. The flag is 0:10.

@@ -40,7 +40,7 @@ var faults = []fault{
 		vectors: "three-elements-inserted-at-one-spot", fuzzer: diverges,
 	},
 	{
-		name: "marks tie the wrong way", file: "internal/xml/xmltree/resolve.go",
+		name: "placements tie the wrong way", file: "internal/xml/xmltree/resolve.go",
 		old: "cmp.Compare(b.client, a.client)", new: "cmp.Compare(a.client, b.client)",
 		vectors: "of-two-concurrent-moves-the-lower-clients-stands", fuzzer: harness.IsTree,
 	},
@@ -65,8 +65,8 @@ var faults = []fault{
 		vectors: "a-group-is-not-removed-when-the-move-that-was-to-empty-it-is-skipped", fuzzer: harness.IsTree,
 	},
 	{
-		name: "a mark that came before its node is forgotten", file: "internal/xml/xmltree/tree.go",
-		old: "t.claimMarks(b)", new: "",
+		name: "a placement that came before its node is forgotten", file: "internal/xml/xmltree/tree.go",
+		old: "t.claimPlacements(b)", new: "",
 		vectors: "a-mark-arrives-before-the-node-that-it-places", fuzzer: harness.IsTree,
 	},
 	{

@@ -50,7 +50,7 @@ func newScheduler(n int, streams [][]int, seed uint64) *scheduler {
 
 // randomKinds is the cycle of random orders. A shuffle leaves most updates
 // pending until near its end, so the kinds that keep the tree changing under
-// late marks come more often.
+// late placements come more often.
 var randomKinds = []string{"shuffled", "interleaved", "delayed", "duplicated", "interleaved", "delayed", "merged", "interleaved"}
 
 // all yields the listed order, the given ones, and then up to count in all.

@@ -19,16 +19,16 @@ import (
 // A treeCheck works out the visible tree from a replica's Yrs items, by the
 // four rules of the specification, and compares the engine's with it child by
 // child. It shares nothing with the engine's resolver, and starts from the first
-// mark every time. Between checks it keeps only what can never change about an
+// placement every time. Between checks it keeps only what can never change about an
 // item, so a check allocates nothing. The zero value is ready to use.
 type treeCheck struct {
-	engine  *xmltree.Tree
-	store   *yrs.Store
-	removed yrs.Branch
-	types   []sharedType // by branch
-	marks   []mark       // those that count, in the order of rule 2
-	tags    map[string]markTag
-	stack   []yrs.Branch
+	engine     *xmltree.Tree
+	store      *yrs.Store
+	removed    yrs.Branch
+	types      []sharedType // by branch
+	placements []placement  // those that count, in the order of rule 2
+	tags       map[string]placementTag
+	stack      []yrs.Branch
 }
 
 type class uint8
@@ -45,25 +45,25 @@ type sharedType struct {
 	placeable bool
 	item      yrs.Ref
 	created   yrs.Branch // the parent in which it was created
-	names     yrs.Branch // for a mark, its node once that has arrived
+	names     yrs.Branch // for a placement, its node once that has arrived
 	// What the rules have made of it so far.
 	parent, place yrs.Branch
 }
 
-type markTag struct {
+type placementTag struct {
 	node yrs.ID
 	rank uint64 // zero if the tag is malformed
 }
 
-type mark struct {
-	markTag
+type placement struct {
+	placementTag
 	id     yrs.ID
 	branch yrs.Branch
 }
 
 var (
-	markPattern   = regexp.MustCompile(`^xtxp:at (0|[1-9]\d*) (0|[1-9]\d*) ([1-9]\d*)$`)
-	reservedNames = []string{"comment", "cdata", "pi", "doctype", "xml-decl"}
+	placementPattern = regexp.MustCompile(`^xtxp:at (0|[1-9]\d*) (0|[1-9]\d*) ([1-9]\d*)$`)
+	reservedNames    = []string{"comment", "cdata", "pi", "doctype", "xml-decl"}
 )
 
 func (c *treeCheck) check(d *doc.Doc) error {
@@ -83,7 +83,7 @@ func (c *treeCheck) learn(engine *xmltree.Tree) {
 	if c.engine != engine {
 		c.engine, c.store = engine, engine.Store()
 		c.removed = c.store.Root("xtxp.removed")
-		c.types, c.marks = append(c.types[:0], sharedType{}), c.marks[:0]
+		c.types, c.placements = append(c.types[:0], sharedType{}), c.placements[:0]
 	}
 	s := c.store
 	for b := yrs.Branch(len(c.types)); int(b) < engine.NumBranches(); b++ {
@@ -95,7 +95,7 @@ func (c *treeCheck) learn(engine *xmltree.Tree) {
 			inElement := !keyed && c.types[t.created].class == ordinary
 			t.placeable = inElement && t.class != hidden
 			if t.class == hidden && s.Type(b) == yrs.TypeXMLElement && (inElement || !keyed && t.created == c.removed) {
-				c.addMark(mark{c.parseTag(s.Name(b)), s.ID(t.item), b})
+				c.addPlacement(placement{c.parseTag(s.Name(b)), s.ID(t.item), b})
 			}
 		}
 		c.types = append(c.types, t)
@@ -115,40 +115,40 @@ func (c *treeCheck) classify(b yrs.Branch) class {
 	return ordinary
 }
 
-func (c *treeCheck) parseTag(tag []byte) markTag {
+func (c *treeCheck) parseTag(tag []byte) placementTag {
 	parsed, ok := c.tags[string(tag)]
 	if ok {
 		return parsed
 	}
-	if m := markPattern.FindStringSubmatch(string(tag)); m != nil {
+	if m := placementPattern.FindStringSubmatch(string(tag)); m != nil {
 		client, err1 := strconv.ParseUint(m[1], 10, 53)
 		clock, err2 := strconv.ParseUint(m[2], 10, 32)
 		rank, err3 := strconv.ParseUint(m[3], 10, 53)
 		if cmp.Or(err1, err2, err3) == nil {
-			parsed = markTag{yrs.ID{Client: client, Clock: uint32(clock)}, rank}
+			parsed = placementTag{yrs.ID{Client: client, Clock: uint32(clock)}, rank}
 		}
 	}
 	if c.tags == nil {
-		c.tags = map[string]markTag{}
+		c.tags = map[string]placementTag{}
 	}
 	c.tags[string(tag)] = parsed
 	return parsed
 }
 
-func (c *treeCheck) addMark(m mark) {
+func (c *treeCheck) addPlacement(m placement) {
 	if m.rank == 0 {
 		return
 	}
-	at, _ := slices.BinarySearchFunc(c.marks, m, func(a, b mark) int {
+	at, _ := slices.BinarySearchFunc(c.placements, m, func(a, b placement) int {
 		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(b.id.Client, a.id.Client), cmp.Compare(a.id.Clock, b.id.Clock))
 	})
-	c.marks = slices.Insert(c.marks, at, m)
+	c.placements = slices.Insert(c.placements, at, m)
 }
 
 // resolve applies rules 1 to 3.
 func (c *treeCheck) resolve() {
-	for i := range c.marks {
-		m := &c.marks[i]
+	for i := range c.placements {
+		m := &c.placements[i]
 		own := &c.types[m.branch]
 		if own.names == 0 {
 			own.names = c.store.BranchOf(c.store.Find(m.node))
@@ -156,9 +156,9 @@ func (c *treeCheck) resolve() {
 		node := &c.types[own.names]
 		node.parent, node.place = node.created, 0
 	}
-	var skipped *mark // the latest move that was
-	for i := range c.marks {
-		m := &c.marks[i]
+	var skipped *placement // the latest move that was
+	for i := range c.placements {
+		m := &c.placements[i]
 		own := &c.types[m.branch]
 		node := &c.types[own.names]
 		switch {

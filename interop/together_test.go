@@ -60,8 +60,8 @@ func TestLateDelivery(t *testing.T) {
 	}
 }
 
-// Both resolvers read the same tree from marks and deletes that no conforming writer would make.
-func TestStrayMarks(t *testing.T) {
+// Both resolvers read the same tree from placements and deletes that no conforming writer would make.
+func TestStrayPlacements(t *testing.T) {
 	t.Parallel()
 	yjs := startYjs(t)
 	eachHistory(t, func(t *testing.T, random *rand.Rand) {

@@ -233,7 +233,7 @@ func (c *stateCoder) merge(mg *merge) {
 		c.uint(&id.Client)
 		c.clock(&id.Clock)
 	})
-	c.uint(&h.marks)
+	c.uint(&h.placements)
 	c.ref(&h.ancestor, true)
 }
 

@@ -204,8 +204,8 @@ func (m *Machine) wait(s *session, r *replica, rec *record) error {
 	return nil
 }
 
-// prematureHold holds a session that deleted or marked another key's clocks before they existed:
-// admitting it by itself would destroy whatever that key happened to write.
+// prematureHold holds a session that deleted another key's clocks, or named them in a placement,
+// before they existed: admitting it by itself would destroy whatever that key happened to write.
 func (m *Machine) prematureHold(s *session) hold {
 	for _, id := range s.premature {
 		if !m.clients[id].heldBy(s.owner) {

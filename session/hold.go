@@ -17,9 +17,9 @@ type hold struct {
 	code   errcode.Code
 	detail string
 	// What must happen before another try can succeed, if anything can:
-	needs    []yrs.ID // these clocks arrive,
-	marks    uint64   // the target has this many marks,
-	ancestor *session // or the target has what was inherited from this.
+	needs      []yrs.ID // these clocks arrive,
+	placements uint64   // the target has this many placements,
+	ancestor   *session // or the target has what was inherited from this.
 }
 
 func (h *hold) none() bool { return h.code == "" }
@@ -44,11 +44,11 @@ func (r *replica) hold() hold {
 	}
 	if id, found := r.destroys(flag); found {
 		return hold{code: errcode.ForbiddenDelete,
-			detail: fmt.Sprintf("it deletes %d:%d, a node, a mark or the flag of a linked document", id.Client, id.Clock)}
+			detail: fmt.Sprintf("it deletes %d:%d, a node, a placement or the flag of a linked document", id.Client, id.Clock)}
 	}
-	if count := r.marks + r.newMarks; r.rank > count {
-		return hold{code: errcode.RankTooHigh, marks: r.rank - r.newMarks,
-			detail: fmt.Sprintf("it has a mark of rank %d, and the document would have %d marks", r.rank, count)}
+	if count := r.placements + r.newPlacements; r.rank > count {
+		return hold{code: errcode.RankTooHigh, placements: r.rank - r.newPlacements,
+			detail: fmt.Sprintf("it has a placement of rank %d, and the document would have %d placements", r.rank, count)}
 	}
 	return hold{}
 }
@@ -83,7 +83,7 @@ func (h *hold) lifted(r *replica) bool {
 	case errcode.MissingDependency:
 		return !slices.ContainsFunc(h.needs, func(id yrs.ID) bool { return !r.store.Has(id) })
 	case errcode.RankTooHigh:
-		return r.marks >= h.marks
+		return r.placements >= h.placements
 	}
 	return false
 }
@@ -91,7 +91,7 @@ func (h *hold) lifted(r *replica) bool {
 // less returns what is left of h once the examined update waits too.
 func (h hold) less(r *replica) hold {
 	h.needs = slices.DeleteFunc(slices.Clone(h.needs), r.update.Holds)
-	h.marks -= min(h.marks, r.newMarks)
+	h.placements -= min(h.placements, r.newPlacements)
 	return h
 }
 

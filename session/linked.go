@@ -17,9 +17,10 @@ func typeOf(content []byte) (t yrs.Type, tag []byte) {
 	return t, tag
 }
 
-// examineMarks counts the examined update's new marks, and adds the nodes that they lack to what is missing.
-func (r *replica) examineMarks() {
-	r.newMarks, r.rank, r.absent = 0, 0, nil
+// examinePlacements counts the examined update's new placements,
+// and adds the nodes that they lack to what is missing.
+func (r *replica) examinePlacements() {
+	r.newPlacements, r.rank, r.absent = 0, 0, nil
 	var b yrs.Block
 	for _, sp := range r.news.Items {
 		for i, to := r.update.Seek(sp); i < to; i++ {
@@ -28,8 +29,8 @@ func (r *replica) examineMarks() {
 			}
 			r.update.Block(&b, sp.Client, i)
 			_, tag := typeOf(b.Content)
-			if node, rank, ok := xmltree.ParseMark(tag); ok {
-				r.newMarks, r.rank = r.newMarks+1, max(r.rank, rank)
+			if node, rank, ok := xmltree.ParsePlacement(tag); ok {
+				r.newPlacements, r.rank = r.newPlacements+1, max(r.rank, rank)
 				if !r.store.Has(node) && !r.update.Holds(node) {
 					r.news.Missing = append(r.news.Missing, node)
 					r.absent = append(r.absent, yrs.Span{Client: node.Client, Start: node.Clock, End: node.Clock + 1})
@@ -115,7 +116,7 @@ type locator struct {
 	inTree map[yrs.ID]bool
 }
 
-// protected reports whether the shared type at id is a mark, or a node other than
+// protected reports whether the shared type at id is a placement, or a node other than
 // a reserved element at top level and its text.
 func (l *locator) protected(id yrs.ID) bool {
 	t, tag := l.typeAt(id)

@@ -89,7 +89,7 @@ type session struct {
 	*shared // nil for a connection's session
 	// passed counts the edits of a connection that are no longer in its log.
 	passed uint64
-	// premature lists the clients whose clocks the log deleted or marked before they existed.
+	// premature lists the clients whose clocks the log deleted, or named in a placement, before they existed.
 	premature []uint64
 	followers []*session // the sessions with an active link to this one, oldest first
 }

@@ -20,18 +20,18 @@ const (
 // A replica is a session built into Yrs items, with no XML tree: all that
 // admission needs. It also holds the update that was last examined.
 type replica struct {
-	store *yrs.Store
-	meta  yrs.Branch
-	marks uint64
-	bytes int // of all updates applied
+	store      *yrs.Store
+	meta       yrs.Branch
+	placements uint64
+	bytes      int // of all updates applied
 
 	update yrs.Update
 	size   int
 	plan   *yrs.Plan
 	news   yrs.News
-	// The update's new marks: how many, their highest rank, and the nodes that they lack.
-	newMarks, rank uint64
-	absent         []yrs.Span
+	// The update's new placements: how many, their highest rank, and the nodes that they lack.
+	newPlacements, rank uint64
+	absent              []yrs.Span
 }
 
 func newReplica() *replica {
@@ -53,7 +53,7 @@ func (r *replica) examine(update []byte) (err error) {
 		return err
 	}
 	r.store.Inspect(r.plan, &r.news)
-	r.examineMarks()
+	r.examinePlacements()
 	return nil
 }
 
@@ -71,7 +71,7 @@ func (r *replica) trimmed() []byte { return r.update.AppendNews(nil, &r.news) }
 // commit applies the examined update.
 func (r *replica) commit() {
 	r.store.Commit(r.plan)
-	r.marks, r.bytes = r.marks+r.newMarks, r.bytes+r.size
+	r.placements, r.bytes = r.placements+r.newPlacements, r.bytes+r.size
 	r.forget()
 }
 

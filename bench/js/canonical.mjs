@@ -1,4 +1,4 @@
-// Canonical form v0 and the snapshot hash over stock Yjs, for documents without marks.
+// Canonical form v0 and the snapshot hash over stock Yjs, for documents without placements.
 import { createHash } from 'node:crypto'
 import * as encoding from 'lib0/encoding'
 import * as Y from 'yjs'

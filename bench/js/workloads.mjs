@@ -74,7 +74,7 @@ function moves (clients, count) {
   const groups = [...new Set(parents)]
   const lists = Array.from({ length: clients }, () => new Tree(parents).shuffle(count, groups))
   scripted(doc, { parents, moves: lists })
-  // Marks take effect by rank, then by descending client. Engines differ in how they
+  // Placements take effect by rank, then by descending client. Engines differ in how they
   // order concurrent siblings, so several clients' results are compared without order.
   const tree = new Tree(parents)
   for (let rank = 0; rank < count; rank++) for (const list of lists.toReversed()) tree.move(...list[rank])

@@ -218,7 +218,7 @@ export class Editor {
     const people = [...this.#people.values()];
     this.view.layout();
     this.#displace();
-    this.view.mark(selection, this.#hover, people);
+    this.view.drawOverlay(selection, this.#hover, people);
     showPeople(people);
     if (this.#listStale) showShapes(this.drawing, selection, this.pick);
     this.#listStale = false;

@@ -1,4 +1,4 @@
-// Where the paper lies in the window, and the marks drawn over it.
+// Where the paper lies in the window, and the overlay drawn over it.
 
 import { byID, make } from "./dom.js";
 
@@ -65,20 +65,20 @@ export class View {
    * @param {Shape | undefined} hover
    * @param {Person[]} people
    */
-  mark(selection, hover, people) {
-    const marks = document.createDocumentFragment();
+  drawOverlay(selection, hover, people) {
+    const overlay = document.createDocumentFragment();
     for (const { selection: ids, colour, drag } of people) {
-      for (const shape of ids.flatMap((id) => this.drawing.shape(id) ?? [])) marks.append(this.#box(shape, drag ? "other moving" : "other", colour, drag));
+      for (const shape of ids.flatMap((id) => this.drawing.shape(id) ?? [])) overlay.append(this.#box(shape, drag ? "other moving" : "other", colour, drag));
     }
-    if (hover?.dom.isConnected && !selection.includes(hover)) marks.append(this.#box(hover, "hover"));
-    for (const shape of selection) marks.append(this.#box(shape, "own"));
+    if (hover?.dom.isConnected && !selection.includes(hover)) overlay.append(this.#box(hover, "hover"));
+    for (const shape of selection) overlay.append(this.#box(shape, "own"));
     for (const { name, colour, cursor } of people) {
       if (!cursor) continue;
       const pointer = make("div", { className: "cursor", colour }, make("span", {}, name));
       pointer.style.translate = `${this.x + cursor[0] * this.zoom}px ${this.y + cursor[1] * this.zoom}px`;
-      marks.append(pointer);
+      overlay.append(pointer);
     }
-    byID("marks").replaceChildren(marks);
+    byID("overlay").replaceChildren(overlay);
   }
 
   /**

@@ -77,7 +77,7 @@ func TestClusterSurvivesAHostAndThenTheLeader(t *testing.T) {
 			}
 		})
 	}
-	var marks []int
+	var beforeKills []int
 	for i, kill := range []func(){
 		func() { c.kill(0) },
 		func() { c.servers.Kill(c.servers.Leader(nats.DefaultStream)) },
@@ -86,13 +86,13 @@ func TestClusterSurvivesAHostAndThenTheLeader(t *testing.T) {
 			return played.Load() >= int64((i+1)*len(vectors)/4) && len(ledger.acknowledged()) > 0
 		})
 		kill()
-		marks = append(marks, len(ledger.acknowledged()))
+		beforeKills = append(beforeKills, len(ledger.acknowledged()))
 	}
 	killed()
 	work.Wait()
 	entries := ledger.acknowledged()
-	t.Logf("%d vectors; %d acknowledged entries, %v of them before the kills", len(vectors), len(entries), marks)
-	if len(entries) == marks[1] {
+	t.Logf("%d vectors; %d acknowledged entries, %v of them before the kills", len(vectors), len(entries), beforeKills)
+	if len(entries) == beforeKills[1] {
 		t.Error("the kills did not fall in the midst of the work")
 	}
 

@@ -143,7 +143,7 @@ func (tb *table) playUpdates(h history) {
 }
 
 // selfContained reports whether the edits build on nothing but each other. It
-// asks a session, since a replica does not wait for the node that a mark names.
+// asks a session, since a replica does not wait for the node that a placement names.
 func selfContained(t *testing.T, genesis []byte, edits []edit) bool {
 	owner := session.KeyOf(ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)))
 	address, err := session.ParseAddress("example.com/drawing")

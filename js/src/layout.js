@@ -1,21 +1,21 @@
-/** The tree layer: where the marks put each node. */
+/** The tree layer: where the placements put each node. */
 
 import * as Y from 'yjs'
 import { XtxpError } from './errors.js'
-import { MARK, canShow, idOf, isNode, isOrdinary, itemOf, listedType, liveItems } from './nodes.js'
+import { PLACEMENT, canShow, idOf, isNode, isOrdinary, itemOf, listedType, liveItems } from './nodes.js'
 
 /** @import { Node, Parent } from './nodes.js' */
-/** @typedef {{ element: Y.XmlElement, item: Y.Item, node: string, rank: number }} Mark */
+/** @typedef {{ element: Y.XmlElement, item: Y.Item, node: string, rank: number }} Placement */
 
-const MARK_TAG = new RegExp(`^${MARK} (0|[1-9]\\d*) (0|[1-9]\\d*) ([1-9]\\d*)$`)
+const PLACEMENT_TAG = new RegExp(`^${PLACEMENT} (0|[1-9]\\d*) (0|[1-9]\\d*) ([1-9]\\d*)$`)
 
-/** @type {(a: Mark, b: Mark) => number} */
-const compareMarks = (a, b) =>
+/** @type {(a: Placement, b: Placement) => number} */
+const comparePlacements = (a, b) =>
   a.rank - b.rank || b.item.id.client - a.item.id.client || a.item.id.clock - b.item.id.clock
 
 /**
- * Resolves marks. One that sorts last costs a walk up the ancestors; anything that can change what
- * earlier marks did makes the next read replay them all.
+ * Resolves placements. One that sorts last costs a walk up the ancestors; anything that can change
+ * what earlier placements did makes the next read replay them all.
  */
 export class Layout {
   #doc
@@ -24,17 +24,17 @@ export class Layout {
   #scanned = new Map()
   /** @type {WeakMap<object, number>} how much of each list of deleted ranges has been scanned */
   #scannedRanges = new WeakMap()
-  /** @type {Mark[]} in order, unless stale */
-  #marks = []
-  /** @type {Map<unknown, Mark>} by the element that each is */
+  /** @type {Placement[]} in order, unless stale */
+  #placements = []
+  /** @type {Map<unknown, Placement>} by the element that each is */
   #byElement = new Map()
-  /** @type {Set<string>} the IDs that marks name */
+  /** @type {Set<string>} the IDs that placements name */
   #named = new Set()
-  /** @type {Map<unknown, Mark>} by node */
+  /** @type {Map<unknown, Placement>} by node */
   #places = new Map()
-  /** @type {Set<string>} the client and rank of each skipped mark */
+  /** @type {Set<string>} the client and rank of each skipped placement */
   #skipped = new Set()
-  /** @type {Set<unknown>} the parents that a mark has given or cost a child */
+  /** @type {Set<unknown>} the parents that a placement has given or cost a child */
   #touched = new Set()
   /** @type {Y.Item | null} where the last search for the end of `xtxp.removed` stopped */
   #lastRemove = null
@@ -69,7 +69,7 @@ export class Layout {
    * @param {boolean} ended Yjs has just merged its ranges, so all of them are read again
    */
   scanDeleted(transaction, ended) {
-    if (this.#marks.length === 0) return
+    if (this.#placements.length === 0) return
     const unseen = Y.createDeleteSet()
     for (const [client, ranges] of transaction.deleteSet.clients) {
       unseen.clients.set(client, ranges.slice(ended ? 0 : this.#scannedRanges.get(ranges)))
@@ -81,7 +81,7 @@ export class Layout {
     })
   }
 
-  /** The rank for the marks of the next transaction. */
+  /** The rank for the placements of the next transaction. */
   nextRank() {
     if (this.#topRank === Number.MAX_SAFE_INTEGER) throw new XtxpError('limit_exceeded', 'no higher rank is left')
     return this.#topRank + 1
@@ -105,9 +105,11 @@ export class Layout {
     this.#settle()
     for (const item of liveItems(parent)) {
       const type = listedType(item)
-      const mark = this.#byElement.get(type)
-      const node = mark ? this.#present(mark) : type
-      if (isNode(node) && canShow(parent, node) && this.#places.get(node) === mark) yield [node, mark?.element ?? node]
+      const placement = this.#byElement.get(type)
+      const node = placement ? this.#present(placement) : type
+      if (isNode(node) && canShow(parent, node) && this.#places.get(node) === placement) {
+        yield [node, placement?.element ?? node]
+      }
     }
   }
 
@@ -121,7 +123,7 @@ export class Layout {
     return (this.#lastRemove = item)
   }
 
-  /** The parents whose children marks have changed since the last call. */
+  /** The parents whose children have been changed by placements since the last call. */
   takeTouched() {
     this.#settle()
     const touched = this.#touched
@@ -143,26 +145,26 @@ export class Layout {
   /** @param {Y.XmlElement} element */
   #add(element) {
     const item = itemOf(element)
-    const [, client, clock, rank] = MARK_TAG.exec(element.nodeName)?.map(Number) ?? []
+    const [, client, clock, rank] = PLACEMENT_TAG.exec(element.nodeName)?.map(Number) ?? []
     const wellFormed = client < 2 ** 53 && clock < 2 ** 32 && rank < 2 ** 53
     if (!wellFormed || !(item.parent === this.#removed || isOrdinary(item.parent))) return
 
-    const mark = { element, item, node: `${client}:${clock}`, rank }
-    const last = this.#marks.at(-1)
-    this.#stale ||= last !== undefined && compareMarks(last, mark) > 0
-    this.#marks.push(mark)
-    this.#byElement.set(element, mark)
-    this.#named.add(mark.node)
+    const placement = { element, item, node: `${client}:${clock}`, rank }
+    const last = this.#placements.at(-1)
+    this.#stale ||= last !== undefined && comparePlacements(last, placement) > 0
+    this.#placements.push(placement)
+    this.#byElement.set(element, placement)
+    this.#named.add(placement.node)
     this.#topRank = Math.max(this.#topRank, rank)
     if (this.#stale) return
-    const node = this.#present(mark)
+    const node = this.#present(placement)
     const from = node && this.parent(node)
-    if (this.#apply(mark)) this.#touched.add(from).add(item.parent)
+    if (this.#apply(placement)) this.#touched.add(from).add(item.parent)
   }
 
-  /** @param {Mark} mark */
-  #present(mark) {
-    const node = this.find(mark.node)
+  /** @param {Placement} placement */
+  #present(placement) {
+    const node = this.find(placement.node)
     return node && isOrdinary(itemOf(node).parent) ? node : null
   }
 
@@ -178,20 +180,20 @@ export class Layout {
   }
 
   /**
-   * Applies the next mark, and says whether it became a place.
-   * @param {Mark} mark
+   * Applies the next placement, and says whether it became a place.
+   * @param {Placement} placement
    */
-  #apply(mark) {
-    const node = mark.item.deleted ? null : this.#present(mark)
+  #apply(placement) {
+    const node = placement.item.deleted ? null : this.#present(placement)
     if (!node) return false
-    const parent = /** @type {Parent} */ (mark.item.parent)
-    const batch = `${mark.item.id.client} ${mark.rank}`
+    const parent = /** @type {Parent} */ (placement.item.parent)
+    const batch = `${placement.item.id.client} ${placement.rank}`
     const skip =
       parent === this.#removed
         ? this.#skipped.has(batch)
         : this.#within(parent, node) || (this.#within(parent, this.#removed) && !this.#within(node, this.#removed))
     if (skip) this.#skipped.add(batch)
-    else this.#places.set(node, mark)
+    else this.#places.set(node, placement)
     return !skip
   }
 
@@ -201,8 +203,8 @@ export class Layout {
     const before = this.#places
     this.#places = new Map()
     this.#skipped.clear()
-    this.#marks.sort(compareMarks)
-    for (const mark of this.#marks) this.#apply(mark)
+    this.#placements.sort(comparePlacements)
+    for (const placement of this.#placements) this.#apply(placement)
 
     for (const node of new Set([...before.keys(), ...this.#places.keys()])) {
       const [was, is] = [before.get(node), this.#places.get(node)]

@@ -7,7 +7,7 @@ import { XTXP, compareUTF8, join } from './names.js'
 /** @typedef {Y.XmlFragment} Parent an element, or the fragment that holds the top-level nodes */
 /** @typedef {'element' | 'text' | 'comment' | 'cdata' | 'pi' | 'doctype' | 'xml-decl'} Kind */
 
-export const MARK = 'xtxp:at'
+export const PLACEMENT = 'xtxp:at'
 
 /** @type {Map<string, Kind>} */
 export const RESERVED = new Map(
@@ -29,7 +29,7 @@ export const listedType = (item) =>
  * @returns {type is Node}
  */
 export const isNode = (type) =>
-  type instanceof Y.XmlText || (type instanceof Y.XmlElement && !type.nodeName.startsWith(MARK))
+  type instanceof Y.XmlText || (type instanceof Y.XmlElement && !type.nodeName.startsWith(PLACEMENT))
 
 /** @param {unknown} type */
 export const isOrdinary = (type) => isNode(type) && kindOf(type) === 'element'

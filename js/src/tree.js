@@ -133,8 +133,8 @@ export class Tree {
   edit(ops, origin = null) {
     const layout = this.#read()
     const steps = check(this, ops)
-    const marks = this.profile === 'linked' && steps.some(({ op }) => op === 'move' || op === 'remove')
-    const rank = marks ? layout.nextRank() : 0
+    const places = this.profile === 'linked' && steps.some(({ op }) => op === 'move' || op === 'remove')
+    const rank = places ? layout.nextRank() : 0
     return this.doc.transact((transaction) => write({ tree: this, layout, transaction, rank }, steps), origin)
   }
 

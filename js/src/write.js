@@ -2,7 +2,7 @@
 
 import * as Y from 'yjs'
 import { sortAttributes } from './names.js'
-import { MARK, isNode, itemOf, storedAttributes } from './nodes.js'
+import { PLACEMENT, isNode, itemOf, storedAttributes } from './nodes.js'
 import { parseDocument } from './parse.js'
 
 /** @import { Step, Target } from './check.js' */
@@ -107,9 +107,9 @@ export function write({ tree, layout, transaction, rank }, steps) {
   }
 
   /** @type {(node: Node, parent: Parent, after: Y.Item | null) => void} */
-  const mark = (node, parent, after) => {
+  const place = (node, parent, after) => {
     const { client, clock } = itemOf(node).id
-    parent.insertAfter(after, [new Y.XmlElement(`${MARK} ${client} ${clock} ${rank}`)])
+    parent.insertAfter(after, [new Y.XmlElement(`${PLACEMENT} ${client} ${clock} ${rank}`)])
     layout.scan()
   }
 
@@ -127,7 +127,7 @@ export function write({ tree, layout, transaction, rank }, steps) {
         const parent = find(step.new_parent)
         const after = before(parent, step.index)
         if (linked) {
-          mark(node, parent, after && itemOf(after))
+          place(node, parent, after && itemOf(after))
           return [node]
         }
         const { made } = build(parent, after, [node], (original) => tree.children(original))
@@ -136,7 +136,7 @@ export function write({ tree, layout, transaction, rank }, steps) {
       }
       case 'remove':
         if (!linked || node.parent === tree.top) return itemOf(node).delete(transaction)
-        return mark(node, tree.doc.getXmlFragment('xtxp.removed'), layout.lastRemoved())
+        return place(node, tree.doc.getXmlFragment('xtxp.removed'), layout.lastRemoved())
       case 'set_attr':
         return node.setAttribute(step.name, step.value)
       case 'remove_attr':

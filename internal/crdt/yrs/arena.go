@@ -89,18 +89,18 @@ func (a *arena) grow(n int) {
 	}
 }
 
-// An arenaMark is a state to which an arena can return.
-type arenaMark struct {
+// An arenaEnd is where an arena ended at some time. The arena can be truncated to it.
+type arenaEnd struct {
 	used  uint32
 	pages int
 }
 
-func (a *arena) mark() arenaMark { return arenaMark{a.used, len(a.pages)} }
+func (a *arena) end() arenaEnd { return arenaEnd{a.used, len(a.pages)} }
 
-func (a *arena) truncate(m arenaMark) {
-	clear(a.pages[m.pages:])
-	a.pages, a.used, a.limit = a.pages[:m.pages], m.used, 0
-	if last := m.pages - 1; last >= 0 {
+func (a *arena) truncate(e arenaEnd) {
+	clear(a.pages[e.pages:])
+	a.pages, a.used, a.limit = a.pages[:e.pages], e.used, 0
+	if last := e.pages - 1; last >= 0 {
 		a.limit = uint32(last<<pageBits + len(a.pages[last]))
 	}
 	clear(a.recent[:])

@@ -4,8 +4,8 @@ package yrs
 // scanning: values, and text that is not ASCII.
 const longRun = 256
 
-// A placement says where a new item goes.
-type placement struct {
+// A destination says where a new item goes.
+type destination struct {
 	parent      Branch
 	key         Key
 	entry       bool
@@ -21,7 +21,7 @@ func (s *Store) integrate(c *client, b *Block, apart bool) {
 	if b.Clock < c.next {
 		b.cut(c.next - b.Clock)
 	}
-	at := placement{apart: apart}
+	at := destination{apart: apart}
 	if b.HasRight() {
 		at.rightOrigin = s.startAt(s.clients.find(b.Right.Client), b.Right.Clock)
 	}
@@ -76,7 +76,7 @@ func (s *Store) advanceClock(c *client, length uint32) {
 }
 
 // insert links a client's next clocks in at a settled place, and returns the item that starts with or was extended by them.
-func (s *Store) insert(c *client, at *placement, kind Kind, content []byte, length uint32) Ref {
+func (s *Store) insert(c *client, at *destination, kind Kind, content []byte, length uint32) Ref {
 	s.wire.bytes += len(content)
 	if kind == KindString && s.extend(c, at, content, length) {
 		return at.left
@@ -123,7 +123,7 @@ func (s *Store) insert(c *client, at *placement, kind Kind, content []byte, leng
 }
 
 // extend appends typed text to the run that it continues, if that ends the arena.
-func (s *Store) extend(c *client, at *placement, text []byte, length uint32) bool {
+func (s *Store) extend(c *client, at *destination, text []byte, length uint32) bool {
 	if at.apart || at.left == 0 || at.left != at.origin {
 		return false
 	}

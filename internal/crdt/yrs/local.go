@@ -8,7 +8,7 @@ type localTx struct {
 	journal []change
 	noUndo  bool
 	err     error
-	arena   arenaMark
+	arena   arenaEnd
 	keys    int
 	wire    wireCount
 }
@@ -40,7 +40,7 @@ func (s *Store) Begin(client uint64) {
 	s.changes.reset()
 	tx := &s.local
 	tx.client, tx.noUndo, tx.err = s.clients.ensure(client), false, nil
-	tx.arena, tx.keys, tx.wire = s.content.mark(), len(s.keys.names), s.wire
+	tx.arena, tx.keys, tx.wire = s.content.end(), len(s.keys.names), s.wire
 }
 
 // BeginGenesis is Begin for client 0, in a store that is thrown away on failure: there is no rollback.
@@ -154,7 +154,7 @@ func (s *Store) Insert(parent Branch, left Ref, kind Kind, content []byte, lengt
 	if !s.room(content, length) {
 		return 0
 	}
-	at := placement{parent: parent, left: left, origin: left, rightOrigin: s.First(parent)}
+	at := destination{parent: parent, left: left, origin: left, rightOrigin: s.First(parent)}
 	if left != 0 {
 		at.rightOrigin = s.Right(left)
 	}
@@ -179,7 +179,7 @@ func (s *Store) Set(parent Branch, name []byte, kind Kind, content []byte) Ref {
 	}
 	key := s.keys.intern(name)
 	left := s.Winner(parent, key)
-	return s.insert(s.local.client, &placement{parent: parent, key: key, entry: true, left: left, origin: left}, kind, content, 1)
+	return s.insert(s.local.client, &destination{parent: parent, key: key, entry: true, left: left, origin: left}, kind, content, 1)
 }
 
 // SetString writes an Any string under a key.

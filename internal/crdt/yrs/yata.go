@@ -27,7 +27,7 @@ type sibling struct {
 }
 
 // findLeft returns the item that a new item of client c follows, by the rules of YATA.
-func (s *Store) findLeft(c *client, at *placement) Ref {
+func (s *Store) findLeft(c *client, at *destination) Ref {
 	var first Ref
 	switch {
 	case at.origin != 0:

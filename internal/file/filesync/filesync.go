@@ -80,7 +80,7 @@ func Open(d *doc.Doc, path string, notify func(message string)) (*File, error) {
 	}
 	f.known = data
 	if s.tree != nil {
-		if err := f.take(s, s.marker != unmarked); err != nil {
+		if err := f.take(s, s.marker != noMarker); err != nil {
 			return nil, err
 		}
 	}
@@ -232,7 +232,7 @@ func (f *File) publish() error {
 		if err != nil {
 			return err
 		}
-		data, err := marked(top, marker)
+		data, err := withMarker(top, marker)
 		if err != nil {
 			return err
 		}

@@ -186,7 +186,7 @@ func TestOnlyAnEditorThatSawAShapeRemovesIt(t *testing.T) {
 	r.expect(seed)
 }
 
-func TestAnUnmarkedSaveOfAReloadedFile(t *testing.T) {
+func TestASaveWithoutAMarkerOfAReloadedFile(t *testing.T) {
 	r := newRig(t, seed)
 	r.remote(set(0, "f", "9"), insert(`<x/>`))
 	r.save(marker.ReplaceAllString(r.read(), ""), `<b id="b"/>`, ``)

@@ -7,16 +7,16 @@ import (
 	"github.com/xtxp/xtxp/ops"
 )
 
-// unmarked returns the file as an editor that drops the marker holds it.
-func (r *rig) unmarked() string { return marker.ReplaceAllString(r.read(), "") }
+// withoutMarker returns the file as an editor that drops the marker holds it.
+func (r *rig) withoutMarker() string { return marker.ReplaceAllString(r.read(), "") }
 
 // A tool rewrites the current file, and then an editor that has not reloaded saves.
-func TestAStaleUnmarkedSaveAfterAFreshOne(t *testing.T) {
+func TestAStaleSaveWithoutAMarkerAfterAFreshOne(t *testing.T) {
 	for _, restart := range []bool{false, true} {
 		r := newRig(t, seed)
-		stale := r.unmarked()
+		stale := r.withoutMarker()
 		r.remote(set(0, "f", "9"), set(1, "g", "1"), ops.Op{Kind: ops.InsertText, Path: []int{2, 0}, Text: "zero "}, insert(`<x/>`))
-		r.save(r.unmarked(), "", "")
+		r.save(r.withoutMarker(), "", "")
 		if restart {
 			r.open()
 		}
@@ -27,22 +27,22 @@ func TestAStaleUnmarkedSaveAfterAFreshOne(t *testing.T) {
 	}
 }
 
-func TestAnUnmarkedSaveLeavesWhatWasPutBack(t *testing.T) {
+func TestASaveWithoutAMarkerLeavesWhatWasPutBack(t *testing.T) {
 	r := newRig(t, seed)
 	undo := r.doc.NewUndo()
 	must(ops.Apply(r.doc, set(0, "f", "9"), ops.Op{Kind: ops.Remove, Path: []int{1}}))
 	r.steps(1)
-	buffer := r.unmarked()
+	buffer := r.withoutMarker()
 	must(undo.Undo())
 	r.steps(1)
 	r.save(buffer, "one", "1")
 	r.expect(strings.Replace(seed, "one", "1", 1), "@f", "removal", "a copy is kept")
 }
 
-func TestUnmarkedSavesStillEditAndRemove(t *testing.T) {
+func TestSavesWithoutAMarkerStillEditAndRemove(t *testing.T) {
 	r := newRig(t, seed)
 	r.remote(set(0, "f", "9"), insert(`<x k="1"/>`))
-	buffer := r.save(r.unmarked(), `<t>`, `<mine/><t>`)
+	buffer := r.save(r.withoutMarker(), `<t>`, `<mine/><t>`)
 	for _, edit := range [][2]string{{`<mine/>`, ``}, {`<b id="b"/>`, ``}, {`k="1"`, `k="2"`}, {`f="9"`, `f="5"`}, {`f="5"`, `f="0"`}} {
 		buffer = r.save(buffer, edit[0], edit[1])
 		r.expect(buffer)

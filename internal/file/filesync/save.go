@@ -18,8 +18,8 @@ import (
 // markerTarget names the processing instruction that holds a marker.
 const markerTarget = "xtxp-version"
 
-// unmarked is the marker of a file that has none.
-const unmarked = ""
+// noMarker is the marker of a file that has none.
+const noMarker = ""
 
 // firstWatched stands for the file as it first was. No file can hold this marker.
 const firstWatched = "?>"
@@ -43,7 +43,7 @@ func parse(data []byte) (save, error) {
 // synchronised: markers, and the declaration and DOCTYPE, which editors rewrite.
 func strip(top *xmlfile.Node) (marker string) {
 	for n := range top.Children() {
-		if isMarker(n) && marker == unmarked {
+		if isMarker(n) && marker == noMarker {
 			marker = n.Text
 		}
 		if isMarker(n) || n.Kind == tree.KindDecl || n.Kind == tree.KindDoctype {
@@ -68,8 +68,8 @@ func (f *File) flatten(top *xmlfile.Node) error {
 	})
 }
 
-// marked returns a document's bytes with one marker, at the start.
-func marked(top *xmlfile.Node, marker string) ([]byte, error) {
+// withMarker returns a document's bytes with one marker, at the start.
+func withMarker(top *xmlfile.Node, marker string) ([]byte, error) {
 	for n := range top.Children() {
 		if isMarker(n) {
 			n.Remove()
@@ -87,7 +87,7 @@ func (f *File) take(s save, trusted bool) error {
 		return err
 	}
 	f.shown, f.recheck = nil, true
-	if s.marker != unmarked {
+	if s.marker != noMarker {
 		f.shown = s.tree.Clone()
 	}
 	var base *xmlfile.Node
@@ -108,7 +108,7 @@ func (f *File) take(s save, trusted bool) error {
 		current := contentOf(tx.View)
 		session := match(base, current)
 		f.others.observe(current)
-		if s.marker == unmarked {
+		if s.marker == noMarker {
 			f.others.protect(base, session, saved)
 		}
 		result = treemerge.Merge(base,

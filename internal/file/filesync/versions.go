@@ -82,7 +82,7 @@ func capture(d *doc.Doc, w *bytes.Buffer) (v version, err error) {
 // name returns a marker's file. A marker is the user's text, so it is no part of the name.
 func (vs *versions) name(marker string) string {
 	switch marker {
-	case unmarked:
+	case noMarker:
 		return filepath.Join(vs.dir, "unmarked")
 	case firstWatched:
 		return filepath.Join(vs.dir, "first")
@@ -94,9 +94,9 @@ func (vs *versions) name(marker string) string {
 // add returns a new marker for a version that is about to be written.
 func (vs *versions) add(v version) (string, error) {
 	marker, r := rand.Text()[:16], record{Snapshot: v.snapshot.Bytes(), Hash: v.hash}
-	if vs.stored == 0 && vs.tree(unmarked) == nil {
+	if vs.stored == 0 && vs.tree(noMarker) == nil {
 		// No editor can have had an earlier version than the first.
-		if err := vs.store(unmarked, r); err != nil {
+		if err := vs.store(noMarker, r); err != nil {
 			return "", err
 		}
 	}

@@ -130,9 +130,9 @@ func Hashes(top *xmlfile.Node) (hashes xmlfile.Table[uint64]) {
 	return hashes
 }
 
-// marks calls yield with hashes that may tell an element from all others: each
+// traits calls yield with hashes that may tell an element from all others: each
 // attribute, each child, and everything but one attribute or the content.
-func (it *item) marks(yield func(uint64)) {
+func (it *item) traits(yield func(uint64)) {
 	all := xxhash.Sum64String(it.node.Name)
 	for _, h := range it.attrs {
 		all += h
@@ -142,7 +142,7 @@ func (it *item) marks(yield func(uint64)) {
 		yield(h)
 		yield(all - h + it.content)
 	}
-	yield(all + it.content) // the mark that it has once it gains an attribute
+	yield(all + it.content) // the trait that it has once it gains an attribute
 	for _, kid := range it.kids {
 		yield(mix(kid.hash, 1))
 	}

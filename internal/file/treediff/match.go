@@ -225,7 +225,7 @@ type candidate struct {
 	rank, strength int32
 }
 
-// candidates returns the pairs of unmatched elements that share a mark which
+// candidates returns the pairs of unmatched elements that share a trait which
 // nothing else in either list has, and are each other's one best choice.
 func candidates(old, updated []*item) []candidate {
 	free := func(it *item) bool { return it.mate == nil && it.node.Is(tree.KindElement) }
@@ -235,16 +235,16 @@ func candidates(old, updated []*item) []candidate {
 	var wanted []uint64
 	for _, it := range updated {
 		if free(it) {
-			it.marks(func(h uint64) { wanted = append(wanted, h) })
+			it.traits(func(h uint64) { wanted = append(wanted, h) })
 		}
 	}
 	if len(wanted) == 0 {
 		return nil
 	}
-	marks := newSieve(wanted)
+	traits := newSieve(wanted)
 	for side, list := range [...][]*item{old, updated} {
 		for _, it := range list {
-			it.marks(func(h uint64) { marks.offer(side, h, it) })
+			it.traits(func(h uint64) { traits.offer(side, h, it) })
 		}
 	}
 	type choice struct {
@@ -256,8 +256,8 @@ func candidates(old, updated []*item) []candidate {
 		if !free(n) {
 			continue
 		}
-		n.marks(func(h uint64) {
-			o, ok := marks.unique(h)
+		n.traits(func(h uint64) {
+			o, ok := traits.unique(h)
 			if !ok || !free(o) || best[n].old == o || !compatible(o, n) {
 				return
 			}

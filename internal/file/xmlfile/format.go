@@ -53,21 +53,21 @@ func (f Format) Write(w io.Writer, top *Node) error {
 	if err := Write(&b, top); err != nil {
 		return err
 	}
-	text, mark := b.String(), ""
+	text, prefix := b.String(), ""
 	if f.crlf {
 		text = strings.ReplaceAll(text, "\n", "\r\n")
 	}
 	if f.bom {
-		mark = bom
+		prefix = bom
 	}
-	stored := mark + text
+	stored := prefix + text
 	if f.encoding != nil {
 		at := declaredEncoding.FindStringSubmatchIndex(text)
 		if at != nil && f.field != "" {
 			text = text[:at[2]] + f.field + text[at[3]:]
 		}
 		named := at != nil && f.field != "" || at == nil && f.bom
-		if encoded, err := f.encoding.NewEncoder().String(mark + text); named && err == nil {
+		if encoded, err := f.encoding.NewEncoder().String(prefix + text); named && err == nil {
 			stored = encoded
 		}
 	}

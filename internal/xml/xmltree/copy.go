@@ -94,7 +94,7 @@ func (c *copier) source(b yrs.Branch, r yrs.Ref) yrs.Ref {
 	t := c.src
 	switch kind := t.Kind(b); {
 	case c.revive != nil:
-		if yrs.Covers(c.revive, t.store.ID(r)) && !t.isMark(r) {
+		if yrs.Covers(c.revive, t.store.ID(r)) && !t.isPlacement(r) {
 			return r
 		}
 	case kind == None || kind == Text:
@@ -131,4 +131,6 @@ func (c *copier) entries(b yrs.Branch) (refs []yrs.Ref) {
 	return refs
 }
 
-func (t *Tree) isMark(r yrs.Ref) bool { return t.nodes[t.store.BranchOf(r)].flags&flagMark != 0 }
+func (t *Tree) isPlacement(r yrs.Ref) bool {
+	return t.nodes[t.store.BranchOf(r)].flags&flagPlacement != 0
+}

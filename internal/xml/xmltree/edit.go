@@ -7,9 +7,9 @@ import (
 
 // A transaction is the state of the open local edit.
 type transaction struct {
-	linked       bool
-	marks, nodes int
-	maxRank      uint64
+	linked            bool
+	placements, nodes int
+	maxRank           uint64
 }
 
 // A Log records how nodes changed place.
@@ -48,21 +48,21 @@ func (t *Tree) Begin(client uint64) error {
 		return err
 	}
 	t.Resolve()
-	t.tx = transaction{linked: linked, marks: t.NumMarks(), nodes: len(t.nodes), maxRank: t.maxRank}
+	t.tx = transaction{linked: linked, placements: t.NumPlacements(), nodes: len(t.nodes), maxRank: t.maxRank}
 	t.store.Begin(client)
 	return nil
 }
 
 // Rollback undoes the open transaction.
 func (t *Tree) Rollback() {
-	t.forget(t.tx.marks, t.tx.nodes)
+	t.forget(t.tx.placements, t.tx.nodes)
 	t.maxRank = t.tx.maxRank
 	t.store.Rollback()
 	t.Resolve()
 }
 
-// WritesMarks reports whether the open transaction moves and removes b by marks.
-func (t *Tree) WritesMarks(b yrs.Branch) bool {
+// WritesPlacements reports whether the open transaction moves and removes b by placements.
+func (t *Tree) WritesPlacements(b yrs.Branch) bool {
 	return t.tx.linked && t.nodes[b].flags&flagPlaceable != 0
 }
 
@@ -84,7 +84,7 @@ func (t *Tree) Gap(parent yrs.Branch, index int) yrs.Ref {
 // Move puts a node into parent after the item left. It returns the node that
 // is now there, which in the plain profile is a copy.
 func (t *Tree) Move(b, parent yrs.Branch, left yrs.Ref) (yrs.Branch, error) {
-	if t.WritesMarks(b) {
+	if t.WritesPlacements(b) {
 		return b, t.place(b, parent, left)
 	}
 	c := copier{src: t, dst: t, sorted: true}
@@ -106,11 +106,11 @@ func (t *Tree) Move(b, parent yrs.Branch, left yrs.Ref) (yrs.Branch, error) {
 
 // Remove takes a node out of the document.
 func (t *Tree) Remove(b yrs.Branch) error {
-	if t.WritesMarks(b) {
+	if t.WritesPlacements(b) {
 		return t.place(b, t.removed, t.store.Last(t.removed))
 	}
-	// Deleting a mark would send its node back to where it was created.
-	if t.NumMarks() > 0 && !t.tx.linked {
+	// Deleting a placement would send its node back to where it was created.
+	if t.NumPlacements() > 0 && !t.tx.linked {
 		for n := t.Next(b, b, true); n != 0; n = t.Next(n, b, true) {
 			if t.nodes[n].place != 0 {
 				t.touch(n)
@@ -125,12 +125,12 @@ func (t *Tree) Remove(b yrs.Branch) error {
 	return t.store.Err()
 }
 
-// place writes a mark for b.
+// place writes a placement for b.
 func (t *Tree) place(b, parent yrs.Branch, left yrs.Ref) error {
 	if t.tx.maxRank == MaxRank {
-		return errcode.LimitExceeded.Errorf("the document has a mark of the highest rank, so nothing can be moved or removed")
+		return errcode.LimitExceeded.Errorf("the document has a placement of the highest rank, so nothing can be moved or removed")
 	}
-	t.tag = appendMarkTag(t.tag[:0], t.store.BranchID(b), t.tx.maxRank+1)
+	t.tag = appendPlacementTag(t.tag[:0], t.store.BranchID(b), t.tx.maxRank+1)
 	t.store.InsertType(parent, left, yrs.TypeXMLElement, t.tag)
 	t.Resolve()
 	return t.store.Err()

@@ -67,7 +67,7 @@ func (t *Tree) ShownAt(b yrs.Branch) yrs.Ref { return t.nodes[b].shown }
 // NodeAt returns the node that a shown item shows; zero for the zero item.
 func (t *Tree) NodeAt(r yrs.Ref) yrs.Branch {
 	b := t.store.BranchOf(r)
-	if n := &t.nodes[b]; n.flags&flagMark != 0 {
+	if n := &t.nodes[b]; n.flags&flagPlacement != 0 {
 		return yrs.Branch(n.first)
 	}
 	return b

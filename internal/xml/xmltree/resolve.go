@@ -8,42 +8,43 @@ import (
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
 )
 
-// A mark is one that counts. Marks are numbered from one in the order of arrival.
-type mark struct {
+// A placement is a move or a remove that counts. They are numbered from one in the order of arrival.
+type placement struct {
 	rank, client uint64
 	clock        uint32
 	item         yrs.Ref
 	node         yrs.Branch // zero while it is absent
 	parent       yrs.Branch
-	// The node's place and parent before the mark was applied.
+	// The node's place and parent before the placement was applied.
 	oldPlace  uint32
 	oldParent yrs.Branch
 	deleted   bool
 	applied   bool
-	// tainted tells that this mark, or an earlier one of its client and rank, was skipped.
+	// tainted tells that this placement, or an earlier one of its client and rank, was skipped.
 	tainted bool
 }
 
-// The resolver keeps the marks applied in their order. A mark that sorts last
+// The resolver keeps the placements applied in their order. A placement that sorts last
 // is simply applied; for any other, the later ones are rewound and replayed,
-// once for all the marks that arrived since the last read.
+// once for all the placements that arrived since the last read.
 type resolver struct {
-	marks table.Table[mark]
-	order []uint32 // all marks but the newest arrivals, sorted
-	// stale is the earliest mark whose outcome may have changed, or zero.
+	placements table.Table[placement]
+	order      []uint32 // all placements but the newest arrivals, sorted
+	// stale is the earliest placement whose outcome may have changed, or zero.
 	stale   uint32
 	maxRank uint64
-	// early holds the marks whose node has not arrived, and awaited the highest such clock of each client.
+	// early holds the placements whose node has not arrived,
+	// and awaited the highest such clock of each client.
 	early   map[yrs.ID][]uint32
 	awaited map[uint64]uint32
 	touched []yrs.Branch
 }
 
-// NumMarks returns the number of marks that count.
-func (t *Tree) NumMarks() int { return max(int(t.marks.Len())-1, 0) }
+// NumPlacements returns the number of placements that count.
+func (t *Tree) NumPlacements() int { return max(int(t.placements.Len())-1, 0) }
 
-func (t *Tree) compareMarks(i, j uint32) int {
-	a, b := t.marks.At(i), t.marks.At(j)
+func (t *Tree) comparePlacements(i, j uint32) int {
+	a, b := t.placements.At(i), t.placements.At(j)
 	switch {
 	case a.rank != b.rank:
 		return cmp.Compare(a.rank, b.rank)
@@ -53,9 +54,9 @@ func (t *Tree) compareMarks(i, j uint32) int {
 	return cmp.Compare(a.clock, b.clock)
 }
 
-// earlier returns the mark that sorts first; i may be zero for none.
+// earlier returns the placement that sorts first; i may be zero for none.
 func (t *Tree) earlier(i, j uint32) uint32 {
-	if i == 0 || t.compareMarks(j, i) < 0 {
+	if i == 0 || t.comparePlacements(j, i) < 0 {
 		return j
 	}
 	return i
@@ -63,18 +64,18 @@ func (t *Tree) earlier(i, j uint32) uint32 {
 
 func (t *Tree) invalidate(m uint32) { t.stale = t.earlier(t.stale, m) }
 
-func (t *Tree) addMark(b yrs.Branch, tag []byte) {
-	target, rank, ok := ParseMark(tag)
+func (t *Tree) addPlacement(b yrs.Branch, tag []byte) {
+	target, rank, ok := ParsePlacement(tag)
 	if !ok {
 		return
 	}
-	if t.marks.Len() == 0 {
-		t.marks.Add()
+	if t.placements.Len() == 0 {
+		t.placements.Add()
 	}
 	id := t.store.BranchID(b)
-	m, added := t.marks.Add()
-	*added = mark{rank: rank, client: id.Client, clock: id.Clock, item: t.store.ItemOf(b), parent: t.nodes[b].parent}
-	t.nodes[b].flags, t.nodes[b].place = flagMark, m
+	m, added := t.placements.Add()
+	*added = placement{rank: rank, client: id.Client, clock: id.Clock, item: t.store.ItemOf(b), parent: t.nodes[b].parent}
+	t.nodes[b].flags, t.nodes[b].place = flagPlacement, m
 	last := rank > t.maxRank
 	t.maxRank = max(t.maxRank, rank)
 	t.invalidate(m)
@@ -90,17 +91,17 @@ func (t *Tree) addMark(b yrs.Branch, tag []byte) {
 	}
 }
 
-// bind gives a mark its node; last tells that it is known to sort after all others.
+// bind gives a placement its node; last tells that it is known to sort after all others.
 func (t *Tree) bind(m uint32, b yrs.Branch, last bool) {
-	bound := t.marks.At(m)
+	bound := t.placements.At(m)
 	bound.node, t.nodes[t.store.BranchOf(bound.item)].first = b, uint32(b)
 	if n := &t.nodes[b]; n.first == 0 || !last {
 		n.first = t.earlier(n.first, m)
 	}
 }
 
-// claimMarks gives a new node the marks that arrived before it.
-func (t *Tree) claimMarks(b yrs.Branch) {
+// claimPlacements gives a new node the placements that arrived before it.
+func (t *Tree) claimPlacements(b yrs.Branch) {
 	if len(t.early) == 0 {
 		return
 	}
@@ -142,54 +143,54 @@ func (t *Tree) Resolve() {
 
 func (t *Tree) replay() {
 	from := len(t.order)
-	if from > 0 && t.compareMarks(t.stale, t.order[from-1]) <= 0 {
-		from, _ = slices.BinarySearchFunc(t.order, t.stale, t.compareMarks)
+	if from > 0 && t.comparePlacements(t.stale, t.order[from-1]) <= 0 {
+		from, _ = slices.BinarySearchFunc(t.order, t.stale, t.comparePlacements)
 	}
 	t.stale = 0
 	t.rewind(from)
 	t.sortArrivals(from)
-	var prev *mark
+	var prev *placement
 	if from > 0 {
-		prev = t.marks.At(t.order[from-1])
+		prev = t.placements.At(t.order[from-1])
 	}
 	for _, i := range t.order[from:] {
-		m := t.marks.At(i)
+		m := t.placements.At(i)
 		m.tainted = prev != nil && prev.tainted && prev.rank == m.rank && prev.client == m.client
 		t.apply(i, m)
 		prev = m
 	}
 }
 
-// sortArrivals enters the new marks into the order; all sort after position from.
+// sortArrivals enters the new placements into the order; all sort after position from.
 func (t *Tree) sortArrivals(from int) {
 	old := len(t.order)
-	for m := old + 1; m <= t.NumMarks(); m++ {
+	for m := old + 1; m <= t.NumPlacements(); m++ {
 		t.order = append(t.order, uint32(m))
 	}
-	slices.SortFunc(t.order[old:], t.compareMarks)
+	slices.SortFunc(t.order[old:], t.comparePlacements)
 	if from == old {
 		return
 	}
 	arrivals := slices.Clone(t.order[old:])
 	for i := len(arrivals) - 1; i >= 0; i-- {
-		at, _ := slices.BinarySearchFunc(t.order[from:old], arrivals[i], t.compareMarks)
+		at, _ := slices.BinarySearchFunc(t.order[from:old], arrivals[i], t.comparePlacements)
 		at += from
 		copy(t.order[at+i+1:], t.order[at:old])
 		t.order[at+i], old = arrivals[i], at
 	}
 }
 
-// rewind takes back the marks from a position of the order on.
+// rewind takes back the placements from a position of the order on.
 func (t *Tree) rewind(from int) {
 	for i := len(t.order) - 1; i >= from; i-- {
-		if m := t.marks.At(t.order[i]); m.applied {
+		if m := t.placements.At(t.order[i]); m.applied {
 			m.applied = false
 			t.setPlace(m.node, m.oldPlace, m.oldParent)
 		}
 	}
 }
 
-func (t *Tree) apply(i uint32, m *mark) {
+func (t *Tree) apply(i uint32, m *placement) {
 	n := &t.nodes[m.node]
 	switch {
 	case m.deleted || m.node == 0 || n.flags&flagDeleted != 0:
@@ -223,7 +224,7 @@ func (t *Tree) settle() {
 		switch {
 		case n.flags&flagDeleted != 0:
 		case n.place != 0:
-			want = t.marks.At(n.place).item
+			want = t.placements.At(n.place).item
 		default:
 			want = t.store.ItemOf(b)
 		}
@@ -241,18 +242,18 @@ func (t *Tree) settle() {
 	t.touched = t.touched[:0]
 }
 
-// forget drops the marks and branches that a failed transaction added. Its marks sort last.
-func (t *Tree) forget(marks, nodes int) {
+// forget drops the placements and branches that a failed transaction added. Its placements sort last.
+func (t *Tree) forget(placements, nodes int) {
 	t.Resolve()
-	t.rewind(marks)
+	t.rewind(placements)
 	t.settle()
-	for _, m := range t.order[marks:] {
-		if n := &t.nodes[t.marks.At(m).node]; n.first == m {
+	for _, m := range t.order[placements:] {
+		if n := &t.nodes[t.placements.At(m).node]; n.first == m {
 			n.first = 0
 		}
 	}
-	t.order = t.order[:marks]
-	t.marks.Truncate(uint32(marks) + 1)
+	t.order = t.order[:placements]
+	t.placements.Truncate(uint32(placements) + 1)
 	for b := len(t.forest) - 1; b >= nodes; b-- {
 		t.forest.setParent(yrs.Branch(b), 0)
 	}

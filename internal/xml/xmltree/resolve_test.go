@@ -15,11 +15,11 @@ import (
 	_ "github.com/xtxp/xtxp/internal/test/seeded"
 )
 
-var markPattern = regexp.MustCompile(`^xtxp:at (0|[1-9]\d{0,15}) (0|[1-9]\d{0,9}) ([1-9]\d{0,15})$`)
+var placementPattern = regexp.MustCompile(`^xtxp:at (0|[1-9]\d{0,15}) (0|[1-9]\d{0,9}) ([1-9]\d{0,15})$`)
 
 // fromScratch computes the visible tree straight from the four rules, reading only the store.
 func fromScratch(s *yrs.Store) string {
-	type mark struct {
+	type placement struct {
 		id, target yrs.ID
 		rank       uint64
 		self, in   yrs.Branch
@@ -33,27 +33,27 @@ func fromScratch(s *yrs.Store) string {
 		}
 		return kids
 	}
-	isMark := func(b yrs.Branch) bool { return strings.HasPrefix(string(s.Name(b)), "xtxp:at") }
+	isPlacement := func(b yrs.Branch) bool { return strings.HasPrefix(string(s.Name(b)), "xtxp:at") }
 	ordinary := func(b yrs.Branch) bool { return string(s.Name(b)) == "g" }
 
 	// Rule 1.
 	parent, placeable := map[yrs.Branch]yrs.Branch{}, map[yrs.ID]yrs.Branch{}
-	var marks []mark
+	var placements []placement
 	for todo := []yrs.Branch{top, removed}; len(todo) > 0; todo = todo[1:] {
 		for _, b := range live(todo[0]) {
 			parent[b], todo = todo[0], append(todo, b)
-			m := mark{id: s.ID(s.ItemOf(b)), self: b, in: todo[0]}
-			if tag := string(s.Name(b)); markPattern.MatchString(tag) && (ordinary(m.in) || m.in == removed) {
+			m := placement{id: s.ID(s.ItemOf(b)), self: b, in: todo[0]}
+			if tag := string(s.Name(b)); placementPattern.MatchString(tag) && (ordinary(m.in) || m.in == removed) {
 				if _, err := fmt.Sscanf(tag, "xtxp:at %d %d %d", &m.target.Client, &m.target.Clock, &m.rank); err == nil {
-					marks = append(marks, m)
+					placements = append(placements, m)
 				}
-			} else if !isMark(b) && ordinary(m.in) {
+			} else if !isPlacement(b) && ordinary(m.in) {
 				placeable[m.id] = b
 			}
 		}
 	}
 	// Rule 2.
-	slices.SortFunc(marks, func(a, b mark) int {
+	slices.SortFunc(placements, func(a, b placement) int {
 		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(b.id.Client, a.id.Client), cmp.Compare(a.id.Clock, b.id.Clock))
 	})
 	// Rule 3.
@@ -64,7 +64,7 @@ func fromScratch(s *yrs.Store) string {
 		return b != 0
 	}
 	place, skipped := map[yrs.Branch]yrs.Branch{}, map[[2]uint64]bool{}
-	for _, m := range marks {
+	for _, m := range placements {
 		switch node, group := placeable[m.target], [2]uint64{m.id.Client, m.rank}; {
 		case node == 0:
 		case m.in != removed && (inside(m.in, node) || inside(m.in, removed) && !inside(node, removed)), m.in == removed && skipped[group]:
@@ -81,7 +81,7 @@ func fromScratch(s *yrs.Store) string {
 	var write func(yrs.Branch) string
 	write = func(b yrs.Branch) (out string) {
 		for _, kid := range live(b) {
-			if !isMark(kid) && place[kid] == 0 {
+			if !isPlacement(kid) && place[kid] == 0 {
 				shows[kid] = kid
 			}
 			if node := shows[kid]; node != 0 {
@@ -127,7 +127,7 @@ func apply(t *rapid.T, tree *Tree, update []byte) {
 	}
 }
 
-// scribble writes what no honest writer would: marks of any rank, for any ID, anywhere, and Yrs deletes.
+// scribble writes what no honest writer would: placements of any rank, for any ID, anywhere, and Yrs deletes.
 func scribble(t *rapid.T, tree *Tree) {
 	s := tree.store
 	var branches []yrs.Branch
@@ -236,7 +236,7 @@ func TestResolverFollowsTheRules(t *testing.T) {
 	})
 }
 
-func FuzzParseMark(f *testing.F) {
+func FuzzParsePlacement(f *testing.F) {
 	for _, tag := range []string{"xtxp:at 0 0 1", "xtxp:at 9007199254740991 4294967295 9007199254740991", "xtxp:at 9007199254740992 1 1",
 		"xtxp:at 1 4294967296 1", "xtxp:at 1 1 0", "xtxp:at 01 1 1", "xtxp:at 1 1 1 ", "xtxp:at  1 1 1", "xtxp:at 1 1", "xtxp:at 1 1 +1"} {
 		f.Add(tag)
@@ -244,8 +244,8 @@ func FuzzParseMark(f *testing.F) {
 	f.Fuzz(func(t *testing.T, tag string) {
 		var client, clock, wantRank uint64
 		_, err := fmt.Sscanf(tag, "xtxp:at %d %d %d", &client, &clock, &wantRank)
-		want := err == nil && markPattern.MatchString(tag) && client < 1<<53 && clock < 1<<32 && wantRank < 1<<53
-		if id, rank, ok := ParseMark([]byte(tag)); ok != want || ok && (id.Client != client || uint64(id.Clock) != clock || rank != wantRank) {
+		want := err == nil && placementPattern.MatchString(tag) && client < 1<<53 && clock < 1<<32 && wantRank < 1<<53
+		if id, rank, ok := ParsePlacement([]byte(tag)); ok != want || ok && (id.Client != client || uint64(id.Clock) != clock || rank != wantRank) {
 			t.Fatalf("%q: got %v %d %v", tag, id, rank, ok)
 		}
 	})

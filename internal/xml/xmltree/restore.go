@@ -54,7 +54,7 @@ func (rs *restorer) children(p pair) error {
 		b := t.FindID(past.store.BranchID(old))
 		switch {
 		case t.ShownAt(b) != 0 && t.store.ID(t.ShownAt(b)) == past.store.ID(past.ShownAt(old)):
-		case t.ShownAt(b) != 0 && t.WritesMarks(b):
+		case t.ShownAt(b) != 0 && t.WritesPlacements(b):
 			if err := t.place(b, p.now, left); err != nil {
 				return err
 			}

@@ -1,9 +1,9 @@
 // Package xmltree is the visible XML tree of a Yrs store: which shared types
-// are nodes, where marks place them, and how edits are written in each profile.
+// are nodes, where placements put them, and how edits are written in each profile.
 //
 // A node is named by its [yrs.Branch]. Each node in the document has exactly
-// one shown item, its own or the mark that places it, so the store's lists and
-// indexes give visible children directly. Marks take effect lazily: call
+// one shown item, its own or that of its placement, so the store's lists and
+// indexes give visible children directly. Placements take effect lazily: call
 // [Tree.Resolve] after the store has changed, before reading.
 package xmltree
 
@@ -53,10 +53,11 @@ var reservedTags = [...][]byte{
 
 // A node is what the tree knows of one branch.
 type node struct {
-	parent yrs.Branch // under the marks applied so far
-	// place is the mark that places the node, or zero. For a branch that is a mark, it is that mark.
+	parent yrs.Branch // under the placements applied so far
+	// place is the node's placement in force, or zero. For a branch that is a placement, it is that one.
 	place uint32
-	// first is the earliest mark that names the node. For a branch that is a mark, it is that mark's node.
+	// first is the earliest placement that names the node.
+	// For a branch that is a placement, it is that placement's node.
 	first uint32
 	shown yrs.Ref // the item that shows the node, as of the last Resolve
 	era   uint32  // the latest era in which it was found under the top
@@ -66,8 +67,8 @@ type node struct {
 
 const (
 	flagChild     = 1 << iota // it is shown if its parent is
-	flagPlaceable             // marks can place it
-	flagMark                  // it is a mark that counts
+	flagPlaceable             // a placement can move or remove it
+	flagPlacement             // it is a placement that counts
 	flagParent                // something is, or once was, under it
 	flagDeleted
 	flagTouched // it is in Tree.touched
@@ -79,7 +80,7 @@ type Tree struct {
 	top, removed, meta yrs.Branch
 	main               bool // top is MainRoot
 	nodes              []node
-	// buried tells that a node or mark lies inside an element that is never shown.
+	// buried tells that a node or placement lies inside an element that is never shown.
 	buried bool
 
 	resolver
@@ -149,10 +150,10 @@ func (o *observer) Added(b yrs.Branch) bool {
 		n.kind = Text
 	case yrs.TypeXMLElement:
 		tag := s.Name(b)
-		if !bytes.HasPrefix(tag, []byte(markPrefix)) {
+		if !bytes.HasPrefix(tag, []byte(placementPrefix)) {
 			n.kind = kindOf(tag)
 		} else if !isEntry && (parent.kind == Element || n.parent == t.removed) {
-			t.addMark(b, tag)
+			t.addPlacement(b, tag)
 		}
 	}
 	if n.kind == None {
@@ -163,7 +164,7 @@ func (o *observer) Added(b yrs.Branch) bool {
 		n.flags, n.shown = flagChild, r
 		if parent.kind == Element {
 			n.flags |= flagPlaceable
-			t.claimMarks(b)
+			t.claimPlacements(b)
 		}
 	}
 	return n.shown != 0
@@ -176,10 +177,10 @@ func (o *observer) Toggled(b yrs.Branch) {
 	}
 	n := &t.nodes[b]
 	n.flags ^= flagDeleted
-	if n.flags&flagMark != 0 {
-		t.marks.At(n.place).deleted = n.flags&flagDeleted != 0
+	if n.flags&flagPlacement != 0 {
+		t.placements.At(n.place).deleted = n.flags&flagDeleted != 0
 		t.invalidate(n.place)
-		b = t.marks.At(n.place).node
+		b = t.placements.At(n.place).node
 	} else if n.first != 0 {
 		t.invalidate(n.first)
 	}

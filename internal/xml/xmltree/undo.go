@@ -11,7 +11,7 @@ import (
 // earlier steps still find what they wrote.
 type History struct {
 	copies redirects
-	// places maps an item that showed a node to the mark that put the node back there.
+	// places maps an item that showed a node to the placement that put the node back there.
 	places map[yrs.Ref]yrs.Ref
 	// withdrawn holds the attribute values that reverting has deleted.
 	withdrawn map[yrs.Ref]bool
@@ -111,10 +111,10 @@ func (rv *reversal) takeAway() {
 	t, s := rv.t, rv.s
 	for _, written := range rv.written {
 		for r, part := range s.Items(written) {
-			// What is inside a new node goes with it, and marks are never deleted.
+			// What is inside a new node goes with it, and placements are never deleted.
 			b := s.BranchOf(r)
 			isRoot := t.main && t.Kind(b) == Element && s.Parent(r) == t.top
-			if _, isEntry := s.Key(r); isEntry || isRoot || t.isMark(r) || t.WritesMarks(b) || rv.inside(r, rv.added) {
+			if _, isEntry := s.Key(r); isEntry || isRoot || t.isPlacement(r) || t.WritesPlacements(b) || rv.inside(r, rv.added) {
 				continue
 			}
 			for _, sp := range rv.copies.follow(part) {
@@ -144,7 +144,7 @@ func (rv *reversal) inhabited(b yrs.Branch) bool {
 func (rv *reversal) bringBack() {
 	for _, sp := range rv.lost {
 		for r := range rv.s.Items(sp) {
-			if _, isEntry := rv.s.Key(r); isEntry || rv.t.isMark(r) || rv.inside(r, rv.lost) {
+			if _, isEntry := rv.s.Key(r); isEntry || rv.t.isPlacement(r) || rv.inside(r, rv.lost) {
 				continue
 			}
 			if parent := rv.liveBranch(rv.s.Parent(r)); parent != 0 {
@@ -190,13 +190,13 @@ func (rv *reversal) copiesIn(r yrs.Ref, parent yrs.Branch) (spans []yrs.Span) {
 	return spans
 }
 
-// shiftBack returns a node to its earlier place by a mark, if it is still where the part left it.
+// shiftBack returns a node to its earlier place by a placement, if it is still where the part left it.
 func (rv *reversal) shiftBack(shift Shift) error {
 	t, s := rv.t, rv.s
 	for rv.places[shift.To] != 0 {
 		shift.To = rv.places[shift.To]
 	}
-	if !t.WritesMarks(shift.Node) || shift.To == 0 || t.ShownAt(shift.Node) != shift.To {
+	if !t.WritesPlacements(shift.Node) || shift.To == 0 || t.ShownAt(shift.Node) != shift.To {
 		return nil
 	}
 	parent, left := s.Parent(shift.From), s.Left(shift.From)

@@ -28,7 +28,7 @@ const YRS_DIFFERS: &[(&str, &str)] = &[
 const PAST_A_GAP: &str = "it integrates items that follow a gap in their client's clock";
 
 fn left_out(key: &str, value: &Value) -> Option<String> {
-    let mark = hex::encode("xtxp:at");
+    let placement = hex::encode("xtxp:at");
     let listed = match value {
         _ if LEFT_OUT_FIELDS.contains(&key) => return Some(format!("the field {key}")),
         Value::Object(step) if step.contains_key("do") && step.get("profile").is_some_and(|p| p == "linked") => false,
@@ -39,7 +39,7 @@ fn left_out(key: &str, value: &Value) -> Option<String> {
             "do" => LEFT_OUT_STEPS.contains(&text.as_str()),
             "covers" => LEFT_OUT_REQUIREMENTS.contains(&text.as_str()),
             "profile" => text == "linked",
-            "hex" | "updates" if text.contains(&mark) => return Some("marks".into()),
+            "hex" | "updates" if text.contains(&placement) => return Some("placements".into()),
             _ => false,
         },
         _ => false,

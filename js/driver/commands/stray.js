@@ -10,8 +10,8 @@ const VALUES = [
 ].flat()
 
 /**
- * Makes one transaction, chosen by `seed`, of marks with any node, rank and place, of Yjs deletes,
- * and of attributes that are not strings.
+ * Makes one transaction, chosen by `seed`, of placements with any node, rank and place, of Yjs
+ * deletes, and of attributes that are not strings.
  * @type {import('../main.js').Command}
  */
 export function stray({ seed }, { doc, root, top }) {
@@ -30,7 +30,7 @@ export function stray({ seed }, { doc, root, top }) {
         parent.setAttribute(prng.oneOf(random, ['x', 'target']), /** @type {any} */ (prng.oneOf(random, VALUES)))
         continue
       }
-      // Some marks name a node that this client has yet to write, and some elements are such nodes.
+      // Some placements name a node that this client has yet to write, and some elements are such nodes.
       const ahead = Y.createID(doc.clientID, Y.getState(doc.store, doc.clientID) + prng.int32(random, 0, 3))
       const { client, clock } = prng.oneOf(random, [item.id, item.id, item.id, ahead])
       const tag = prng.int32(random, 0, 3) === 0 ? 'g' : `xtxp:at ${client} ${clock} ${prng.int32(random, 0, 12)}`

@@ -8,14 +8,14 @@ import (
 )
 
 const (
-	markPrefix = "xtxp:at"
-	// MaxRank is the highest rank of a mark.
+	placementPrefix = "xtxp:at"
+	// MaxRank is the highest rank of a placement.
 	MaxRank = 1<<53 - 1
 )
 
-// ParseMark reads the tag of a mark; ok is false if it is not exactly one.
-func ParseMark(tag []byte) (target yrs.ID, rank uint64, ok bool) {
-	rest, ok := bytes.CutPrefix(tag, []byte(markPrefix))
+// ParsePlacement reads the tag of a placement; ok is false if it is not exactly one.
+func ParsePlacement(tag []byte) (target yrs.ID, rank uint64, ok bool) {
+	rest, ok := bytes.CutPrefix(tag, []byte(placementPrefix))
 	var fields [3]uint64
 	for i := 0; ok && i < len(fields); i++ {
 		fields[i], rest, ok = cutNumber(rest)
@@ -37,8 +37,8 @@ func cutNumber(b []byte) (n uint64, rest []byte, ok bool) {
 	return n, b[i:], i == 2 || i > 2 && b[1] != '0'
 }
 
-func appendMarkTag(dst []byte, target yrs.ID, rank uint64) []byte {
-	dst = append(dst, markPrefix...)
+func appendPlacementTag(dst []byte, target yrs.ID, rank uint64) []byte {
+	dst = append(dst, placementPrefix...)
 	for _, n := range [...]uint64{target.Client, uint64(target.Clock), rank} {
 		dst = strconv.AppendUint(append(dst, ' '), n, 10)
 	}
