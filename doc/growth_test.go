@@ -11,41 +11,41 @@ import (
 )
 
 // chain returns a document of nested elements, and them from the outside in.
-func chain(t *testing.T, depth int) (d *doc.Doc, links []tree.Element) {
+func chain(t *testing.T, depth int) (d *doc.Doc, levels []tree.Element) {
 	d = replicasOf(t, strings.Repeat("<g>", depth)+strings.Repeat("</g>", depth), doc.Linked, 1)[0]
 	noError(t, d.View(func(v *tree.View) error {
 		for n := range v.Descendants(v.Top()) {
-			links = append(links, tree.Element{Node: n})
+			levels = append(levels, tree.Element{Node: n})
 		}
 		return nil
 	}))
-	return d, links
+	return d, levels
 }
 
 func TestOneEventRearrangesADeepTree(t *testing.T) {
-	d, links := chain(t, 1000)
+	d, levels := chain(t, 1000)
 	m := newMirror(d)
 	// The lower half is turned upside down, and then half of it leaves.
 	update(t, d, func(tx *doc.Tx) error {
-		for i, parent := 999, links[499]; i >= 500; i, parent = i-1, links[i] {
-			_, moveErr := tx.Move(links[i], parent, 0)
-			_, insertErr := tx.InsertElement(links[i], 0, "leaf")
-			noError(t, cmp.Or(moveErr, insertErr, tx.SetAttr(links[i-500], "a", "1")))
+		for i, parent := 999, levels[499]; i >= 500; i, parent = i-1, levels[i] {
+			_, moveErr := tx.Move(levels[i], parent, 0)
+			_, insertErr := tx.InsertElement(levels[i], 0, "leaf")
+			noError(t, cmp.Or(moveErr, insertErr, tx.SetAttr(levels[i-500], "a", "1")))
 		}
-		return tx.Remove(links[750])
+		return tx.Remove(levels[750])
 	})
 	same(t, "the mirror", m.top, current(d), true)
 }
 
 func TestASmallEventDoesNotCostItsDepth(t *testing.T) {
-	d, links := chain(t, 5000)
+	d, levels := chain(t, 5000)
 	changes := 0
 	d.Subscribe(func(e doc.Event) { changes += len(e.Changes) })
 	peel := func(i int) {
 		update(t, d, func(tx *doc.Tx) error {
-			_, first := tx.InsertElement(links[i-1], 0, "a")
-			_, second := tx.InsertElement(links[i-2], 0, "b")
-			return cmp.Or(first, second, tx.Remove(links[i]))
+			_, first := tx.InsertElement(levels[i-1], 0, "a")
+			_, second := tx.InsertElement(levels[i-2], 0, "b")
+			return cmp.Or(first, second, tx.Remove(levels[i]))
 		})
 	}
 	peel(4999)

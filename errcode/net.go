@@ -20,7 +20,7 @@ const (
 	TooSlow Code = "too_slow"
 	// Unavailable: the host is stopping, full or out of reach. Trying again may work.
 	Unavailable Code = "unavailable"
-	// HostNotAllowed: a trust link names a host that this one may not dial.
+	// HostNotAllowed: a trust names a host that this one may not dial.
 	HostNotAllowed Code = "host_not_allowed"
 	// PeerClosed: a peer was used after it was closed.
 	PeerClosed Code = "peer_closed"

@@ -4,7 +4,7 @@ package errcode
 const (
 	// InvalidAddress: a session's address or name is not of the allowed form.
 	InvalidAddress Code = "invalid_address"
-	// InvalidRequest: a key, level, link state or nonce is not one, or a session would merge itself.
+	// InvalidRequest: a key, level, trust state or nonce is not one, or a session would merge itself.
 	InvalidRequest Code = "invalid_request"
 	// NoSession: the document has no session of that name.
 	NoSession Code = "no_session"
@@ -32,7 +32,7 @@ const (
 	NoWriteAccess Code = "no_write_access"
 	// Revoked: the key had the access that it needs, and has lost it.
 	Revoked Code = "revoked"
-	// NotTrusted: the session has no active trust link to the source.
+	// NotTrusted: the session has no active trust in the source.
 	NotTrusted Code = "not_trusted"
 )
 

@@ -1,5 +1,5 @@
 Feature: Guests
-  A guest is a key that may not write to main. Each binding, session, grant and link counts 256 bytes,
+  A guest is a key that may not write to main. Each binding, session, grant and trust counts 256 bytes,
   and each edit here about 140.
 
   Background:
@@ -64,7 +64,7 @@ Feature: Guests
     Given Quinn forks main as one
     And Quinn forks main as two
     And Quinn forks main as mirror
-    And Quinn makes the link from main into mirror active
+    And Quinn makes the trust of mirror in main active
     And olga1 sets x to 1 on [0]
     When olga1 sets x to 2 on [0]
     And olga1 sets x to 3 on [0]
@@ -77,12 +77,12 @@ Feature: Guests
 
   @ADM-16
   Scenario: Guests have few active links
-    Given guests may have 1 active link
+    Given guests may have 1 active trust
     And Quinn forks main as one
     And Rita forks main as two
-    And Quinn makes the link from main into one active
-    When Rita makes the link from main into two active
+    And Quinn makes the trust of one in main active
+    When Rita makes the trust of two in main active
     Then the request is rejected with guest_limit
-    When Quinn makes the link from main into one paused
-    And Rita makes the link from main into two active
+    When Quinn makes the trust of one in main paused
+    And Rita makes the trust of two in main active
     Then the request is accepted

@@ -85,7 +85,7 @@ func (s *sessionStory) requestSteps(sc *godog.ScenarioContext) {
 	sc.Step(`^at most (\d+) bytes are stored for a guest, and (\d+) for all guests$`, func(each, all int) {
 		s.vector.Documents[0].StoredPerGuest, s.vector.Documents[0].StoredForGuests = each, all
 	})
-	sc.Step(`^guests may have (\d+) active links?$`, func(links int) { s.vector.Documents[0].GuestLinks = links })
+	sc.Step(`^guests may have (\d+) active trusts?$`, func(n int) { s.vector.Documents[0].GuestLinks = n })
 	sc.Step(who+` grants `+keyPattern+` (none|read|write) on `+sessionPattern+`$`, func(by, to, level, name string) {
 		s.ask(sessionStep{Do: "grant", By: s.key(by), Key: s.key(to), Level: level, Session: name})
 	})
@@ -104,7 +104,7 @@ func (s *sessionStory) requestSteps(sc *godog.ScenarioContext) {
 		s.ask(sessionStep{Do: "merge", By: s.key(by), Source: source, Session: target, Version: uint64(version)})
 	})
 	sc.Step(who+` discards `+sessionPattern+`$`, func(by, name string) { s.ask(sessionStep{Do: "discard", By: s.key(by), Session: name}) })
-	sc.Step(who+` makes the link from `+sessionPattern+` into `+sessionPattern+` (active|paused|released)$`, func(by, source, target, state string) {
+	sc.Step(who+` makes the trust of `+sessionPattern+` in `+sessionPattern+` (active|paused|released)$`, func(by, target, source, state string) {
 		s.ask(sessionStep{Do: "trust", By: s.key(by), Source: source, Session: target, State: state})
 	})
 	sc.Step(`^`+sessionPattern+` imports from `+sessionPattern+`(?: with the bindings (omitted|readdressed))?$`, func(target, source, bindings string) {

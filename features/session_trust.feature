@@ -1,4 +1,4 @@
-Feature: Trust links
+Feature: Trusts
 
   Background:
     Given Olga hosts `<svg><a/></svg>`
@@ -13,7 +13,7 @@ Feature: Trust links
   @TRUST-1
   Scenario: A link merges its source as it changes, one way
     Given pat1 sets x to 1 on [0]
-    When Olga makes the link from draft into main active
+    When Olga makes the trust of main in draft active
     Then session main holds `<svg><a x="1"/></svg>`
     When pat1 sets x to 2 on [0]
     And olga1 sets y to 1 on [0]
@@ -22,8 +22,8 @@ Feature: Trust links
 
   @TRUST-1
   Scenario: Links in both directions converge
-    Given Olga makes the link from draft into main active
-    And Pat makes the link from main into draft active
+    Given Olga makes the trust of main in draft active
+    And Pat makes the trust of draft in main active
     When pat1 sets x to 1 on [0]
     And olga1 sets y to 1 on [0]
     Then session main holds `<svg><a x="1" y="1"/></svg>`
@@ -31,7 +31,7 @@ Feature: Trust links
 
   @TRUST-1
   Scenario: A link does not carry what its source has refused
-    Given Olga makes the link from draft into main active
+    Given Olga makes the trust of main in draft active
     And Olga opens draft as olga2, client 4
     When olga2 sets x to 1 on [0]
     Then the request is refused with no_write_access
@@ -42,16 +42,16 @@ Feature: Trust links
     Given Pat opens main as pat3, client 4
     And pat3 sets x to 1 on [0]
     And the request is refused with no_write_access
-    When Olga makes the link from pat3 into main active
+    When Olga makes the trust of main in pat3 active
     And pat3 sets x to 2 on [0]
     Then the request is accepted
     And session main holds `<svg><a x="2"/></svg>`
 
   @TRUST-2
   Scenario: Only the target's owner links, and only while the source is open to them
-    When Pat makes the link from draft into main active
+    When Pat makes the trust of main in draft active
     Then the request is rejected with not_owner, blaming key Pat
-    Given Olga makes the link from draft into main active
+    Given Olga makes the trust of main in draft active
     When Pat grants Olga none on draft
     And pat1 sets x to 1 on [0]
     Then session main holds `<svg><a/></svg>`
@@ -60,21 +60,21 @@ Feature: Trust links
 
   @TRUST-3
   Scenario: A paused link merges nothing, and catches up when it is active again
-    Given Olga makes the link from draft into main active
-    When Olga makes the link from draft into main paused
+    Given Olga makes the trust of main in draft active
+    When Olga makes the trust of main in draft paused
     And pat1 sets x to 1 on [0]
     Then session main holds `<svg><a/></svg>`
-    When Olga makes the link from draft into main active
+    When Olga makes the trust of main in draft active
     Then session main holds `<svg><a x="1"/></svg>`
 
   @TRUST-3
   Scenario: A released link is gone, and what it merged stays
-    Given Olga makes the link from draft into main active
+    Given Olga makes the trust of main in draft active
     And pat1 sets x to 1 on [0]
-    When Olga makes the link from draft into main released
+    When Olga makes the trust of main in draft released
     And pat1 sets x to 2 on [0]
     Then session main holds `<svg><a x="1"/></svg>`
-    When Olga makes the link from draft into main paused
+    When Olga makes the trust of main in draft paused
     Then the request is rejected with not_trusted
 
   @TRUST-4
@@ -82,17 +82,17 @@ Feature: Trust links
     Given pat2 sets x to 1 on [0]
     When main imports from b.example/d.svg@main
     Then the request is rejected with not_trusted
-    When Olga makes the link from b.example/d.svg@main into main active
+    When Olga makes the trust of main in b.example/d.svg@main active
     And main imports from b.example/d.svg@main
     Then session main holds `<svg><a x="1"/></svg>`
-    When Olga makes the link from b.example/d.svg@main into main paused
+    When Olga makes the trust of main in b.example/d.svg@main paused
     And main imports from b.example/d.svg@main
     Then the request is rejected with not_trusted
 
   @TRUST-4
   Scenario: Two hosts that trust each other converge
-    Given Olga makes the link from b.example/d.svg@main into main active
-    And Pat makes the link from a.example/d.svg@main into b.example/d.svg@main active
+    Given Olga makes the trust of main in b.example/d.svg@main active
+    And Pat makes the trust of b.example/d.svg@main in a.example/d.svg@main active
     And Pat opens b.example/d.svg@main as pat3, client 7, with a write token
     And pat3 sets x to 1 on [0]
     And olga1 sets y to 1 on [0]
@@ -104,7 +104,7 @@ Feature: Trust links
 
   @TRUST-5
   Scenario: A link carries the original bindings, verified against their original address
-    Given Olga makes the link from b.example/d.svg@main into main active
+    Given Olga makes the trust of main in b.example/d.svg@main active
     And pat2 sets x to 1 on [0]
     When main imports from b.example/d.svg@main with the bindings omitted
     Then the request is rejected with foreign_client
@@ -116,7 +116,7 @@ Feature: Trust links
 
   @TRUST-5
   Scenario: A client ID that is bound on both hosts is not imported
-    Given Olga makes the link from b.example/d.svg@main into main active
+    Given Olga makes the trust of main in b.example/d.svg@main active
     And Pat opens b.example/d.svg@main as pat3, client 1
     And pat3 sets x to 1 on [0]
     When main imports from b.example/d.svg@main
@@ -125,6 +125,6 @@ Feature: Trust links
   @SES-6
   Scenario: A link compares the genesis, since state vectors can be equal
     Given Pat hosts `<svg><z/></svg>` at c.example/d.svg
-    And Olga makes the link from c.example/d.svg@main into main active
+    And Olga makes the trust of main in c.example/d.svg@main active
     When main imports from c.example/d.svg@main
     Then the request is rejected with genesis_mismatch

@@ -72,12 +72,12 @@ func TestProofIsForOneChallenge(t *testing.T) {
 
 func TestReadTokenCannotWrite(t *testing.T) {
 	h := hosttest.Start(t, host.Options{})
-	writer := joinRaw(t, h.Link(owner, session.Write))
+	writer := joinRaw(t, h.TokenURL(owner, session.Write))
 	writer.set(wire.Edit, 1, "x", "old")
 	writer.set(wire.Edit, 2, "x", "new")
 	writer.next(wire.Ack)
 	writer.next(wire.Ack)
-	reader := joinRaw(t, h.Link(owner, session.Read))
+	reader := joinRaw(t, h.TokenURL(owner, session.Read))
 	h.BeforeAppend(func() error { t.Error("a reader caused a write"); return nil })
 	reader.send(wire.Message{Type: wire.Step2, Data: reader.doc.State()})
 	if heard := reader.sync(); len(heard) > 0 {
@@ -96,7 +96,7 @@ func TestReadTokenCannotWrite(t *testing.T) {
 
 func TestTokenOnlyReadsAndEdits(t *testing.T) {
 	h := hosttest.Start(t, host.Options{})
-	c := joinRaw(t, h.Link(owner, session.Write))
+	c := joinRaw(t, h.TokenURL(owner, session.Write))
 	for i, kind := range []wire.Type{wire.List, wire.Fork, wire.Merge, wire.Preview, wire.Redline, wire.Feed, wire.Discard} {
 		c.send(wire.JSON(kind, uint64(i+1), map[string]string{"name": "x", "source": "main"}))
 		var refusal wire.RefusalBody
@@ -125,9 +125,9 @@ func TestRevocationReachesOpenConnections(t *testing.T) {
 	for _, level := range []session.Level{session.Read, session.Write} {
 		h := hosttest.Start(t, host.Options{})
 		h.Grant(ben, level)
-		withKey, withToken := h.Peer(h.URL, peer.Options{Key: ben}), joinRaw(t, h.Link(ben, level))
+		withKey, withToken := h.Peer(h.URL, peer.Options{Key: ben}), joinRaw(t, h.TokenURL(ben, level))
 		h.Grant(ben, session.None)
-		writer := joinRaw(t, h.Link(owner, session.Write))
+		writer := joinRaw(t, h.TokenURL(owner, session.Write))
 		writer.set(wire.Edit, 1, "secret", "1")
 		writer.next(wire.Ack)
 		withToken.closed(4403, errcode.Revoked)
@@ -150,7 +150,7 @@ func TestOriginsAreChecked(t *testing.T) {
 		"https://app.example":   http.StatusSwitchingProtocols,
 		"https://other.example": http.StatusForbidden,
 	} {
-		ws, response, _ := websocket.Dial(t.Context(), h.Link(owner, session.Read), &websocket.DialOptions{HTTPHeader: http.Header{"Origin": {origin}}}) //nolint:bodyclose // Dial closes it
+		ws, response, _ := websocket.Dial(t.Context(), h.TokenURL(owner, session.Read), &websocket.DialOptions{HTTPHeader: http.Header{"Origin": {origin}}}) //nolint:bodyclose // Dial closes it
 		if response.StatusCode != want {
 			t.Errorf("origin %s: status %d, want %d", origin, response.StatusCode, want)
 		}
@@ -173,7 +173,7 @@ func TestLogsHoldNoToken(t *testing.T) {
 	}
 }
 
-func TestTrustLinkBetweenTwoHosts(t *testing.T) {
+func TestTrustBetweenTwoHosts(t *testing.T) {
 	source := hosttest.Start(t, host.Options{})
 	hostKey := hosttest.Key("the following host")
 	target := hosttest.Start(t, host.Options{Key: hostKey, Remotes: map[string]string{source.Name: "ws://" + source.Name}})
@@ -189,7 +189,7 @@ func TestTrustLinkBetweenTwoHosts(t *testing.T) {
 		eventually(t, name+" arrives", func() bool { return attr(follower.Doc(), name) == "1" })
 	}
 	from := source.Client(source.URL, owner).Address()
-	trust := func(state session.LinkState) { must(t, target.Client(target.URL, owner).Trust(ctx, from, state)) }
+	trust := func(state session.TrustState) { must(t, target.Client(target.URL, owner).Trust(ctx, from, state)) }
 
 	write("before")
 	trust(session.Active)
@@ -200,14 +200,14 @@ func TestTrustLinkBetweenTwoHosts(t *testing.T) {
 	write("restarted")
 	arrives("restarted")
 
-	for _, state := range []session.LinkState{session.Paused, session.Released} {
+	for _, state := range []session.TrustState{session.Paused, session.Released} {
 		open := metric(t, source, "xtxp_connections")
 		trust(state)
 		eventually(t, "the follower hangs up", func() bool { return metric(t, source, "xtxp_connections") < open })
 		write(state.String())
 		must(t, follower.Sync(ctx))
 		if attr(follower.Doc(), state.String()) != "" {
-			t.Errorf("a %v link merged", state)
+			t.Errorf("a %v trust merged", state)
 		}
 		trust(session.Active)
 		arrives(state.String())
@@ -219,14 +219,14 @@ func TestTrustLinkBetweenTwoHosts(t *testing.T) {
 	must(t, target.Client(target.URL, eve).Fork(ctx, "eve", nil))
 	write("private")
 	must(t, target.Client(target.URL+"@eve", eve).Trust(ctx, from, session.Active))
-	eventually(t, "the link is turned away", func() bool { return strings.Contains(target.Logs(), string(errcode.NoReadAccess)) })
+	eventually(t, "the follower is turned away", func() bool { return strings.Contains(target.Logs(), string(errcode.NoReadAccess)) })
 	if attr(target.Peer(target.URL+"@eve", peer.Options{Key: eve}).Doc(), "private") != "" {
-		t.Error("the link merged for a key without access")
+		t.Error("the trust merged for a key without access")
 	}
 
 	// The source has no remotes, so it dials nobody.
 	err := source.Client(source.URL, owner).Trust(ctx, target.Client(target.URL, owner).Address(), session.Active)
 	if !errors.Is(err, errcode.HostNotAllowed) {
-		t.Errorf("a link to a host that is no remote: %v", err)
+		t.Errorf("a trust in a host that is no remote: %v", err)
 	}
 }

@@ -22,7 +22,7 @@ func BenchmarkEdit(b *testing.B) {
 			h := hosttest.Start(b, host.Options{Limits: host.Limits{MessagesPerSecond: 1 << 30}})
 			clients, frames := make([]*rawClient, connections), make([][]wire.Message, connections)
 			for i := range clients {
-				clients[i] = joinRaw(b, h.Link(owner, session.Write))
+				clients[i] = joinRaw(b, h.TokenURL(owner, session.Write))
 				clients[i].ctx = context.Background()
 			}
 			for i := range b.N {

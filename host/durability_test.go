@@ -21,8 +21,8 @@ import (
 
 func TestNothingIsAcknowledgedOrRelayedBeforeItIsDurable(t *testing.T) {
 	h := hosttest.Start(t, host.Options{})
-	link := h.Link(owner, session.Write)
-	writer, reader := joinRaw(t, link), joinRaw(t, link)
+	url := h.TokenURL(owner, session.Write)
+	writer, reader := joinRaw(t, url), joinRaw(t, url)
 	release := holdWrites(t, h, func() { writer.set(wire.Edit, 1, "x", "1") })
 	writer.send(wire.Message{Type: wire.Echo, Data: []byte{7}})
 	if heard := append(writer.sync(), reader.sync()...); len(heard) > 0 || attr(reader.doc, "x") != "" {
@@ -40,8 +40,8 @@ func TestNothingIsAcknowledgedOrRelayedBeforeItIsDurable(t *testing.T) {
 
 func TestEditsThatQueueShareOneCommitAndOneMessage(t *testing.T) {
 	h := hosttest.Start(t, host.Options{})
-	link := h.Link(owner, session.Write)
-	writer, reader := joinRaw(t, link), joinRaw(t, link)
+	url := h.TokenURL(owner, session.Write)
+	writer, reader := joinRaw(t, url), joinRaw(t, url)
 	release := holdWrites(t, h, func() { writer.set(wire.Update, 0, "x", "0") })
 	for i := range 100 {
 		writer.set(wire.Update, 0, fmt.Sprint("a", i), "1")
@@ -60,23 +60,23 @@ func TestEditsThatQueueShareOneCommitAndOneMessage(t *testing.T) {
 // A Yjs client that has just reconnected sends a new edit before its step 2.
 func TestEditThatOvertakesItsBasisWaitsQuietly(t *testing.T) {
 	h := hosttest.Start(t, host.Options{})
-	c := joinRaw(t, h.Link(owner, session.Write))
+	c := joinRaw(t, h.TokenURL(owner, session.Write))
 	setAttr(t, c.doc, "offline", "1")
 	c.set(wire.Update, 0, "online", "1")
 	c.send(wire.Message{Type: wire.Echo, Data: []byte{1}})
 	eventually(t, "the edit is held", func() bool { return metric(t, h, `xtxp_edits_total{outcome="held"}`) == 1 })
 	c.send(wire.Message{Type: wire.Step2, Data: c.doc.State()})
 	c.send(wire.Message{Type: wire.Echo, Data: []byte{2}})
-	if echo := c.next(wire.Echo); echo.Data[0] != 2 || attr(joinRaw(t, h.Link(owner, session.Read)).doc, "online") != "1" {
+	if echo := c.next(wire.Echo); echo.Data[0] != 2 || attr(joinRaw(t, h.TokenURL(owner, session.Read)).doc, "online") != "1" {
 		t.Errorf("got echo %v", echo.Data)
 	}
 }
 
 func TestFailedWriteIsReportedAndNeverAcknowledged(t *testing.T) {
 	h := hosttest.Start(t, host.Options{})
-	link := h.Link(owner, session.Write)
-	ours, stock, reader := joinRaw(t, link), joinRaw(t, link), joinRaw(t, link)
-	p := h.Peer(link, peer.Options{})
+	url := h.TokenURL(owner, session.Write)
+	ours, stock, reader := joinRaw(t, url), joinRaw(t, url), joinRaw(t, url)
+	p := h.Peer(url, peer.Options{})
 	h.BeforeAppend(func() error { return errors.New("disk full") })
 
 	ours.set(wire.Edit, 1, "x", "1")
@@ -104,8 +104,8 @@ func TestFailedWriteIsReportedAndNeverAcknowledged(t *testing.T) {
 
 func TestShutdownFlushes(t *testing.T) {
 	h := hosttest.Start(t, host.Options{})
-	link := h.Link(owner, session.Write)
-	writer := joinRaw(t, link)
+	url := h.TokenURL(owner, session.Write)
+	writer := joinRaw(t, url)
 	release := holdWrites(t, h, func() { writer.set(wire.Edit, 1, "x", "1") })
 	writer.set(wire.Edit, 2, "y", "1")
 	writer.sync()
@@ -118,7 +118,7 @@ func TestShutdownFlushes(t *testing.T) {
 	writer.closed(1013, errcode.Unavailable)
 	must(t, <-done)
 	h.Restart()
-	if d := joinRaw(t, link).doc; attr(d, "x")+attr(d, "y") != "11" {
+	if d := joinRaw(t, url).doc; attr(d, "x")+attr(d, "y") != "11" {
 		t.Error("an acknowledged edit is gone")
 	}
 }
@@ -160,12 +160,12 @@ func TestCompactionKeepsHistoryForksAndGrants(t *testing.T) {
 // Every connection here races the unloading that the one before it set off.
 func TestIdleDocumentsUnloadAndLoseNothing(t *testing.T) {
 	h := hosttest.Start(t, host.Options{Limits: host.Limits{IdleTimeout: time.Nanosecond, CompactBytes: 1}})
-	link := h.Link(owner, session.Write)
+	url := h.TokenURL(owner, session.Write)
 	var clients sync.WaitGroup
 	for worker := range 2 {
 		clients.Go(func() {
 			for i := range 30 {
-				c := joinRaw(t, link)
+				c := joinRaw(t, url)
 				c.set(wire.Edit, 1, fmt.Sprint("a", worker, "-", i), "1")
 				c.next(wire.Ack)
 				c.set(wire.Update, 0, "unanswered", "1")
@@ -176,7 +176,7 @@ func TestIdleDocumentsUnloadAndLoseNothing(t *testing.T) {
 	}
 	clients.Wait()
 	eventually(t, "the document unloads", func() bool { return metric(t, h, "xtxp_documents") == 0 })
-	d := joinRaw(t, link).doc
+	d := joinRaw(t, url).doc
 	for n := range 60 {
 		if name := fmt.Sprint("a", n/30, "-", n%30); attr(d, name) != "1" {
 			t.Errorf("%s is gone", name)

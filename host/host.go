@@ -43,7 +43,7 @@ type Options struct {
 	// connect, as patterns of [path.Match]: "app.example.com", "localhost:*".
 	Origins []string
 
-	// Remotes maps the name of each host that trust links may follow to the URL
+	// Remotes maps the name of each host that a trust may name to the URL
 	// at which to dial it, such as "wss://other.example". No other is dialled.
 	Remotes map[string]string
 

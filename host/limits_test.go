@@ -19,8 +19,8 @@ import (
 
 func TestSlowReaderIsClosedAndHoldsNobodyUp(t *testing.T) {
 	h := hosttest.Start(t, host.Options{Limits: host.Limits{QueueBytes: 1 << 20}})
-	link := h.Link(owner, session.Write)
-	slow, writer := joinRaw(t, link), joinRaw(t, link)
+	url := h.TokenURL(owner, session.Write)
+	slow, writer := joinRaw(t, url), joinRaw(t, url)
 	const edits = 64 // 16 MiB, which is more than the kernel buffers
 	for i := range uint64(edits) {
 		writer.set(wire.Edit, i+1, "x", strings.Repeat("x", 256<<10))
@@ -35,7 +35,7 @@ func TestSlowReaderIsClosedAndHoldsNobodyUp(t *testing.T) {
 		t.Error("the slow reader should have had a part of the updates, with no gap")
 	}
 	eventually(t, "it is counted", func() bool { return metric(t, h, `xtxp_closes_total{code="too_slow"}`) == 1 })
-	again := dialRaw(t, link)
+	again := dialRaw(t, url)
 	again.doc = slow.doc
 	again.sync()
 	if again.doc.Snapshot() != writer.doc.Snapshot() {
@@ -45,7 +45,7 @@ func TestSlowReaderIsClosedAndHoldsNobodyUp(t *testing.T) {
 
 func TestMessageSize(t *testing.T) {
 	h := hosttest.Start(t, host.Options{Limits: host.Limits{MessageBytes: 100 << 10}})
-	c := joinRaw(t, h.Link(owner, session.Write))
+	c := joinRaw(t, h.TokenURL(owner, session.Write))
 	c.set(wire.Edit, 1, "x", strings.Repeat("x", 99<<10))
 	c.next(wire.Ack)
 	c.set(wire.Edit, 2, "x", strings.Repeat("x", 101<<10))
@@ -59,7 +59,7 @@ func TestMessageSize(t *testing.T) {
 func TestFastSenderWaitsAndLosesNothing(t *testing.T) {
 	h := hosttest.Start(t, host.Options{Limits: host.Limits{MessagesPerSecond: 100}})
 	start := time.Now()
-	c := joinRaw(t, h.Link(owner, session.Write))
+	c := joinRaw(t, h.TokenURL(owner, session.Write))
 	for i := range uint64(130) {
 		c.set(wire.Edit, i+1, "x", "1")
 	}
@@ -73,19 +73,19 @@ func TestFastSenderWaitsAndLosesNothing(t *testing.T) {
 
 func TestConnectionLimit(t *testing.T) {
 	h := hosttest.Start(t, host.Options{Limits: host.Limits{Connections: 1}})
-	link := h.Link(owner, session.Read)
-	first := joinRaw(t, link)
-	if _, response, _ := websocket.Dial(t.Context(), link, nil); response.StatusCode != http.StatusServiceUnavailable { //nolint:bodyclose // Dial closes it
+	url := h.TokenURL(owner, session.Read)
+	first := joinRaw(t, url)
+	if _, response, _ := websocket.Dial(t.Context(), url, nil); response.StatusCode != http.StatusServiceUnavailable { //nolint:bodyclose // Dial closes it
 		t.Errorf("status %d past the limit", response.StatusCode)
 	}
 	_ = first.ws.CloseNow()
 	eventually(t, "its place is free", func() bool { return metric(t, h, "xtxp_connections") == 0 })
-	joinRaw(t, link)
+	joinRaw(t, url)
 }
 
 func TestUnauthenticatedTime(t *testing.T) {
 	h := hosttest.Start(t, host.Options{Limits: host.Limits{AuthTimeout: 200 * time.Millisecond}})
-	known := joinRaw(t, h.Link(owner, session.Read))
+	known := joinRaw(t, h.TokenURL(owner, session.Read))
 	silent, unproved := dialRaw(t, h.URL), dialRaw(t, h.URL)
 	unproved.send(wire.JSON(wire.Hello, 0, wire.HelloBody{}))
 	silent.closed(1013, errcode.AuthTimeout)
@@ -95,8 +95,8 @@ func TestUnauthenticatedTime(t *testing.T) {
 
 func TestBadMessagesEndOnlyTheirConnection(t *testing.T) {
 	h := hosttest.Start(t, host.Options{})
-	link := h.Link(owner, session.Write)
-	bystander := joinRaw(t, link)
+	url := h.TokenURL(owner, session.Write)
+	bystander := joinRaw(t, url)
 	for code, frames := range map[errcode.Code][][]byte{
 		errcode.MalformedMessage: {
 			{}, {0, 9}, wire.Message{Type: wire.Hello, Data: []byte("{")}.Bytes(),
@@ -109,7 +109,7 @@ func TestBadMessagesEndOnlyTheirConnection(t *testing.T) {
 		errcode.GenesisMismatch:   {wire.JSON(wire.Hello, 0, wire.HelloBody{Genesis: "00"}).Bytes()},
 	} {
 		for _, frame := range frames {
-			c := joinRaw(t, link)
+			c := joinRaw(t, url)
 			must(t, c.ws.Write(c.ctx, websocket.MessageBinary, frame))
 			if code == errcode.GenesisMismatch {
 				c.closed(4409, code)
@@ -126,7 +126,7 @@ func TestBadMessagesEndOnlyTheirConnection(t *testing.T) {
 
 func TestRepeatedRequestIsCarriedOutOnce(t *testing.T) {
 	h := hosttest.Start(t, host.Options{})
-	c := joinRaw(t, h.Link(owner, session.Write))
+	c := joinRaw(t, h.TokenURL(owner, session.Write))
 	for _, id := range []uint64{2, 2, 1, 2, 1, 3} {
 		c.send(wire.Message{Type: wire.CatchUp, ID: id, Data: []byte{0}})
 	}
@@ -139,18 +139,18 @@ func TestRepeatedRequestIsCarriedOutOnce(t *testing.T) {
 func TestThousandConnectionsCostUnder100KBEach(t *testing.T) {
 	const connections = 1000
 	h := hosttest.Start(t, host.Options{})
-	link := h.Link(owner, session.Write)
+	url := h.TokenURL(owner, session.Write)
 	inUse := func() int {
 		var m runtime.MemStats
 		runtime.GC()
 		runtime.ReadMemStats(&m)
 		return int(m.HeapInuse + m.StackInuse)
 	}
-	writer := joinRaw(t, link)
+	writer := joinRaw(t, url)
 	before := inUse()
 	var clients []*rawClient
 	for range connections {
-		clients = append(clients, joinRaw(t, link))
+		clients = append(clients, joinRaw(t, url))
 	}
 	writer.set(wire.Update, 0, "x", "1")
 	for _, c := range clients {

@@ -25,7 +25,7 @@ const (
 		"base-uri 'none'; form-action 'none'; frame-ancestors 'self'; sandbox allow-same-origin"
 )
 
-// PageLink returns the link that opens a session in the live page. base is the
+// PageLink returns the URL that opens a session in the live page. base is the
 // host's URL, such as "https://example.com/docs", and address is "path" or
 // "path@name". The token is in the fragment, which a browser does not send.
 func PageLink(base, address, token string) string {

@@ -27,11 +27,11 @@ func TestPresenceIsTiedToItsConnection(t *testing.T) {
 	h := hosttest.Start(t, host.Options{})
 	h.Grant(ben, session.Read)
 	h.BeforeAppend(func() error { t.Error("presence was stored"); return nil })
-	first := joinRaw(t, h.Link(owner, session.Write))
+	first := joinRaw(t, h.TokenURL(owner, session.Write))
 	first.announce(7, 1, `"here"`)
 	first.hears(7, 1, `"here"`) // y-websocket needs the echo
 
-	other := dialRaw(t, h.Link(ben, session.Read))
+	other := dialRaw(t, h.TokenURL(ben, session.Read))
 	other.hears(7, 1, `"here"`)
 	other.announce(7, 1, `"here"`) // as y-websocket repeats what it hears
 	other.announce(7, 9, `"forged"`)
@@ -43,7 +43,7 @@ func TestPresenceIsTiedToItsConnection(t *testing.T) {
 	other.hears(7, 1, "")
 
 	// A client that comes back with its old clock is told that it had left.
-	back := joinRaw(t, h.Link(owner, session.Write))
+	back := joinRaw(t, h.TokenURL(owner, session.Write))
 	back.announce(7, 1, `"here"`)
 	back.hears(7, 1, "")
 	back.announce(7, 2, `"back"`)
@@ -52,12 +52,12 @@ func TestPresenceIsTiedToItsConnection(t *testing.T) {
 
 func TestPresencesOfOneConnectionAreLimited(t *testing.T) {
 	h := hosttest.Start(t, host.Options{})
-	c := joinRaw(t, h.Link(owner, session.Read))
+	c := joinRaw(t, h.TokenURL(owner, session.Read))
 	for client := range uint64(40) {
 		c.announce(client, 1, "{}")
 	}
 	c.sync()
-	entries, err := wire.ParseAwareness(dialRaw(t, h.Link(owner, session.Read)).next(wire.Awareness).Data)
+	entries, err := wire.ParseAwareness(dialRaw(t, h.TokenURL(owner, session.Read)).next(wire.Awareness).Data)
 	if err != nil || len(entries) != 16 {
 		t.Errorf("%d presences, %v", len(entries), err)
 	}
@@ -65,7 +65,7 @@ func TestPresencesOfOneConnectionAreLimited(t *testing.T) {
 
 func TestPresenceThatIsNotRenewedEnds(t *testing.T) {
 	h := hosttest.Start(t, host.Options{})
-	c := joinRaw(t, h.Link(owner, session.Read))
+	c := joinRaw(t, h.TokenURL(owner, session.Read))
 	start := time.Now()
 	c.announce(7, 1, "{}")
 	c.hears(7, 1, "{}")

@@ -39,7 +39,7 @@ type room struct {
 	draining  bool
 	conns     map[string]*conn // by the name of their own session
 	audiences map[string]*audience
-	followers map[trustLink]context.CancelFunc
+	followers map[remoteTrust]context.CancelFunc
 
 	base, grown int // bytes in the last checkpoint, and in the log after it
 	compacting  bool
@@ -52,7 +52,7 @@ type ticket struct{ answer func(session.Outcome) }
 func newRoom(h *Host, t target) *room {
 	r := &room{
 		h: h, target: t, loaded: make(chan struct{}), gone: make(chan struct{}), queued: make(chan struct{}, 1),
-		conns: map[string]*conn{}, audiences: map[string]*audience{}, followers: map[trustLink]context.CancelFunc{},
+		conns: map[string]*conn{}, audiences: map[string]*audience{}, followers: map[remoteTrust]context.CancelFunc{},
 	}
 	r.life, r.end = context.WithCancelCause(context.Background())
 	return r
@@ -68,7 +68,7 @@ func (r *room) run() {
 		r.tasks.Go(r.gossip)
 		r.mu.Lock()
 		for _, info := range r.m.Trusting() {
-			r.followLinks(info)
+			r.followTrusts(info)
 		}
 		r.mu.Unlock()
 		close(r.loaded)
@@ -180,7 +180,7 @@ func (r *room) accessChanged(name string) {
 		c.recheck()
 	}
 	if info, err := r.m.Info(name); err == nil {
-		r.followLinks(info)
+		r.followTrusts(info)
 	}
 }
 

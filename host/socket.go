@@ -55,7 +55,7 @@ func (c *corker) send(p []byte) (int, error) {
 	return c.write(p)
 }
 
-// write gives each piece a deadline of its own, so that a slow link can carry a
+// write gives each piece a deadline of its own, so that a slow network can carry a
 // large message and a stuck one cannot.
 func (c *corker) write(p []byte) (sent int, err error) {
 	for piece := range slices.Chunk(p, 256<<10) {

@@ -12,11 +12,11 @@ import (
 	"github.com/xtxp/xtxp/session"
 )
 
-// feedGap is the least time between two pulls over a trust link.
+// feedGap is the least time between two pulls for a trust.
 const feedGap = 50 * time.Millisecond
 
-// A trustLink is a session that merges one of another document or host.
-type trustLink struct {
+// A remoteTrust is a session's trust in one of another document or host.
+type remoteTrust struct {
 	target string
 	source session.Address
 }
@@ -32,7 +32,7 @@ func (h *Host) remote(source session.Address) (hostconn.Config, error) {
 	return hostconn.Config{}, errcode.HostNotAllowed.Errorf("%s is not among the remotes of %s", source.Host, h.options.Name)
 }
 
-// checkSource refuses to start a link that this host could not follow.
+// checkSource refuses to start a trust that this host could not follow.
 func (r *room) checkSource(t session.Trust) error {
 	if t.State != session.Active || t.Source.With(r.address.Name) == r.address {
 		return nil
@@ -41,18 +41,18 @@ func (r *room) checkSource(t session.Trust) error {
 	return err
 }
 
-// followLinks runs one follower for each active remote link of a session. The
+// followTrusts runs one follower for each active remote trust of a session. The
 // room is locked. Every host that has the document open follows: what the first
 // imports is no news to the others.
-func (r *room) followLinks(info session.Info) {
-	active := map[trustLink]bool{}
-	for _, l := range info.Links {
-		key := trustLink{info.Name, l.Source}
-		active[key] = l.Remote && l.State == session.Active
+func (r *room) followTrusts(info session.Info) {
+	active := map[remoteTrust]bool{}
+	for _, t := range info.Trusts {
+		key := remoteTrust{info.Name, t.Source}
+		active[key] = t.Remote && t.State == session.Active
 		if active[key] && r.followers[key] == nil {
 			ctx, cancel := context.WithCancel(r.life)
 			r.followers[key] = cancel
-			r.tasks.Go(func() { r.followLink(ctx, key, info.Owner) })
+			r.tasks.Go(func() { r.followTrust(ctx, key, info.Owner) })
 		}
 	}
 	for key, cancel := range r.followers {
@@ -63,8 +63,8 @@ func (r *room) followLinks(info session.Info) {
 	}
 }
 
-// followLink tries again after any failure, since access can be granted later.
-func (r *room) followLink(ctx context.Context, t trustLink, owner session.Key) {
+// followTrust tries again after any failure, since access can be granted later.
+func (r *room) followTrust(ctx context.Context, t remoteTrust, owner session.Key) {
 	wait := hostconn.NewBackOff()
 	for {
 		err := r.pull(ctx, t, owner, wait.Reset)
@@ -81,7 +81,7 @@ func (r *room) followLink(ctx context.Context, t trustLink, owner session.Key) {
 }
 
 // pull imports from the source whenever that relays an update, until it fails.
-func (r *room) pull(ctx context.Context, t trustLink, owner session.Key, worked func()) error {
+func (r *room) pull(ctx context.Context, t remoteTrust, owner session.Key, worked func()) error {
 	config, err := r.h.remote(t.source)
 	if err != nil {
 		return err
@@ -89,42 +89,42 @@ func (r *room) pull(ctx context.Context, t trustLink, owner session.Key, worked 
 	r.mu.Lock()
 	config.Genesis = r.m.Genesis()
 	r.mu.Unlock()
-	l, err := hostconn.Dial(ctx, config)
+	source, err := hostconn.Dial(ctx, config)
 	if err != nil {
 		return err
 	}
-	defer l.Close()
+	defer source.Close()
 	changed := make(chan struct{}, 1)
-	l.Start(func(m wire.Message) error {
+	source.Start(func(m wire.Message) error {
 		if m.Type == wire.Update {
 			notify(changed)
 		}
 		return nil
 	})
 	for {
-		if err := r.importOnce(ctx, l, t, owner); err != nil {
+		if err := r.importOnce(ctx, source, t, owner); err != nil {
 			return err
 		}
 		worked()
 		time.Sleep(feedGap)
 		select {
 		case <-changed:
-		case <-l.Done():
-			return l.Err()
+		case <-source.Done():
+			return source.Err()
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
 }
 
-func (r *room) importOnce(ctx context.Context, l *hostconn.Conn, t trustLink, owner session.Key) error {
+func (r *room) importOnce(ctx context.Context, source *hostconn.Conn, t remoteTrust, owner session.Key) error {
 	r.mu.Lock()
 	sv, err := r.m.StateVector(t.target)
 	r.mu.Unlock()
 	if err != nil {
 		return err
 	}
-	reply, err := l.Call(ctx, wire.JSON(wire.Feed, 0, wire.FeedBody{StateVector: sv.Bytes(), For: owner}))
+	reply, err := source.Call(ctx, wire.JSON(wire.Feed, 0, wire.FeedBody{StateVector: sv.Bytes(), For: owner}))
 	if err != nil {
 		return err
 	}

@@ -152,12 +152,12 @@ func newPair(t *testing.T, yjs *driver, level session.Level) (w writingPair, h *
 	t.Helper()
 	h = hosttest.Start(t, host.Options{})
 	check(t, h.Create(t.Context(), "notes", session.Config{Owner: session.KeyOf(hosttest.Owner), Root: "prosemirror"}))
-	link := func(level session.Level) string {
+	tokenURL := func(level session.Level) string {
 		return "ws://" + h.Name + "/notes@main?token=" + h.Token("notes@main", hosttest.Owner, level, time.Hour)
 	}
-	url = link(session.Write)
+	url = tokenURL(session.Write)
 	w = writingPair{t, yjs.open(t, editorClient, true), h.Peer(url, netpeer.Options{})}
-	w.editor.call("openEditor", args{"url": link(level), "root": "prosemirror"}, nil)
+	w.editor.call("openEditor", args{"url": tokenURL(level), "root": "prosemirror"}, nil)
 	t.Cleanup(func() { w.editor.call("closeEditor", args{}, nil) })
 	return w, h, url
 }

@@ -25,14 +25,14 @@ func Dial(ctx context.Context, url string, o Options) (*Client, error) {
 	if o.Key == nil {
 		return nil, errcode.Anonymous.Errorf("managing sessions needs a key")
 	}
-	config := o.link(url)
+	config := o.connConfig(url)
 	config.Stock = false
-	l, err := hostconn.Dial(ctx, config)
+	conn, err := hostconn.Dial(ctx, config)
 	if err != nil {
 		return nil, err
 	}
-	l.Start(func(wire.Message) error { return nil })
-	return &Client{conn: l, key: o.Key}, nil
+	conn.Start(func(wire.Message) error { return nil })
+	return &Client{conn: conn, key: o.Key}, nil
 }
 
 // Close ends the connection.
@@ -85,9 +85,9 @@ func (c *Client) Grant(ctx context.Context, to session.Key, level session.Level)
 	})
 }
 
-// Trust starts, pauses or releases the link by which the session, which the
+// Trust starts, pauses or releases the trust by which the session, which the
 // client must own, merges source as that changes.
-func (c *Client) Trust(ctx context.Context, source session.Address, state session.LinkState) error {
+func (c *Client) Trust(ctx context.Context, source session.Address, state session.TrustState) error {
 	return c.sign(ctx, wire.Trust, func(serial uint64) any {
 		return session.Trust{Session: c.conn.Session, Source: source, State: state, Serial: serial}.Sign(c.key)
 	})

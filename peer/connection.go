@@ -12,7 +12,7 @@ import (
 	"github.com/xtxp/xtxp/internal/net/wire"
 )
 
-// A connection is one link of a peer. The peer's lock guards its fields.
+// A connection is one of a peer's connections to its host. The peer's lock guards its fields.
 type connection struct {
 	*hostconn.Conn
 	p      *Peer
@@ -63,17 +63,17 @@ func (p *Peer) run() {
 
 // connect runs one connection, and returns why it ended.
 func (p *Peer) connect(ctx context.Context, config hostconn.Config) error {
-	l, err := hostconn.Dial(ctx, config)
+	conn, err := hostconn.Dial(ctx, config)
 	if err != nil {
 		return err
 	}
 	var tasks sync.WaitGroup
 	defer tasks.Wait()
-	defer l.Close()
+	defer conn.Close()
 	live, hangUp := context.WithCancel(ctx)
 	defer hangUp()
-	c := &connection{Conn: l, p: p, hangUp: hangUp, requests: map[uint64]uint64{}, bound: map[uint64]bool{}}
-	l.Start(c.handle)
+	c := &connection{Conn: conn, p: p, hangUp: hangUp, requests: map[uint64]uint64{}, bound: map[uint64]bool{}}
+	conn.Start(c.handle)
 	failed := make(chan error, 1)
 	tasks.Go(func() {
 		err := c.exchange(live)
@@ -87,8 +87,8 @@ func (p *Peer) connect(ctx context.Context, config hostconn.Config) error {
 		failed <- err
 	})
 	select {
-	case <-l.Done():
-		return l.Err()
+	case <-conn.Done():
+		return conn.Err()
 	case err := <-failed:
 		return err
 	case <-live.Done():

@@ -59,7 +59,7 @@ type Options struct {
 	OnPresence func(map[uint64]json.RawMessage)
 }
 
-func (o Options) link(url string) hostconn.Config {
+func (o Options) connConfig(url string) hostconn.Config {
 	return hostconn.Config{URL: url, HostName: o.HostName, Key: o.Key, Stock: o.Stock, HTTP: o.HTTPClient}
 }
 
@@ -106,7 +106,7 @@ var errClosed = errcode.PeerClosed.Errorf("the peer is closed")
 // background. Otherwise it waits for the document, and tries again until ctx
 // ends or the host turns it away. ctx bounds only the call.
 func Open(ctx context.Context, url string, o Options) (*Peer, error) {
-	p := &Peer{options: o, config: o.link(url), offline: o.Offline, unwatch: func() {}}
+	p := &Peer{options: o, config: o.connConfig(url), offline: o.Offline, unwatch: func() {}}
 	address, err := p.config.Address()
 	if err != nil {
 		return nil, err

@@ -67,7 +67,7 @@ func TestANewReplicaOpensConnected(t *testing.T) {
 
 func TestOfflineEditsSurviveRestarts(t *testing.T) {
 	h := hosttest.Start(t, host.Options{})
-	for name, url := range map[string]string{"key": h.URL, "token": h.Link(owner, session.Write)} {
+	for name, url := range map[string]string{"key": h.URL, "token": h.TokenURL(owner, session.Write)} {
 		o := peer.Options{Key: owner, Dir: t.TempDir()}
 		p := h.Peer(url, o)
 		setAttr(t, p.Doc(), name+"0", "sent")
@@ -332,7 +332,7 @@ func TestPresence(t *testing.T) {
 func TestStockHost(t *testing.T) {
 	h := hosttest.Start(t, host.Options{})
 	o := peer.Options{Stock: true}
-	a, b := h.Peer(h.Link(owner, session.Write), o), h.Peer(h.Link(owner, session.Read), o)
+	a, b := h.Peer(h.TokenURL(owner, session.Write), o), h.Peer(h.TokenURL(owner, session.Read), o)
 	setAttr(t, a.Doc(), "x", "1")
 	wantWork(t, a, peer.Delivered, "")
 	eventually(t, "the edit arrives", func() bool { return attr(b.Doc(), "x") == "1" })

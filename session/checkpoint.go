@@ -188,13 +188,13 @@ func (c *stateCoder) shared(s *session) {
 		codeUint(&c.coder, &g.level, Write)
 		codeUint(&c.coder, &g.peak, Write)
 	})
-	codeList(&c.coder, &s.links, func(l *link) {
-		c.address(&l.source)
-		codeUint(&c.coder, &l.state, Paused)
-		if source := c.m.byName[l.source.Name]; c.reading && !l.remote() {
+	codeList(&c.coder, &s.trusts, func(t *trust) {
+		c.address(&t.source)
+		codeUint(&c.coder, &t.state, Paused)
+		if source := c.m.byName[t.source.Name]; c.reading && !t.remote() {
 			c.require(source != nil && source != s)
 			if !c.failed {
-				source.setFollower(s, l.state == Active)
+				source.setFollower(s, t.state == Active)
 			}
 		}
 	})

@@ -17,14 +17,14 @@ const (
 	Write       // merge, one's own edits included
 )
 
-// A LinkState is the state of a trust link.
-type LinkState uint8
+// A TrustState is the state of a trust.
+type TrustState uint8
 
-// The states of a link.
+// The states of a trust.
 const (
-	Active   LinkState = iota // the source is merged as it changes
-	Paused                    // nothing is merged, and the link catches up once it is active again
-	Released                  // the link is gone; what it merged stays
+	Active   TrustState = iota // the source is merged as it changes
+	Paused                     // nothing is merged, and the trust catches up once it is active again
+	Released                   // the trust is gone; what it merged stays
 )
 
 // A Status is what became of a request.
@@ -39,9 +39,9 @@ const (
 )
 
 var (
-	levelNames  = []string{"none", "read", "write"}
-	linkNames   = []string{"active", "paused", "released"}
-	statusNames = []string{"accepted", "held", "refused", "rejected"}
+	levelNames      = []string{"none", "read", "write"}
+	trustStateNames = []string{"active", "paused", "released"}
+	statusNames     = []string{"accepted", "held", "refused", "rejected"}
 )
 
 func nameOf[T ~uint8](names []string, v T) string {
@@ -76,13 +76,13 @@ func (l Level) MarshalText() ([]byte, error) { return []byte(l.String()), nil }
 func (l *Level) UnmarshalText(text []byte) error { return parseName(levelNames, text, l) }
 
 // String returns the state's name in lower case.
-func (s LinkState) String() string { return nameOf(linkNames, s) }
+func (s TrustState) String() string { return nameOf(trustStateNames, s) }
 
-// MarshalText returns [LinkState.String].
-func (s LinkState) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+// MarshalText returns [TrustState.String].
+func (s TrustState) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 
 // UnmarshalText reads what MarshalText wrote.
-func (s *LinkState) UnmarshalText(text []byte) error { return parseName(linkNames, text, s) }
+func (s *TrustState) UnmarshalText(text []byte) error { return parseName(trustStateNames, text, s) }
 
 // String returns the status's name in lower case.
 func (s Status) String() string { return nameOf(statusNames, s) }

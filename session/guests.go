@@ -2,7 +2,7 @@ package session
 
 import "github.com/xtxp/xtxp/errcode"
 
-// entryCost is what a session, a binding, a grant or a link counts for.
+// entryCost is what a session, a binding, a grant or a trust counts for.
 const entryCost = 256
 
 // A tally counts bytes for each key and for all.
@@ -71,20 +71,20 @@ func (m *Machine) affordNews(target *session, r *replica, more int) error {
 	return m.afford(target, target.owner, len(r.trimmed())+editOverhead+more)
 }
 
-// checkLinkRoom fails if a guest's session may not have one more active link.
+// checkTrustRoom fails if a guest's session may not have one more active trust.
 // Each keeps a replica in memory, and works on every edit of its source.
-func (m *Machine) checkLinkRoom(s *session) error {
+func (m *Machine) checkTrustRoom(s *session) error {
 	if !m.isGuest(s.owner) {
 		return nil
 	}
 	active := 0
 	for _, other := range m.sessions {
 		if !other.isConnection() && m.isGuest(other.owner) {
-			active += other.activeLinks()
+			active += other.activeTrusts()
 		}
 	}
 	if active >= m.limits.GuestLinks {
-		return refusal(errcode.GuestLimit, s.name, s.owner, "key %v may not write to session %s, and such keys have their limit of %d active links",
+		return refusal(errcode.GuestLimit, s.name, s.owner, "key %v may not write to session %s, and such keys have their limit of %d active trusts",
 			s.owner, Main, m.limits.GuestLinks)
 	}
 	return nil

@@ -65,7 +65,7 @@ func grant(m *session.Machine, owner ed25519.PrivateKey, name string, to session
 	return session.Grant{To: to, Level: level, Session: home.With(name), Serial: must(m.Info(name)).Serial + 1}.Sign(owner)
 }
 
-func trust(m *session.Machine, owner ed25519.PrivateKey, name string, source session.Address, state session.LinkState) session.Trust {
+func trust(m *session.Machine, owner ed25519.PrivateKey, name string, source session.Address, state session.TrustState) session.Trust {
 	return session.Trust{Session: home.With(name), Source: source, State: state, Serial: must(m.Info(name)).Serial + 1}.Sign(owner)
 }
 

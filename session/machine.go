@@ -22,7 +22,7 @@ type Limits struct {
 	// cap the bytes that are kept for good for one and for all: their bindings and
 	// sessions, and whatever enters their forks. The defaults are 16 MiB and 128 MiB.
 	StoredPerGuest, StoredForGuests int
-	// GuestLinks caps the active trust links of all guests' forks. The default is 8.
+	// GuestLinks caps the active trusts of all guests' forks. The default is 8.
 	GuestLinks int
 }
 
@@ -91,7 +91,7 @@ type session struct {
 	passed uint64
 	// premature lists the clients whose clocks the log deleted, or named in a placement, before they existed.
 	premature []uint64
-	followers []*session // the sessions with an active link to this one, oldest first
+	followers []*session // the sessions with an active trust in this one, oldest first
 }
 
 // shared is what only a shared session has.
@@ -100,7 +100,7 @@ type shared struct {
 	forkedAt string
 	serial   uint64
 	grants   map[Key]grant
-	links    []link
+	trusts   []trust
 	// merged holds, for other sessions, the version up to which this one is known to hold their log.
 	merged  map[*session]uint64
 	merges  map[mergeID]*merge // those into this session that wait

@@ -239,8 +239,8 @@ func TestGenesisOfAnotherImplementation(t *testing.T) {
 
 func TestHostCanBeRenamed(t *testing.T) {
 	m := must(session.Load(elsewhere, replay(sampleLog(t)).Checkpoint()))
-	if links := must(m.Info("old")).Links; len(links) != 1 || links[0] != (session.Link{Source: elsewhere}) {
-		t.Errorf("got the links %+v", links)
+	if trusts := must(m.Info("old")).Trusts; len(trusts) != 1 || trusts[0] != (session.TrustInfo{Source: elsewhere}) {
+		t.Errorf("got the trusts %+v", trusts)
 	}
 	want(t, m.Do(bind(olga, session.Main, 9)), session.Rejected, errcode.WrongAddress)
 	accept(t, m, session.Binding{Client: 9, Session: elsewhere}.Sign(olga))

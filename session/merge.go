@@ -13,7 +13,7 @@ type mergeKind uint8
 const (
 	automatic mergeKind = iota // of a connection's session into its parent
 	requested                  // by a Merge
-	trusted                    // along a link
+	trusted                    // under a trust
 	mergeKinds
 )
 
@@ -264,7 +264,7 @@ func (m *Machine) stir(s *session) {
 	}
 }
 
-// settle carries on the held merges and trust links that a record has set free.
+// settle carries on the held merges and trusts that a record has set free.
 func (m *Machine) settle() {
 	for len(m.stirred) > 0 {
 		s := m.stirred[0]

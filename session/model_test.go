@@ -88,7 +88,7 @@ type world struct {
 	m, other            *session.Machine
 	log                 [][]byte
 	shared, connections []*line
-	links               [][2]*line // source and target, released ones included
+	trusted             [][2]*line // source and target of each trust, released ones included
 	edits               int
 }
 
@@ -274,10 +274,10 @@ func (w *world) merge(t *rapid.T) {
 
 func (w *world) trust(t *rapid.T) {
 	source, target := w.anySession(t), pick(t, w.shared)
-	state := rapid.SampledFrom([]session.LinkState{session.Active, session.Active, session.Paused, session.Released}).Draw(t, "state")
-	if state != session.Active && len(w.links) > 0 {
-		link := w.links[rapid.IntRange(0, len(w.links)-1).Draw(t, "link")]
-		source, target = link[0], link[1]
+	state := rapid.SampledFrom([]session.TrustState{session.Active, session.Active, session.Paused, session.Released}).Draw(t, "state")
+	if state != session.Active && len(w.trusted) > 0 {
+		pair := w.trusted[rapid.IntRange(0, len(w.trusted)-1).Draw(t, "trust")]
+		source, target = pair[0], pair[1]
 	}
 	_, allowed := target.trusts[source]
 	if state == session.Active {
@@ -286,7 +286,7 @@ func (w *world) trust(t *rapid.T) {
 	if !expect(t, w.do(t, trust(w.m, keys[target.owner], target.name, home.With(source.name), state)), allowed) {
 		return
 	}
-	w.links = append(w.links, [2]*line{source, target})
+	w.trusted = append(w.trusted, [2]*line{source, target})
 	target.trusts[source] = state == session.Active
 	if state == session.Released {
 		delete(target.trusts, source)
@@ -303,7 +303,7 @@ func (w *world) repeat(t *rapid.T) {
 
 func (w *world) restart(*rapid.T) { w.other = must(session.Load(home, w.other.Checkpoint())) }
 
-// spread lets the model's writers and links admit what they may.
+// spread lets the model's writers and trusts admit what they may.
 func (w *world) spread() {
 	for _, c := range w.connections {
 		if c.parent.level(c.owner) == session.Write {

@@ -26,16 +26,16 @@ type Info struct {
 	// Serial is that of the last grant or trust statement.
 	Serial uint64        `json:"serial,omitempty"`
 	Grants map[Key]Level `json:"grants,omitempty"`
-	Links  []Link        `json:"links,omitempty"`
+	Trusts []TrustInfo   `json:"links,omitempty"`
 }
 
-// A Link is a trust link by which a session merges Source.
-type Link struct {
-	Source Address   `json:"source"`
-	State  LinkState `json:"state"`
+// A TrustInfo describes a trust by which a session merges Source.
+type TrustInfo struct {
+	Source Address    `json:"source"`
+	State  TrustState `json:"state"`
 	// Remote tells that Source is not in this machine: the caller brings its edits by [Import].
 	Remote bool `json:"remote,omitempty"`
-	// Reason says why an active link that is not remote cannot merge at present.
+	// Reason says why an active trust that is not remote cannot merge at present.
 	Reason string `json:"reason,omitempty"`
 }
 
@@ -74,11 +74,11 @@ func (m *Machine) Sessions(viewer Key) []Info {
 	return list
 }
 
-// Trusting describes the sessions that have trust links, oldest first.
+// Trusting describes the sessions that have trusts, oldest first.
 func (m *Machine) Trusting() []Info {
 	var list []Info
 	for _, s := range m.sessions {
-		if !s.isConnection() && len(s.links) > 0 {
+		if !s.isConnection() && len(s.trusts) > 0 {
 			list = append(list, m.info(s))
 		}
 	}
@@ -106,12 +106,12 @@ func (m *Machine) info(s *session) Info {
 	for key, g := range s.grants {
 		put(&info.Grants, key, g.level)
 	}
-	for _, l := range s.links {
-		out := Link{Source: m.linkAddress(l.source), State: l.state, Remote: l.remote()}
-		if mg := s.merges[mergeID{m.byName[l.source.Name], trusted}]; mg != nil && !l.remote() {
+	for _, t := range s.trusts {
+		out := TrustInfo{Source: m.sourceAddress(t.source), State: t.state, Remote: t.remote()}
+		if mg := s.merges[mergeID{m.byName[t.source.Name], trusted}]; mg != nil && !t.remote() {
 			out.Reason = m.reason(mg).Error()
 		}
-		info.Links = append(info.Links, out)
+		info.Trusts = append(info.Trusts, out)
 	}
 	return info
 }

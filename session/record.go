@@ -34,7 +34,7 @@ type record struct {
 	to       Key
 	level    Level
 	source   Address // without host and path, a session of this document
-	state    LinkState
+	state    TrustState
 	bindings []Binding
 }
 

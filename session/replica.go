@@ -135,10 +135,10 @@ func (m *Machine) replica(s *session) (*replica, error) {
 }
 
 // cool frees the replicas of all but the most recently used forks. One with an active
-// link stays and does not count, or each edit of its source would build it again.
+// trust stays and does not count, or each edit of its source would build it again.
 func (m *Machine) cool(keep int) {
 	for _, s := range slices.Backward(m.warm) {
-		if s.activeLinks() > 0 {
+		if s.activeTrusts() > 0 {
 			continue
 		}
 		keep--

@@ -56,14 +56,14 @@ type Discard struct {
 }
 
 // An Import merges a feed from another host into Target, which must have an
-// active trust link to Source. It is accepted or rejected, never kept waiting.
+// active trust in Source. It is accepted or rejected, never kept waiting.
 type Import struct {
 	Target string
 	Source Address
 	Feed   Feed
 }
 
-// A Feed is what [Machine.Export] sends along a trust link.
+// A Feed is what [Machine.Export] sends to a session that trusts this one.
 type Feed struct {
 	Genesis string `json:"genesis"`
 	Update  []byte `json:"update"`
@@ -80,7 +80,7 @@ type Outcome struct {
 	Gains []Gain
 	// Changed lists the other waiting merges whose status changed.
 	Changed []Change
-	// Access names the session whose grants or trust links changed, if any.
+	// Access names the session whose grants or trusts changed, if any.
 	Access string
 	// Duplicates lists the target's duplicate ids after an accepted [Merge].
 	Duplicates []Duplicate
@@ -102,7 +102,7 @@ type Change struct {
 	Status          Status
 	Err             error
 	// Automatic tells a connection's own merge into its parent, which speaks for all
-	// of its edits, from a [Merge] or a trust link, which may take only some.
+	// of its edits, from a [Merge] or a trust, which may take only some.
 	Automatic bool
 }
 

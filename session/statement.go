@@ -113,13 +113,13 @@ func (g Grant) Sign(key ed25519.PrivateKey) Grant {
 	return g
 }
 
-// A Trust is the owner's request to set the state of the link by which Session
+// A Trust is the owner's request to set the state of the trust by which Session
 // merges Source as it changes. The machine follows a source in its own document
 // by itself; any other comes in by [Import].
 type Trust struct {
-	Session Address   `json:"session"`
-	Source  Address   `json:"source"`
-	State   LinkState `json:"state"`
+	Session Address    `json:"session"`
+	Source  Address    `json:"source"`
+	State   TrustState `json:"state"`
 	// Serial is counted together with those of the session's grants.
 	Serial    uint64 `json:"serial"`
 	Signer    Key    `json:"signer"`

@@ -9,22 +9,22 @@ import (
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
 )
 
-// A link is a trust link that has not been released. A source in the same
+// A trust lets a session merge a source, until it is released. A source in the same
 // document has a name only, so that the host can be renamed.
-type link struct {
+type trust struct {
 	source Address
-	state  LinkState
+	state  TrustState
 }
 
-func (l link) remote() bool { return l.source.Host != "" }
+func (t trust) remote() bool { return t.source.Host != "" }
 
-func (s *session) findLink(source Address) int {
-	return slices.IndexFunc(s.links, func(l link) bool { return l.source.String() == source.String() })
+func (s *session) findTrust(source Address) int {
+	return slices.IndexFunc(s.trusts, func(t trust) bool { return t.source.String() == source.String() })
 }
 
-func (s *session) activeLinks() (n int) {
-	for _, l := range s.links {
-		if l.state == Active {
+func (s *session) activeTrusts() (n int) {
+	for _, t := range s.trusts {
+		if t.state == Active {
 			n++
 		}
 	}
@@ -33,9 +33,9 @@ func (s *session) activeLinks() (n int) {
 
 func (t Trust) prepare(m *Machine) (record, error) {
 	if t.State > Released {
-		return record{}, errcode.InvalidRequest.Errorf("%v is no state of a link", t.State)
+		return record{}, errcode.InvalidRequest.Errorf("%v is no state of a trust", t.State)
 	}
-	if err := cmp.Or(t.Source.check(), verify("trust link", t.Session, t.Signer, t.SignedBytes(), t.Signature)); err != nil {
+	if err := cmp.Or(t.Source.check(), verify("trust", t.Session, t.Signer, t.SignedBytes(), t.Signature)); err != nil {
 		return record{}, err
 	}
 	s, err := m.addressed(t.Session, t.Signer)
@@ -53,12 +53,12 @@ func (m *Machine) checkTrust(s *session, r *record) error {
 	if err := s.checkOwner(r.by, r.number); err != nil {
 		return err
 	}
-	i := s.findLink(r.source)
+	i := s.findTrust(r.source)
 	if r.state != Active && i < 0 {
-		return refusal(errcode.NotTrusted, s.name, r.by, "session %s has no link to %v", s.name, m.linkAddress(r.source))
+		return refusal(errcode.NotTrusted, s.name, r.by, "session %s has no trust in %v", s.name, m.sourceAddress(r.source))
 	}
-	if r.state == Active && (i < 0 || s.links[i].state != Active) {
-		if err := m.checkLinkRoom(s); err != nil {
+	if r.state == Active && (i < 0 || s.trusts[i].state != Active) {
+		if err := m.checkTrustRoom(s); err != nil {
 			return err
 		}
 	}
@@ -69,7 +69,7 @@ func (m *Machine) checkTrust(s *session, r *record) error {
 	return err
 }
 
-func (m *Machine) linkAddress(source Address) Address {
+func (m *Machine) sourceAddress(source Address) Address {
 	if source.Host == "" {
 		return m.address.With(source.Name)
 	}
@@ -80,7 +80,7 @@ func (m *Machine) applyTrust(s *session, r *record) error {
 	if err := m.checkTrust(s, r); err != nil {
 		return err
 	}
-	l, i := link{r.source, r.state}, s.findLink(r.source)
+	t, i := trust{r.source, r.state}, s.findTrust(r.source)
 	if i < 0 {
 		if err := m.pay(s, s.owner, entryCost); err != nil {
 			return err
@@ -89,18 +89,18 @@ func (m *Machine) applyTrust(s *session, r *record) error {
 	s.serial, m.outcome.Access = r.number, s.name
 	switch {
 	case i < 0:
-		s.links = append(s.links, l)
-	case l.state == Released:
-		s.links = slices.Delete(s.links, i, i+1)
+		s.trusts = append(s.trusts, t)
+	case t.state == Released:
+		s.trusts = slices.Delete(s.trusts, i, i+1)
 	default:
-		s.links[i] = l
+		s.trusts[i] = t
 	}
-	if l.remote() {
+	if t.remote() {
 		return nil
 	}
-	source := m.byName[l.source.Name]
-	source.setFollower(s, l.state == Active)
-	if l.state == Active {
+	source := m.byName[t.source.Name]
+	source.setFollower(s, t.state == Active)
+	if t.state == Active {
 		m.follow(s, source)
 	} else if mg := s.merges[mergeID{source, trusted}]; mg != nil {
 		m.setStatus(mg, Rejected)
@@ -117,7 +117,7 @@ func (s *session) setFollower(follower *session, follows bool) {
 	}
 }
 
-// follow merges along an active link.
+// follow merges under an active trust.
 func (m *Machine) follow(target, source *session) {
 	id := mergeID{source, trusted}
 	if mg := cmp.Or(target.merges[id], &merge{mergeID: id, target: target, by: target.owner}); !m.outOfRoom(mg) {
@@ -179,8 +179,8 @@ func (i Import) prepare(m *Machine) (record, error) {
 
 // examineImport examines a feed in the target's replica, and returns the bindings of its new items.
 func (m *Machine) examineImport(target *session, rec *record) (*replica, []Binding, error) {
-	if i := target.findLink(rec.source); i < 0 || target.links[i].state != Active {
-		return nil, nil, refusal(errcode.NotTrusted, target.name, Anyone, "session %s has no active link to %v", target.name, rec.source)
+	if i := target.findTrust(rec.source); i < 0 || target.trusts[i].state != Active {
+		return nil, nil, refusal(errcode.NotTrusted, target.name, Anyone, "session %s has no active trust in %v", target.name, rec.source)
 	}
 	r, err := m.replica(target)
 	if err == nil {

@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-var syncLink = regexp.MustCompile(`sync: (ws://[^@?]+)`)
+var syncURL = regexp.MustCompile(`sync: (ws://[^@?]+)`)
 
 // A server is "xtxp serve" on loopback, with a folder of its own beside the workload.
 type server struct {
@@ -31,19 +31,19 @@ func newServer(t *trial) *server {
 
 func (s *server) in(name string) string { return filepath.Join(s.folder, name) }
 
-// serve returns once the server has printed its link.
+// serve returns once the server has printed its URL.
 func (s *server) serve(data string, args ...string) {
 	s.cmd = exec.Command(s.program, append([]string{"serve", "--listen=127.0.0.1:0", "--log-level=warn", "--data", s.in(data), s.key}, args...)...)
 	s.cmd.Stderr, s.cmd.SysProcAttr = os.Stderr, childAttr
 	lines := bufio.NewScanner(must(s.cmd.StdoutPipe()))
 	try(s.cmd.Start())
 	for lines.Scan() {
-		if link := syncLink.FindStringSubmatch(lines.Text()); link != nil {
-			s.url = link[1]
+		if match := syncURL.FindStringSubmatch(lines.Text()); match != nil {
+			s.url = match[1]
 			return
 		}
 	}
-	panic("the server printed no link")
+	panic("the server printed no URL")
 }
 
 func (s *server) stop() {

@@ -28,11 +28,11 @@ func untilCleanup(t *testing.T, stdout io.Writer, args ...string) {
 }
 
 func TestTwoWatchedFiles(t *testing.T) {
-	links, printed := io.Pipe()
+	output, printed := io.Pipe()
 	ana, ben := tempFile(t, "drawing.svg", drawing), filepath.Join(t.TempDir(), "copy.svg")
 	untilCleanup(t, printed, "serve", "--listen", "127.0.0.1:0", "--data", t.TempDir(), "--log-level", "error", ana)
 	url, found := "", false
-	for lines := bufio.NewScanner(links); !found && lines.Scan(); {
+	for lines := bufio.NewScanner(output); !found && lines.Scan(); {
 		url, found = strings.CutPrefix(lines.Text(), "sync: ")
 	}
 	await := func(path string, parts ...string) string {

@@ -46,7 +46,7 @@ func serveCommand() *cobra.Command {
 its name is there. FILE is XML, or a Yjs update if --root is given or its name
 ends in .update or .updates. It is never written to.
 
-It prints a link to the live page, and a link for Yjs clients and xtxp peer.
+It prints the URL of the live page, and one for Yjs clients and xtxp peer.
 Both hold a token that lets its bearer edit. Nobody else has access until the
 owner, whose key is made on the first run, grants it.`,
 		Example: `  xtxp serve drawing.svg
@@ -62,7 +62,7 @@ owner, whose key is made on the first run, grants it.`,
 	flags.StringVar(&f.keyFile, "key", "", "the owner's private key `FILE`, made if absent (default owner.key in the data folder)")
 	flags.StringVar(&f.host.Name, "name", "", "the `HOST[:PORT]` that clients dial, which signatures name (default the listening address)")
 	flags.StringArrayVar(&f.host.Origins, "origin", nil, "let pages from other origins that match `PATTERN` connect")
-	flags.StringArrayVar(&f.remotes, "remote", nil, "let trust links follow the host at `URL`")
+	flags.StringArrayVar(&f.remotes, "remote", nil, "let sessions trust those of the host at `URL`")
 	flags.StringVar(&f.certFile, "tls-cert", "", "serve TLS with the certificate chain in `FILE`")
 	flags.StringVar(&f.certKeyFile, "tls-key", "", "the certificate's private key `FILE`")
 	f.document.addFlags(flags)

@@ -20,7 +20,7 @@ import (
 	"github.com/xtxp/xtxp/store"
 )
 
-// documentFlags say which document serve creates and prints links for.
+// documentFlags say which document serve creates and prints URLs for.
 type documentFlags struct {
 	path, root string
 	plain      bool
@@ -31,11 +31,11 @@ func (f *documentFlags) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&f.path, "path", "", "the document's `PATH` on the host (default FILE's name)")
 	flags.StringVar(&f.root, "root", defaultRoot, "FILE is a Yjs update with the root fragment `NAME`; with --path and no FILE, start empty")
 	flags.BoolVar(&f.plain, "plain", false, "create the document in the plain profile, which any Yjs client can edit")
-	flags.DurationVar(&f.tokenLife, "expires", defaultTokenLife, "how long the printed links last")
+	flags.DurationVar(&f.tokenLife, "expires", defaultTokenLife, "how long the printed URLs last")
 }
 
 // open creates the document that the command line names, if it is absent, and
-// prints its links.
+// prints its URLs.
 func (f *documentFlags) open(ctx context.Context, cmd *cobra.Command, args []string, s store.Store, h *host.Host, o host.Options, secure bool) error {
 	path, owner := f.path, session.KeyOf(o.Key)
 	if len(args) == 1 && args[0] != "-" {
@@ -47,7 +47,7 @@ func (f *documentFlags) open(ctx context.Context, cmd *cobra.Command, args []str
 		}
 		paths, err := s.List(ctx)
 		if err != nil || len(paths) != 1 {
-			o.Logger.Info("no links printed: name a document with FILE or --path", "documents", len(paths))
+			o.Logger.Info("no URLs printed: name a document with FILE or --path", "documents", len(paths))
 			return err
 		}
 		path = paths[0]
@@ -70,12 +70,12 @@ func (f *documentFlags) open(ctx context.Context, cmd *cobra.Command, args []str
 		o.Logger.Info("the document exists, so the file was not read", "document", path, "file", args[0])
 	}
 	if denied := new(session.Error); errors.As(err, &denied) && denied.Key == owner {
-		o.Logger.Warn("no links printed: another key owns the document", "document", path)
+		o.Logger.Warn("no URLs printed: another key owns the document", "document", path)
 		return nil
 	} else if err != nil {
 		return err
 	}
-	return f.printLinks(cmd, o, address, secure)
+	return f.printURLs(cmd, o, address, secure)
 }
 
 func (f *documentFlags) genesis(cmd *cobra.Command, name string) ([]byte, error) {
@@ -93,7 +93,7 @@ func (f *documentFlags) genesis(cmd *cobra.Command, name string) ([]byte, error)
 	return d.State(), nil
 }
 
-func (f *documentFlags) printLinks(cmd *cobra.Command, o host.Options, address string, secure bool) error {
+func (f *documentFlags) printURLs(cmd *cobra.Command, o host.Options, address string, secure bool) error {
 	at, err := session.ParseAddress(o.Name + "/" + address)
 	if err != nil {
 		return err

@@ -21,8 +21,8 @@ const servedDrawing = `<svg xmlns="http://www.w3.org/2000/svg"><rect id="a"/></s
 
 // served is a running xtxp serve.
 type served struct {
-	page, link string // as printed
-	url        string // link without its token
+	page, sync string // as printed
+	url        string // sync without its token
 	owner      string // the key's file
 	stop       func()
 }
@@ -44,10 +44,10 @@ func startServe(t *testing.T, data string, args ...string) served {
 		}
 	})}
 	t.Cleanup(s.stop)
-	if _, err := fmt.Fscanf(bufio.NewReader(out), "page: %s\nsync: %s\n", &s.page, &s.link); err != nil {
-		t.Fatal("no links: ", err)
+	if _, err := fmt.Fscanf(bufio.NewReader(out), "page: %s\nsync: %s\n", &s.page, &s.sync); err != nil {
+		t.Fatal("no URLs: ", err)
 	}
-	s.url, _, _ = strings.Cut(s.link, "?")
+	s.url, _, _ = strings.Cut(s.sync, "?")
 	return s
 }
 
@@ -67,10 +67,10 @@ func TestServeNeedsNoSetUpAndKeepsEdits(t *testing.T) {
 	data, file := filepath.Join(t.TempDir(), "new"), tempFile(t, "my drawing.svg", servedDrawing)
 	s := startServe(t, data, file)
 	if !strings.HasPrefix(s.page, "http://127.0.0.1:") || !strings.HasSuffix(s.url, "/my%20drawing.svg@main") {
-		t.Errorf("the links are %s and %s", s.page, s.link)
+		t.Errorf("the URLs are %s and %s", s.page, s.sync)
 	}
 	wantFailure(t, exitFailed, "no_read_access", "", "peer", s.url)
-	edited := mustCLI(t, setAttrOp("x", "1"), "peer", "--ops", "-", s.link)
+	edited := mustCLI(t, setAttrOp("x", "1"), "peer", "--ops", "-", s.sync)
 	if want := strings.Replace(servedDrawing, `"a"`, `"a" x="1"`, 1) + "\n"; edited != want {
 		t.Errorf("got %s", edited)
 	}
@@ -89,7 +89,7 @@ func TestServeAnUpdateWithAnotherRoot(t *testing.T) {
 	file := tempFile(t, "notes.update", "\x01\x01\x01\x00\x07\x01\x07default\x03\x01p\x00")
 	wantFailure(t, exitFailed, "default", "", "serve", "--listen", "127.0.0.1:0", "--data", t.TempDir(), file)
 	s := startServe(t, t.TempDir(), "--root", "default", file)
-	if got := mustCLI(t, "", "peer", s.link); got != "<p/>\n" || !strings.HasSuffix(s.url, "/notes@main") {
+	if got := mustCLI(t, "", "peer", s.sync); got != "<p/>\n" || !strings.HasSuffix(s.url, "/notes@main") {
 		t.Errorf("%s has %q", s.url, got)
 	}
 }
@@ -105,7 +105,7 @@ func TestServeWithTLS(t *testing.T) {
 		return tempFile(t, "pem", string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der})))
 	}
 	s := startServe(t, t.TempDir(), "--tls-cert", write("CERTIFICATE", donor.Certificate().Raw), "--tls-key", write("PRIVATE KEY", key), tempFile(t, "a.svg", servedDrawing))
-	response, err := donor.Client().Get(strings.Replace(s.link, "wss://", "https://", 1))
+	response, err := donor.Client().Get(strings.Replace(s.sync, "wss://", "https://", 1))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -155,15 +155,16 @@ func TestReviewFromTheCommandLine(t *testing.T) {
 	// A fork from before it adds an id that main has.
 	draft := strings.TrimSuffix(s.url, "main") + "draft"
 	has("ws://"+mustCLI(t, "", "fork", "--key", ben, "--at", start, s.url, "draft"), draft)
-	link := strings.TrimSpace(mustCLI(t, "", "token", "--key", ben, "--level", "write", "--link", draft))
-	has(mustCLI(t, `[{"op":"insert","parent":[],"index":1,"xml":"<g id='a'/>"}]`, "peer", "--ops", "-", link), `<rect id="a"/><g id="a"/>`)
+	asBen := strings.TrimSpace(mustCLI(t, "", "token", "--key", ben, "--level", "write", "--url", draft))
+	has(mustCLI(t, "", "token", "--key", ben, "--link", draft), draft+"?token=") // the hidden alias
+	has(mustCLI(t, `[{"op":"insert","parent":[],"index":1,"xml":"<g id='a'/>"}]`, "peer", "--ops", "-", asBen), `<rect id="a"/><g id="a"/>`)
 	wantFailure(t, exitFailed, "no_read_access", "", "sessions", "merge", s.url, "draft")
 	mustCLI(t, "", "grant", "--key", ben, draft, "*", "read")
 	_, warning, _ := cli(t, "", "sessions", "merge", s.url, "draft")
 	has(warning, `2 elements have the id "a"`)
 
 	mustCLI(t, "", "sessions", "trust", s.url, "draft")
-	mustCLI(t, setAttrOp("x", "trusted"), "peer", "--ops", "-", link)
+	mustCLI(t, setAttrOp("x", "trusted"), "peer", "--ops", "-", asBen)
 	has(mustCLI(t, "", "peer", s.url), "trusted")
 	mustCLI(t, "", "sessions", "pause", s.url, "draft")
 	has(mustCLI(t, "", "sessions", "list", "--json", s.url), `"state":"paused"`)
@@ -176,7 +177,7 @@ func TestInteractivePeer(t *testing.T) {
 	s := startServe(t, t.TempDir(), tempFile(t, "a.svg", servedDrawing))
 	commands := []string{"sync", "offline", setAttrOp("x", "1"), "sync", "online", "sync", "[1]", "what", setAttrOp("y", "2")}
 	var got []string
-	for line := range strings.Lines(mustCLI(t, strings.Join(commands, "\r\n"), "peer", "-i", s.link)) {
+	for line := range strings.Lines(mustCLI(t, strings.Join(commands, "\r\n"), "peer", "-i", s.sync)) {
 		var a peerAnswer
 		if err := json.Unmarshal([]byte(line), &a); err != nil {
 			t.Fatal(err)
@@ -187,7 +188,7 @@ func TestInteractivePeer(t *testing.T) {
 	if len(got) != len(commands) || strings.Join(got[:8], ",") != want {
 		t.Errorf("got %q", got)
 	}
-	if xml := mustCLI(t, "", "peer", s.link); !strings.Contains(xml, `x="1"`) || !strings.Contains(xml, `y="2"`) {
+	if xml := mustCLI(t, "", "peer", s.sync); !strings.Contains(xml, `x="1"`) || !strings.Contains(xml, `y="2"`) {
 		t.Errorf("the last edit was not flushed: %s", xml)
 	}
 }

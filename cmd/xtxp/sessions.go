@@ -35,7 +35,7 @@ the same document.`,
 	}
 	list := sub("list URL", "List the sessions that you may read", 1, listSessions)
 	list.Flags().Bool("all", false, "include connections whose edits are all admitted")
-	list.Flags().Bool("json", false, "print everything known of each, grants and links included")
+	list.Flags().Bool("json", false, "print everything known of each, grants and trusts included")
 	sub("preview URL SOURCE", "Print the XML as it would be after a merge", 2, previewSession)
 	sub("redline URL SOURCE", "List what a merge would change, by author", 2, redlineSession).
 		Flags().Bool("json", false, "print JSON")
@@ -45,8 +45,8 @@ the same document.`,
 		return c.Discard(cmd.Context(), args[0])
 	})
 	sub("trust URL SOURCE|SOURCE_URL", "Merge a session as it changes, also from another host", 2, setTrust(session.Active))
-	sub("pause URL SOURCE|SOURCE_URL", "Hold a trust link until trust is run again", 2, setTrust(session.Paused))
-	sub("release URL SOURCE|SOURCE_URL", "End a trust link; what it merged stays", 2, setTrust(session.Released))
+	sub("pause URL SOURCE|SOURCE_URL", "Hold a trust until \"sessions trust\" is run again", 2, setTrust(session.Paused))
+	sub("release URL SOURCE|SOURCE_URL", "End a trust; what it merged stays", 2, setTrust(session.Released))
 	return cmd
 }
 
@@ -84,8 +84,8 @@ func listSessions(cmd *cobra.Command, c *peer.Client, _ []string) error {
 		} else if info.Connection {
 			state = "admitted"
 		}
-		for _, l := range info.Links {
-			state += fmt.Sprintf(", link to %v %v", l.Source, l.State)
+		for _, t := range info.Trusts {
+			state += fmt.Sprintf(", trusts %v (%v)", t.Source, t.State)
 		}
 		fmt.Fprintf(table, "%s\t%s\t%.16s\t%d\t%s\n", info.Name, cmp.Or(info.Parent, "-"), info.Owner, info.Version, state)
 	}
@@ -128,7 +128,7 @@ func mergeSession(cmd *cobra.Command, c *peer.Client, args []string) error {
 	return err
 }
 
-func setTrust(state session.LinkState) func(*cobra.Command, *peer.Client, []string) error {
+func setTrust(state session.TrustState) func(*cobra.Command, *peer.Client, []string) error {
 	return func(cmd *cobra.Command, c *peer.Client, args []string) (err error) {
 		source := c.Address().With(args[0])
 		if strings.Contains(args[0], "://") {

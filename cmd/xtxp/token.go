@@ -17,7 +17,7 @@ func tokenCommand() *cobra.Command {
 	var r remote
 	var level string
 	var life time.Duration
-	var asLink bool
+	var asURL bool
 	cmd := &cobra.Command{
 		Use:   "token --key FILE [--level read|write] [--expires DURATION] URL",
 		Short: "Sign a token for a client that has no key",
@@ -26,7 +26,7 @@ one session, at that level or your own if that is lower. It needs no connection.
 
 A token cannot be withdrawn alone: it ends when it expires, or when its key
 loses access. Sign with a key of their own for people you may want to revoke.`,
-		Example: "  xtxp token --key ben.key --level write --link ws://127.0.0.1:7070/drawing.svg",
+		Example: "  xtxp token --key ben.key --level write --url ws://127.0.0.1:7070/drawing.svg",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			token := session.Token{Expires: time.Now().Add(life)}
@@ -42,7 +42,7 @@ loses access. Sign with a key of their own for people you may want to revoke.`,
 				return err
 			}
 			text := token.Sign(o.Key)
-			if asLink {
+			if asURL {
 				u, _ := url.Parse(args[0]) // Address has checked it
 				u.RawQuery = "token=" + text
 				text = u.String()
@@ -54,6 +54,8 @@ loses access. Sign with a key of their own for people you may want to revoke.`,
 	r.addIdentityFlags(cmd.Flags())
 	cmd.Flags().StringVar(&level, "level", "read", "read or write")
 	cmd.Flags().DurationVar(&life, "expires", defaultTokenLife, "how long the token lasts")
-	cmd.Flags().BoolVar(&asLink, "link", false, "print the URL with the token in it")
+	cmd.Flags().BoolVar(&asURL, "url", false, "print the URL with the token in it")
+	cmd.Flags().BoolVar(&asURL, "link", false, "the same as --url")
+	cmd.Flags().Lookup("link").Hidden = true
 	return cmd
 }

@@ -20,12 +20,12 @@ addEventListener("hashchange", () => location.reload());
 
 // The window's load event waits for the frame.
 addEventListener("load", () => {
-  const link = new URLSearchParams(location.hash.slice(1));
-  const address = link.get("doc");
+  const fragment = new URLSearchParams(location.hash.slice(1));
+  const address = fragment.get("doc");
   const paper = /** @type {HTMLIFrameElement} */ (byID("canvas")).contentDocument?.querySelector("div");
   if (!address || !paper) return showNotice("This link names no document. Open the page link that the host printed.");
   document.title = byID("title").textContent = address;
-  const editor = new Editor(paper, address, link.get("token") ?? "");
+  const editor = new Editor(paper, address, fragment.get("token") ?? "");
   followPointer(editor);
   bindCommands(editor);
   addEventListener("resize", editor.redraw);

@@ -95,9 +95,9 @@ func TestAuditFindsALoss(t *testing.T) {
 
 func dial(t *testing.T, s *servers.Server) *hostconn.Conn {
 	t.Helper()
-	l, err := hostconn.Dial(t.Context(), hostconn.Config{URL: s.URL()})
+	conn, err := hostconn.Dial(t.Context(), hostconn.Config{URL: s.URL()})
 	check(t, err)
-	return l
+	return conn
 }
 
 // audit checks that the host has all that it acknowledged or relayed.

@@ -29,13 +29,13 @@ func openRoom(t *testing.T, profile doc.Profile) room {
 	return r
 }
 
-func (r room) link(key, level string) string {
-	return xtxp(r.t, "token", "--key", key, "--level", level, "--link", r.url)
+func (r room) tokenURL(key, level string) string {
+	return xtxp(r.t, "token", "--key", key, "--level", level, "--url", r.url)
 }
 
 // join returns a y-websocket client that has read the drawing.
 func (r room) join(key, level string) *client {
-	c := startYjs(r.t, r.link(key, level))
+	c := startYjs(r.t, r.tokenURL(key, level))
 	c.comesToShow("canonical", drawing)
 	return c
 }
@@ -119,8 +119,8 @@ func TestStockClientWithoutAccessGetsNothingAndStops(t *testing.T) {
 	r := openRoom(t, doc.Linked)
 	stranger := filepath.Join(t.TempDir(), "stranger.key")
 	xtxp(t, "keygen", stranger)
-	link := r.link(r.key, "write")
-	for url, status := range map[string]string{link[:len(link)-1]: "4401", r.link(stranger, "write"): "4403"} {
+	valid := r.tokenURL(r.key, "write")
+	for url, status := range map[string]string{valid[:len(valid)-1]: "4401", r.tokenURL(stranger, "write"): "4403"} {
 		yjs := startYjs(t, url)
 		yjs.comesToShow("closed", status)
 		yjs.shows("yjs", "")

@@ -15,8 +15,8 @@ const [RED, GREEN, YELLOW] = ["rgb(239, 68, 68)", "rgb(34, 197, 94)", "rgb(250, 
  */
 async function twoWindows(t, xml = drawing, ...flags) {
   const host = await serve(t, xml, ...flags);
-  const a = await open(t, host.link);
-  const b = await open(t, host.link, { name: "Heron", colour: "#e11d48" });
+  const a = await open(t, host.pageURL);
+  const b = await open(t, host.pageURL, { name: "Heron", colour: "#e11d48" });
   await a.status("Saved");
   await b.status("Saved");
   return { host, a, b };
@@ -167,8 +167,8 @@ test("a read token watches, and a revocation or a bad token closes the page", as
   const host = await serve(t, drawing);
   const key = host.run("keygen", "guest.key");
   host.run("grant", "--key", "owner.key", host.url, key, "write");
-  const owner = await open(t, host.link);
-  const guest = await open(t, host.linkWith(host.run("token", "--key", "guest.key", "--level", "read", host.url).replace(/.*token=/s, "")));
+  const owner = await open(t, host.pageURL);
+  const guest = await open(t, host.pageURLWith(host.run("token", "--key", "guest.key", "--level", "read", host.url).replace(/.*token=/s, "")));
   await guest.status("View only");
   assert.ok(await guest.page.locator("#tools").isHidden());
   await guest.click("sun");
@@ -182,7 +182,7 @@ test("a read token watches, and a revocation or a bad token closes the page", as
   await guest.status("Closed");
   assert.equal(await guest.order(), "");
   await guest.picture("revoked");
-  const stranger = await open(t, host.linkWith("wrong"));
+  const stranger = await open(t, host.pageURLWith("wrong"));
   await stranger.status("Closed");
   assert.match((await stranger.page.locator("#notice").textContent()) ?? "", /not valid/);
 });

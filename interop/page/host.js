@@ -34,25 +34,25 @@ export async function serve(t, xml, ...flags) {
   const start = async (address) => {
     const child = spawn(XTXP, ["serve", "--listen", address, "--data", "data", "--key", "owner.key", ...flags, "drawing.svg"], { cwd, stdio: ["ignore", "pipe", "ignore"] });
     for await (const line of createInterface(child.stdout)) {
-      const [link] = /http:\S+\/_page\/\S+/.exec(line) ?? [];
-      if (link) return { child, link };
+      const [pageURL] = /http:\S+\/_page\/\S+/.exec(line) ?? [];
+      if (pageURL) return { child, pageURL };
     }
-    throw new Error("xtxp serve printed no page link");
+    throw new Error("xtxp serve printed no page URL");
   };
-  let { child, link } = await start("127.0.0.1:0");
-  const { host, origin, hash } = new URL(link);
+  let { child, pageURL } = await start("127.0.0.1:0");
+  const { host, origin, hash } = new URL(pageURL);
   const kill = () => child.kill("SIGKILL") && once(child, "exit");
   t.after(async () => {
     await kill();
     rmSync(cwd, { recursive: true });
   });
   return {
-    link,
+    pageURL,
     url: `ws://${host}/drawing.svg@main`,
     kill,
     restart: async () => ({ child } = await start(host)),
     /** @param {string} token */
-    linkWith: (token) => link.replace(/token=.*/, `token=${token}`),
+    pageURLWith: (token) => pageURL.replace(/token=.*/, `token=${token}`),
     /** @param {string[]} args */
     run: (...args) => execFileSync(XTXP, args, { cwd, encoding: "utf8" }).trim(),
     /** Returns the document as the host has stored it. */
@@ -63,10 +63,10 @@ export async function serve(t, xml, ...flags) {
 /**
  * Opens a window that shares nothing with others. Any error in it fails the test.
  * @param {TestContext} t
- * @param {string} link
+ * @param {string} pageURL
  * @param {{name?: string, colour?: string, bypassCSP?: boolean}} options
  */
-export async function open(t, link, { name = "Otter", colour = "#0369a1", bypassCSP = false } = {}) {
+export async function open(t, pageURL, { name = "Otter", colour = "#0369a1", bypassCSP = false } = {}) {
   const context = await browser.newContext({ viewport: { width: 1000, height: 600 }, bypassCSP });
   const page = await context.newPage();
   /** @type {Error[]} */
@@ -77,7 +77,7 @@ export async function open(t, link, { name = "Otter", colour = "#0369a1", bypass
     assert.deepEqual(errors, []);
   });
   await page.addInitScript((user) => window === top && Object.assign(sessionStorage, user), { name, colour });
-  await page.goto(link);
+  await page.goto(pageURL);
   const frame = page.frameLocator("#canvas");
 
   /** @param {string} id */

@@ -56,7 +56,7 @@ test("opened by itself, the drawing does run and load", async (t) => {
 
 test("the allow-list stops all of it, without the policy", async (t) => {
   const { at, asked } = await listen(t);
-  const window = await open(t, (await serve(t, drawingFor(at))).link, { bypassCSP: true });
+  const window = await open(t, (await serve(t, drawingFor(at))).pageURL, { bypassCSP: true });
   await window.status("Saved");
   await window.click("target");
   await window.press("Bring to front"); // so the document's CSS has not hidden the tools
@@ -69,7 +69,7 @@ test("the allow-list stops all of it, without the policy", async (t) => {
 
 test("the policy stops all of it, without the allow-list", async (t) => {
   const { at, asked } = await listen(t);
-  const window = await open(t, (await serve(t, '<svg xmlns="http://www.w3.org/2000/svg"/>')).link);
+  const window = await open(t, (await serve(t, '<svg xmlns="http://www.w3.org/2000/svg"/>')).pageURL);
   await window.status("Saved");
   await window.frame.locator("svg").evaluate((svg, xml) => {
     svg.replaceWith(new DOMParser().parseFromString(xml, "image/svg+xml").documentElement);

@@ -1,6 +1,6 @@
 // Package hostconn is the client's end of one connection to a host: the handshake,
 // and requests with their answers. Peers use it, and so do hosts that follow a
-// trust link.
+// trusted session.
 package hostconn
 
 import (
@@ -42,44 +42,44 @@ type Conn struct {
 }
 
 // Start begins to read. Every message but the answers to [Conn.Call] goes to
-// handle, one at a time; an error from it ends the link.
-func (l *Conn) Start(handle func(wire.Message) error) {
-	l.tasks.Go(func() {
+// handle, one at a time; an error from it ends the connection.
+func (c *Conn) Start(handle func(wire.Message) error) {
+	c.tasks.Go(func() {
 		for {
-			m, err := l.read(l.life)
-			if err == nil && !l.answer(m) {
+			m, err := c.read(c.life)
+			if err == nil && !c.answer(m) {
 				err = handle(m)
 			}
 			if err != nil {
-				l.end(err)
-				_ = l.ws.CloseNow()
+				c.end(err)
+				_ = c.ws.CloseNow()
 				return
 			}
 		}
 	})
-	l.tasks.Go(l.keepAlive)
+	c.tasks.Go(c.keepAlive)
 }
 
-func (l *Conn) keepAlive() {
+func (c *Conn) keepAlive() {
 	ticker := time.NewTicker(pingEvery)
 	defer ticker.Stop()
 	for {
 		select {
-		case <-l.life.Done():
+		case <-c.life.Done():
 			return
 		case <-ticker.C:
 		}
-		ctx, cancel := context.WithTimeout(l.life, 2*pingEvery)
-		if err := l.ws.Ping(ctx); err != nil {
-			l.end(errcode.Unavailable.Errorf("the host does not answer: %w", err))
+		ctx, cancel := context.WithTimeout(c.life, 2*pingEvery)
+		if err := c.ws.Ping(ctx); err != nil {
+			c.end(errcode.Unavailable.Errorf("the host does not answer: %w", err))
 		}
 		cancel()
 	}
 }
 
 // read returns the next message. A refusal of the connection is an error.
-func (l *Conn) read(ctx context.Context) (wire.Message, error) {
-	_, frame, err := l.ws.Read(ctx)
+func (c *Conn) read(ctx context.Context) (wire.Message, error) {
+	_, frame, err := c.ws.Read(ctx)
 	switch status := websocket.CloseStatus(err); {
 	case status == websocket.StatusMessageTooBig:
 		return wire.Message{}, errcode.LimitExceeded.Errorf("a message was too large for the host: %w", err)
@@ -114,41 +114,41 @@ func Refusal(m wire.Message) error {
 	return body
 }
 
-func (l *Conn) answer(m wire.Message) bool {
+func (c *Conn) answer(m wire.Message) bool {
 	if m.Type != wire.Ack && m.Type != wire.Refusal {
 		return false
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	waiter, ok := l.calls[m.ID]
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	waiter, ok := c.calls[m.ID]
 	if ok {
-		delete(l.calls, m.ID)
+		delete(c.calls, m.ID)
 		waiter <- m
 	}
 	return ok
 }
 
 // NextID returns an ID for a request that is sent with [Conn.Send].
-func (l *Conn) NextID() uint64 { return l.lastID.Add(1) }
+func (c *Conn) NextID() uint64 { return c.lastID.Add(1) }
 
 // Send writes m. It reports no failure: the reader meets it too, after the
 // host's last words, which say more.
-func (l *Conn) Send(m wire.Message) { _ = l.ws.Write(l.life, websocket.MessageBinary, m.Bytes()) }
+func (c *Conn) Send(m wire.Message) { _ = c.ws.Write(c.life, websocket.MessageBinary, m.Bytes()) }
 
 // Call sends a request under a new ID, and returns its acknowledgement.
-func (l *Conn) Call(ctx context.Context, request wire.Message) (wire.Message, error) {
-	request.ID = l.NextID()
+func (c *Conn) Call(ctx context.Context, request wire.Message) (wire.Message, error) {
+	request.ID = c.NextID()
 	waiter := make(chan wire.Message, 1)
-	l.mu.Lock()
-	l.calls[request.ID] = waiter
-	l.mu.Unlock()
-	l.Send(request)
+	c.mu.Lock()
+	c.calls[request.ID] = waiter
+	c.mu.Unlock()
+	c.Send(request)
 	var m wire.Message
 	select {
 	case m = <-waiter:
-	case <-l.life.Done():
+	case <-c.life.Done():
 		if len(waiter) == 0 {
-			return m, l.Err()
+			return m, c.Err()
 		}
 		m = <-waiter
 	case <-ctx.Done():
@@ -160,15 +160,15 @@ func (l *Conn) Call(ctx context.Context, request wire.Message) (wire.Message, er
 	return m, nil
 }
 
-// Done returns a channel that is closed when the link has ended.
-func (l *Conn) Done() <-chan struct{} { return l.life.Done() }
+// Done returns a channel that is closed when the connection has ended.
+func (c *Conn) Done() <-chan struct{} { return c.life.Done() }
 
-// Err returns why the link has ended.
-func (l *Conn) Err() error { return context.Cause(l.life) }
+// Err returns why the connection has ended.
+func (c *Conn) Err() error { return context.Cause(c.life) }
 
-// Close ends the link, and returns once handle will not be called again.
-func (l *Conn) Close() {
-	l.end(errcode.Unavailable.Errorf("the connection was closed"))
-	_ = l.ws.CloseNow()
-	l.tasks.Wait()
+// Close ends the connection, and returns once handle will not be called again.
+func (c *Conn) Close() {
+	c.end(errcode.Unavailable.Errorf("the connection was closed"))
+	_ = c.ws.CloseNow()
+	c.tasks.Wait()
 }

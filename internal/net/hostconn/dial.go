@@ -49,17 +49,17 @@ func NewBackOff() backoff.BackOff {
 }
 
 // Dial connects and passes the handshake. ctx bounds only that.
-func Dial(ctx context.Context, c Config) (*Conn, error) {
-	address, err := c.Address()
+func Dial(ctx context.Context, config Config) (*Conn, error) {
+	address, err := config.Address()
 	if err != nil {
 		return nil, err
 	}
-	if c.Key != nil && len(c.Key) != ed25519.PrivateKeySize {
-		return nil, errcode.InvalidRequest.Errorf("a private key has %d bytes, not %d", ed25519.PrivateKeySize, len(c.Key))
+	if config.Key != nil && len(config.Key) != ed25519.PrivateKeySize {
+		return nil, errcode.InvalidRequest.Errorf("a private key has %d bytes, not %d", ed25519.PrivateKeySize, len(config.Key))
 	}
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
-	ws, response, err := websocket.Dial(ctx, c.URL, &websocket.DialOptions{HTTPClient: c.HTTP}) //nolint:bodyclose // Dial closes it
+	ws, response, err := websocket.Dial(ctx, config.URL, &websocket.DialOptions{HTTPClient: config.HTTP}) //nolint:bodyclose // Dial closes it
 	if err != nil {
 		if withURL := new(url.Error); errors.As(err, &withURL) {
 			err = withURL.Err
@@ -70,34 +70,34 @@ func Dial(ctx context.Context, c Config) (*Conn, error) {
 		return nil, errcode.Unavailable.Errorf("%s: %w", address, err)
 	}
 	ws.SetReadLimit(readLimit)
-	l := &Conn{Session: address, ws: ws, calls: map[uint64]chan wire.Message{}}
-	l.life, l.end = context.WithCancelCause(context.Background())
-	if !c.Stock {
-		if err := l.handshake(ctx, c); err != nil {
-			l.Close()
+	c := &Conn{Session: address, ws: ws, calls: map[uint64]chan wire.Message{}}
+	c.life, c.end = context.WithCancelCause(context.Background())
+	if !config.Stock {
+		if err := c.handshake(ctx, config); err != nil {
+			c.Close()
 			return nil, err
 		}
 	}
-	return l, nil
+	return c, nil
 }
 
 // handshake drops what comes before the welcome: the sync after it covers that.
-func (l *Conn) handshake(ctx context.Context, c Config) error {
-	l.Send(wire.JSON(wire.Hello, 0, wire.HelloBody{Version: wire.Version, Genesis: c.Genesis}))
+func (c *Conn) handshake(ctx context.Context, config Config) error {
+	c.Send(wire.JSON(wire.Hello, 0, wire.HelloBody{Version: wire.Version, Genesis: config.Genesis}))
 	for proved := false; ; {
-		m, err := l.read(ctx)
+		m, err := c.read(ctx)
 		switch {
 		case err != nil:
 			return err
 		case m.Type == wire.Denial: // of a token, which is checked before the hello
 			return Denial(m)
 		case m.Type == wire.Welcome:
-			if err := m.Decode(&l.Welcome); err != nil || c.Genesis == "" || c.Genesis == l.Welcome.Genesis {
+			if err := m.Decode(&c.Welcome); err != nil || config.Genesis == "" || config.Genesis == c.Welcome.Genesis {
 				return err
 			}
-			return errcode.GenesisMismatch.Errorf("%s is another document than this replica", l.Session)
+			return errcode.GenesisMismatch.Errorf("%s is another document than this replica", c.Session)
 		case m.Type == wire.Challenge && !proved:
-			if err := l.prove(m, c.Key); err != nil {
+			if err := c.prove(m, config.Key); err != nil {
 				return err
 			}
 			proved = true
@@ -107,20 +107,20 @@ func (l *Conn) handshake(ctx context.Context, c Config) error {
 
 // prove signs only for the address that was dialled. Otherwise a host could
 // pass on another's challenge, and enter there with the answer.
-func (l *Conn) prove(m wire.Message, key ed25519.PrivateKey) error {
+func (c *Conn) prove(m wire.Message, key ed25519.PrivateKey) error {
 	var asked wire.ChallengeBody
 	if err := m.Decode(&asked); err != nil {
 		return err
 	}
 	var proof wire.ProveBody
 	if key != nil {
-		if asked.Session != l.Session {
-			return errcode.WrongHost.Errorf("the host calls this session %s, not %s: dial it by that name, or give the name as the host name", asked.Session, l.Session)
+		if asked.Session != c.Session {
+			return errcode.WrongHost.Errorf("the host calls this session %s, not %s: dial it by that name, or give the name as the host name", asked.Session, c.Session)
 		}
-		challenge := session.Challenge{Session: l.Session, Nonce: asked.Nonce}
+		challenge := session.Challenge{Session: c.Session, Nonce: asked.Nonce}
 		proof = wire.ProveBody{Key: session.KeyOf(key), Signature: challenge.Answer(key)}
-		l.Proved = true
+		c.Proved = true
 	}
-	l.Send(wire.JSON(wire.Prove, 0, proof))
+	c.Send(wire.JSON(wire.Prove, 0, proof))
 	return nil
 }

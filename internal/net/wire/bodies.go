@@ -60,7 +60,7 @@ type (
 		Version uint64 `json:"version,omitempty"`
 	}
 
-	// FeedBody asks for what a trust link carries.
+	// FeedBody asks for what a trust merges.
 	FeedBody struct {
 		StateVector []byte      `json:"state_vector"`
 		For         session.Key `json:"for"` // the owner of the session that trusts

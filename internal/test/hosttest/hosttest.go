@@ -158,8 +158,8 @@ func (h *Host) Token(address string, key ed25519.PrivateKey, level session.Level
 	return session.Token{Session: at, Level: level, Expires: time.Now().Add(life)}.Sign(key)
 }
 
-// Link returns h.URL with a token.
-func (h *Host) Link(key ed25519.PrivateKey, level session.Level) string {
+// TokenURL returns h.URL with a token.
+func (h *Host) TokenURL(key ed25519.PrivateKey, level session.Level) string {
 	return h.URL + "?token=" + h.Token(Path, key, level, time.Hour)
 }
 

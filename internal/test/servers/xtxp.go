@@ -27,7 +27,7 @@ func Build(ctx context.Context, dir string) (string, error) {
 	return program, nil
 }
 
-var syncLink = regexp.MustCompile(`sync: (ws://127\.0\.0\.1:\d+)(/[^?\s]+)(\?token=\S+)\n`)
+var syncURL = regexp.MustCompile(`sync: (ws://127\.0\.0\.1:\d+)(/[^?\s]+)(\?token=\S+)\n`)
 
 // XTXP starts "xtxp serve" with its default settings, on a free port and on the
 // data folder dir. Its document is name, which starts as genesis unless dir has it.
@@ -36,10 +36,10 @@ func XTXP(ctx context.Context, program, dir, name string, genesis []byte) (*Serv
 	if err := os.WriteFile(file, genesis, 0o600); err != nil {
 		return nil, err
 	}
-	s, link, err := start(ctx, syncLink, nil, program, "serve", "--listen", "127.0.0.1:0", "--data", dir, file)
+	s, match, err := start(ctx, syncURL, nil, program, "serve", "--listen", "127.0.0.1:0", "--data", dir, file)
 	if err != nil {
 		return nil, err
 	}
-	s.Origin, s.Path, s.Query = link[1], link[2], link[3]
+	s.Origin, s.Path, s.Query = match[1], match[2], match[3]
 	return s, nil
 }
