@@ -216,7 +216,7 @@ Feature: Moves
       But the linked profile gives `<svg><g id="a"><g id="a1"><g id="b"><g id="b1"/></g></g></g></svg>`
 
     @linked @TREE-3 @TREE-4
-    Scenario: A late mark reverses a move, and a later one lets it stand again
+    Scenario: A late placement reverses a move, and a later one lets it stand again
       Given the document `<svg><g id="a"/><g id="b"/><g id="c"/></svg>`
       When Ana moves #a into #b at 0
       And Cy moves #b into #a at 0
@@ -327,7 +327,7 @@ Feature: Moves
   Rule: A move may arrive before its node
 
     @TREE-7
-    Scenario: A mark arrives before the node that it places
+    Scenario: A placement arrives before its node
       Given the document `<svg><g id="a"/></svg>`
       When Ana inserts `<rect id="r"/>` into the root at 1
       And that update is called "insert"

@@ -198,7 +198,7 @@ Feature: Admission
     And session main holds `<svg><a/><b k="1"/></svg>`
 
   @ADM-5
-  Scenario: A mark waits for its node
+  Scenario: A placement waits for its node
     When pat1 sends:
       | 2:0 | in 0:1 | element xtxp:at 1 0 1 |
     Then the request is held with missing_dependency
@@ -216,13 +216,13 @@ Feature: Admission
     And the ETag of main is that of "before"
 
     Examples:
-      | what             | id  |
-      | the root element | 0:0 |
-      | an element       | 0:2 |
-      | the flag         | 0:4 |
-      | a move's mark    | 1:0 |
-      | a text node      | 1:2 |
-      | a remove's mark  | 1:7 |
+      | what                 | id  |
+      | the root element     | 0:0 |
+      | an element           | 0:2 |
+      | the flag             | 0:4 |
+      | a move's placement   | 1:0 |
+      | a text node          | 1:2 |
+      | a remove's placement | 1:7 |
 
   @linked @ADM-8
   Scenario: In a linked document a session that deletes a node of its own update is held
@@ -254,7 +254,7 @@ Feature: Admission
     And session b.example/d.svg@main holds `<svg/>`
 
   @linked @ADM-9
-  Scenario: A rank above the count of marks is held
+  Scenario: A rank above the count of placements is held
     When pat1 sends:
       | 2:0 | in 0:2 | element xtxp:at 0 1 2 |
     Then the request is held with rank_too_high, blaming session pat1

@@ -60,7 +60,7 @@ Feature: Guests
     Then the request is accepted
 
   @ADM-16
-  Scenario: A link into a guest's fork is held at the cap, until the guest may write
+  Scenario: The trust of a guest's fork is held at the cap, until the guest may write
     Given Quinn forks main as one
     And Quinn forks main as two
     And Quinn forks main as mirror
@@ -76,7 +76,7 @@ Feature: Guests
     Then session mirror holds `<svg><a x="3"/></svg>`
 
   @ADM-16
-  Scenario: Guests have few active links
+  Scenario: Guests have few active trusts
     Given guests may have 1 active trust
     And Quinn forks main as one
     And Rita forks main as two

@@ -160,7 +160,7 @@ Feature: Signed statements
     Then the request is rejected with bad_signature, blaming key Olga
 
   @SIG-1
-  Scenario: A trust link signs exactly these bytes
+  Scenario: A trust signs exactly these bytes
     When this trust is shown to main:
       | signer    | Olga |
       | session   | a.example/d.svg@main |
@@ -172,7 +172,7 @@ Feature: Signed statements
     Then the request is accepted
 
   @SIG-2
-  Scenario: A trust link is rejected on another host
+  Scenario: A trust is rejected on another host
     When this trust is shown to b.example/d.svg@main:
       | signer    | Olga |
       | session   | a.example/d.svg@main |
@@ -194,7 +194,7 @@ Feature: Signed statements
     Then the request is rejected with bad_signature, blaming key Olga
 
   @SIG-2
-  Scenario: A trust link is rejected for another session
+  Scenario: A trust is rejected for another session
     When this trust is shown to draft:
       | signer     | Olga |
       | session    | a.example/d.svg@draft |
@@ -207,7 +207,7 @@ Feature: Signed statements
     Then the request is rejected with bad_signature, blaming key Olga
 
   @SIG-2
-  Scenario: A trust link is rejected under the wrong domain tag
+  Scenario: A trust is rejected under the wrong domain tag
     When this trust is shown to main:
       | signer       | Olga |
       | session      | a.example/d.svg@main |
@@ -334,7 +334,7 @@ Feature: Signed statements
     And Pat has no access to main
 
   @SIG-4
-  Scenario: An old trust link sent again after its release is rejected
+  Scenario: An old trust sent again after its release is rejected
     When this trust is shown to main:
       | signer    | Olga |
       | session   | a.example/d.svg@main |

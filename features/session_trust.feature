@@ -11,7 +11,7 @@ Feature: Trusts
     And Pat opens b.example/d.svg@main as pat2, client 3
 
   @TRUST-1
-  Scenario: A link merges its source as it changes, one way
+  Scenario: A trust merges its source as it changes, one way
     Given pat1 sets x to 1 on [0]
     When Olga makes the trust of main in draft active
     Then session main holds `<svg><a x="1"/></svg>`
@@ -21,7 +21,7 @@ Feature: Trusts
     And session draft holds `<svg><a x="2"/></svg>`
 
   @TRUST-1
-  Scenario: Links in both directions converge
+  Scenario: Trusts in both directions converge
     Given Olga makes the trust of main in draft active
     And Pat makes the trust of draft in main active
     When pat1 sets x to 1 on [0]
@@ -30,7 +30,7 @@ Feature: Trusts
     And session draft holds `<svg><a x="1" y="1"/></svg>`
 
   @TRUST-1
-  Scenario: A link does not carry what its source has refused
+  Scenario: A trust does not carry what its source has refused
     Given Olga makes the trust of main in draft active
     And Olga opens draft as olga2, client 4
     When olga2 sets x to 1 on [0]
@@ -38,7 +38,7 @@ Feature: Trusts
     And session main holds `<svg><a/></svg>`
 
   @TRUST-1
-  Scenario: A link can follow one reader's connection
+  Scenario: A trust can follow one reader's connection
     Given Pat opens main as pat3, client 4
     And pat3 sets x to 1 on [0]
     And the request is refused with no_write_access
@@ -48,7 +48,7 @@ Feature: Trusts
     And session main holds `<svg><a x="2"/></svg>`
 
   @TRUST-2
-  Scenario: Only the target's owner links, and only while the source is open to them
+  Scenario: Only the target's owner may trust, and only while the source is open to them
     When Pat makes the trust of main in draft active
     Then the request is rejected with not_owner, blaming key Pat
     Given Olga makes the trust of main in draft active
@@ -59,7 +59,7 @@ Feature: Trusts
     Then session main holds `<svg><a x="1"/></svg>`
 
   @TRUST-3
-  Scenario: A paused link merges nothing, and catches up when it is active again
+  Scenario: A paused trust merges nothing, and catches up when it is active again
     Given Olga makes the trust of main in draft active
     When Olga makes the trust of main in draft paused
     And pat1 sets x to 1 on [0]
@@ -68,7 +68,7 @@ Feature: Trusts
     Then session main holds `<svg><a x="1"/></svg>`
 
   @TRUST-3
-  Scenario: A released link is gone, and what it merged stays
+  Scenario: A released trust is gone, and what it merged stays
     Given Olga makes the trust of main in draft active
     And pat1 sets x to 1 on [0]
     When Olga makes the trust of main in draft released
@@ -78,7 +78,7 @@ Feature: Trusts
     Then the request is rejected with not_trusted
 
   @TRUST-4
-  Scenario: Another host's edits come in only over an active link
+  Scenario: Another host's edits come in only under an active trust
     Given pat2 sets x to 1 on [0]
     When main imports from b.example/d.svg@main
     Then the request is rejected with not_trusted
@@ -103,7 +103,7 @@ Feature: Trusts
     And session b.example/d.svg@main holds `<svg><a x="1" y="1"/></svg>`
 
   @TRUST-5
-  Scenario: A link carries the original bindings, verified against their original address
+  Scenario: A trust carries the original bindings, verified against their original address
     Given Olga makes the trust of main in b.example/d.svg@main active
     And pat2 sets x to 1 on [0]
     When main imports from b.example/d.svg@main with the bindings omitted
@@ -123,7 +123,7 @@ Feature: Trusts
     Then the request is rejected with client_in_use, blaming key Olga
 
   @SES-6
-  Scenario: A link compares the genesis, since state vectors can be equal
+  Scenario: A trust compares the genesis, since state vectors can be equal
     Given Pat hosts `<svg><z/></svg>` at c.example/d.svg
     And Olga makes the trust of main in c.example/d.svg@main active
     When main imports from c.example/d.svg@main

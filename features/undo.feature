@@ -166,7 +166,7 @@ Feature: Undo and redo
     And in the plain profile Ana finds the nodes {"0:3": null}
 
   @linked @UNDO-1
-  Scenario: Undoing an insert writes a remove mark
+  Scenario: Undoing an insert writes a placement that removes it
     When Ana inserts `<b/>` into #a at 0
     And Ana undoes
     Then that update is:

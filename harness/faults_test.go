@@ -67,7 +67,7 @@ var faults = []fault{
 	{
 		name: "a placement that came before its node is forgotten", file: "internal/xml/xmltree/tree.go",
 		old: "t.claimPlacements(b)", new: "",
-		vectors: "a-mark-arrives-before-the-node-that-it-places", fuzzer: harness.IsTree,
+		vectors: "a-placement-arrives-before-its-node", fuzzer: harness.IsTree,
 	},
 	{
 		name: "apply is not idempotent", file: "internal/crdt/yrs/plan.go",
