@@ -24,7 +24,7 @@ func genesis(opts []Option, read func(xmlread.Sink) error) (*Doc, error) {
 	d := New(opts...)
 	d.store.BeginGenesis()
 	b := d.tree.Build(d.tree.Top(), 0)
-	if err := read(&b); err != nil {
+	if err := read(b.Add); err != nil {
 		return nil, err
 	}
 	d.writeProfile()

@@ -4,6 +4,7 @@ import (
 	"github.com/beevik/etree"
 
 	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
 	"github.com/xtxp/xtxp/internal/xml/xmlname"
 	"github.com/xtxp/xtxp/internal/xml/xmlread"
 	"github.com/xtxp/xtxp/internal/xml/xmltree"
@@ -26,32 +27,6 @@ func (tx *Tx) InsertEtree(parent tree.Element, index int, tokens ...etree.Token)
 	})
 }
 
-func (tx *Tx) insertFragment(parent tree.Element, index int, read func(string, xmlread.Sink) error) ([]tree.Node, error) {
-	into, left, err := tx.locateGap(parent, index)
-	if err != nil {
-		return nil, err
-	}
-	// Read all of it first, so that a fault at its end leaves nothing behind.
-	var f xmltree.Fragment
-	if err := read(tx.defaultSpace(), &f); err != nil {
-		return nil, err
-	}
-	creates, err := tx.checkTopLevel(parent, f.Kinds()...)
-	if err != nil {
-		return nil, err
-	}
-	b := tx.d.tree.Build(into, left)
-	f.Replay(&b)
-	if err := tx.finish(&b, creates); err != nil {
-		return nil, err
-	}
-	nodes := make([]tree.Node, len(b.Roots))
-	for i, root := range b.Roots {
-		nodes[i] = tx.d.node(root)
-	}
-	return nodes, nil
-}
-
 // InsertElement inserts an empty element at an index of parent. A name with no
 // prefix is in the root element's namespace, as in [Tx.InsertXML].
 func (tx *Tx) InsertElement(parent tree.Element, index int, name string) (tree.Element, error) {
@@ -66,16 +41,14 @@ func (tx *Tx) InsertElement(parent tree.Element, index int, name string) (tree.E
 	if tag == name && tag[0] != '{' {
 		tag = xmlname.Join(tx.defaultSpace(), tag)
 	}
-	if xmlname.Reserved(xmlname.Split(tag)) {
+	if xmlread.KindOf(tag) != xmlread.Element {
 		return tree.Element{}, errcode.ReservedName.Errorf("the format keeps the element name %s for itself", tag)
 	}
-	creates, err := tx.checkTopLevel(parent, xmltree.Element)
+	roots, err := tx.build(into, left, xmlread.Token{Kind: xmlread.Element, Name: tag})
 	if err != nil {
 		return tree.Element{}, err
 	}
-	b := tx.d.tree.Build(into, left)
-	b.Start(tag, nil, nil)
-	return tree.Element{Node: tx.d.node(b.Roots[0])}, tx.finish(&b, creates)
+	return tree.Element{Node: tx.d.node(roots[0])}, nil
 }
 
 // InsertTextNode inserts a text node at an index of parent. It stays apart from any text beside it.
@@ -84,22 +57,51 @@ func (tx *Tx) InsertTextNode(parent tree.Element, index int, text string) (tree.
 	if err == nil {
 		err = xmlname.CheckText(text)
 	}
-	if err == nil {
-		_, err = tx.checkTopLevel(parent, xmltree.Text)
-	}
 	if err != nil {
 		return tree.Text{}, err
 	}
-	b := tx.d.tree.Build(into, left)
-	b.Text(text)
-	return tree.Text{Node: tx.d.node(b.Roots[0])}, tx.finish(&b, false)
+	roots, err := tx.build(into, left, xmlread.Token{Kind: xmlread.Text, Text: text})
+	if err != nil {
+		return tree.Text{}, err
+	}
+	return tree.Text{Node: tx.d.node(roots[0])}, nil
 }
 
-func (tx *Tx) finish(b *xmltree.Builder, creates bool) error {
+func (tx *Tx) insertFragment(parent tree.Element, index int, read func(string, xmlread.Sink) error) ([]tree.Node, error) {
+	into, left, err := tx.locateGap(parent, index)
+	if err != nil {
+		return nil, err
+	}
+	// Read all of it first, so that a fault at its end leaves nothing behind.
+	var tokens []xmlread.Token
+	if err := read(tx.defaultSpace(), func(t *xmlread.Token) { tokens = append(tokens, t.Clone()) }); err != nil {
+		return nil, err
+	}
+	roots, err := tx.build(into, left, tokens...)
+	if err != nil {
+		return nil, err
+	}
+	nodes := make([]tree.Node, len(roots))
+	for i, root := range roots {
+		nodes[i] = tx.d.node(root)
+	}
+	return nodes, nil
+}
+
+// build writes nodes into a branch after the item left, and returns the outermost ones.
+func (tx *Tx) build(into yrs.Branch, left yrs.Ref, tokens ...xmlread.Token) ([]yrs.Branch, error) {
+	creates, err := tx.checkTopLevel(into, tokens)
+	if err != nil {
+		return nil, err
+	}
+	b := tx.d.tree.Build(into, left)
+	for i := range tokens {
+		b.Add(&tokens[i])
+	}
 	if creates {
 		tx.d.writeProfile()
 	}
-	return tx.check(b.Finish())
+	return b.Roots, tx.check(b.Finish())
 }
 
 func (tx *Tx) defaultSpace() string {
@@ -112,17 +114,20 @@ func (tx *Tx) defaultSpace() string {
 
 // checkTopLevel refuses nodes that XML does not allow beside the root element,
 // and reports whether the insert creates that element.
-func (tx *Tx) checkTopLevel(parent tree.Element, kinds ...xmltree.Kind) (creates bool, err error) {
-	if parent.Kind() != tree.KindTop || !tx.d.tree.IsMain() {
+func (tx *Tx) checkTopLevel(into yrs.Branch, tokens []xmlread.Token) (creates bool, err error) {
+	if into != tx.d.tree.Top() || !tx.d.tree.IsMain() {
 		return false, nil
 	}
-	for _, kind := range kinds {
+	depth := 0
+	for _, t := range tokens {
 		switch {
-		case kind == xmltree.Comment || kind == xmltree.PI:
-		case kind == xmltree.Element && !creates && tx.d.tree.Root() == 0:
+		case t.Kind == xmlread.None:
+			depth--
+		case t.Kind == xmlread.Element && (depth > 0 || !creates && tx.d.tree.Root() == 0):
 			creates = true
-		default:
-			return false, errcode.TopLevel.Errorf("a node of kind %v cannot stand beside the root element", tree.Kind(kind))
+			depth++
+		case depth == 0 && t.Kind != xmlread.Comment && t.Kind != xmlread.PI:
+			return false, errcode.TopLevel.Errorf("a node of kind %v cannot stand beside the root element", tree.Kind(t.Kind))
 		}
 	}
 	return creates, nil

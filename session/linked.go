@@ -1,10 +1,8 @@
 package session
 
 import (
-	"bytes"
-
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
-	"github.com/xtxp/xtxp/internal/xml/xmlname"
+	"github.com/xtxp/xtxp/internal/xml/xmlread"
 	"github.com/xtxp/xtxp/internal/xml/xmltree"
 )
 
@@ -131,10 +129,7 @@ func (l *locator) protected(id yrs.ID) bool {
 	return parent == yrs.TypeXMLElement && (!reserved(parentTag) || !l.place(at.parent).rooted) && l.underMain(at.parent)
 }
 
-func reserved(tag []byte) bool {
-	local, ok := bytes.CutPrefix(tag, []byte("{"+xmlname.XTXP+"}"))
-	return ok && xmlname.Reserved(xmlname.XTXP, string(local))
-}
+func reserved(tag []byte) bool { return xmlread.KindOf(tag) != xmlread.Element }
 
 // underMain reports whether lists alone lead from the document's root fragment down to id.
 func (l *locator) underMain(id yrs.ID) bool {

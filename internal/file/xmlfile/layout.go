@@ -96,7 +96,7 @@ func (l *layout) source(text string, attr bool) Source {
 }
 
 // attr returns an attribute's layout. One that a DOCTYPE supplies has none.
-func (l *layout) attr(a *xmlread.TagAttr) *attrLayout {
+func (l *layout) attr(a *xmlread.Attr) *attrLayout {
 	if a.Source == "" {
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
 	"github.com/xtxp/xtxp/internal/xml/xmlname"
+	"github.com/xtxp/xtxp/internal/xml/xmlread"
 	"github.com/xtxp/xtxp/tree"
 )
 
@@ -119,7 +120,7 @@ func (t *target) replaceNamespace(n *xmlfile.Node, prefix, uri string) error {
 	for e, name := range t.users(n, prefix, decl.Value) {
 		_, local := xmlname.Split(*name)
 		renamed := xmlname.Join(uri, local)
-		if name == &e.Name && xmlname.Reserved(uri, local) || name != &e.Name && t.attr(e, renamed) != nil {
+		if name == &e.Name && xmlread.KindOf(renamed) != xmlread.Element || name != &e.Name && t.attr(e, renamed) != nil {
 			return errcode.InvalidNamespaceURI.Errorf("the name %s would be reserved or repeated", renamed)
 		}
 		t.rename(e, name, renamed)

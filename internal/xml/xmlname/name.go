@@ -85,19 +85,6 @@ func Join(uri, local string) string {
 	return "{" + uri + "}" + local
 }
 
-// Reserved reports whether an element's name is one of the five in which the
-// format stores comments, CDATA sections and the like.
-func Reserved(uri, local string) bool {
-	if uri != XTXP {
-		return false
-	}
-	switch local {
-	case "comment", "cdata", "pi", "doctype", "xml-decl":
-		return true
-	}
-	return false
-}
-
 // Expand turns "local", "{uri}local" or a name with a fixed prefix into an
 // expanded name. It refuses namespace declarations and what XML cannot hold.
 func Expand(name string) (string, error) {

@@ -17,7 +17,7 @@ type Attlist struct {
 }
 
 // attlistDecl reads what follows "<!ATTLIST ".
-func (p *prepass) attlistDecl(c *cursor) error {
+func (p *parser) attlistDecl(c *cursor) error {
 	element := c.qName()
 	if element == "" {
 		return p.expected(c, "a name")
@@ -76,7 +76,7 @@ func (d *DTD) declare(element, name string, tokens bool) *Attlist {
 }
 
 // attType reads an attribute's type and reports whether its values are tokens.
-func (p *prepass) attType(c *cursor) (bool, error) {
+func (p *parser) attType(c *cursor) (bool, error) {
 	start := c.i
 	switch c.ncName() {
 	case "CDATA":
@@ -103,14 +103,13 @@ func (c *cursor) nmtoken() string {
 	return c.s[start:c.i]
 }
 
-func (p *prepass) enumeration(c *cursor, read func() string) error {
+func (p *parser) enumeration(c *cursor, read func() string) error {
 	for {
 		c.space()
 		if read() == "" {
 			return p.expected(c, "a name")
 		}
-		c.space()
-		if c.eat(")") {
+		if c.spaceThen(")") {
 			return nil
 		}
 		if !c.eat("|") {
@@ -120,21 +119,13 @@ func (p *prepass) enumeration(c *cursor, read func() string) error {
 }
 
 // attDefault reads an attribute's default and returns its normalised value, if any.
-func (p *prepass) attDefault(c *cursor, tokens bool) (value string, ok bool, err error) {
+func (p *parser) attDefault(c *cursor, tokens bool) (value string, ok bool, err error) {
 	if c.eat("#REQUIRED") || c.eat("#IMPLIED") {
 		return "", false, nil
 	}
 	if c.eat("#FIXED") && !c.space() {
 		return "", false, p.expected(c, "a space")
 	}
-	// The literal is normalised at the end of the output, then taken off again.
-	mark := len(p.out)
-	c.kept = c.i
-	if err := p.literal(c, tokens); err != nil {
-		return "", false, err
-	}
-	p.flush(c)
-	value = unescape(string(p.out[mark+1 : len(p.out)-1]))
-	p.out = p.out[:mark]
-	return value, true, nil
+	value, err = p.literal(c, tokens)
+	return value, true, err
 }

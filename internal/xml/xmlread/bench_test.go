@@ -22,8 +22,7 @@ func BenchmarkRead(b *testing.B) {
 			read func() error
 		}{
 			{"etree", func() error { return etree.NewDocument().ReadFromString(xml) }},
-			{"prepass", func() error { _, err := (&prepass{src: xml}).run(); return err }},
-			{"read", func() error { return Read(strings.NewReader(xml), discard{}) }},
+			{"read", func() error { return Read(strings.NewReader(xml), discard) }},
 		} {
 			b.Run(fmt.Sprintf("%s/%d", side.name, shapes), func(b *testing.B) {
 				b.SetBytes(int64(len(xml)))
@@ -41,7 +40,7 @@ func BenchmarkRead(b *testing.B) {
 func BenchmarkReadFragment(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
-		if err := ReadFragment(`<rect x="1" y="2" fill="red"/>`, "u", discard{}); err != nil {
+		if err := ReadFragment(`<rect x="1" y="2" fill="red"/>`, "u", discard); err != nil {
 			b.Fatal(err)
 		}
 	}

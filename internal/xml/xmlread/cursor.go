@@ -10,9 +10,8 @@ import (
 
 // A cursor is a place in the input, or in an entity's value.
 type cursor struct {
-	s    string
-	i    int
-	kept int // s[:kept] is already accounted for in the pre-pass's output
+	s string
+	i int
 }
 
 func (c *cursor) done() bool { return c.i >= len(c.s) }
@@ -45,6 +44,12 @@ func (c *cursor) space() bool {
 	moved := i > c.i
 	c.i = i
 	return moved
+}
+
+// spaceThen steps over white space, and then over prefix if that comes next.
+func (c *cursor) spaceThen(prefix string) bool {
+	c.space()
+	return c.eat(prefix)
 }
 
 // skipTo steps to the next byte in set and returns it, or 0 at the end.

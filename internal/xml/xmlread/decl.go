@@ -31,9 +31,17 @@ func FormatDecl(version, encoding, standalone string) string {
 	return s
 }
 
+func (d decl) token(source string) Token {
+	attrs := []Attr{{Name: "version", Value: d.version}}
+	if d.standalone != "" {
+		attrs = append(attrs, Attr{Name: "standalone", Value: d.standalone})
+	}
+	return Token{Kind: Decl, Text: FormatDecl(d.version, "", d.standalone), Attrs: attrs, Source: source}
+}
+
 // parseDecl is the reverse of FormatDecl.
 func parseDecl(inst string) (decl, error) {
-	p := prepass{src: "<?xml " + inst + "?>"}
+	p := parser{src: "<?xml " + inst + "?>"}
 	c := cursor{s: p.src}
 	d, err := p.xmlDecl(&c)
 	if err == nil && !c.done() {
@@ -43,7 +51,7 @@ func parseDecl(inst string) (decl, error) {
 }
 
 // xmlDecl reads the XML declaration, if one comes next.
-func (p *prepass) xmlDecl(c *cursor) (decl, error) {
+func (p *parser) xmlDecl(c *cursor) (decl, error) {
 	var d decl
 	if !c.at("<?xml") || xmlname.NameCharsLen(c.s[c.i+len("<?xml"):]) > 0 {
 		return d, nil

@@ -15,8 +15,8 @@ import (
 
 const bom = "\uFEFF"
 
-// Decode returns the bytes of a document as UTF-8 text with LF line ends.
-func Decode(raw string) (string, error) {
+// decode returns the bytes of a document as UTF-8 text with LF line ends.
+func decode(raw string) (string, error) {
 	enc, name, err := encodingOf(raw)
 	if err != nil {
 		return "", err
@@ -66,7 +66,7 @@ func ReadAll(r io.Reader) (string, error) {
 	return b.String(), err
 }
 
-// Encoding returns the encoding in which [Decode] reads raw, or nil for UTF-8.
+// Encoding returns the encoding in which [Parse] reads raw, or nil for UTF-8.
 // It neither adds nor removes a byte order mark.
 func Encoding(raw string) (encoding.Encoding, error) {
 	enc, _, err := encodingOf(raw)
@@ -82,8 +82,8 @@ func encodingOf(raw string) (encoding.Encoding, string, error) {
 	case "\xFE\xFF", "\x00<":
 		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), "UTF-16", nil
 	}
-	// The pre-pass reports a bad declaration, once line ends are normalised.
-	d, _ := (&prepass{src: raw}).xmlDecl(&cursor{s: raw})
+	// The parser reports a bad declaration, once line ends are normalised.
+	d, _ := (&parser{src: raw}).xmlDecl(&cursor{s: raw})
 	name := d.encoding
 	if name == "" || strings.EqualFold(name, "UTF-8") || strings.EqualFold(name, "UTF8") {
 		return nil, "", nil

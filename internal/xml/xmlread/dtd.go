@@ -20,7 +20,7 @@ func (d *DTD) Attlist(qname string) *Attlist { return d.attlists[qname] }
 
 // ParseDoctype checks the text between "<!DOCTYPE " and ">".
 func ParseDoctype(text string, standalone bool) (*DTD, error) {
-	p := prepass{src: "<!DOCTYPE " + normalizeLines(text) + ">"}
+	p := parser{src: "<!DOCTYPE " + normalizeLines(text) + ">"}
 	if standalone {
 		p.decl.standalone = "yes"
 	}
@@ -37,7 +37,7 @@ func ParseDoctype(text string, standalone bool) (*DTD, error) {
 	return &p.dtd, nil
 }
 
-func (p *prepass) doctypeDecl(c *cursor) error {
+func (p *parser) doctypeDecl(c *cursor) error {
 	p.dtd = DTD{entities: map[string]*entity{}}
 	c.i += len("<!DOCTYPE")
 	start := c.i
@@ -74,7 +74,7 @@ func (p *prepass) doctypeDecl(c *cursor) error {
 }
 
 // declarations reads as many as come next.
-func (p *prepass) declarations(c *cursor) error {
+func (p *parser) declarations(c *cursor) error {
 	for {
 		var err error
 		c.space()
@@ -82,9 +82,9 @@ func (p *prepass) declarations(c *cursor) error {
 		case c.at("%"):
 			err = p.parameterRef(c)
 		case c.at("<!--"):
-			err = p.comment(c)
+			_, err = p.comment(c)
 		case c.at("<?"):
-			err = p.pi(c)
+			_, _, err = p.pi(c)
 		case c.eat("<!"):
 			err = p.declaration(c)
 		default:
@@ -97,7 +97,7 @@ func (p *prepass) declarations(c *cursor) error {
 }
 
 // parameterRef reads a reference between declarations.
-func (p *prepass) parameterRef(c *cursor) error {
+func (p *parser) parameterRef(c *cursor) error {
 	start := c.i
 	_, ref, err := p.reference(c)
 	if err != nil {
@@ -123,7 +123,7 @@ func (p *prepass) parameterRef(c *cursor) error {
 }
 
 // declaration reads what follows "<!".
-func (p *prepass) declaration(c *cursor) error {
+func (p *parser) declaration(c *cursor) error {
 	start := c.i
 	var read func(*cursor) error
 	keyword := c.ncName()
@@ -145,15 +145,14 @@ func (p *prepass) declaration(c *cursor) error {
 	if err := read(c); err != nil {
 		return err
 	}
-	c.space()
-	if !c.eat(">") {
+	if !c.spaceThen(">") {
 		return p.expected(c, `">" to end the `+keyword+" declaration")
 	}
 	return nil
 }
 
 // declName reads a name and the space that must follow it.
-func (p *prepass) declName(c *cursor, read func() string) (string, error) {
+func (p *parser) declName(c *cursor, read func() string) (string, error) {
 	name := read()
 	if name == "" {
 		return "", p.expected(c, "a name")
@@ -167,7 +166,7 @@ func (p *prepass) declName(c *cursor, read func() string) (string, error) {
 const publicChars = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789 \r\n-'()+,./:=?;!*#@$_%"
 
 // externalID returns the system literal, which a notation may lack.
-func (p *prepass) externalID(c *cursor, notation bool) (string, error) {
+func (p *parser) externalID(c *cursor, notation bool) (string, error) {
 	public := c.eat("PUBLIC")
 	if !public && !c.eat("SYSTEM") {
 		return "", p.expected(c, "SYSTEM or PUBLIC")
@@ -193,7 +192,7 @@ func (p *prepass) externalID(c *cursor, notation bool) (string, error) {
 	return system, nil
 }
 
-func (p *prepass) notationDecl(c *cursor) error {
+func (p *parser) notationDecl(c *cursor) error {
 	_, err := p.declName(c, c.ncName)
 	if err == nil {
 		_, err = p.externalID(c, true)
@@ -201,7 +200,7 @@ func (p *prepass) notationDecl(c *cursor) error {
 	return err
 }
 
-func (p *prepass) elementDecl(c *cursor) error {
+func (p *parser) elementDecl(c *cursor) error {
 	if _, err := p.declName(c, c.qName); err != nil {
 		return err
 	}
@@ -211,12 +210,11 @@ func (p *prepass) elementDecl(c *cursor) error {
 	if !c.eat("(") {
 		return p.expected(c, `EMPTY, ANY or "("`)
 	}
-	c.space()
-	if !c.eat("#PCDATA") {
+	if !c.spaceThen("#PCDATA") {
 		return p.contentModel(c)
 	}
 	names := false
-	for c.space(); c.eat("|"); c.space() {
+	for c.spaceThen("|") {
 		c.space()
 		if c.qName() == "" {
 			return p.expected(c, "a name")
@@ -230,18 +228,18 @@ func (p *prepass) elementDecl(c *cursor) error {
 }
 
 // contentModel reads nested choices and sequences, after the first "(".
-func (p *prepass) contentModel(c *cursor) error {
+func (p *parser) contentModel(c *cursor) error {
 	repeat := func() { _ = c.eat("?") || c.eat("*") || c.eat("+") }
 	groups := []byte{0} // the separator of each open group, once known
 	for {
-		for c.space(); c.eat("("); c.space() {
+		for c.spaceThen("(") {
 			groups = append(groups, 0)
 		}
 		if c.qName() == "" {
 			return p.expected(c, `a name or "("`)
 		}
 		repeat()
-		for c.space(); c.eat(")"); c.space() {
+		for c.spaceThen(")") {
 			repeat()
 			groups = groups[:len(groups)-1]
 			if len(groups) == 0 {

@@ -23,7 +23,7 @@ func inEntity(err error, e *entity) error { return fmt.Errorf("%w (in the value 
 
 // reference reads what starts with "&" or "%". It returns the character of a
 // character reference, or else the whole reference.
-func (p *prepass) reference(c *cursor) (char rune, ref string, err error) {
+func (p *parser) reference(c *cursor) (char rune, ref string, err error) {
 	start := c.i
 	if !c.eat("&#") {
 		c.i++
@@ -68,52 +68,38 @@ func predefined(ref string) rune {
 }
 
 // contentRef reads a reference in text.
-func (p *prepass) contentRef(c *cursor) error {
+func (p *parser) contentRef(c *cursor) error {
 	start := c.i
-	char, ref, err := p.reference(c)
-	if err != nil || char != 0 || predefined(ref) != 0 {
+	ref, err := p.entityRef(c, &p.text)
+	if ref == "" {
 		return err
 	}
-	p.replace(c, start, "")
-	p.breakBrackets()
-	return p.expand(start, ref, func(inner *cursor) error {
-		err := p.balanced(inner)
-		p.flush(inner)
-		p.breakBrackets()
-		return err
-	})
-}
-
-// breakBrackets keeps "]]>" from forming across the edge of an entity.
-func (p *prepass) breakBrackets() {
-	if n := len(p.out) - 1; n >= 0 && p.out[n] == ']' {
-		p.out = append(p.out[:n], "&#93;"...)
-	}
+	return p.expand(start, ref, func(inner *cursor) error { return p.content(inner, len(p.open)) })
 }
 
 // valueRef reads a reference in an attribute value.
-func (p *prepass) valueRef(c *cursor) error {
+func (p *parser) valueRef(c *cursor) error {
 	start := c.i
+	ref, err := p.entityRef(c, &p.value)
+	if ref == "" || p.dtd.skipping {
+		return err
+	}
+	return p.expand(start, ref, func(inner *cursor) error { return p.valueText(inner, 0) })
+}
+
+// entityRef returns a reference to a declared entity. For any other, it adds the character to out.
+func (p *parser) entityRef(c *cursor, out *joiner) (string, error) {
 	char, ref, err := p.reference(c)
-	if char == ' ' {
-		p.replace(c, start, " ") // so that a list of tokens collapses it
+	char = max(char, predefined(ref))
+	if char == 0 {
+		return ref, err
 	}
-	if err != nil || char != 0 || predefined(ref) != 0 {
-		return err
-	}
-	p.replace(c, start, "")
-	if p.dtd.skipping {
-		return nil
-	}
-	return p.expand(start, ref, func(inner *cursor) error {
-		err := p.value(inner, 0)
-		p.flush(inner)
-		return err
-	})
+	out.addRune(char)
+	return "", nil
 }
 
 // expand calls read on the value of the entity referred to at offset at.
-func (p *prepass) expand(at int, ref string, read func(*cursor) error) error {
+func (p *parser) expand(at int, ref string, read func(*cursor) error) error {
 	e := p.dtd.entities[ref]
 	switch {
 	case e == nil && p.dtd.unread != "":
@@ -141,10 +127,10 @@ func (p *prepass) expand(at int, ref string, read func(*cursor) error) error {
 	return err
 }
 
-func (p *prepass) inParameter() bool { return len(p.expanding) > 0 && p.expanding[0].ref[0] == '%' }
+func (p *parser) inParameter() bool { return len(p.expanding) > 0 && p.expanding[0].ref[0] == '%' }
 
 // spend counts n bytes of expansion against the limit.
-func (p *prepass) spend(at, n int) error {
+func (p *parser) spend(at, n int) error {
 	size := int64(len(p.src))
 	limit := min(entityAllowance+entityFactor*size, MaxBytes-size)
 	p.expanded += int64(n)
@@ -155,7 +141,7 @@ func (p *prepass) spend(at, n int) error {
 }
 
 // entityDecl reads what follows "<!ENTITY ".
-func (p *prepass) entityDecl(c *cursor) error {
+func (p *parser) entityDecl(c *cursor) error {
 	sigil := "&"
 	if c.eat("%") {
 		sigil = "%"
@@ -189,7 +175,7 @@ var entityStops = byteSet("&%")
 
 // entityValue builds replacement text: character and parameter references are
 // replaced now, and general ones when the entity is used (XML 1.0, 4.5).
-func (p *prepass) entityValue(c *cursor, b *strings.Builder) error {
+func (p *parser) entityValue(c *cursor, b *strings.Builder) error {
 	for {
 		from := c.i
 		stop := c.skipTo(entityStops)

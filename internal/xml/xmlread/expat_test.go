@@ -15,7 +15,7 @@ import (
 
 var mutations = flag.Int("mutations", 5000, "how many damaged documents to compare with expat")
 
-// events is a Sink that records what expattest reports.
+// events records what expattest reports.
 type events struct {
 	list [][4]string
 	open []string
@@ -26,25 +26,26 @@ func (e *events) add(kind, name, value string) {
 	e.list = append(e.list, [4]string{kind, uri, local, value})
 }
 
-func (e *events) Start(name string, attrs []Attr, _ []string) {
-	e.open = append(e.open, name)
-	e.add("start", name, "")
-	for _, a := range attrs {
-		e.add("attr", a.Name, a.Value)
+func (e *events) take(t *Token) {
+	switch t.Kind {
+	case Element:
+		e.open = append(e.open, t.Name)
+		e.add("start", t.Name, "")
+		first := len(e.list)
+		for _, a := range t.Attrs {
+			if !a.Declares {
+				e.add("attr", a.Name, a.Value)
+			}
+		}
+		slices.SortFunc(e.list[first:], func(a, b [4]string) int { return slices.Compare(a[:], b[:]) })
+	case None:
+		e.add("end", e.open[len(e.open)-1], "")
+		e.open = e.open[:len(e.open)-1]
+	case Decl:
+	default:
+		e.add(map[Kind]string{Text: "text", Comment: "comment", CDATA: "cdata", PI: "pi", Doctype: "doctype"}[t.Kind], t.Name, t.Text)
 	}
-	slices.SortFunc(e.list[len(e.list)-len(attrs):], func(a, b [4]string) int { return slices.Compare(a[:], b[:]) })
 }
-
-func (e *events) End() {
-	e.add("end", e.open[len(e.open)-1], "")
-	e.open = e.open[:len(e.open)-1]
-}
-func (e *events) Text(s string)          { e.add("text", "", s) }
-func (e *events) Comment(s string)       { e.add("comment", "", s) }
-func (e *events) CDATA(s string)         { e.add("cdata", "", s) }
-func (e *events) PI(target, data string) { e.add("pi", target, data) }
-func (e *events) Doctype(s string)       { e.add("doctype", "", s) }
-func (e *events) Decl(_, _ string)       {}
 
 // damage returns the test documents, then n copies with small random changes.
 func damage(n int) [][]byte {
@@ -90,7 +91,7 @@ func TestAgreesWithExpat(t *testing.T) {
 	accepted := 0
 	for i, want := range expattest.Read(t, docs...) {
 		var got events
-		_, err := read(bytes.NewReader(docs[i]), &got, i%2) // whole, or cut before every start tag
+		err := Read(bytes.NewReader(docs[i]), got.take)
 		switch {
 		case err != nil && want.Err == "" && !stricter.MatchString(err.Error()):
 			t.Errorf("%q: expat accepts it, but: %v", docs[i], err)

@@ -1,120 +1,130 @@
 package xmlread
 
 import (
-	"github.com/beevik/etree"
-
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/xml/xmlname"
 )
 
-// start sends an element's start tag.
-func (w *walker) start(e *etree.Element) error {
-	name, err := w.resolve(e)
-	if err == nil {
-		w.sink.Start(name, w.attrs, w.spelling)
-	}
-	return err
+// A resolver expands the names of start tags.
+type resolver struct {
+	scope xmlname.Scope
+	outer []int // the length of scope around each open element
+	tags  int
+	// Every name is stored with its namespace, so a long URI multiplies. Zero is no limit.
+	bytes, maxBytes int64
+
+	expanded map[[2]string]string // by namespace and local name
+	spelling []string
 }
 
-// resolve binds an element's declarations, fills w.attrs and w.spelling, and
-// returns its expanded name.
-func (w *walker) resolve(e *etree.Element) (string, error) {
-	w.elements++
-	w.attrs, w.spelling = w.attrs[:0], w.spelling[:0]
-	outer := w.scope.Len()
-	for i := range e.Attr {
-		a := &e.Attr[i]
-		if err := w.checkText(a.Value); err != nil {
-			return "", err
-		}
-		if prefix, ok := declares(a); ok {
-			if w.scope.BoundSince(outer, prefix) {
-				return "", errcode.MalformedXML.Errorf("attribute %q is repeated", a.FullKey())
+// startFragment declares what inserted XML starts with.
+func (r *resolver) startFragment(defaultNS string) {
+	for _, b := range &xmlname.Fixed {
+		r.scope.Bind(b.Prefix, b.URI)
+	}
+	if defaultNS != "" {
+		r.scope.Bind("", defaultNS)
+	}
+}
+
+// start takes a tag whose names are local, binds its declarations, and gives it
+// its expanded names and its spelling.
+func (r *resolver) start(t *Token) (err error) {
+	r.tags++
+	r.outer, r.spelling = append(r.outer, r.scope.Len()), r.spelling[:0]
+	for i := range t.Attrs {
+		if prefix, ok := t.Attrs[i].declared(); ok {
+			if err := r.declare(&t.Attrs[i], prefix); err != nil {
+				return err
 			}
-			if !xmlname.CanBind(prefix, a.Value) || a.Key == "" {
-				return "", errcode.MalformedXML.Errorf("%s=%.80q is not a legal namespace declaration", a.FullKey(), a.Value)
-			}
-			w.scope.Bind(prefix, a.Value)
-			w.spelling = append(w.spelling, a.FullKey(), a.Value)
 		}
 	}
-	name, err := w.expand(e.Space, e.Tag, false)
+	t.Name, err = r.expand(t.Prefix, t.Name, false)
+	for i := 0; i < len(t.Attrs) && err == nil; i++ {
+		if a := &t.Attrs[i]; a.Prefix != "" {
+			a.Name, err = r.expand(a.Prefix, a.Name, true)
+		}
+	}
 	if err != nil {
-		return "", err
+		return err
 	}
-	for i := range e.Attr {
-		a := &e.Attr[i]
-		if _, ok := declares(a); ok {
-			continue
-		}
-		name, err := w.expand(a.Space, a.Key, true)
-		if err != nil {
-			return "", err
-		}
-		w.attrs = append(w.attrs, Attr{name, a.Value})
+	if name, ok := repeated(t.Attrs); ok {
+		return errcode.MalformedXML.Errorf("attribute %q is repeated", name)
 	}
-	if name, ok := repeated(w.attrs); ok {
-		return "", errcode.MalformedXML.Errorf("attribute %q is repeated", name)
-	}
-	return name, nil
+	t.Spelling = r.spelling
+	return nil
 }
 
-// declares returns the prefix that a declares, if it is a namespace declaration.
-func declares(a *etree.Attr) (string, bool) {
-	if a.Space == "" {
-		return "", a.Key == "xmlns"
+func (r *resolver) end() {
+	last := len(r.outer) - 1
+	r.scope.Truncate(r.outer[last])
+	r.outer = r.outer[:last]
+}
+
+// declared returns the prefix that an attribute with a local name declares, if it is a declaration.
+func (a *Attr) declared() (string, bool) {
+	if a.Prefix == "" {
+		return "", a.Name == "xmlns"
 	}
-	return a.Key, a.Space == "xmlns"
+	return a.Name, a.Prefix == "xmlns"
+}
+
+func (r *resolver) declare(a *Attr, prefix string) error {
+	name := xmlname.QName{Prefix: a.Prefix, Local: a.Name}.String()
+	if r.scope.BoundSince(r.outer[len(r.outer)-1], prefix) {
+		return errcode.MalformedXML.Errorf("attribute %q is repeated", name)
+	}
+	if !xmlname.CanBind(prefix, a.Value) || a.Name == "" {
+		return errcode.MalformedXML.Errorf("%s=%.80q is not a legal namespace declaration", name, a.Value)
+	}
+	r.scope.Bind(prefix, a.Value)
+	r.spelling = append(r.spelling, name, a.Value)
+	a.Name, a.Prefix, a.Declares = name, "", true
+	return nil
 }
 
 // expand resolves one name, and notes its prefix if that is not the usual one.
-func (w *walker) expand(prefix, local string, attr bool) (string, error) {
-	if w.source == nil && !xmlname.IsNCName(local) {
-		return "", errcode.InvalidName.Errorf("%q is not an XML name", local)
-	}
-	if attr && prefix == "" {
-		return local, nil
-	}
-	uri, declared := w.scope.URI(prefix)
+func (r *resolver) expand(prefix, local string, attr bool) (string, error) {
+	uri, declared := r.scope.URI(prefix)
 	if !declared {
 		return "", errcode.MalformedXML.Errorf("the prefix of %q is not declared", prefix+":"+local)
 	}
 	if uri == "" {
 		return local, nil
 	}
-	if !attr && xmlname.Reserved(uri, local) {
-		return "", errcode.ReservedName.Errorf("%s cannot be used as an element", xmlname.Join(uri, local))
+	name := r.join(uri, local)
+	if !attr && KindOf(name) != Element {
+		return "", errcode.ReservedName.Errorf("%s cannot be used as an element", name)
 	}
-	name := w.intern(uri, local)
 	if prefix != "" {
-		if usual, ok := w.scope.Prefix(uri, attr); !ok || usual != prefix {
+		if usual, ok := r.scope.Prefix(uri, attr); !ok || usual != prefix {
 			key := ""
 			if attr {
 				key = name
 			}
-			w.spelling = append(w.spelling, key, prefix)
+			r.spelling = append(r.spelling, key, prefix)
 		}
 	}
-	w.nameBytes += int64(len(name))
-	if w.maxNameBytes > 0 && w.nameBytes > w.maxNameBytes {
-		return "", errcode.LimitExceeded.Errorf("with their namespaces written out, the names exceed %d bytes", w.maxNameBytes)
+	r.bytes += int64(len(name))
+	if r.maxBytes > 0 && r.bytes > r.maxBytes {
+		return "", errcode.LimitExceeded.Errorf("with their namespaces written out, the names exceed %d bytes", r.maxBytes)
 	}
 	return name, nil
 }
 
-// intern returns an expanded name, allocating each only once in a large input.
-func (w *walker) intern(uri, local string) string {
-	if w.elements < 4 {
+// join returns an expanded name, allocating each only once in a large input.
+func (r *resolver) join(uri, local string) string {
+	if r.tags < 4 {
 		return xmlname.Join(uri, local)
 	}
 	key := [2]string{uri, local}
-	name, ok := w.names[key]
+	name, ok := r.expanded[key]
 	if !ok {
-		if w.names == nil {
-			w.names = map[[2]string]string{}
+		if r.expanded == nil {
+			r.expanded = map[[2]string]string{}
 		}
 		name = xmlname.Join(uri, local)
-		w.names[key] = name
+		r.expanded[key] = name
 	}
 	return name
 }
@@ -123,9 +133,9 @@ func (w *walker) intern(uri, local string) string {
 func repeated(attrs []Attr) (string, bool) {
 	if len(attrs) <= 24 {
 		for i := 1; i < len(attrs); i++ {
-			for _, a := range attrs[:i] {
-				if a.Name == attrs[i].Name {
-					return a.Name, true
+			for j := range i {
+				if attrs[j].Name == attrs[i].Name {
+					return attrs[i].Name, true
 				}
 			}
 		}

@@ -1,19 +1,14 @@
-// Package xmlread reads XML 1.0 with namespaces into etree, and from etree
-// into a [Sink].
+// Package xmlread turns XML 1.0 with namespaces into tokens, from text or from
+// an etree.
 //
-// etree alone accepts much that is not XML and misreads some that is, so a
-// pre-pass runs first. It decodes the bytes, checks the grammar, reads the
-// DOCTYPE, expands entities and normalises attribute values; it also knows the
-// line and column of a fault. Nothing outside the input is ever read.
-//
-// The file tools need the source's layout too, and take their nodes from the
-// pre-pass itself, through [Scan].
+// The parser is the project's own, because encoding/xml accepts much that is
+// not XML and misreads some that is. In one pass it checks the grammar, reads
+// the DOCTYPE, expands entities and resolves names. It never reads anything
+// outside its input, and reports a fault as an [*errcode.XMLError].
 package xmlread
 
 import (
 	"io"
-
-	"github.com/beevik/etree"
 
 	"github.com/xtxp/xtxp/errcode"
 )
@@ -40,95 +35,33 @@ func errTooLarge() error {
 	return errcode.LimitExceeded.Errorf("the XML is larger than %d bytes", MaxBytes)
 }
 
-// Read parses a document and sends it to sink. A fault in the input is
-// reported as an [*errcode.XMLError].
+// Read sends a document to sink.
 func Read(r io.Reader, sink Sink) error {
-	_, err := read(r, sink, pieceSize)
+	raw, err := ReadAll(r)
+	if err == nil {
+		_, _, err = Parse(raw, sink)
+	}
 	return err
 }
 
-// read returns the first piece, which is the whole document if pieceSize is 0.
-func read(r io.Reader, sink Sink, pieceSize int) (*etree.Document, error) {
-	raw, err := ReadAll(r)
+// Parse is [Read] for a file's bytes. It returns the white space after the last
+// node. If entities brought in markup, laidOut is false and no Lead or Source counts.
+func Parse(raw string, sink Sink) (tail string, laidOut bool, err error) {
+	src, err := decode(raw)
 	if err != nil {
-		return nil, err
+		return "", false, err
 	}
-	src, err := Decode(raw)
-	if err != nil {
-		return nil, err
+	p := parser{src: src, sink: sink}
+	if err := p.run(); err != nil {
+		return "", false, err
 	}
-	p := prepass{src: src, pieceSize: pieceSize}
-	d, err := p.parse()
-	if err != nil {
-		return nil, err
-	}
-	w := p.walker(sink)
-	if err := w.document(d.Child); err != nil {
-		return nil, p.atElement(w.elements, err)
-	}
-	return d, nil
+	return src[p.sent:], !p.entityMarkup, nil
 }
 
 // ReadFragment is [Read] for the content of an element. The fixed prefixes
 // need no declaration, and defaultNS is the default namespace.
 func ReadFragment(xml, defaultNS string, sink Sink) error {
-	p := prepass{src: normalizeLines(xml), fragment: true}
-	d, err := p.parse()
-	if err != nil {
-		return err
-	}
-	w := p.walker(sink)
-	if err := w.fragment(d.Child, defaultNS); err != nil {
-		return p.atElement(w.elements, err)
-	}
-	return nil
-}
-
-// ParseFragment parses the content of an element. Prefixes and repeated
-// attributes are left for [WalkFragment] to check.
-func ParseFragment(xml string) ([]etree.Token, error) {
-	p := prepass{src: normalizeLines(xml), fragment: true}
-	d, err := p.parse()
-	if err != nil {
-		return nil, err
-	}
-	return append([]etree.Token(nil), d.Child...), nil
-}
-
-// parse runs the pre-pass and has etree parse the first piece of its output.
-func (p *prepass) parse() (*etree.Document, error) {
-	var err error
-	p.text, err = p.run()
-	if err != nil {
-		return nil, err
-	}
-	d, err := p.nextPiece()
-	if err != nil {
-		return nil, err
-	}
-	if p.doctype != "" {
-		for _, t := range d.Child {
-			if t, ok := t.(*etree.Directive); ok {
-				t.Data = "DOCTYPE " + p.doctype
-			}
-		}
-	}
-	if p.decl.version != "" {
-		d.InsertChildAt(0, etree.NewProcInst("xml", FormatDecl(p.decl.version, "", p.decl.standalone)))
-	}
-	return d, nil
-}
-
-func (p *prepass) walker(sink Sink) walker {
-	return walker{sink: sink, source: p, maxNameBytes: nameAllowance + nameFactor*int64(len(p.src))}
-}
-
-// atElement gives err the position of the n-th start tag. etree keeps no
-// positions, so the pre-pass runs again as far as that tag.
-func (p *prepass) atElement(n int, err error) error {
-	again := prepass{src: p.src, fragment: p.fragment, stopAt: n, stopWith: err}
-	if _, located := again.run(); located != nil {
-		return located
-	}
-	return err
+	p := parser{src: normalizeLines(xml), sink: sink, fragment: true}
+	p.names.startFragment(defaultNS)
+	return p.run()
 }

@@ -3,7 +3,6 @@ package xmlread
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,42 +15,43 @@ import (
 	"github.com/xtxp/xtxp/internal/xml/xmlname"
 )
 
-// A trace is a Sink that writes down what it is sent.
+// A trace writes down the tokens that it is sent.
 type trace struct {
 	strings.Builder
 	spelling bool
 }
 
-func (t *trace) Start(name string, attrs []Attr, spelling []string) {
-	t.WriteString("(" + name)
-	for _, a := range attrs {
-		fmt.Fprintf(t, " %s=%q", a.Name, a.Value)
-	}
-	if t.spelling && len(spelling) > 0 {
-		fmt.Fprintf(t, " %q", spelling)
+func (t *trace) add(token *Token) {
+	switch token.Kind {
+	case Element:
+		t.WriteString("(" + token.Name)
+		for _, a := range token.Attrs {
+			if !a.Declares {
+				fmt.Fprintf(t, " %s=%q", a.Name, a.Value)
+			}
+		}
+		if t.spelling && len(token.Spelling) > 0 {
+			fmt.Fprintf(t, " %q", token.Spelling)
+		}
+	case None:
+		t.WriteString(")")
+	case Text:
+		fmt.Fprintf(t, " %q", token.Text)
+	case Comment:
+		fmt.Fprintf(t, "(! %q)", token.Text)
+	case CDATA:
+		fmt.Fprintf(t, "([ %q)", token.Text)
+	case PI:
+		fmt.Fprintf(t, "(?%s %q)", token.Name, token.Text)
+	case Doctype:
+		t.WriteString("(doctype)")
+	case Decl:
+		attrs := append(token.Clone().Attrs, Attr{})
+		fmt.Fprintf(t, "(decl %s %s)", attrs[0].Value, attrs[1].Value)
 	}
 }
-func (t *trace) End()                   { t.WriteString(")") }
-func (t *trace) Text(s string)          { fmt.Fprintf(t, " %q", s) }
-func (t *trace) Comment(s string)       { fmt.Fprintf(t, "(! %q)", s) }
-func (t *trace) CDATA(s string)         { fmt.Fprintf(t, "([ %q)", s) }
-func (t *trace) PI(target, data string) { fmt.Fprintf(t, "(?%s %q)", target, data) }
-func (t *trace) Doctype(string)         { t.WriteString("(doctype)") }
-func (t *trace) Decl(v, s string)       { fmt.Fprintf(t, "(decl %s %s)", v, s) }
 
-type discard struct{}
-
-func (discard) Start(string, []Attr, []string) {}
-func (discard) End()                           {}
-func (discard) Text(string)                    {}
-func (discard) Comment(string)                 {}
-func (discard) CDATA(string)                   {}
-func (discard) PI(_, _ string)                 {}
-func (discard) Doctype(string)                 {}
-func (discard) Decl(_, _ string)               {}
-
-// parse returns a whole document as a tree that [Walk] accepts.
-func parse(r io.Reader) (*etree.Document, error) { return read(r, discard{}, 0) }
+func discard(*Token) {}
 
 var wellFormed = []struct{ name, xml, want string }{
 	{"attribute space", "<a b='x\ny&#10;z\t'/>", `(a b="x y\nz ")`},
@@ -85,7 +85,7 @@ func TestWellFormed(t *testing.T) {
 	for _, tc := range wellFormed {
 		t.Run(tc.name, func(t *testing.T) {
 			var got trace
-			if err := Read(iotest.OneByteReader(strings.NewReader(tc.xml)), &got); err != nil || got.String() != tc.want {
+			if err := Read(iotest.OneByteReader(strings.NewReader(tc.xml)), got.add); err != nil || got.String() != tc.want {
 				t.Errorf("got %s, %v\nwant %s", got.String(), err, tc.want)
 			}
 		})
@@ -165,7 +165,7 @@ var illFormed = []struct {
 
 func TestIllFormed(t *testing.T) {
 	for _, tc := range illFormed {
-		_, err := parse(strings.NewReader(tc.xml))
+		err := Read(strings.NewReader(tc.xml), discard)
 		var at *errcode.XMLError
 		if !errors.As(err, &at) || errcode.Of(err) != tc.code ||
 			fmt.Sprintf("%d:%d", at.Line, at.Column) != tc.at || !strings.Contains(err.Error(), tc.says) {
@@ -175,44 +175,29 @@ func TestIllFormed(t *testing.T) {
 }
 
 func TestDoctypeKeepsItsSource(t *testing.T) {
-	d, err := parse(strings.NewReader("<!--a--><!DOCTYPE\r\n a [\r\n<!--c--><?p?><!ATTLIST a b CDATA '&#32;'>] ><a/>"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	got, _ := d.WriteToString()
-	if want := "<!--a--><!DOCTYPE a [\n<!--c--><?p?><!ATTLIST a b CDATA '&#32;'>]><a/>"; got != want {
-		t.Errorf("got %q, want %q", got, want)
-	}
-}
-
-func TestCDATAAtEveryBufferOffset(t *testing.T) {
-	for n := 4070; n < 4110; n++ {
-		pad := strings.Repeat("x", n)
-		var got trace
-		err := Read(strings.NewReader("<a>"+pad+"<![CDATA[y]]><![CDATA[z]]></a>"), &got)
-		if want := `(a "` + pad + `"([ "y")([ "z"))`; err != nil || got.String() != want {
-			t.Errorf("after %d bytes: the sections were lost (%v)", n, err)
+	var got string
+	err := Read(strings.NewReader("<!--a--><!DOCTYPE\r\n a [\r\n<!--c--><?p?><!ATTLIST a b CDATA '&#32;'>] ><a/>"), func(token *Token) {
+		if token.Kind == Doctype {
+			got = token.Text
 		}
+	})
+	if want := "a [\n<!--c--><?p?><!ATTLIST a b CDATA '&#32;'>]"; err != nil || got != want {
+		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
 }
 
-func TestLargeDocumentIsReadInPieces(t *testing.T) {
-	const n = 3 * pieceSize / 30
-	body := "<!DOCTYPE r [<!ENTITY e '<p:c/>'>]><r xmlns:p='u'><g>" + strings.Repeat("<b a='\n'>&e;<![CDATA[x]]></b>y", n)
-	var got trace
-	err := Read(strings.NewReader(body+"</g><z/></r><!--end-->"), &got)
-	if want := "(doctype)(r(g" + strings.Repeat(`(b a=" "({u}c)([ "x")) "y"`, n) + `)(z))(! "end")`; err != nil || got.String() != want {
-		t.Errorf("got %d bytes, want %d (%v)", got.Len(), len(want), err)
-	}
-	var at *errcode.XMLError
-	if err := Read(strings.NewReader(body+"\n<q:z/></g></r>"), discard{}); !errors.As(err, &at) || at.Line != n+2 {
-		t.Errorf("got %v, want a fault in line %d", err, n+2)
+func TestEntityBombBecomesNoNodes(t *testing.T) {
+	xml := "<!DOCTYPE a [<!ENTITY e '" + strings.Repeat("<b/>", 10_000) + "'>]><a>" + strings.Repeat("&e;", 10_000) + "</a>"
+	tokens := 0
+	err := Read(strings.NewReader(xml), func(*Token) { tokens++ })
+	if !errors.Is(err, errcode.LimitExceeded) || tokens > 2 {
+		t.Errorf("got %v after %d tokens, want %s after the DOCTYPE and the root", err, tokens, errcode.LimitExceeded)
 	}
 }
 
 func TestSpelling(t *testing.T) {
 	got := trace{spelling: true}
-	err := Read(strings.NewReader(`<a xmlns:p="u" xmlns="u" xmlns:q="u" q:x="" p:y=""><p:b/><b/></a>`), &got)
+	err := Read(strings.NewReader(`<a xmlns:p="u" xmlns="u" xmlns:q="u" q:x="" p:y=""><p:b/><b/></a>`), got.add)
 	want := `({u}a {u}x="" {u}y="" ["xmlns:p" "u" "xmlns" "u" "xmlns:q" "u" "{u}y" "p"]({u}b ["" "p"])({u}b))`
 	if err != nil || got.String() != want {
 		t.Errorf("got %s, %v\nwant %s", got.String(), err, want)
@@ -221,7 +206,7 @@ func TestSpelling(t *testing.T) {
 
 func TestFragmentStartsWithTheFixedPrefixes(t *testing.T) {
 	got := trace{spelling: true}
-	err := ReadFragment(`<svg:a xlink:b=""/>`, xmlname.SVG, &got)
+	err := ReadFragment(`<svg:a xlink:b=""/>`, xmlname.SVG, got.add)
 	if want := `({` + xmlname.SVG + `}a {` + xmlname.XLink + `}b="" ["" "svg"])`; err != nil || got.String() != want {
 		t.Errorf("got %s, %v\nwant %s", got.String(), err, want)
 	}
@@ -231,18 +216,19 @@ func TestFragment(t *testing.T) {
 	const xml = " x<a xlink:href='#'/><b xmlns:xlink='v' xlink:href='\n'/><!--c-->"
 	const want = ` " x"({u}a {http://www.w3.org/1999/xlink}href="#")({u}b {v}href=" ")(! "c")`
 	var read, walked trace
-	if err := ReadFragment(xml, "u", &read); err != nil || read.String() != want {
+	if err := ReadFragment(xml, "u", read.add); err != nil || read.String() != want {
 		t.Errorf("read %s, %v\nwant %s", read.String(), err, want)
 	}
-	tokens, err := ParseFragment(xml)
-	if err == nil {
-		err = WalkFragment(tokens, "u", &walked)
-	}
+	a, b := etree.NewElement("a"), etree.NewElement("b")
+	a.CreateAttr("xlink:href", "#")
+	b.CreateAttr("xmlns:xlink", "v")
+	b.CreateAttr("xlink:href", " ")
+	err := WalkFragment([]etree.Token{etree.NewText(" x"), a, b, etree.NewComment("c")}, "u", walked.add)
 	if err != nil || walked.String() != want {
 		t.Errorf("walked %s, %v\nwant %s", walked.String(), err, want)
 	}
 	for _, bad := range []string{"<a>", "</a><a>", "<?xml version='1.0'?><a/>", "<!DOCTYPE a><a/>", "<p:a/>", "\x00"} {
-		if err := ReadFragment(bad, "", discard{}); !errors.Is(err, malformed) || !errors.As(err, new(*errcode.XMLError)) {
+		if err := ReadFragment(bad, "", discard); !errors.Is(err, malformed) || !errors.As(err, new(*errcode.XMLError)) {
 			t.Errorf("%q: got %v, want a located %s", bad, err, malformed)
 		}
 	}
@@ -271,7 +257,7 @@ func TestWalkChecksBuiltTrees(t *testing.T) {
 	} {
 		d := etree.NewDocument()
 		tc.spoil(d, d.CreateElement("a"))
-		if err := Walk(d, discard{}); !errors.Is(err, tc.want) {
+		if err := Walk(d, discard); !errors.Is(err, tc.want) {
 			t.Errorf("%s: got %v, want %s", name, err, tc.want)
 		}
 	}
@@ -284,14 +270,14 @@ func TestWalkJoinsText(t *testing.T) {
 	e.CreateText("y")
 	e.CreateElement("b").CreateText("")
 	var got trace
-	if err := Walk(d, &got); err != nil || got.String() != `(a "xy"(b))` {
+	if err := Walk(d, got.add); err != nil || got.String() != `(a "xy"(b))` {
 		t.Errorf("got %s, %v", got.String(), err)
 	}
 }
 
 func TestLimits(t *testing.T) {
 	nested := func(n int) string { return strings.Repeat("<a>", n) + strings.Repeat("</a>", n) }
-	if _, err := parse(strings.NewReader(nested(MaxDepth))); err != nil {
+	if err := Read(strings.NewReader(nested(MaxDepth)), discard); err != nil {
 		t.Errorf("at the depth limit: %v", err)
 	}
 	// chain declares n entities, each made of copies references to the one before.
@@ -313,7 +299,7 @@ func TestLimits(t *testing.T) {
 		"default namespaces":  "<!DOCTYPE a [<!ATTLIST a xmlns:p CDATA '" + long + "'>]><a>" + many + "</a>",
 		"a long namespace":    "<a xmlns='" + long + "'>" + many + "</a>",
 	} {
-		if _, err := parse(strings.NewReader(xml)); !errors.Is(err, errcode.LimitExceeded) {
+		if err := Read(strings.NewReader(xml), discard); !errors.Is(err, errcode.LimitExceeded) {
 			t.Errorf("%s: got %v, want %s", name, err, errcode.LimitExceeded)
 		}
 	}
@@ -326,20 +312,65 @@ func TestLimits(t *testing.T) {
 	if err := f.Truncate(MaxBytes + 1); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := parse(f); !errors.Is(err, errcode.LimitExceeded) {
+	if err := Read(f, discard); !errors.Is(err, errcode.LimitExceeded) {
 		t.Errorf("size: got %v, want %s", err, errcode.LimitExceeded)
 	}
 }
 
 func TestReadErrorIsPassedOn(t *testing.T) {
-	if _, err := parse(iotest.ErrReader(os.ErrClosed)); !errors.Is(err, os.ErrClosed) {
+	if err := Read(iotest.ErrReader(os.ErrClosed), discard); !errors.Is(err, os.ErrClosed) {
 		t.Errorf("got %v", err)
 	}
 }
 
-// FuzzRead checks that the pre-pass finds every fault, with its position, before
-// etree does, and that reading in pieces equals walking the whole as a built tree,
-// and scanning.
+// checkSources checks that a document can be put together again from its tokens' sources.
+func checkSources(t *testing.T, xml string) {
+	t.Helper()
+	var b strings.Builder
+	var open []string
+	qualified := func(name, prefix string) string {
+		_, local := xmlname.Split(name)
+		return xmlname.QName{Prefix: prefix, Local: local}.String()
+	}
+	tail, laidOut, err := Parse(xml, func(token *Token) {
+		b.WriteString(token.Lead)
+		switch token.Kind {
+		case Element:
+			name := qualified(token.Name, token.Prefix)
+			b.WriteString("<" + name)
+			for _, a := range token.Attrs {
+				if a.Source != "" {
+					b.WriteString(a.Lead + qualified(a.Name, a.Prefix) + a.Source)
+				}
+			}
+			open = append(open, "</"+name+">")
+			if strings.HasSuffix(token.Source, "/>") {
+				open[len(open)-1] = ""
+			}
+		case None:
+			b.WriteString(open[len(open)-1])
+			open = open[:len(open)-1]
+		case Comment:
+			b.WriteString("<!--" + token.Text + "-->")
+		case CDATA:
+			b.WriteString("<![CDATA[" + token.Text + "]]>")
+		case PI:
+			b.WriteString("<?" + token.Name + token.Text + "?>")
+		case Doctype:
+			b.WriteString("<!DOCTYPE" + token.Text + ">")
+		}
+		b.WriteString(token.Source)
+	})
+	// Space in an end tag, after a target and around a DOCTYPE is not kept.
+	bare := strings.NewReplacer(" ", "", "\t", "", "\n", "").Replace
+	// A last reference to an empty entity leaves no text to hold it.
+	src, _ := decode(xml)
+	if err == nil && laidOut && !strings.Contains(src, "<!ENTITY") && bare(b.String()+tail) != bare(src) {
+		t.Fatalf("the sources add up to %q, want %q", b.String()+tail, src)
+	}
+}
+
+// FuzzRead checks that each fault has a code and a position, and that tokens account for all of the input.
 func FuzzRead(f *testing.F) {
 	for _, tc := range wellFormed {
 		f.Add(tc.xml)
@@ -348,23 +379,12 @@ func FuzzRead(f *testing.F) {
 		f.Add(tc.xml)
 	}
 	f.Fuzz(func(t *testing.T, xml string) {
-		if err := ReadFragment(xml, "u", discard{}); err != nil && !errors.As(err, new(*errcode.XMLError)) {
+		if err := ReadFragment(xml, "u", discard); err != nil && !errors.As(err, new(*errcode.XMLError)) {
 			t.Fatalf("as a fragment, no position in: %v", err)
 		}
-		checkScan(t, xml)
-		first, second := trace{spelling: true}, trace{spelling: true}
-		if _, err := read(strings.NewReader(xml), &first, 1); err != nil {
-			if !errors.As(err, new(*errcode.XMLError)) || errcode.Of(err) == "" {
-				t.Fatalf("no position or code in: %v", err)
-			}
-			return
+		if err := Read(strings.NewReader(xml), discard); err != nil && (!errors.As(err, new(*errcode.XMLError)) || errcode.Of(err) == "") {
+			t.Fatalf("no position or code in: %v", err)
 		}
-		d, err := parse(strings.NewReader(xml))
-		if err == nil {
-			err = Walk(d, &second)
-		}
-		if err != nil || first.String() != second.String() {
-			t.Fatalf("read %s\nwalked %s, %v", first.String(), second.String(), err)
-		}
+		checkSources(t, xml)
 	})
 }

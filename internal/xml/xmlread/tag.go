@@ -1,31 +1,23 @@
 package xmlread
 
 import (
-	"bytes"
 	"strings"
 )
 
-func (p *prepass) startTag(c *cursor) error {
+func (p *parser) startTag(c *cursor, lead string) error {
 	start := c.i
 	c.i++
 	name := c.qName()
 	if name == "" {
 		return p.expected(c, `a name after "<" (in text, write "&lt;")`)
 	}
-	p.elements++
-	if p.elements == p.stopAt {
-		return p.fail(start, p.stopWith)
-	}
 	if len(p.open) == MaxDepth {
 		return p.fail(start, errTooDeep())
 	}
-	p.noteCut(c, start)
 	list := p.dtd.attlists[name]
-	if list != nil && len(list.Namespaces) > 0 {
-		p.given = map[string]bool{}
-	}
+	p.attrs = p.attrs[:0]
+	end := c.i
 	for {
-		lead := c.i
 		spaced := c.space()
 		if c.peek() == '>' || c.at("/>") {
 			break
@@ -33,23 +25,58 @@ func (p *prepass) startTag(c *cursor) error {
 		if !spaced {
 			return p.expected(c, `a space, ">" or "/>" in <`+name+">")
 		}
-		if err := p.attribute(c, c.s[lead:c.i], list); err != nil {
+		if err := p.attribute(c, c.s[end:c.i], list); err != nil {
 			return err
 		}
+		end = c.i
 	}
-	if list != nil {
+	if list != nil && len(list.Namespaces) > 0 {
 		if err := p.defaultNamespaces(c, list); err != nil {
 			return err
 		}
 	}
-	if !c.eat("/>") {
-		c.i++
-		p.open = append(p.open, name)
+	empty := c.eat("/")
+	c.i++
+	p.token = Token{Kind: Element, Attrs: p.attrs, Lead: lead, Source: c.s[end:c.i]}
+	p.token.Prefix, p.token.Name = splitName(name)
+	p.openElement(name, start)
+	if empty {
+		p.closeElement()
 	}
 	return nil
 }
 
-func (p *prepass) endTag(c *cursor, floor int) error {
+// openElement resolves and sends p.token, the tag that starts at an offset.
+func (p *parser) openElement(name string, at int) {
+	p.open = append(p.open, name)
+	if p.sink == nil {
+		return
+	}
+	if err := p.names.start(&p.token); err != nil {
+		p.nameErr, p.sink = p.fail(at, err), nil
+		return
+	}
+	p.sink(&p.token)
+}
+
+func (p *parser) closeElement() {
+	p.open = p.open[:len(p.open)-1]
+	if p.sink != nil {
+		p.names.end()
+		p.send(Token{})
+	}
+}
+
+func splitName(name string) (prefix, local string) {
+	for i := range len(name) {
+		if name[i] == ':' {
+			return name[:i], name[i+1:]
+		}
+	}
+	return "", name
+}
+
+func (p *parser) endTag(c *cursor, floor int) error {
 	start := c.i
 	c.i += len("</")
 	name := c.qName()
@@ -64,13 +91,12 @@ func (p *prepass) endTag(c *cursor, floor int) error {
 	if name != p.open[last] {
 		return p.malformed(start, "expected </%s>, found </%s>", p.open[last], name)
 	}
-	p.open = p.open[:last]
+	p.closeElement()
 	return nil
 }
 
-func (p *prepass) equals(c *cursor, name string) error {
-	c.space()
-	if !c.eat("=") {
+func (p *parser) equals(c *cursor, name string) error {
+	if !c.spaceThen("=") {
 		return p.expected(c, `"=" after `+name)
 	}
 	c.space()
@@ -78,7 +104,7 @@ func (p *prepass) equals(c *cursor, name string) error {
 }
 
 // attribute reads one attribute of an element whose declarations are list, or nil.
-func (p *prepass) attribute(c *cursor, lead string, list *Attlist) error {
+func (p *parser) attribute(c *cursor, lead string, list *Attlist) error {
 	name := c.qName()
 	if name == "" {
 		return p.expected(c, `an attribute, ">" or "/>"`)
@@ -87,47 +113,42 @@ func (p *prepass) attribute(c *cursor, lead string, list *Attlist) error {
 	if err := p.equals(c, name); err != nil {
 		return err
 	}
-	if list != nil && len(list.Namespaces) > 0 {
-		p.given[name] = true
+	value, err := p.literal(c, list != nil && list.tokens[name])
+	if err != nil {
+		return err
 	}
-	from := p.outputLen(c)
-	err := p.literal(c, list != nil && list.tokens[name])
-	if err == nil && p.scanner != nil {
-		quoted := p.outputSince(c, from)
-		p.scanner.attr(lead, name, c.s[nameEnd:c.i], quoted[1:len(quoted)-1])
-	}
-	return err
+	prefix, local := splitName(name)
+	p.attrs = append(p.attrs, Attr{Name: local, Prefix: prefix, Value: value, Lead: lead, Source: c.s[nameEnd:c.i]})
+	return nil
 }
 
 // literal reads a quoted attribute value and normalises it (XML 1.0, 3.3.3).
-func (p *prepass) literal(c *cursor, tokens bool) error {
+func (p *parser) literal(c *cursor, tokens bool) (string, error) {
 	quote := c.peek()
 	if quote != '"' && quote != '\'' {
-		return p.expected(c, "a quoted value")
+		return "", p.expected(c, "a quoted value")
 	}
 	c.i++
-	if tokens {
-		p.flush(c)
-	}
-	mark := len(p.out)
-	if err := p.value(c, quote); err != nil {
-		return err
-	}
-	if tokens {
-		p.flush(c)
-		words := bytes.FieldsFunc(p.out[mark:], func(r rune) bool { return r == ' ' })
-		p.out = append(p.out[:mark], bytes.Join(words, []byte{' '})...)
+	if err := p.valueText(c, quote); err != nil {
+		return "", err
 	}
 	c.i++
-	return nil
+	value := p.value.take()
+	if tokens {
+		value = strings.Join(strings.FieldsFunc(value, func(r rune) bool { return r == ' ' }), " ")
+	}
+	return value, nil
 }
 
 var valueStops = byteSet("\"'<&\n\t\r")
 
-// value reads up to quote or, in an entity's value, where quote is 0, to the end.
-func (p *prepass) value(c *cursor, quote byte) error {
+// valueText reads up to quote or, in an entity's value, where quote is 0, to the end.
+func (p *parser) valueText(c *cursor, quote byte) error {
 	for start := c.i; ; {
-		switch b := c.skipTo(valueStops); b {
+		from := c.i
+		stop := c.skipTo(valueStops)
+		p.value.add(c.s[from:c.i])
+		switch stop {
 		case quote:
 			return nil
 		case 0:
@@ -139,38 +160,34 @@ func (p *prepass) value(c *cursor, quote byte) error {
 				return err
 			}
 		case '"', '\'':
+			p.value.add(c.s[c.i : c.i+1])
 			c.i++
-			if quote == 0 {
-				p.replace(c, c.i-1, escapeValue(string(b)))
-			}
 		default:
+			p.value.add(" ")
 			c.i++
-			p.replace(c, c.i-1, " ")
 		}
 	}
 }
 
-var escapeValue = strings.NewReplacer(
-	"&", "&amp;", "<", "&lt;", `"`, "&quot;", "'", "&apos;", "\t", "&#9;", "\n", "&#10;", "\r", "&#13;").Replace
-
 // defaultNamespaces adds to a start tag the namespace declarations that the
 // DOCTYPE gives it by default. They decide what names mean; other default
 // attributes stay in the DOCTYPE.
-func (p *prepass) defaultNamespaces(c *cursor, list *Attlist) error {
+func (p *parser) defaultNamespaces(c *cursor, list *Attlist) error {
+	given := map[string]bool{}
+	for i := range p.attrs {
+		if prefix, ok := p.attrs[i].declared(); ok {
+			given[prefix] = true
+		}
+	}
 	for _, b := range list.Namespaces {
-		name := b.Attr().String()
-		if p.given[name] {
+		if given[b.Prefix] {
 			continue
 		}
-		value := escapeValue(b.URI)
-		text := " " + name + `="` + value + `"`
-		if err := p.spend(c.i, len(text)); err != nil {
+		name := b.Attr()
+		if err := p.spend(c.i, len(` =""`)+len(name.String())+len(b.URI)); err != nil {
 			return err
 		}
-		p.replace(c, c.i, text)
-		if p.scanner != nil {
-			p.scanner.attr("", name, "", value)
-		}
+		p.attrs = append(p.attrs, Attr{Name: name.Local, Prefix: name.Prefix, Value: b.URI})
 	}
 	return nil
 }

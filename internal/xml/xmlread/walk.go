@@ -1,6 +1,9 @@
 package xmlread
 
 import (
+	"cmp"
+	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/beevik/etree"
@@ -8,26 +11,6 @@ import (
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/xml/xmlname"
 )
-
-// An Attr is an attribute under its expanded name.
-type Attr struct{ Name, Value string }
-
-// A Sink receives nodes in document order. It may keep the strings that it is
-// given, but not the slices. After an error it has seen only part of the input.
-type Sink interface {
-	// Start opens an element; attrs are in source order. spelling is pairs of
-	// strings: "xmlns" or "xmlns:p" and a URI for each declaration, then an
-	// attribute's name ("" for the element) and its prefix wherever that is
-	// not the usual one ([xmlname.Scope.Prefix]).
-	Start(name string, attrs []Attr, spelling []string)
-	End()
-	Text(string)
-	Comment(string)
-	CDATA(string)
-	PI(target, data string)
-	Doctype(string)
-	Decl(version, standalone string)
-}
 
 // Walk sends a document to sink. It resolves namespaces, joins adjacent text,
 // drops space outside the root, and refuses a tree that XML cannot hold.
@@ -43,67 +26,70 @@ func Walk(d *etree.Document, sink Sink) error {
 // need no declaration, and defaultNS is the default namespace.
 func WalkFragment(tokens []etree.Token, defaultNS string, sink Sink) error {
 	w := walker{sink: sink}
-	return w.fragment(tokens, defaultNS)
+	w.names.startFragment(defaultNS)
+	return w.content(tokens, 0)
 }
 
+// A walker checks what the parser's grammar would have, since a program can put anything in an etree.
 type walker struct {
-	sink       Sink
-	source     *prepass // which has checked the names and characters; nil for a built tree
-	standalone bool
-	elements   int // how many have been reached
-
-	// Every name is stored with its namespace, so a long URI multiplies.
-	nameBytes, maxNameBytes int64
-
-	scope    xmlname.Scope
-	names    map[[2]string]string // namespace and local name to expanded name
-	attrs    []Attr
-	spelling []string
+	sink  Sink
+	names resolver
+	text  joiner
+	attrs []Attr
+	token Token
 }
 
-func (w *walker) fragment(tokens []etree.Token, defaultNS string) error {
-	for _, b := range &xmlname.Fixed {
-		w.scope.Bind(b.Prefix, b.URI)
+func (w *walker) send(t Token) error {
+	if err := xmlname.CheckText(t.Text); err != nil {
+		return err
 	}
-	if defaultNS != "" {
-		w.scope.Bind("", defaultNS)
+	w.token = t
+	w.sink(&w.token)
+	return nil
+}
+
+func checkNotNil(tokens []etree.Token) error {
+	if slices.ContainsFunc(tokens, func(t etree.Token) bool { return t == nil || reflect.ValueOf(t).IsZero() }) {
+		return errcode.MalformedXML.Errorf("a token is nil")
 	}
-	_, err := w.content(tokens, false)
-	return err
+	return nil
 }
 
 func (w *walker) document(tokens []etree.Token) error {
+	if err := checkNotNil(tokens); err != nil {
+		return err
+	}
 	var begun, doctype, root bool
-	for len(tokens) > 0 {
+	var d decl
+	for _, t := range tokens {
 		var err error
-		here := tokens
-		tokens = tokens[1:]
-		switch t := here[0].(type) {
+		switch t := t.(type) {
 		case *etree.CharData:
-			if t == nil || t.IsCData() || strings.Trim(strings.TrimPrefix(t.Data, bom), xmlname.Space) != "" {
+			if t.IsCData() || strings.Trim(strings.TrimPrefix(t.Data, bom), xmlname.Space) != "" {
 				return errcode.MalformedXML.Errorf("text outside the root element")
 			}
 			continue
 		case *etree.Directive:
-			if t == nil || doctype || root {
-				return errcode.MalformedXML.Errorf("a DOCTYPE may stand only once, before the root element")
-			}
-			doctype, err = true, w.doctype(t.Data)
-		case *etree.Element:
-			if t == nil {
+			if doctype || root {
 				return w.leaf(t)
 			}
+			doctype, err = true, w.doctype(t.Data, d.standalone == "yes")
+		case *etree.Element:
 			if root {
 				return errcode.MalformedXML.Errorf("more than one root element")
 			}
-			root = true
-			tokens, err = w.content(here, true)
-		default:
-			if pi, ok := t.(*etree.ProcInst); ok && pi != nil && pi.Target == "xml" && !begun {
-				err = w.decl(pi.Inst)
-			} else {
+			root, err = true, w.element(t, 0)
+		case *etree.ProcInst:
+			if t.Target != "xml" || begun {
 				err = w.leaf(t)
+				break
 			}
+			d, err = parseDecl(t.Inst)
+			if err == nil {
+				err = w.send(d.token(""))
+			}
+		default:
+			err = w.leaf(t)
 		}
 		if err != nil {
 			return err
@@ -116,143 +102,106 @@ func (w *walker) document(tokens []etree.Token) error {
 	return nil
 }
 
-func (w *walker) decl(inst string) error {
-	d, err := parseDecl(inst)
-	if err == nil {
-		w.standalone = d.standalone == "yes"
-		w.sink.Decl(d.version, d.standalone)
-	}
-	return err
-}
-
-func (w *walker) doctype(directive string) error {
+func (w *walker) doctype(directive string, standalone bool) error {
 	text, ok := strings.CutPrefix(directive, "DOCTYPE")
 	if !ok || text == "" || !xmlname.IsSpace(text[0]) {
 		return errcode.MalformedXML.Errorf("<!%.20s is not a DOCTYPE", directive)
 	}
 	text = strings.Trim(text, xmlname.Space)
-	if w.source == nil {
-		if _, err := ParseDoctype(text, w.standalone); err != nil {
+	if _, err := ParseDoctype(text, standalone); err != nil {
+		return err
+	}
+	return w.send(Token{Kind: Doctype, Text: text})
+}
+
+// content sends the children of an element at a depth.
+func (w *walker) content(tokens []etree.Token, depth int) error {
+	if err := checkNotNil(tokens); err != nil {
+		return err
+	}
+	for _, t := range tokens {
+		if c, ok := t.(*etree.CharData); ok && !c.IsCData() {
+			w.text.add(c.Data)
+			continue
+		}
+		err := w.sendText()
+		if err != nil {
+			return err
+		}
+		if e, ok := t.(*etree.Element); ok {
+			err = w.element(e, depth)
+		} else {
+			err = w.leaf(t)
+		}
+		if err != nil {
 			return err
 		}
 	}
-	w.sink.Doctype(text)
+	return w.sendText()
+}
+
+func (w *walker) sendText() error {
+	if text := w.text.take(); text != "" {
+		return w.send(Token{Kind: Text, Text: text})
+	}
 	return nil
 }
 
-// A frame is what to go back to when an open element ends.
-type frame struct {
-	rest  []etree.Token
-	scope int
+func (w *walker) element(e *etree.Element, depth int) error {
+	if depth == MaxDepth {
+		return errTooDeep()
+	}
+	err := checkName(e.Tag)
+	w.attrs = w.attrs[:0]
+	for _, a := range e.Attr {
+		err = cmp.Or(err, xmlname.CheckText(a.Value))
+		if a.Space != "xmlns" {
+			err = cmp.Or(err, checkName(a.Key))
+		}
+		w.attrs = append(w.attrs, Attr{Name: a.Key, Prefix: a.Space, Value: a.Value})
+	}
+	if err != nil {
+		return err
+	}
+	w.token = Token{Kind: Element, Name: e.Tag, Prefix: e.Space, Attrs: w.attrs}
+	if err := w.names.start(&w.token); err != nil {
+		return err
+	}
+	w.sink(&w.token)
+	if err := w.content(e.Child, depth+1); err != nil {
+		return err
+	}
+	w.names.end()
+	return w.send(Token{})
 }
 
-// content sends tokens and everything inside them. If one is set it stops after
-// the first element, and returns the tokens that follow.
-func (w *walker) content(rest []etree.Token, one bool) ([]etree.Token, error) {
-	stack := make([]frame, 0, 16)
-	for len(rest) > 0 || len(stack) > 0 {
-		var err error
-		if len(rest) == 0 {
-			f := stack[len(stack)-1]
-			stack, rest = stack[:len(stack)-1], f.rest
-			w.scope.Truncate(f.scope)
-			w.sink.End()
-			if one && len(stack) == 0 {
-				break
-			}
-		} else if e, ok := rest[0].(*etree.Element); ok && e != nil {
-			if len(stack) == MaxDepth {
-				return nil, errTooDeep()
-			}
-			stack = append(stack, frame{rest[1:], w.scope.Len()})
-			rest, err = e.Child, w.start(e)
-		} else if text, n := joinText(rest); n > 0 {
-			rest = rest[n:]
-			err = w.checkText(text)
-			if err == nil && text != "" {
-				w.sink.Text(text)
-			}
-		} else if w.atCut(rest[0]) {
-			rest, err = w.resume(stack)
-		} else {
-			rest, err = rest[1:], w.leaf(rest[0])
-		}
-		if err != nil {
-			return nil, err
-		}
+func checkName(local string) error {
+	if !xmlname.IsNCName(local) {
+		return errcode.InvalidName.Errorf("%q is not an XML name", local)
 	}
-	return rest, nil
-}
-
-// joinText returns the text that starts tokens, and how many tokens hold it.
-func joinText(tokens []etree.Token) (string, int) {
-	n := 0
-	for ; n < len(tokens); n++ {
-		if c, ok := tokens[n].(*etree.CharData); !ok || c == nil || c.IsCData() {
-			break
-		}
-	}
-	if n == 1 {
-		return tokens[0].(*etree.CharData).Data, 1
-	}
-	var b strings.Builder
-	for _, t := range tokens[:n] {
-		b.WriteString(t.(*etree.CharData).Data)
-	}
-	return b.String(), n
+	return nil
 }
 
 // leaf sends a CDATA section, a comment or a processing instruction.
 func (w *walker) leaf(t etree.Token) error {
 	switch t := t.(type) {
 	case *etree.CharData:
-		if t == nil {
-			break
-		}
-		if err := w.checkText(t.Data); err != nil {
-			return err
-		}
-		w.sink.CDATA(t.Data)
-		return nil
+		return w.send(Token{Kind: CDATA, Text: t.Data})
 	case *etree.Comment:
-		if t == nil {
-			break
-		}
 		if strings.Contains(t.Data, "--") || strings.HasSuffix(t.Data, "-") {
 			return errcode.MalformedXML.Errorf(`a comment cannot contain "--" or end in "-"`)
 		}
-		if err := w.checkText(t.Data); err != nil {
-			return err
-		}
-		w.sink.Comment(t.Data)
-		return nil
+		return w.send(Token{Kind: Comment, Text: t.Data})
 	case *etree.ProcInst:
-		if t == nil {
-			break
-		}
 		if !IsTarget(t.Target) {
 			return errcode.InvalidName.Errorf("%q cannot be the target of a processing instruction", t.Target)
 		}
 		if strings.Contains(t.Inst, "?>") {
 			return errcode.MalformedXML.Errorf(`a processing instruction cannot contain "?>"`)
 		}
-		if err := w.checkText(t.Inst); err != nil {
-			return err
-		}
-		w.sink.PI(t.Target, strings.TrimLeft(t.Inst, xmlname.Space))
-		return nil
+		return w.send(Token{Kind: PI, Name: t.Target, Text: strings.TrimLeft(t.Inst, xmlname.Space)})
 	case *etree.Directive:
 		return errcode.MalformedXML.Errorf("a DOCTYPE may stand only once, before the root element")
 	}
-	return errcode.MalformedXML.Errorf("a token of type %T is nil or not an XML node", t)
-}
-
-// IsTarget reports whether s can be the target of a processing instruction.
-func IsTarget(s string) bool { return xmlname.IsNCName(s) && !strings.EqualFold(s, "xml") }
-
-func (w *walker) checkText(s string) error {
-	if w.source != nil {
-		return nil
-	}
-	return xmlname.CheckText(s)
+	return errcode.MalformedXML.Errorf("a token of type %T is not an XML node", t)
 }

@@ -166,9 +166,9 @@ func TestResolverFollowsTheRules(t *testing.T) {
 		b := first.Build(first.top, 0)
 		for _, c := range "((())(()())()())" {
 			if c == '(' {
-				b.Start("g", nil, nil)
+				b.element("g", nil)
 			} else {
-				b.End()
+				b.close()
 			}
 		}
 		first.SetLinked()
@@ -214,7 +214,7 @@ func TestResolverFollowsTheRules(t *testing.T) {
 				}
 				if root := tree.Root(); tree.NumChildren(root) > 0 {
 					b := tree.Build(root, 0)
-					b.Start("g", nil, nil)
+					b.element("g", nil)
 					if _, err := tree.Move(tree.Child(root, 1), b.Roots[0], 0); cmp.Or(err, tree.Remove(b.Roots[0])) != nil {
 						t.Fatal("an edit failed")
 					}

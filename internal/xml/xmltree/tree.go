@@ -13,7 +13,7 @@ import (
 
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
-	"github.com/xtxp/xtxp/internal/xml/xmlname"
+	"github.com/xtxp/xtxp/internal/xml/xmlread"
 )
 
 // The names that the format fixes.
@@ -25,31 +25,21 @@ const (
 	LinkedFlag  = "linked/1"
 )
 
-// A Kind is a class of node. Package tree has the same numbers.
-type Kind uint8
+// A Kind is a class of node.
+type Kind = xmlread.Kind
 
 // The kinds. Those from Comment on are reserved elements.
 const (
-	None Kind = iota // a shared type that is not a node
-	Top
-	Element
-	Text
-	Comment
-	CDATA
-	PI
-	Doctype
-	Decl
+	None    = xmlread.None // a shared type that is not a node
+	Top     = xmlread.Top
+	Element = xmlread.Element
+	Text    = xmlread.Text
+	Comment = xmlread.Comment
+	CDATA   = xmlread.CDATA
+	PI      = xmlread.PI
+	Doctype = xmlread.Doctype
+	Decl    = xmlread.Decl
 )
-
-const reservedSpace = "{" + xmlname.XTXP + "}"
-
-var reservedTags = [...][]byte{
-	Comment: []byte(reservedSpace + "comment"),
-	CDATA:   []byte(reservedSpace + "cdata"),
-	PI:      []byte(reservedSpace + "pi"),
-	Doctype: []byte(reservedSpace + "doctype"),
-	Decl:    []byte(reservedSpace + "xml-decl"),
-}
 
 // A node is what the tree knows of one branch.
 type node struct {
@@ -151,7 +141,7 @@ func (o *observer) Added(b yrs.Branch) bool {
 	case yrs.TypeXMLElement:
 		tag := s.Name(b)
 		if !bytes.HasPrefix(tag, []byte(placementPrefix)) {
-			n.kind = kindOf(tag)
+			n.kind = xmlread.KindOf(tag)
 		} else if !isEntry && (parent.kind == Element || n.parent == t.removed) {
 			t.addPlacement(b, tag)
 		}
@@ -187,15 +177,4 @@ func (o *observer) Toggled(b yrs.Branch) {
 	if t.nodes[b].flags&flagChild != 0 {
 		t.touch(b)
 	}
-}
-
-func kindOf(tag []byte) Kind {
-	if bytes.HasPrefix(tag, []byte(reservedSpace)) {
-		for kind := Comment; kind <= Decl; kind++ {
-			if bytes.Equal(tag, reservedTags[kind]) {
-				return kind
-			}
-		}
-	}
-	return Element
 }

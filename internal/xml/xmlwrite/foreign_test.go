@@ -16,13 +16,30 @@ import (
 
 var trees = flag.Int("trees", 600, "how many random trees to export")
 
-type builder = xmltree.Builder
+type builder struct{ xmltree.Builder }
+
+func (b *builder) Start(name string, attrs []xmlread.Attr, spelling []string) {
+	b.Add(&xmlread.Token{Kind: xmlread.Element, Name: name, Attrs: attrs, Spelling: spelling})
+}
+
+func (b *builder) Decl(version, standalone string) {
+	b.Add(&xmlread.Token{Kind: xmlread.Decl, Attrs: []xmlread.Attr{{Name: "version", Value: version}, {Name: "standalone", Value: standalone}}})
+}
+
+func (b *builder) End()             { b.Add(&xmlread.Token{}) }
+func (b *builder) Text(s string)    { b.Add(&xmlread.Token{Kind: xmlread.Text, Text: s}) }
+func (b *builder) Comment(s string) { b.Add(&xmlread.Token{Kind: xmlread.Comment, Text: s}) }
+func (b *builder) CDATA(s string)   { b.Add(&xmlread.Token{Kind: xmlread.CDATA, Text: s}) }
+func (b *builder) Doctype(s string) { b.Add(&xmlread.Token{Kind: xmlread.Doctype, Text: s}) }
+func (b *builder) PI(target, data string) {
+	b.Add(&xmlread.Token{Kind: xmlread.PI, Name: target, Text: data})
+}
 
 // foreign returns a document written with no checks, as a Yjs peer could.
 func foreign(write func(*builder)) *doc.Doc {
 	t := xmltree.New(xmltree.MainRoot)
 	t.Store().BeginGenesis()
-	b := t.Build(t.Top(), 0)
+	b := builder{t.Build(t.Top(), 0)}
 	write(&b)
 	t.SetLinked()
 	if err := b.Finish(); err != nil {
