@@ -7,30 +7,28 @@ package canonical
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
 	"io"
 
+	"github.com/xtxp/xtxp/internal/xml/xmlcanon"
 	"github.com/xtxp/xtxp/internal/xml/xmltree"
 	"github.com/xtxp/xtxp/tree"
 )
 
 // Write streams the canonical form of a document to w.
 func Write(w io.Writer, v *tree.View) error {
-	cw := writer{out: w, t: (*xmltree.Tree)(v)}
-	return cw.document()
+	t, err := xmltree.Borrow(v)
+	if err != nil {
+		return err
+	}
+	return xmlcanon.Write(w, t)
 }
 
 // Bytes returns the canonical form of a document.
 func Bytes(v *tree.View) []byte {
 	var buf bytes.Buffer
-	_ = Write(&buf, v) // a Buffer never fails
+	_ = xmlcanon.Write(&buf, xmltree.Of(v)) // a Buffer never fails
 	return buf.Bytes()
 }
 
 // Hash returns the SHA-256 of a document's canonical form, in lowercase hex.
-func Hash(v *tree.View) string {
-	h := sha256.New()
-	_ = Write(h, v) // a Hash never fails
-	return hex.EncodeToString(h.Sum(nil))
-}
+func Hash(v *tree.View) string { return v.Hash() }

@@ -128,13 +128,16 @@ func (d *Doc) View(fn func(*tree.View) error) error {
 		return err
 	}
 	d.tree.Resolve()
-	return fn((*tree.View)(d.tree))
+	v := new(tree.View)
+	xmltree.Lend(v, d.tree)
+	defer xmltree.Lend(v, nil)
+	return fn(v)
 }
 
 // Hash returns the SHA-256 of the document's canonical form, in lowercase hex.
 func (d *Doc) Hash() (hash string, err error) {
 	err = d.View(func(v *tree.View) error {
-		hash = canonical.Hash(v)
+		hash = v.Hash()
 		return nil
 	})
 	return hash, err

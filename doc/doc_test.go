@@ -3,11 +3,14 @@ package doc_test
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -64,6 +67,63 @@ func TestTxEndsWithItsFunction(t *testing.T) {
 	update(t, d, func(tx *doc.Tx) error { kept, root = tx, tx.Root(); return nil })
 	if err := kept.SetAttr(root, "a", "1"); !errors.Is(err, errcode.TxDone) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestViewEndsWithItsFunction(t *testing.T) {
+	d := replicasOf(t, "<r><a/></r>", doc.Linked, 1)[0]
+	var viewed, edited *tree.View
+	var root tree.Element
+	var children iter.Seq[tree.Node]
+	noError(t, d.View(func(v *tree.View) error {
+		viewed, root, children = v, v.Root(), v.Children(v.Root())
+		return nil
+	}))
+	update(t, d, func(tx *doc.Tx) error {
+		edited = tx.View
+		return tx.SetAttr(root, "a", "1")
+	})
+	panicked := func(read func()) (err error) {
+		defer func() { err, _ = recover().(error) }()
+		read()
+		return nil
+	}
+	// A later view must not bring an earlier one back to life.
+	noError(t, d.View(func(*tree.View) error {
+		for _, v := range []*tree.View{viewed, edited, new(tree.View)} {
+			_, errAt := v.At(0)
+			_, errPosition := v.Position(root, 0, tree.Left)
+			for i, err := range []error{
+				errAt, errPosition, canonical.Write(io.Discard, v),
+				panicked(func() { v.Attr(root, "a") }),
+				panicked(func() { v.Hash() }),
+				panicked(func() { v.Snapshot() }),
+				panicked(func() { _ = slices.Collect(children) }),
+			} {
+				if !errors.Is(err, errcode.TxDone) {
+					t.Errorf("read %d: got %v, want %s", i, err, errcode.TxDone)
+				}
+			}
+		}
+		return nil
+	}))
+}
+
+func TestViewGivesTheVersionThatItShows(t *testing.T) {
+	d := replicasOf(t, `<r a="1"><b/></r>`, doc.Plain, 1)[0]
+	var snapshot doc.Snapshot
+	var hash string
+	update(t, d, func(tx *doc.Tx) error {
+		err := cmp.Or(tx.RemoveAttr(tx.Root(), "a"), tx.Remove(child(tx, 0)))
+		snapshot, hash = tx.Snapshot(), tx.Hash()
+		return err
+	})
+	// Client 0 has three clocks, of which 0:1 and 0:2 are deleted.
+	if got := fmt.Sprintf("%x", snapshot.Bytes()); got != "0100030100010102" || snapshot != d.Snapshot() {
+		t.Errorf("the snapshot in the transaction is %s, and after it %x", got, d.Snapshot().Bytes())
+	}
+	if want := fmt.Sprintf("%x", sha256.Sum256([]byte("<r/>"))); hash != want {
+		t.Errorf("got hash %s, want %s", hash, want)
 	}
 }
 

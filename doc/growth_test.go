@@ -67,7 +67,7 @@ func TestJoinedKeystrokesLoadAsOneRun(t *testing.T) {
 			return tx.InsertText(text, i+1, "a")
 		}))
 	}
-	joined, err := yrs.Join(updates)
+	joined, err := yrs.Merge(updates, yrs.Verbatim)
 	noError(t, err)
 	var u yrs.Update
 	s := yrs.NewStore(nil)

@@ -1,60 +1,25 @@
 package doc
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/internal/crdt/yrs"
+	"github.com/xtxp/xtxp/internal/xml/xmltree"
+	"github.com/xtxp/xtxp/tree"
 )
 
-// A Snapshot names a version of a document: a state vector and what was
-// deleted by then. Equal versions compare equal; the zero Snapshot is the empty document.
-type Snapshot struct{ encoded string }
-
-const emptySnapshot = "\x00\x00"
-
-func newSnapshot(sn yrs.Snapshot) Snapshot {
-	if len(sn.State) == 0 && len(sn.Deleted) == 0 {
-		return Snapshot{}
-	}
-	return Snapshot{string(sn.Encode())}
-}
+// A Snapshot names a version of a document. Equal versions compare equal.
+type Snapshot = tree.Snapshot
 
 // Snapshot returns the replica's current version.
 func (d *Doc) Snapshot() Snapshot {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return newSnapshot(d.store.Snapshot())
+	var v tree.View
+	xmltree.Lend(&v, d.tree)
+	return v.Snapshot()
 }
 
-// ParseSnapshot reads what [Snapshot.Bytes] wrote.
-func ParseSnapshot(data []byte) (Snapshot, error) {
-	sn, err := yrs.DecodeSnapshot(data)
-	return newSnapshot(sn), err
-}
-
-// Bytes returns the snapshot's canonical encoding.
-func (s Snapshot) Bytes() []byte {
-	if s.encoded == "" {
-		return []byte(emptySnapshot)
-	}
-	return []byte(s.encoded)
-}
-
-// Hash returns 16 hex digits that change with every edit, deletions included. It serves as an ETag.
-func (s Snapshot) Hash() string {
-	sum := sha256.Sum256(s.Bytes())
-	return hex.EncodeToString(sum[:8])
-}
-
-// StateVector returns the snapshot's state vector.
-func (s Snapshot) StateVector() StateVector { return stateVector(s.decode().State) }
-
-func (s Snapshot) decode() yrs.Snapshot {
-	sn, _ := yrs.DecodeSnapshot(s.Bytes()) // it was encoded here
-	return sn
-}
+// ParseSnapshot reads what [tree.Snapshot.Bytes] wrote.
+func ParseSnapshot(data []byte) (Snapshot, error) { return tree.ParseSnapshot(data) }
 
 // At returns a new replica that holds the document as it was at a snapshot.
 // Edits to it fork the history, and can be merged back as any others.
@@ -65,7 +30,7 @@ func (d *Doc) At(s Snapshot, opts ...Option) (*Doc, error) {
 }
 
 func (d *Doc) at(s Snapshot, opts []Option) (*Doc, error) {
-	state, err := d.store.StateAt(s.decode())
+	state, err := d.store.StateAt(s.Bytes())
 	if err != nil {
 		return nil, err
 	}

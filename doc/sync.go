@@ -1,8 +1,6 @@
 package doc
 
 import (
-	"cmp"
-	"slices"
 	"sync"
 
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
@@ -66,32 +64,16 @@ func (d *Doc) Diff(sv StateVector) []byte {
 
 // MergeUpdates returns one update that has the effect of all of them. They
 // need not be complete or in order.
-func MergeUpdates(updates ...[]byte) ([]byte, error) {
-	d := New()
-	for _, update := range updates {
-		if err := d.Apply(update); err != nil {
-			return nil, err
-		}
-	}
-	return d.State(), nil
-}
+func MergeUpdates(updates ...[]byte) ([]byte, error) { return yrs.Merge(updates, yrs.Compact) }
 
 // A StateVector holds, for each client, the number of its clock ticks that a replica has.
-type StateVector map[uint64]uint32
+type StateVector = tree.StateVector
 
 // StateVector returns what the replica has, not counting what is pending.
 func (d *Doc) StateVector() StateVector {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return stateVector(d.store.StateVector())
-}
-
-func stateVector(ids []yrs.ID) StateVector {
-	sv := make(StateVector, len(ids))
-	for _, id := range ids {
-		sv[id.Client] = id.Clock
-	}
-	return sv
+	return yrs.Clocks(d.store.StateVector())
 }
 
 // ParseStateVector reads a state vector as Yjs encodes it.
@@ -100,17 +82,7 @@ func ParseStateVector(data []byte) (StateVector, error) {
 	if err != nil {
 		return nil, err
 	}
-	return stateVector(ids), nil
-}
-
-// Bytes returns the state vector as Yjs encodes it.
-func (sv StateVector) Bytes() []byte {
-	ids := make([]yrs.ID, 0, len(sv))
-	for client, clock := range sv {
-		ids = append(ids, yrs.ID{Client: client, Clock: clock})
-	}
-	slices.SortFunc(ids, func(a, b yrs.ID) int { return cmp.Compare(b.Client, a.Client) })
-	return yrs.AppendStateVector(nil, ids)
+	return yrs.Clocks(ids), nil
 }
 
 // A Span is the clocks from Start up to, but not including, End of one client.

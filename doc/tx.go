@@ -12,7 +12,8 @@ import (
 // nothing, so the function may go on.
 type Tx struct {
 	*tree.View
-	d      *Doc // nil once the transaction has ended
+	view   tree.View // what View points to, in the same allocation
+	d      *Doc      // nil once the transaction has ended
 	origin any
 	// broken is the failure of an edit that was left half done.
 	broken error
@@ -41,8 +42,11 @@ func (d *Doc) transact(self *Undo, fn func(*Tx) error) ([]byte, error) {
 	if err := d.tree.Begin(client); err != nil {
 		return nil, err
 	}
-	tx := &Tx{View: (*tree.View)(d.tree), d: d}
+	tx := &Tx{d: d}
+	tx.View = &tx.view
+	xmltree.Lend(&tx.view, d.tree)
 	defer func() {
+		xmltree.Lend(&tx.view, nil)
 		if tx.d != nil {
 			tx.d = nil
 			d.tree.Rollback()
@@ -54,7 +58,8 @@ func (d *Doc) transact(self *Undo, fn func(*Tx) error) ([]byte, error) {
 	if err := tx.check(d.store.Err()); err != nil {
 		return nil, err
 	}
-	tx.d, d.options.clock = nil, d.store.NextID().Clock
+	tx.d = nil
+	d.options.clock = d.store.NextID().Clock
 	if len(d.undos) > 0 {
 		d.tree.CutPart()
 	}
@@ -84,8 +89,8 @@ func (tx *Tx) check(err error) error {
 
 // locate returns a node that an edit names.
 func (tx *Tx) locate(n tree.Node) (yrs.Branch, error) {
-	if tx.d == nil {
-		return 0, errcode.TxDone.Errorf("a Tx was used after its function returned")
+	if _, err := xmltree.Borrow(&tx.view); err != nil {
+		return 0, err
 	}
 	if tx.broken != nil {
 		return 0, tx.broken

@@ -44,6 +44,6 @@ const (
 	ReservedName Code = "reserved_name"
 	// InvalidText: XML cannot hold the text or value.
 	InvalidText Code = "invalid_text"
-	// TxDone: the transaction has ended.
+	// TxDone: a transaction or a view was used after its function had returned.
 	TxDone Code = "tx_done"
 )

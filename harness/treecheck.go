@@ -68,7 +68,7 @@ var (
 
 func (c *treeCheck) check(d *doc.Doc) error {
 	err := d.View(func(v *tree.View) error {
-		c.learn((*xmltree.Tree)(v))
+		c.learn(xmltree.Of(v))
 		c.resolve()
 		return c.compare()
 	})

@@ -56,9 +56,11 @@ func (c *coder) bytes(v *[]byte) {
 	c.int(&n)
 	if !c.reading {
 		c.buf = append(c.buf, *v...)
-	} else if *v = nil; n > len(c.buf) {
-		c.fail()
-	} else if n > 0 {
+		return
+	}
+	*v = nil
+	c.require(n <= len(c.buf))
+	if n > 0 && !c.failed {
 		*v, c.buf = c.buf[:n:n], c.buf[n:]
 	}
 }
@@ -74,7 +76,10 @@ func (c *coder) string(v *string) {
 func (c *coder) key(v *Key) {
 	if !c.reading {
 		c.buf = append(c.buf, v[:]...)
-	} else if c.require(len(c.buf) >= len(v)); !c.failed {
+		return
+	}
+	c.require(len(c.buf) >= len(v))
+	if !c.failed {
 		c.buf = c.buf[copy(v[:], c.buf):]
 	}
 }

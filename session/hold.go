@@ -62,7 +62,7 @@ func join(edits []edit) ([]byte, error) {
 	for i, e := range edits {
 		updates[i] = e.update
 	}
-	return yrs.Join(updates)
+	return yrs.Merge(updates, yrs.Verbatim)
 }
 
 // examineAll examines edits as one update, and returns why they cannot be committed.

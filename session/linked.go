@@ -2,18 +2,8 @@ package session
 
 import (
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
-	"github.com/xtxp/xtxp/internal/xml/xmlread"
 	"github.com/xtxp/xtxp/internal/xml/xmltree"
 )
-
-// typeOf reads the content of a struct that holds a shared type.
-func typeOf(content []byte) (t yrs.Type, tag []byte) {
-	t = yrs.Type(content[0])
-	if t == yrs.TypeXMLElement {
-		tag, _ = yrs.CutPrefixed(content[1:])
-	}
-	return t, tag
-}
 
 // examinePlacements counts the examined update's new placements,
 // and adds the nodes that they lack to what is missing.
@@ -26,7 +16,7 @@ func (r *replica) examinePlacements() {
 				continue
 			}
 			r.update.Block(&b, sp.Client, i)
-			_, tag := typeOf(b.Content)
+			_, tag := yrs.TypeOf(b.Content)
 			if node, rank, ok := xmltree.ParsePlacement(tag); ok {
 				r.newPlacements, r.rank = r.newPlacements+1, max(r.rank, rank)
 				if !r.store.Has(node) && !r.update.Holds(node) {
@@ -114,22 +104,17 @@ type locator struct {
 	inTree map[yrs.ID]bool
 }
 
-// protected reports whether the shared type at id is a placement, or a node other than
-// a reserved element at top level and its text.
+// protected reports whether a linked document must keep the shared type at id.
 func (l *locator) protected(id yrs.ID) bool {
-	t, tag := l.typeAt(id)
-	at := l.place(id)
-	if t != yrs.TypeXMLElement && t != yrs.TypeXMLText || at.lost || at.entry {
+	class, at := l.classAt(id), l.place(id)
+	switch {
+	case at.lost || at.entry:
 		return false
+	case at.rooted:
+		return class.KeptInRoot(string(at.root))
 	}
-	if at.rooted {
-		return string(at.root) == xmltree.RemovedRoot || string(at.root) == xmltree.MainRoot && t == yrs.TypeXMLElement && !reserved(tag)
-	}
-	parent, parentTag := l.typeAt(at.parent)
-	return parent == yrs.TypeXMLElement && (!reserved(parentTag) || !l.place(at.parent).rooted) && l.underMain(at.parent)
+	return class.KeptIn(l.classAt(at.parent), l.place(at.parent).rooted) && l.underMain(at.parent)
 }
-
-func reserved(tag []byte) bool { return xmlread.KindOf(tag) != xmlread.Element }
 
 // underMain reports whether lists alone lead from the document's root fragment down to id.
 func (l *locator) underMain(id yrs.ID) bool {
@@ -151,17 +136,18 @@ func (l *locator) underMain(id yrs.ID) bool {
 	return under
 }
 
-// typeAt returns the shared type at id, or TypeRoot if there is none.
-func (l *locator) typeAt(id yrs.ID) (yrs.Type, []byte) {
-	var b yrs.Block
+// classAt returns the class of the shared type at id; the zero one if there is none.
+func (l *locator) classAt(id yrs.ID) xmltree.Class {
 	if item := l.store.Find(id); item != 0 {
-		if l.store.Kind(item) == yrs.KindType {
-			return typeOf(l.store.Content(item))
-		}
-	} else if l.block(&b, id); b.Kind() == yrs.KindType {
-		return typeOf(b.Content)
+		b := l.store.BranchOf(item)
+		return xmltree.ClassOf(l.store.Type(b), l.store.Name(b))
 	}
-	return yrs.TypeRoot, nil
+	var b yrs.Block
+	l.block(&b, id)
+	if b.Kind() != yrs.KindType {
+		return xmltree.Class{}
+	}
+	return xmltree.ClassOf(yrs.TypeOf(b.Content))
 }
 
 func (l *locator) block(b *yrs.Block, id yrs.ID) {

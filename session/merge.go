@@ -102,10 +102,13 @@ func (m *Machine) applyMerge(target *session, r *record) error {
 // attempt carries out a merge, all of it or none, and sets its status.
 func (m *Machine) attempt(mg *merge) {
 	mg.hold = hold{}
-	status := Accepted
 	if mg.authorize() != nil {
-		status = Refused
-	} else if mg.hold = m.admit(mg); !mg.hold.none() {
+		m.setStatus(mg, Refused)
+		return
+	}
+	mg.hold = m.admit(mg)
+	status := Accepted
+	if !mg.hold.none() {
 		status = Held
 	}
 	m.setStatus(mg, status)

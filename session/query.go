@@ -3,6 +3,7 @@ package session
 import (
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
 	"github.com/xtxp/xtxp/tree"
 )
 
@@ -130,11 +131,7 @@ func (m *Machine) StateVector(name string) (doc.StateVector, error) {
 	if err != nil {
 		return nil, err
 	}
-	sv := doc.StateVector{}
-	for _, id := range r.store.StateVector() {
-		sv[id.Client] = id.Clock
-	}
-	return sv, nil
+	return yrs.Clocks(r.store.StateVector()), nil
 }
 
 // Diff returns, as an update, what a session has beyond a state vector; all of it for nil.

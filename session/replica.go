@@ -90,11 +90,7 @@ func (r *replica) apply(update []byte) error {
 
 // at returns a new replica that holds r as it was at a snapshot.
 func (r *replica) at(snapshot []byte) (*replica, error) {
-	sn, err := yrs.DecodeSnapshot(snapshot)
-	if err != nil {
-		return nil, err
-	}
-	state, err := r.store.StateAt(sn)
+	state, err := r.store.StateAt(snapshot)
 	if err != nil {
 		return nil, err
 	}

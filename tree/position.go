@@ -26,7 +26,11 @@ const (
 
 // Position returns the position of an offset of a text, or of an index among a node's children.
 func (v *View) Position(h Handle, index int, side Side) (Position, error) {
-	t, b := v.tree(), v.find(h)
+	t, err := xmltree.Borrow(v)
+	if err != nil {
+		return Position{}, err
+	}
+	b := v.find(h)
 	if !t.Visible(b) {
 		return Position{}, errcode.NodeGone.Errorf("%v is not in the document", NodeOf(h))
 	}

@@ -76,6 +76,9 @@ const (
 // Offset converts an offset of a text from one unit to another, in logarithmic
 // time. An offset inside a character moves to its end.
 func (v *View) Offset(t Text, offset int, from, to Unit) (int, error) {
+	if _, err := xmltree.Borrow(v); err != nil {
+		return 0, err
+	}
 	if max(from, to) > Bytes {
 		return 0, errcode.OutOfRange.Errorf("there is no unit %d", max(from, to))
 	}

@@ -11,12 +11,16 @@ import (
 
 // A View reads one document. It and its iterators are valid only inside the
 // function that was given it; the strings and handles that it returns are yours.
+// Used later, a method returns [errcode.TxDone], or panics with it if it has no
+// error to return.
 //
-// Reading never fails: a node that the replica does not have is empty.
+// Otherwise reading never fails: a node that the replica does not have is empty.
 // [View.Contains] tells whether a node is in the document.
-type View xmltree.Tree
+type View struct{ loan }
 
-func (v *View) tree() *xmltree.Tree      { return (*xmltree.Tree)(v) }
+type loan = xmltree.Loan
+
+func (v *View) tree() *xmltree.Tree      { return xmltree.Of(v) }
 func (v *View) find(h Handle) yrs.Branch { return v.tree().Find(xmltree.Handle(NodeOf(h))) }
 func (v *View) node(b yrs.Branch) Node   { return Node(v.tree().Handle(b)) }
 
@@ -48,7 +52,11 @@ func (v *View) pathStart() yrs.Branch {
 // At returns the node at a path: indexes among children, from the root
 // element. In a root fragment other than "xmesh", paths start at [View.Top].
 func (v *View) At(path ...int) (Node, error) {
-	t, b := v.tree(), v.pathStart()
+	t, err := xmltree.Borrow(v)
+	if err != nil {
+		return Node{}, err
+	}
+	b := v.pathStart()
 	if b == 0 {
 		return Node{}, t.NoRoot()
 	}
@@ -110,7 +118,7 @@ func (v *View) Children(h Handle) iter.Seq[Node] {
 			children = append(children, b)
 		}
 		for _, b := range children {
-			if t.ShownAt(b) != 0 && t.Parent(b) == parent && !yield(v.node(b)) {
+			if t := v.tree(); t.ShownAt(b) != 0 && t.Parent(b) == parent && !yield(v.node(b)) {
 				return
 			}
 		}

@@ -27,6 +27,15 @@ const (
 func (t Type) named() bool  { return t == TypeXMLElement || t == TypeXMLHook }
 func (t Type) isText() bool { return t == TypeText || t == TypeXMLText }
 
+// TypeOf reads Type content: the shared type and, for an XmlElement, its tag.
+func TypeOf(content []byte) (t Type, tag []byte) {
+	t = Type(content[0])
+	if t == TypeXMLElement {
+		tag, _ = CutPrefixed(content[1:])
+	}
+	return t, tag
+}
+
 type branch struct {
 	item        Ref    // zero for a root
 	id          origin // the item's

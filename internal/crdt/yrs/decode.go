@@ -44,10 +44,10 @@ type Section struct {
 
 // A packed struct is a [Block] without pointers: slices are offsets into Update.buf.
 type packed struct {
-	// The first pair is the origin or parent, the second the right origin.
-	// A root's name is at offset rightClock and has length rightClient.
-	originClient, rightClient uint64
-	originClock, rightClock   uint32
+	// The anchor is the origin or, in a struct with neither origin, the parent.
+	anchorClient, rightClient uint64
+	anchorClock, rightClock   uint32
+	root                      uint32 // where a root's name starts, with its length
 	clock, length             uint32
 	key, keySize              uint32
 	data, size                uint32
@@ -63,12 +63,17 @@ func (u *Update) size() int        { return int(u.structs.Len()) }
 
 func (p *packed) end() uint32 { return p.clock + p.length }
 
+func (p *packed) rootName(buf []byte) []byte {
+	name, _ := CutPrefixed(buf[p.root:])
+	return name
+}
+
 func (p *packed) unpack(b *Block, client uint64, buf []byte) {
 	b.Client, b.Clock, b.Len, b.Info, b.Rooted, b.private = client, p.clock, p.length, p.info, p.rooted, false
-	b.Origin = ID{p.originClient, p.originClock}
+	b.Origin = ID{p.anchorClient, p.anchorClock}
 	b.Right, b.Parent, b.Root = ID{p.rightClient, p.rightClock}, b.Origin, nil
 	if p.rooted {
-		b.Root = buf[p.rightClock:][:p.rightClient]
+		b.Root = p.rootName(buf)
 	}
 	b.Key, b.Content = buf[p.key:p.key+p.keySize], buf[p.data:p.data+p.size]
 }
@@ -163,7 +168,7 @@ func (u *Update) accept(r *reader, client uint64, p *packed) uint32 {
 	}
 	if Kind(p.info&infoKind) == KindSkip {
 		u.structs.Truncate(u.structs.Len() - 1)
-	} else if p.hasFirst() && p.originClient == client && p.originClock >= p.clock ||
+	} else if p.hasAnchor() && p.anchorClient == client && p.anchorClock >= p.clock ||
 		p.info&infoRight != 0 && p.rightClient == client && p.rightClock >= p.clock {
 		r.fail("item %d:%d refers to a later clock of its own client", client, p.clock)
 	}
@@ -176,14 +181,14 @@ func (u *Update) accept(r *reader, client uint64, p *packed) uint32 {
 	}
 	if p.keySize > 0 {
 		u.keys++
-	} else if Kind(p.info&infoKind) == KindString && p.length == 1 && p.originClock == p.clock-1 {
+	} else if Kind(p.info&infoKind) == KindString && p.length == 1 && p.anchorClock == p.clock-1 {
 		u.keystrokes++
 	}
 	return p.end()
 }
 
-// hasFirst reports whether the first ID is present, as origin or as parent.
-func (p *packed) hasFirst() bool {
+// hasAnchor reports whether the struct names an origin, or a parent by its ID.
+func (p *packed) hasAnchor() bool {
 	return p.info&infoOrigin != 0 || namesParent(p.info) && !p.rooted
 }
 
@@ -196,7 +201,7 @@ func (p *packed) read(r *reader) {
 	}
 	p.info = info
 	if info&infoOrigin != 0 {
-		p.originClient, p.originClock = r.uint(), r.clock()
+		p.anchorClient, p.anchorClock = r.uint(), r.clock()
 	}
 	if info&infoRight != 0 {
 		p.rightClient, p.rightClock = r.uint(), r.clock()
@@ -204,10 +209,10 @@ func (p *packed) read(r *reader) {
 	if namesParent(info) {
 		switch r.byte() {
 		case 0:
-			p.originClient, p.originClock = r.uint(), r.clock()
+			p.anchorClient, p.anchorClock = r.uint(), r.clock()
 		case 1:
-			n := len(r.string())
-			p.rooted, p.rightClock, p.rightClient = true, uint32(r.pos-n), uint64(n)
+			p.rooted, p.root = true, uint32(r.pos)
+			r.string()
 		default:
 			r.fail("a parent is neither a root nor an ID")
 		}

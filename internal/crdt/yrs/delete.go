@@ -76,7 +76,8 @@ func (s *Store) deleteRange(c *client, from, to uint32) {
 		return
 	}
 	var w clockWalk
-	for w.start(c, from); ; {
+	w.start(c, from)
+	for {
 		it := s.item(w.ref)
 		if !it.deleted() && (it.clock < from || it.end() > to) {
 			s.Isolate(Span{c.id, from, min(it.end(), to)})

@@ -64,7 +64,11 @@ func (s *Store) AppendUpdate(dst []byte, spans, deletes []Span) []byte {
 	} else {
 		dst = s.appendSections(dst, spans)
 	}
-	// Like Yjs, list the clients in descending order.
+	return appendDeletes(dst, deletes)
+}
+
+// appendDeletes appends a delete set. Like Yjs, it lists the clients in descending order.
+func appendDeletes(dst []byte, deletes []Span) []byte {
 	dst = appendUint(dst, uint64(countClients(deletes)))
 	for end := len(deletes); end > 0; {
 		start := end - 1

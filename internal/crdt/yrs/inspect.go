@@ -117,38 +117,5 @@ func (u *Update) AppendNews(dst []byte, n *News) []byte {
 		}
 		dst = append(appendUint(dst, w.count), w.dst...)
 	}
-	// An update of deletes alone is a zero, then the delete set.
-	return append(dst, new(Store).AppendUpdate(nil, nil, n.Deletes)[1:]...)
-}
-
-// Join returns one update that holds the structs and deletes of all, and
-// nothing that follows from them. It fails if two of them clash.
-func Join(updates [][]byte) ([]byte, error) {
-	s := NewStore(nil)
-	var u Update
-	for _, update := range updates {
-		if err := u.Decode(update); err != nil {
-			return nil, err
-		}
-		if err := s.parkUpdate(&u); err != nil {
-			return nil, err
-		}
-	}
-	return s.Diff(nil), nil
-}
-
-// parkUpdate queues all of u, whether or not it could be integrated, in a store that is only there to encode it.
-func (s *Store) parkUpdate(u *Update) error {
-	s.queue.borrows = true
-	for _, sec := range u.Sections {
-		c := s.clients.ensure(sec.Client)
-		if err := s.checkClashes(c, u, sec); err != nil {
-			return err
-		}
-		s.parkSection(c, u, sec.From, sec.To)
-	}
-	for _, sp := range u.Deletes {
-		s.parkDelete(sp)
-	}
-	return nil
+	return appendDeletes(dst, n.Deletes)
 }

@@ -75,7 +75,7 @@ func (s *Store) parkingCost(c *client, u *Update, from, to int) (cost int) {
 		if p := u.at(i); !exact || !s.isParked(c, p.clock, p.end()) {
 			cost += blockCost + int(p.keySize) + int(p.size)
 			if p.rooted {
-				cost += int(p.rightClient)
+				cost += maxVarint + len(p.rootName(u.buf))
 			}
 		}
 	}
@@ -161,18 +161,20 @@ func (q *queue) park(b *Block) (i uint32) {
 	} else {
 		i, _ = q.parked.Add()
 	}
-	first, second := b.Origin, b.Right
-	if b.HasParent() {
-		first, second = b.Parent, ID{Client: uint64(len(b.Root))}
-	}
-	key, data := len(b.Root), len(b.Root)+len(b.Key)
 	p := q.parked.At(i)
-	p.packed = packed{
-		originClient: first.Client, originClock: first.Clock, rightClient: second.Client, rightClock: second.Clock,
-		clock: b.Clock, length: b.Len, info: b.Info, rooted: b.Rooted && b.HasParent(),
-		key: uint32(key), keySize: uint32(len(b.Key)), data: uint32(data), size: uint32(len(b.Content)),
+	*p = parked{buf: make([]byte, 0, len(b.Key)+len(b.Content))}
+	p.clock, p.length, p.info = b.Clock, b.Len, b.Info
+	p.anchorClient, p.anchorClock = b.Origin.Client, b.Origin.Clock
+	p.rightClient, p.rightClock = b.Right.Client, b.Right.Clock
+	if b.HasParent() {
+		p.anchorClient, p.anchorClock, p.rooted = b.Parent.Client, b.Parent.Clock, b.Rooted
 	}
-	p.buf = append(append(append(make([]byte, 0, data+len(b.Content)), b.Root...), b.Key...), b.Content...)
+	if p.rooted {
+		p.buf = AppendPrefixed(p.buf, b.Root)
+	}
+	p.key, p.keySize = uint32(len(p.buf)), uint32(len(b.Key))
+	p.data, p.size = p.key+p.keySize, uint32(len(b.Content))
+	p.buf = append(append(p.buf, b.Key...), b.Content...)
 	q.blocks++
 	q.bytes += blockCost + len(p.buf)
 	return i

@@ -93,13 +93,14 @@ func (s *Store) advance(p *Plan, g goal) (blocked bool) {
 	for ; pr.cursor < sec.To; pr.cursor++ {
 		st := p.update.at(pr.cursor)
 		end := st.end()
-		switch first, right := (ID{st.originClient, st.originClock}), (ID{st.rightClient, st.rightClock}); {
+		anchor, right := ID{st.anchorClient, st.anchorClock}, ID{st.rightClient, st.rightClock}
+		switch {
 		case end <= pr.next:
 			continue
 		case st.clock > pr.next:
 			pr.missing = ID{sec.Client, pr.next}
-		case first.Client != sec.Client && st.hasFirst() && !s.WillHave(p, first):
-			pr.missing = first
+		case anchor.Client != sec.Client && st.hasAnchor() && !s.WillHave(p, anchor):
+			pr.missing = anchor
 		case st.info&infoRight != 0 && right.Client != sec.Client && !s.WillHave(p, right):
 			pr.missing = right
 		default:

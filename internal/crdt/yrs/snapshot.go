@@ -15,8 +15,23 @@ type Snapshot struct {
 	Deleted []Span
 }
 
-// Snapshot returns the store's current version.
-func (s *Store) Snapshot() Snapshot { return Snapshot{s.StateVector(), s.DeleteSet()} }
+// Snapshot returns the store's current version, with what an open transaction has done.
+func (s *Store) Snapshot() Snapshot {
+	deleted := s.DeleteSet()
+	if s.local.client != nil {
+		deleted = Normalize(append(deleted, s.changes.Deleted...))
+	}
+	return Snapshot{s.StateVector(), deleted}
+}
+
+// Clocks returns a state vector as a map.
+func Clocks(sv []ID) map[uint64]uint32 {
+	clocks := make(map[uint64]uint32, len(sv))
+	for _, id := range sv {
+		clocks[id.Client] = id.Clock
+	}
+	return clocks
+}
 
 // AppendStateVector appends a state vector in the order given.
 func AppendStateVector(dst []byte, sv []ID) []byte {
@@ -83,8 +98,12 @@ func DecodeSnapshot(data []byte) (Snapshot, error) {
 	return sn, nil
 }
 
-// StateAt returns the store's state as it was at a snapshot, as an update.
-func (s *Store) StateAt(sn Snapshot) ([]byte, error) {
+// StateAt returns the store's state as it was at an encoded snapshot, as an update.
+func (s *Store) StateAt(snapshot []byte) ([]byte, error) {
+	sn, err := DecodeSnapshot(snapshot)
+	if err != nil {
+		return nil, err
+	}
 	for _, id := range sn.State {
 		if have := s.Clock(id.Client); id.Clock > have {
 			return nil, errcode.UnknownSnapshot.Errorf("the snapshot has client %d up to clock %d, this replica up to %d", id.Client, id.Clock, have)

@@ -111,13 +111,6 @@ func (d *v2Reader) section(size int) error {
 func (d *v2Reader) client() uint64 { return d.cols[colClient].nextAtMost(MaxClient) }
 func (d *v2Reader) length() uint32 { return uint32(d.cols[colLength].nextAtMost(MaxClock)) }
 
-// name puts the next string into the buffer.
-func (d *v2Reader) name() (at, size uint32) {
-	start := len(d.buf)
-	d.buf = append(d.buf, d.strings.next()...)
-	return uint32(start), uint32(len(d.buf) - start)
-}
-
 func (d *v2Reader) block(p *packed) {
 	info := d.cols[colInfo].nextByte()
 	kind := Kind(info & infoKind)
@@ -134,17 +127,19 @@ func (d *v2Reader) block(p *packed) {
 		rooted := d.cols[colParentInfo].nextByte()
 		p.rooted = rooted == 1
 		if p.rooted {
-			at, size := d.name()
-			p.rightClock, p.rightClient = at, uint64(size)
+			p.root = uint32(len(d.buf))
+			d.buf = AppendPrefixed(d.buf, d.strings.next())
 		} else if rooted != 0 {
 			d.rest.fail("a parent is neither a root nor an ID")
 		}
 		if info&infoKey != 0 {
-			p.key, p.keySize = d.name()
+			key := d.strings.next()
+			p.key, p.keySize = uint32(len(d.buf)), uint32(len(key))
+			d.buf = append(d.buf, key...)
 		}
 	}
-	if p.hasFirst() {
-		p.originClient, p.originClock = d.client(), uint32(d.cols[colLeftClock].nextClock())
+	if p.hasAnchor() {
+		p.anchorClient, p.anchorClock = d.client(), uint32(d.cols[colLeftClock].nextClock())
 	}
 	if info&infoRight != 0 {
 		p.rightClient, p.rightClock = d.client(), uint32(d.cols[colRightClock].nextClock())

@@ -18,7 +18,7 @@ import (
 // want. Nodes that m pairs keep their identity where the profile allows, and
 // every node of want is given its ID. The XML declaration stays as it is.
 func Apply(tx *doc.Tx, current, want *xmlfile.Node, m *treediff.Matching) error {
-	linked, err := (*xmltree.Tree)(tx.View).Linked()
+	linked, err := xmltree.Of(tx.View).Linked()
 	if err != nil {
 		return err
 	}

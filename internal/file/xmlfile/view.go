@@ -16,7 +16,7 @@ func FromView(v *tree.View) *Node {
 	var (
 		slab  Slab
 		attrs []Attr
-		t     = (*xmltree.Tree)(v)
+		t     = xmltree.Of(v)
 		names = expandedNames{}
 		top   = slab.New(nil)
 	)
@@ -73,6 +73,6 @@ func (e expandedNames) of(stored []byte) string {
 
 // TextOf is [tree.View.Text] with a choice of what an embed reads as.
 func TextOf(v *tree.View, n tree.Node, embed string) string {
-	t := (*xmltree.Tree)(v)
+	t := xmltree.Of(v)
 	return string(t.AppendText(nil, t.Find(xmltree.Handle(n)), embed))
 }

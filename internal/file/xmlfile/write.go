@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"io"
-	"strconv"
 	"strings"
 
 	"github.com/xtxp/xtxp/internal/xml/xmlname"
@@ -59,7 +58,6 @@ type writer struct {
 	doctype       uint64
 	scope         xmlname.Scope
 	added         []Attr // declarations that the current tag needs
-	serial        int
 }
 
 func (w *writer) usable(s Source) bool {
@@ -183,32 +181,12 @@ func (w *writer) qualify(name, prefix string, attr bool, outer int) string {
 	if attr && uri == "" {
 		return local
 	}
-	if bound, ok := w.scope.URI(prefix); !ok || bound != uri || attr && prefix == "" {
-		if usual, ok := w.scope.Prefix(uri, attr); ok {
-			prefix = usual
-		} else {
-			prefix = w.declare(prefix, uri, !attr && !w.scope.BoundSince(outer, ""))
-		}
+	picked, ok := w.scope.Pick(prefix, uri, attr)
+	if !ok {
+		picked = w.scope.Declare(prefix, uri, !attr && !w.scope.BoundSince(outer, ""))
+		w.added = append(w.added, Declaration(picked, uri))
 	}
-	return Qualified(local, prefix)
-}
-
-// declare binds uri on the current tag, hiding no prefix that is in use.
-func (w *writer) declare(prefix, uri string, mayDefault bool) string {
-	if uri == "" {
-		prefix = ""
-	} else if prefix != "" || !mayDefault {
-		if prefix == "" {
-			prefix, _ = xmlname.FixedPrefix(uri)
-		}
-		for _, taken := w.scope.URI(prefix); taken; _, taken = w.scope.URI(prefix) {
-			w.serial++
-			prefix = "ns" + strconv.Itoa(w.serial)
-		}
-	}
-	w.scope.Bind(prefix, uri)
-	w.added = append(w.added, Declaration(prefix, uri))
-	return prefix
+	return Qualified(local, picked)
 }
 
 // Bindings returns the prefixes that n's own names use.

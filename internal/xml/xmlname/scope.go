@@ -1,5 +1,7 @@
 package xmlname
 
+import "strconv"
+
 // A Scope is the stack of namespace declarations around a place in a document.
 // The reader and the writer share it, so that they agree on which prefix a name
 // gets when nothing says otherwise. The zero value has no bindings.
@@ -8,6 +10,7 @@ type Scope struct {
 	byPrefix map[string]int // index+1 of the innermost entry
 	byURI    map[string]int // the same, among entries with a prefix
 	def      string
+	invented int // the last N tried for a prefix nsN
 }
 
 type entry struct {
@@ -85,6 +88,42 @@ func (s *Scope) Prefix(uri string, attr bool) (string, bool) {
 		return p, s.byPrefix[p] == i
 	}
 	return "", false
+}
+
+// Pick returns wanted if that is a prefix of uri, and otherwise the usual prefix.
+func (s *Scope) Pick(wanted, uri string, attr bool) (string, bool) {
+	if wanted != "" {
+		if bound, ok := s.URI(wanted); ok && bound == uri {
+			return wanted, true
+		}
+	}
+	return s.Prefix(uri, attr)
+}
+
+// Declare binds uri and returns its prefix. No namespace, and one with no
+// wanted prefix that may be the default, become the default. Any other gets [Scope.Unused].
+func (s *Scope) Declare(wanted, uri string, mayDefault bool) string {
+	prefix := ""
+	if uri != "" && (wanted != "" || !mayDefault) {
+		prefix = s.Unused(wanted, uri)
+	}
+	s.Bind(prefix, uri)
+	return prefix
+}
+
+// Unused returns a prefix for uri that hides none in scope: the wanted one or,
+// with none, its fixed one; failing that, the next of ns1, ns2 and so on.
+func (s *Scope) Unused(wanted, uri string) string {
+	if wanted == "" {
+		wanted, _ = FixedPrefix(uri)
+	}
+	for {
+		if _, taken := s.URI(wanted); !taken {
+			return wanted
+		}
+		s.invented++
+		wanted = "ns" + strconv.Itoa(s.invented)
+	}
 }
 
 // CanBind reports whether Namespaces in XML 1.0 allows the declaration.

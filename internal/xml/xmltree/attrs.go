@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"iter"
 	"slices"
-	"strconv"
 
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
 )
@@ -110,33 +109,4 @@ func CompareNames(a, b []byte) int {
 		return c
 	}
 	return bytes.Compare(a, b) // "a" and a foreign "{}a"
-}
-
-func (t *Tree) appendSpellingKey(dst []byte, b yrs.Branch) []byte {
-	id := t.store.BranchID(b)
-	dst = strconv.AppendUint(append(dst, "ns "...), id.Client, 10)
-	return strconv.AppendUint(append(dst, ' '), uint64(id.Clock), 10)
-}
-
-// Spelling returns the pairs of strings that record an element's namespace
-// declarations and prefixes. Anything else that a peer stored there reads as none.
-func (t *Tree) Spelling(b yrs.Branch) []string {
-	if len(t.store.Entries(t.meta)) < 2 {
-		return nil
-	}
-	var buf [40]byte
-	r := t.store.Get(t.meta, string(t.appendSpellingKey(buf[:0], b)))
-	if r == 0 {
-		return nil
-	}
-	values, _ := t.store.Value(r).([]any)
-	pairs := make([]string, len(values))
-	for i, v := range values {
-		var ok bool
-		pairs[i], ok = v.(string)
-		if !ok || len(values)%2 != 0 {
-			return nil
-		}
-	}
-	return pairs
 }

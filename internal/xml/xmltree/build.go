@@ -89,7 +89,7 @@ func (b *Builder) Finish() error {
 	t := b.t
 	if t.tx.linked {
 		for _, sp := range b.spellings {
-			t.store.Set(t.meta, t.appendSpellingKey(nil, sp.element), yrs.KindAny, sp.content)
+			t.store.Set(t.meta, []byte(spellingKey(t.store.BranchID(sp.element))), yrs.KindAny, sp.content)
 		}
 	}
 	return t.store.Err()

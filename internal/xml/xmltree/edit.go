@@ -112,7 +112,7 @@ func (t *Tree) Remove(b yrs.Branch) error {
 	// Deleting a placement would send its node back to where it was created.
 	if t.NumPlacements() > 0 && !t.tx.linked {
 		for n := t.Next(b, b, true); n != 0; n = t.Next(n, b, true) {
-			if t.nodes[n].place != 0 {
+			if t.nodes[n].placement != 0 {
 				t.touch(n)
 			}
 		}

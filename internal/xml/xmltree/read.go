@@ -68,7 +68,7 @@ func (t *Tree) ShownAt(b yrs.Branch) yrs.Ref { return t.nodes[b].shown }
 func (t *Tree) NodeAt(r yrs.Ref) yrs.Branch {
 	b := t.store.BranchOf(r)
 	if n := &t.nodes[b]; n.flags&flagPlacement != 0 {
-		return yrs.Branch(n.first)
+		return n.placed()
 	}
 	return b
 }

@@ -75,7 +75,7 @@ func (t *Tree) addPlacement(b yrs.Branch, tag []byte) {
 	id := t.store.BranchID(b)
 	m, added := t.placements.Add()
 	*added = placement{rank: rank, client: id.Client, clock: id.Clock, item: t.store.ItemOf(b), parent: t.nodes[b].parent}
-	t.nodes[b].flags, t.nodes[b].place = flagPlacement, m
+	t.nodes[b].flags, t.nodes[b].placement = flagPlacement, m
 	last := rank > t.maxRank
 	t.maxRank = max(t.maxRank, rank)
 	t.invalidate(m)
@@ -94,9 +94,10 @@ func (t *Tree) addPlacement(b yrs.Branch, tag []byte) {
 // bind gives a placement its node; last tells that it is known to sort after all others.
 func (t *Tree) bind(m uint32, b yrs.Branch, last bool) {
 	bound := t.placements.At(m)
-	bound.node, t.nodes[t.store.BranchOf(bound.item)].first = b, uint32(b)
-	if n := &t.nodes[b]; n.first == 0 || !last {
-		n.first = t.earlier(n.first, m)
+	bound.node = b
+	t.nodes[t.store.BranchOf(bound.item)].related = uint32(b)
+	if n := &t.nodes[b]; n.firstPlacement() == 0 || !last {
+		n.related = t.earlier(n.firstPlacement(), m)
 	}
 }
 
@@ -198,7 +199,7 @@ func (t *Tree) apply(i uint32, m *placement) {
 	case m.parent != t.removed && !t.CanPlace(m.node, m.parent):
 		m.tainted = true
 	default:
-		m.applied, m.oldPlace, m.oldParent = true, n.place, n.parent
+		m.applied, m.oldPlace, m.oldParent = true, n.placement, n.parent
 		t.setPlace(m.node, i, m.parent)
 	}
 }
@@ -210,7 +211,7 @@ func (t *Tree) CanPlace(b, parent yrs.Branch) bool {
 
 func (t *Tree) setPlace(b yrs.Branch, place uint32, parent yrs.Branch) {
 	t.setParent(b, parent)
-	t.nodes[b].place = place
+	t.nodes[b].placement = place
 	t.touch(b)
 }
 
@@ -223,8 +224,8 @@ func (t *Tree) settle() {
 		var want yrs.Ref
 		switch {
 		case n.flags&flagDeleted != 0:
-		case n.place != 0:
-			want = t.placements.At(n.place).item
+		case n.placement != 0:
+			want = t.placements.At(n.placement).item
 		default:
 			want = t.store.ItemOf(b)
 		}
@@ -248,8 +249,8 @@ func (t *Tree) forget(placements, nodes int) {
 	t.rewind(placements)
 	t.settle()
 	for _, m := range t.order[placements:] {
-		if n := &t.nodes[t.placements.At(m).node]; n.first == m {
-			n.first = 0
+		if n := &t.nodes[t.placements.At(m).node]; n.firstPlacement() == m {
+			n.related = 0
 		}
 	}
 	t.order = t.order[:placements]

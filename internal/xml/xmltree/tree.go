@@ -8,12 +8,10 @@
 package xmltree
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
-	"github.com/xtxp/xtxp/internal/xml/xmlread"
 )
 
 // The names that the format fixes.
@@ -25,35 +23,24 @@ const (
 	LinkedFlag  = "linked/1"
 )
 
-// A Kind is a class of node.
-type Kind = xmlread.Kind
-
-// The kinds. Those from Comment on are reserved elements.
-const (
-	None    = xmlread.None // a shared type that is not a node
-	Top     = xmlread.Top
-	Element = xmlread.Element
-	Text    = xmlread.Text
-	Comment = xmlread.Comment
-	CDATA   = xmlread.CDATA
-	PI      = xmlread.PI
-	Doctype = xmlread.Doctype
-	Decl    = xmlread.Decl
-)
-
 // A node is what the tree knows of one branch.
 type node struct {
-	parent yrs.Branch // under the placements applied so far
-	// place is the node's placement in force, or zero. For a branch that is a placement, it is that one.
-	place uint32
-	// first is the earliest placement that names the node.
-	// For a branch that is a placement, it is that placement's node.
-	first uint32
-	shown yrs.Ref // the item that shows the node, as of the last Resolve
-	era   uint32  // the latest era in which it was found under the top
-	kind  Kind
-	flags uint8
+	parent    yrs.Branch // under the placements applied so far
+	placement uint32     // the one in force, or zero; for a branch that is a placement, itself
+	// related is read through firstPlacement in a node, and through placed in a
+	// placement. They share a field to keep a node at 24 bytes.
+	related uint32
+	shown   yrs.Ref // the item that shows the node, as of the last Resolve
+	era     uint32  // the latest era in which it was found under the top
+	kind    Kind
+	flags   uint8
 }
+
+// firstPlacement returns the earliest placement that names a node, or zero.
+func (n *node) firstPlacement() uint32 { return n.related }
+
+// placed returns the node of a placement, or zero while that is absent.
+func (n *node) placed() yrs.Branch { return yrs.Branch(n.related) }
 
 const (
 	flagChild     = 1 << iota // it is shown if its parent is
@@ -135,22 +122,16 @@ func (o *observer) Added(b yrs.Branch) bool {
 	parent.flags |= flagParent
 	_, isEntry := s.Key(r)
 	t.buried = t.buried || parent.kind > Top && parent.flags&flagChild == 0
-	switch s.Type(b) {
-	case yrs.TypeXMLText:
-		n.kind = Text
-	case yrs.TypeXMLElement:
-		tag := s.Name(b)
-		if !bytes.HasPrefix(tag, []byte(placementPrefix)) {
-			n.kind = xmlread.KindOf(tag)
-		} else if !isEntry && (parent.kind == Element || n.parent == t.removed) {
-			t.addPlacement(b, tag)
-		}
+	class := ClassOf(s.Type(b), s.Name(b))
+	if class.Hidden && !isEntry && (parent.kind == Element || n.parent == t.removed) {
+		t.addPlacement(b, s.Name(b))
 	}
+	n.kind = class.Kind
 	if n.kind == None {
 		return false
 	}
 	inRoot := parent.parent == 0
-	if !isEntry && (inRoot || parent.kind == Element || parent.kind >= Comment && n.kind == Text) {
+	if !isEntry && (inRoot || holds(parent.kind, n.kind)) {
 		n.flags, n.shown = flagChild, r
 		if parent.kind == Element {
 			n.flags |= flagPlaceable
@@ -168,11 +149,11 @@ func (o *observer) Toggled(b yrs.Branch) {
 	n := &t.nodes[b]
 	n.flags ^= flagDeleted
 	if n.flags&flagPlacement != 0 {
-		t.placements.At(n.place).deleted = n.flags&flagDeleted != 0
-		t.invalidate(n.place)
-		b = t.placements.At(n.place).node
-	} else if n.first != 0 {
-		t.invalidate(n.first)
+		t.placements.At(n.placement).deleted = n.flags&flagDeleted != 0
+		t.invalidate(n.placement)
+		b = t.placements.At(n.placement).node
+	} else if n.firstPlacement() != 0 {
+		t.invalidate(n.firstPlacement())
 	}
 	if t.nodes[b].flags&flagChild != 0 {
 		t.touch(b)

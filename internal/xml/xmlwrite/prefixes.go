@@ -1,7 +1,6 @@
 package xmlwrite
 
 import (
-	"strconv"
 	"strings"
 
 	"github.com/xtxp/xtxp/internal/xml/xmlname"
@@ -11,13 +10,12 @@ import (
 // A tagger turns expanded names into tags: it chooses prefixes, and adds the
 // declarations that they need.
 type tagger struct {
-	out      output
-	dtd      *xmlread.DTD      // of the DOCTYPE that was written, or nil
-	authors  map[string]string // for each namespace that a spelling declares, a prefix
-	atRoot   []xmlname.Binding // still to be declared, on the next element
-	scope    xmlname.Scope
-	open     []openTag
-	invented int // the last N tried for a prefix nsN
+	out     output
+	dtd     *xmlread.DTD      // of the DOCTYPE that was written, or nil
+	authors map[string]string // for each namespace that a spelling declares, a prefix
+	atRoot  []xmlname.Binding // still to be declared, on the next element
+	scope   xmlname.Scope
+	open    []openTag
 
 	// For the tag being written.
 	outer     int // the length of scope before it
@@ -70,10 +68,7 @@ func (t *tagger) start(n *name, attrs []attr, spelling []string, born []xmlname.
 		t.setDefault(n.uri)
 	}
 	for _, b := range t.atRoot {
-		if _, taken := t.scope.URI(b.Prefix); taken {
-			b.Prefix = t.freePrefix(b.URI)
-		}
-		t.scope.Bind(b.Prefix, b.URI)
+		t.scope.Declare(b.Prefix, b.URI, false)
 	}
 	t.atRoot = nil
 	tag.Prefix = t.prefix("", n.uri, false)
@@ -114,53 +109,19 @@ func (t *tagger) declare(b xmlname.Binding, element *name) {
 }
 
 // setDefault makes uri the default namespace, if the tag leaves that open.
-func (t *tagger) setDefault(uri string) bool {
-	if now, _ := t.scope.URI(""); now != uri {
-		if t.scope.BoundSince(t.outer, "") {
-			return false
-		}
+func (t *tagger) setDefault(uri string) {
+	if now, _ := t.scope.URI(""); now != uri && !t.scope.BoundSince(t.outer, "") {
 		t.scope.Bind("", uri)
 	}
-	return true
 }
 
 // prefix returns the prefix for the name that a spelling calls key, and
 // declares one if need be.
 func (t *tagger) prefix(key, uri string, attr bool) string {
-	if p, ok := t.preferred[key]; ok && p != "" {
-		if bound, ok := t.scope.URI(p); ok && bound == uri {
-			return p
-		}
-	}
-	if p, ok := t.scope.Prefix(uri, attr); ok {
+	if p, ok := t.scope.Pick(t.preferred[key], uri, attr); ok {
 		return p
 	}
-	if t.authored(uri) && t.authors[uri] == "" && !attr && t.setDefault(uri) {
-		return ""
-	}
-	p := t.freePrefix(uri)
-	t.scope.Bind(p, uri)
-	return p
-}
-
-// freePrefix returns a prefix for uri that is not in scope, so that declaring
-// it changes the meaning of no other name.
-func (t *tagger) freePrefix(uri string) string {
-	p := t.authors[uri]
-	if p == "" {
-		p, _ = xmlname.FixedPrefix(uri)
-	}
-	for {
-		if _, taken := t.scope.URI(p); !taken {
-			return p
-		}
-		p = t.invent()
-	}
-}
-
-func (t *tagger) invent() string {
-	t.invented++
-	return "ns" + strconv.Itoa(t.invented)
+	return t.scope.Declare(t.authors[uri], uri, t.authored(uri) && !attr && !t.scope.BoundSince(t.outer, ""))
 }
 
 // offsetDefaults keeps the DOCTYPE's default attributes from changing what the

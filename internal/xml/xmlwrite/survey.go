@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
 	"github.com/xtxp/xtxp/internal/xml/xmlname"
@@ -15,30 +13,15 @@ import (
 // readSpellings collects every element's spelling. Those of removed elements
 // count too, since their children may have moved out.
 func (w *writer) readSpellings() {
-	t, s := w.t, w.t.Store()
 	w.spellings, w.authors = map[yrs.Branch][]string{}, map[string]string{}
-	for _, r := range s.Entries(s.Root(xmltree.MetaRoot)) {
-		key, _ := s.Key(r)
-		b := t.FindID(spellingID(string(s.KeyName(key))))
-		if t.Kind(b) != xmltree.Element || w.spellings[b] != nil {
-			continue
-		}
-		w.spellings[b] = t.Spelling(b)
-		for _, d := range declarations(w.spellings[b]) {
+	for b, spelling := range w.t.Spellings {
+		w.spellings[b] = spelling
+		for _, d := range declarations(spelling) {
 			if w.authors[d.URI] == "" {
 				w.authors[d.URI] = d.Prefix
 			}
 		}
 	}
-}
-
-// spellingID returns the ID in a key "ns <client> <clock>". For another key it
-// returns some ID, whose element then has its own spelling looked up.
-func spellingID(key string) yrs.ID {
-	client, clock, _ := strings.Cut(strings.TrimPrefix(key, "ns "), " ")
-	c, _ := strconv.ParseUint(client, 10, 53)
-	k, _ := strconv.ParseUint(clock, 10, 32)
-	return yrs.ID{Client: c, Clock: uint32(k)}
 }
 
 func declarations(spelling []string) (list []xmlname.Binding) {
@@ -59,11 +42,8 @@ func (w *writer) survey() {
 	undeclared := func(uri string) bool { return !seen[uri] && !w.authored(uri) }
 	use := func(uri string) {
 		if undeclared(uri) {
-			prefix, fixed := xmlname.FixedPrefix(uri)
-			if !fixed {
-				prefix = w.invent()
-			}
-			seen[uri], w.atRoot = true, append(w.atRoot, xmlname.Binding{Prefix: prefix, URI: uri})
+			seen[uri] = true
+			w.atRoot = append(w.atRoot, xmlname.Binding{Prefix: w.scope.Unused("", uri), URI: uri})
 		}
 	}
 	// Attributes are read only while one of their names is still to be found.

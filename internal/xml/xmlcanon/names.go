@@ -1,9 +1,8 @@
-package canonical
+package xmlcanon
 
 import (
 	"bytes"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
@@ -16,8 +15,8 @@ import (
 type names struct {
 	prefixes map[string]string // by namespace, with the colon
 	declared []xmlname.Binding // sorted by prefix
-	numbered int
-	attrs    []attrName // by key
+	scope    xmlname.Scope     // which stays empty, and numbers the prefixes
+	attrs    []attrName        // by key
 }
 
 // An attrName is what is known of one map key.
@@ -86,12 +85,9 @@ func (n *names) prefix(space []byte) string {
 		return prefix
 	}
 	uri := string(space)
-	prefix, fixed := xmlname.FixedPrefix(uri)
-	if !fixed {
-		n.numbered++
-		prefix = "ns" + strconv.Itoa(n.numbered)
-	}
+	prefix := "xml"
 	if uri != xmlname.XML {
+		prefix = n.scope.Unused("", uri)
 		n.declared = append(n.declared, xmlname.Binding{Prefix: prefix, URI: uri})
 	}
 	if n.prefixes == nil {

@@ -1,7 +1,10 @@
-package canonical
+// Package xmlcanon writes canonical form v0.
+package xmlcanon
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
 	"io"
 	"slices"
 	"sync"
@@ -25,8 +28,16 @@ type writer struct {
 	text   []byte
 }
 
-func (w *writer) document() error {
-	t := w.t
+// Hash returns the SHA-256 of a resolved tree's canonical form, in lowercase hex.
+func Hash(t *xmltree.Tree) string {
+	h := sha256.New()
+	_ = Write(h, t) // a Hash never fails
+	return hex.EncodeToString(h.Sum(nil))
+}
+
+// Write streams the canonical form of a resolved tree.
+func Write(out io.Writer, t *xmltree.Tree) error {
+	w := writer{out: out, t: t}
 	w.collect(t)
 	buf := buffers.Get().(*[2 * flushSize]byte)
 	defer buffers.Put(buf)

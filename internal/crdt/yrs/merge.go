@@ -1,0 +1,49 @@
+package yrs
+
+import "math"
+
+// A MergeMode says what [Merge] may do with the structs that it is given.
+type MergeMode bool
+
+const (
+	// Verbatim keeps them as they are cut, and adds nothing that follows from them.
+	Verbatim MergeMode = false
+	// Compact integrates those that are ready, which joins their runs.
+	Compact MergeMode = true
+)
+
+// Merge returns one update that holds the structs and deletes of all. It fails if two of them clash.
+func Merge(updates [][]byte, mode MergeMode) ([]byte, error) {
+	s := NewStore(nil)
+	s.PendingLimit = math.MaxInt // the caller holds it all already
+	add := s.parkUpdate
+	if mode == Compact {
+		add = s.Apply
+	}
+	var u Update
+	for _, update := range updates {
+		if err := u.Decode(update); err != nil {
+			return nil, err
+		}
+		if err := add(&u); err != nil {
+			return nil, err
+		}
+	}
+	return s.Diff(nil), nil
+}
+
+// parkUpdate queues all of u, whether or not it could be integrated, in a store that is only there to encode it.
+func (s *Store) parkUpdate(u *Update) error {
+	s.queue.borrows = true
+	for _, sec := range u.Sections {
+		c := s.clients.ensure(sec.Client)
+		if err := s.checkClashes(c, u, sec); err != nil {
+			return err
+		}
+		s.parkSection(c, u, sec.From, sec.To)
+	}
+	for _, sp := range u.Deletes {
+		s.parkDelete(sp)
+	}
+	return nil
+}
