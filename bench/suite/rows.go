@@ -45,7 +45,7 @@ func yrs(factor float64) Target  { return Target{Rival: Yrs, Factor: factor} }
 func loro(factor float64) Target { return Target{Rival: Loro, Factor: factor} }
 
 func etree(workload string) Target {
-	return Target{Rival: "etree's parse", Factor: 1 / 1.5, Job: &Job{"parse", workload, ""}}
+	return Target{Rival: "etree's parse", Factor: 2, Job: &Job{"parse", workload, ""}}
 }
 
 func row(id, title string, job Job, engines []string, targets ...Target) Row {
