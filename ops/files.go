@@ -2,9 +2,7 @@ package ops
 
 import (
 	"io"
-	"sync"
 
-	"github.com/xtxp/xtxp/internal/file/treediff"
 	"github.com/xtxp/xtxp/internal/file/treemerge"
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
 	"github.com/xtxp/xtxp/internal/file/xmlpatch"
@@ -13,24 +11,25 @@ import (
 // Diff writes the XML Patch (RFC 5261) that turns one XML file into another.
 // The format has no move, so a node that moved is removed and added.
 func Diff(w io.Writer, old, updated io.Reader) error {
-	in, err := read(input{old, "old file", parseTree}, input{updated, "new file", parseTree})
+	in, err := read(input{old, "old file", xmlfile.Parse}, input{updated, "new file", xmlfile.Parse})
 	if err != nil {
 		return err
 	}
-	return xmlfile.Write(w, xmlpatch.Diff(in[0].top, in[1].top))
+	return xmlfile.Write(w, xmlpatch.Diff(in[0], in[1]))
 }
 
 // Patch writes an XML file with an XML Patch applied, in the file's encoding
 // and with its line ends. If any operation fails it writes nothing.
 func Patch(w io.Writer, file, patch io.Reader) error {
-	in, err := read(input{file, "file", parseFile}, input{patch, "patch", parsePatch})
+	var format xmlfile.Format
+	in, err := read(input{file, "file", format.Parse}, input{patch, "patch", xmlpatch.Parse})
 	if err != nil {
 		return err
 	}
-	if err := xmlpatch.Apply(in[0].top, in[1].top); err != nil {
+	if err := xmlpatch.Apply(in[0], in[1]); err != nil {
 		return err
 	}
-	return in[0].format.Write(w, in[0].top)
+	return format.Write(w, in[0])
 }
 
 // A Conflict is a place where the two sides of a merge disagree.
@@ -59,29 +58,21 @@ func (c Conflict) String() string { return c.line }
 // for what the two have in common. The result has our encoding and line ends,
 // or theirs if only they changed them.
 func Merge(w io.Writer, base, ours, theirs io.Reader) ([]Conflict, error) {
-	in, err := read(input{base, "base", parseBase}, input{ours, "ours", parseFile}, input{theirs, "theirs", parseFile})
+	var baseFormat, format, theirFormat xmlfile.Format
+	parseBase := func(raw string) (*xmlfile.Node, error) {
+		if raw == "" {
+			return nil, nil
+		}
+		return baseFormat.Parse(raw)
+	}
+	in, err := read(input{base, "base", parseBase}, input{ours, "ours", format.Parse}, input{theirs, "theirs", theirFormat.Parse})
 	if err != nil {
 		return nil, err
 	}
-	original, sides := in[0], in[1:]
-	var result *treemerge.Result
-	format := sides[0].format
-	if original.top == nil {
-		result = treemerge.Unrelated(sides[0].top, sides[1].top)
-	} else {
-		side := func(top *xmlfile.Node) treemerge.Side {
-			return treemerge.Side{Tree: top, Matching: treediff.Match(original.top, top)}
-		}
-		var second treemerge.Side
-		var matched sync.WaitGroup
-		matched.Go(func() { second = side(sides[1].top) })
-		first := side(sides[0].top)
-		matched.Wait()
-		result = treemerge.Merge(original.top, first, second)
-		if format == original.format {
-			format = sides[1].format
-		}
+	if in[0] != nil && format == baseFormat {
+		format = theirFormat
 	}
+	result := treemerge.Files(in[0], in[1], in[2])
 	var conflicts []Conflict
 	for _, c := range result.Conflicts {
 		conflicts = append(conflicts, Conflict{string(c.Kind), c.Path, c.Values[0], c.Values[1], c.Describe("ours", "theirs")})

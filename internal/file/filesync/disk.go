@@ -54,9 +54,9 @@ func (d *disk) replace(expected, data []byte) (written bool, err error) {
 	// An editor can still open the old file between the check and the rename.
 	// A second name for it, where the file system has links, catches that save.
 	d.forgetReplaced()
-	linked := os.Link(d.path, d.replacedName()) == nil
+	secondName := os.Link(d.path, d.replacedName()) == nil
 	defer func() {
-		if written && linked {
+		if written && secondName {
 			d.outgoing = expected
 		} else {
 			d.forgetReplaced()

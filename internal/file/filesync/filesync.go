@@ -93,7 +93,7 @@ func Open(d *doc.Doc, path string, notify func(message string)) (*File, error) {
 func (f *File) recall(s save) error {
 	oldest := f.versions.tree(firstWatched)
 	if oldest == nil {
-		current, err := f.current()
+		current, err := currentContent(f.doc)
 		if err != nil {
 			return err
 		}
@@ -106,8 +106,7 @@ func (f *File) recall(s save) error {
 			return err
 		}
 	}
-	f.others.work = map[tree.ID]*work{}
-	f.others.accept(oldest)
+	f.others = others{seen: oldest.ByID(), work: map[tree.ID]*work{}}
 	return nil
 }
 
@@ -208,7 +207,7 @@ func (f *File) publish() error {
 	if !f.recheck && f.doc.Snapshot() == f.checked {
 		return nil
 	}
-	current, err := f.current()
+	current, err := currentContent(f.doc)
 	if err != nil {
 		return err
 	}
@@ -236,7 +235,8 @@ func (f *File) publish() error {
 		if err != nil {
 			return err
 		}
-		if written, err := f.disk.replace(f.known, data); !written {
+		written, err := f.disk.replace(f.known, data)
+		if !written {
 			return err
 		}
 		f.known, f.shown = data, content

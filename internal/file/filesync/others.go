@@ -1,6 +1,7 @@
 package filesync
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
@@ -30,27 +31,12 @@ type attrValue struct {
 	value uint64
 }
 
-// valueOf returns a hash of an attribute's value, or 0 if there is none.
-func valueOf(a *xmlfile.Attr) uint64 {
+// hashOf returns a hash of an attribute's value, or 0 if there is none.
+func hashOf(a *xmlfile.Attr) uint64 {
 	if a == nil {
 		return 0
 	}
 	return xxhash.Sum64String(a.Value) | 1
-}
-
-// differing yields the name and both values of each attribute that differs.
-func differing(a, b *xmlfile.Node, yield func(name string, inA, inB uint64)) {
-	inA, inB := a.AttrLookup(), b.AttrLookup()
-	for i, x := range a.Attrs {
-		if y := inB(x.Name); !x.IsDeclaration() && (y == nil || y.Value != x.Value) {
-			yield(x.Name, valueOf(&a.Attrs[i]), valueOf(y))
-		}
-	}
-	for i, y := range b.Attrs {
-		if !y.IsDeclaration() && inA(y.Name) == nil {
-			yield(y.Name, 0, valueOf(&b.Attrs[i]))
-		}
-	}
 }
 
 // surplus returns the words that a has more often than b.
@@ -69,14 +55,7 @@ func surplus(a, b string) (words []string) {
 }
 
 // accept takes the document as it is now for the work of no one else.
-func (o *others) accept(top *xmlfile.Node) {
-	o.seen = make(map[tree.ID]*xmlfile.Node, len(o.seen))
-	for n := range top.All() {
-		if n.HasID {
-			o.seen[n.ID] = n
-		}
-	}
-}
+func (o *others) accept(top *xmlfile.Node) { o.seen = top.ByID() }
 
 // observe puts down to others whatever has changed since the last look.
 func (o *others) observe(top *xmlfile.Node) {
@@ -96,9 +75,12 @@ func (o *others) observe(top *xmlfile.Node) {
 		if w.values == nil {
 			*w = work{map[string]uint64{}, map[attrValue]bool{}, map[string]bool{}}
 		}
-		differing(old, n, func(name string, was, is uint64) {
-			w.values[name], w.replaced[attrValue{name, was}] = is, true
-		})
+		for was, is := range xmlfile.ChangedAttrs(old, n) {
+			if a := cmp.Or(was, is); !a.IsDeclaration() {
+				w.values[a.Name] = hashOf(is)
+				w.replaced[attrValue{a.Name, hashOf(was)}] = true
+			}
+		}
 		for _, word := range surplus(n.Text, old.Text) {
 			w.words[strings.Clone(word)] = true
 		}
@@ -122,18 +104,20 @@ func (o *others) protect(base *xmlfile.Node, session, saved *treediff.Matching) 
 			b.Text = unknown
 			continue
 		}
-		w, inBase, inCurrent := o.work[current.ID], b.AttrLookup(), current.AttrLookup()
+		w, inCurrent := o.work[current.ID], current.AttrLookup()
 		var missing []xmlfile.Attr
-		differing(b, s, func(name string, _, is uint64) {
-			if theirs, ok := w.values[name]; !ok || theirs != valueOf(inCurrent(name)) || is != 0 && !w.replaced[attrValue{name, is}] {
-				return
+		for was, is := range xmlfile.ChangedAttrs(b, s) {
+			name := cmp.Or(was, is).Name
+			theirs, ok := w.values[name]
+			if !ok || theirs != hashOf(inCurrent(name)) || is != nil && !w.replaced[attrValue{name, hashOf(is)}] {
+				continue
 			}
-			if a := inBase(name); a != nil {
-				a.SetValue(unknown)
+			if was != nil {
+				was.SetValue(unknown)
 			} else {
 				missing = append(missing, xmlfile.Attr{Name: name, Value: unknown})
 			}
-		})
+		}
 		b.Attrs = append(b.Attrs, missing...)
 		for _, word := range surplus(b.Text, s.Text) {
 			if w.words[word] {

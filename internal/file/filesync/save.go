@@ -36,7 +36,8 @@ func parse(data []byte) (save, error) {
 	if err != nil {
 		return save{}, err
 	}
-	return save{data, top, strip(top)}, nil
+	marker := strip(top)
+	return save{data, top, marker}, nil
 }
 
 // strip returns a document's first marker, and removes what is not
@@ -59,6 +60,15 @@ func contentOf(v *tree.View) *xmlfile.Node {
 	top := xmlfile.FromView(v)
 	strip(top)
 	return top
+}
+
+// currentContent is contentOf for a replica that is not being viewed.
+func currentContent(d *doc.Doc) (top *xmlfile.Node, err error) {
+	err = d.View(func(v *tree.View) error {
+		top = contentOf(v)
+		return nil
+	})
+	return top, err
 }
 
 func (f *File) flatten(top *xmlfile.Node) error {
@@ -146,7 +156,7 @@ func (f *File) take(s save, trusted bool) error {
 // adopt takes a save whose base is unknown. Any difference might be someone
 // else's work, so it edits nothing, but later saves can be compared with it.
 func (f *File) adopt(s save) error {
-	current, err := f.current()
+	current, err := currentContent(f.doc)
 	if err != nil {
 		return err
 	}
@@ -164,11 +174,6 @@ func identify(file, current *xmlfile.Node) {
 	for n, old := range treediff.Match(current, file).Old {
 		n.ID, n.HasID = old.ID, old.HasID
 	}
-}
-
-func (f *File) current() (top *xmlfile.Node, err error) {
-	err = f.doc.View(func(v *tree.View) error { top = contentOf(v); return nil })
-	return top, err
 }
 
 // keep copies content that is about to be overwritten, and says why.

@@ -142,7 +142,7 @@ func (vs *versions) store(marker string, r record) error {
 
 // tree returns what a marker stands for. It returns nil if the record is
 // missing or damaged, or rests on edits that the document does not have.
-func (vs *versions) tree(marker string) (top *xmlfile.Node) {
+func (vs *versions) tree(marker string) *xmlfile.Node {
 	var r record
 	if data, err := os.ReadFile(vs.name(marker)); err != nil || gob.NewDecoder(bytes.NewReader(data)).Decode(&r) != nil {
 		return nil
@@ -159,7 +159,7 @@ func (vs *versions) tree(marker string) (top *xmlfile.Node) {
 		return nil
 	}
 	if len(r.Save) == 0 {
-		_ = past.View(func(v *tree.View) error { top = contentOf(v); return nil }) // Hash has just read it
+		top, _ := currentContent(past) // Hash has just read it
 		return top
 	}
 	nodes := make([]*xmlfile.Node, len(r.Save))

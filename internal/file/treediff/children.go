@@ -19,12 +19,7 @@ func (m *matcher) children(old, n *item) {
 	if len(a) == 0 || len(b) == 0 {
 		return
 	}
-	hashes := tally[uint64, *item]{}
-	for side, list := range [...][]*item{a, b} {
-		for _, it := range list {
-			hashes.add(side, it.hash, it)
-		}
-	}
+	hashes := tallyItems(a, b, func(it *item) uint64 { return it.hash })
 	for _, it := range b {
 		if o, ok := hashes.unique(it.hash); ok && compatible(o, it) {
 			m.pair(o, it)
@@ -44,7 +39,8 @@ func (m *matcher) children(old, n *item) {
 			c, ok = candidate{old: kid.mate, new: kid}, true
 		}
 		if ok {
-			pairs, positions = append(pairs, c), append(positions, c.old.index)
+			pairs = append(pairs, c)
+			positions = append(positions, c.old.index)
 		}
 	}
 	stays := increasing(positions, len(old.kids), func(i int) int64 {
@@ -83,11 +79,13 @@ func unmatched(list []*item) (free []*item) {
 // gap matches by position. Nodes that differ are paired only if they stand in
 // one place, between the same neighbours, and no other pairing is as good.
 func (m *matcher) gap(a, b []*item, inPlace bool) {
-	equal := func(x, y *item) bool { return x.hash == y.hash && compatible(x, y) }
-	for len(a) > 0 && len(b) > 0 && equal(a[0], b[0]) && m.pair(a[0], b[0]) {
+	equal := func(x, y *item) bool { return x.hash == y.hash && compatible(x, y) && available(x, y) }
+	for len(a) > 0 && len(b) > 0 && equal(a[0], b[0]) {
+		m.pair(a[0], b[0])
 		a, b = a[1:], b[1:]
 	}
-	for len(a) > 0 && len(b) > 0 && equal(a[len(a)-1], b[len(b)-1]) && m.pair(a[len(a)-1], b[len(b)-1]) {
+	for len(a) > 0 && len(b) > 0 && equal(a[len(a)-1], b[len(b)-1]) {
+		m.pair(a[len(a)-1], b[len(b)-1])
 		a, b = a[:len(a)-1], b[:len(b)-1]
 	}
 	// One equal element outweighs two edited ones, and text weighs less.
@@ -118,15 +116,10 @@ func (m *matcher) gap(a, b []*item, inPlace bool) {
 // onlyOfName matches containers such as <head> or <dependencies>, whatever
 // became of their content: the only child of its name, with equal attributes.
 func (m *matcher) onlyOfName(old, n *item) {
-	if !slices.ContainsFunc(n.kids, func(it *item) bool { return it.mate == nil && it.node.Is(tree.KindElement) }) {
+	if !slices.ContainsFunc(n.kids, freeElement) {
 		return
 	}
-	names := tally[string, *item]{}
-	for side, parent := range [...]*item{old, n} {
-		for _, kid := range parent.kids {
-			names.add(side, kid.node.Name, kid)
-		}
-	}
+	names := tallyItems(old.kids, n.kids, func(it *item) string { return it.node.Name })
 	for _, kid := range n.kids {
 		o, ok := names.unique(kid.node.Name)
 		if ok && (o.branch || kid.branch) && compatible(o, kid) && slices.Equal(o.attrs, kid.attrs) {
@@ -145,7 +138,8 @@ func (m *matcher) equals(a, b []*item) {
 		waiting[it.hash] = append(waiting[it.hash], it)
 	}
 	for _, it := range b {
-		if list := waiting[it.hash]; len(list) > 0 && compatible(list[0], it) && m.pair(list[0], it) {
+		if list := waiting[it.hash]; len(list) > 0 && compatible(list[0], it) && available(list[0], it) {
+			m.pair(list[0], it)
 			waiting[it.hash] = list[1:]
 		}
 	}

@@ -3,7 +3,6 @@ package treediff
 import (
 	"math/bits"
 	"slices"
-	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -39,11 +38,7 @@ func (it *item) text() string {
 	if it.run <= 1 {
 		return it.node.Text
 	}
-	var b strings.Builder
-	for _, n := range it.nodes() {
-		b.WriteString(n.Text)
-	}
-	return b.String()
+	return textOf(it.nodes())
 }
 
 // items lists a tree in document order, joining adjacent text nodes if asked.
@@ -66,11 +61,8 @@ func items(top *xmlfile.Node, join bool) []*item {
 			continue
 		}
 		closeUntil(n.Parent)
-		if len(slab) == 0 {
-			slab = make([]item, min(len(list), 256))
-		}
-		it := &slab[0]
-		it.node, it.run, it.parent, it.id, slab = n, 1, open, n.IDAttr(), slab[1:]
+		it := &xmlfile.Take(&slab, 1, min(len(list), 256))[0]
+		*it = item{node: n, run: 1, parent: open, id: n.IDAttr()}
 		for c := n.Next; join && text && c.Is(tree.KindText); c = c.Next {
 			it.run++
 		}
@@ -78,9 +70,12 @@ func items(top *xmlfile.Node, join bool) []*item {
 			indent = it
 			continue
 		}
-		it.indent, indent, it.index = indent, nil, len(open.kids)
-		open.kids, open.branch = append(open.kids, it), open.branch || n.Is(tree.KindElement)
-		list, open = append(list, it), it
+		it.indent, indent = indent, nil
+		it.index = len(open.kids)
+		open.kids = append(open.kids, it)
+		open.branch = open.branch || n.Is(tree.KindElement)
+		list = append(list, it)
+		open = it
 	}
 	closeUntil(nil)
 	return list
@@ -94,7 +89,7 @@ func mix(a, b uint64) uint64 {
 // digest fills in the hashes. An id counts only if countID says so: editors
 // give ids to elements that had none.
 func digest(list []*item, countID func(it *item, id string) bool) {
-	var free []uint64
+	var slab []uint64
 	for _, it := range slices.Backward(list) {
 		n := it.node
 		name := mix(uint64(n.Kind), xxhash.Sum64String(n.Name))
@@ -102,19 +97,17 @@ func digest(list []*item, countID func(it *item, id string) bool) {
 		for _, kid := range it.kids {
 			it.content = mix(it.content, kid.hash)
 		}
-		if len(free) < len(n.Attrs) {
-			free = make([]uint64, len(n.Attrs)+min(4*len(list), 4096))
-		}
-		sum, count := uint64(0), 0
+		it.attrs = xmlfile.Take(&slab, len(n.Attrs), min(4*len(list), 4096))[:0]
+		sum := uint64(0)
 		for i := range n.Attrs {
 			a := &n.Attrs[i]
-			if a.IsDeclaration() || (a.Name == "id" || a.Name == xmlfile.XMLID) && !countID(it, a.Value) {
+			if a.IsDeclaration() || xmlfile.IsID(a.Name) && !countID(it, a.Value) {
 				continue
 			}
 			h := mix(mix(name, xxhash.Sum64String(a.Name)), xxhash.Sum64String(a.Value))
-			free[count], count, sum = h, count+1, sum+h
+			it.attrs = append(it.attrs, h)
+			sum += h
 		}
-		it.attrs, free = free[:count], free[count:]
 		it.hash = mix(mix(name, sum), it.content)
 	}
 }

@@ -1,6 +1,8 @@
 package treediff
 
 import (
+	"strings"
+
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
 	"github.com/xtxp/xtxp/tree"
 )
@@ -11,6 +13,14 @@ func (it *item) nodes() (list []*xmlfile.Node) {
 		list = append(list, n)
 	}
 	return list
+}
+
+func textOf(nodes []*xmlfile.Node) string {
+	var b strings.Builder
+	for _, n := range nodes {
+		b.WriteString(n.Text)
+	}
+	return b.String()
 }
 
 // joined returns the old text nodes that have become the one text n, because
@@ -38,11 +48,49 @@ func joined(n *item) (pieces []*xmlfile.Node) {
 			break
 		}
 		if kid.node.Is(tree.KindText) {
-			texts, own, pieces = texts+1, own || kid.mate == n, append(pieces, kid.nodes()...)
+			texts++
+			own = own || kid.mate == n
+			pieces = append(pieces, kid.nodes()...)
 		}
 	}
 	if texts < 2 || !own || end != next {
 		return nil
 	}
 	return pieces
+}
+
+// addRun pairs two items, of which old may stand for several text nodes.
+func (m *Matching) addRun(old, n *item) {
+	if old == nil || n == nil {
+		return
+	}
+	if old.run <= 1 {
+		m.Add(old.node, n.node)
+		return
+	}
+	m.split(old.nodes(), n.node)
+}
+
+// split cuts up a text node, and pairs each part with the old piece that it comes from.
+func (m *Matching) split(pieces []*xmlfile.Node, n *xmlfile.Node) {
+	hunks := Characters(textOf(pieces), n.Text)
+	prev, end, shift, from := n, 0, 0, 0
+	for _, piece := range pieces {
+		end += len(piece.Text)
+		for len(hunks) > 0 && hunks[0].End <= end {
+			shift += len(hunks[0].Text) - (hunks[0].End - hunks[0].Start)
+			hunks = hunks[1:]
+		}
+		to := end + shift
+		if len(hunks) > 0 && hunks[0].Start < end {
+			to = hunks[0].Start + shift
+		}
+		if to > from {
+			cut := &xmlfile.Node{Kind: tree.KindText, Text: n.Text[from:to]}
+			prev.Parent.InsertAfter(prev, cut)
+			m.Add(piece, cut)
+			prev, from = cut, to
+		}
+	}
+	n.Remove()
 }

@@ -59,7 +59,7 @@ func (m *matcher) run() {
 	m.firm = slices.Grow(m.firm, 4+len(m.ids.keys))
 	m.firm = append(m.firm, [2]*item{m.old[0], m.new[0]})
 	for _, kind := range []tree.Kind{tree.KindElement, tree.KindDoctype, tree.KindDecl} {
-		if a, b := m.old[0].kid(kind), m.new[0].kid(kind); a != nil && b != nil && a.node.IsOnly() && b.node.IsOnly() {
+		if a, b := m.old[0].only(kind), m.new[0].only(kind); a != nil && b != nil {
 			m.firm = append(m.firm, [2]*item{a, b})
 		}
 	}
@@ -69,7 +69,9 @@ func (m *matcher) run() {
 		}
 	}
 	m.topDown()
-	if m.findMoves() {
+	firm := len(m.firm)
+	m.findMoves()
+	if len(m.firm) > firm {
 		m.topDown()
 	}
 	m.findEditedMoves()
@@ -112,13 +114,13 @@ func atOnce(first, second func()) {
 	done.Wait()
 }
 
-func (it *item) kid(kind tree.Kind) *item {
-	for _, kid := range it.kids {
-		if kid.node.Kind == kind {
-			return kid
-		}
+// only returns the one child of a kind, or nil if there is not just one.
+func (it *item) only(kind tree.Kind) *item {
+	i := slices.IndexFunc(it.kids, func(kid *item) bool { return kid.node.Kind == kind })
+	if i < 0 || !it.kids[i].node.IsOnly() {
+		return nil
 	}
-	return nil
+	return it.kids[i]
 }
 
 func (m *matcher) each(fn func(side int, it *item)) {
@@ -129,17 +131,24 @@ func (m *matcher) each(fn func(side int, it *item)) {
 	}
 }
 
-// pair matches two items unless one is taken. Nothing moves to or from the top level.
-func (m *matcher) pair(old, n *item) bool {
+func freeElement(it *item) bool { return it.mate == nil && it.node.Is(tree.KindElement) }
+
+// available reports whether two items can be paired: neither is taken, and
+// nothing moves to or from the top level.
+func available(old, n *item) bool {
 	atTop := func(it *item) bool { return it.parent != nil && it.parent.parent == nil }
-	if old.mate != nil || n.mate != nil || atTop(old) != atTop(n) {
-		return false
+	return old.mate == nil && n.mate == nil && atTop(old) == atTop(n)
+}
+
+// pair matches two items if they are available.
+func (m *matcher) pair(old, n *item) {
+	if !available(old, n) {
+		return
 	}
 	old.mate, n.mate = n, old
 	if len(old.kids) > 0 && len(n.kids) > 0 {
 		m.queue = append(m.queue, n)
 	}
-	return true
 }
 
 // topDown starts afresh from the firm pairs, and matches the children of every pair.
@@ -160,9 +169,9 @@ func (m *matcher) drain() {
 }
 
 // findMoves makes firm the subtrees that each tree has once, under different
-// parents, and reports whether there are any. If both ends have a counterpart
-// where they stand, a value has passed from one node to another instead.
-func (m *matcher) findMoves() bool {
+// parents. If both ends have a counterpart where they stand, a value has passed
+// from one node to another instead.
+func (m *matcher) findMoves() {
 	var wanted []uint64
 	m.each(func(_ int, it *item) {
 		if it.mate == nil {
@@ -170,11 +179,10 @@ func (m *matcher) findMoves() bool {
 		}
 	})
 	if len(wanted) == 0 {
-		return false
+		return
 	}
 	hashes := newSieve(wanted)
 	m.each(func(side int, it *item) { hashes.offer(side, it.hash, it) })
-	before := len(m.firm)
 	for i := 1; i < len(m.new); i++ {
 		n := m.new[i]
 		old, ok := hashes.wanted(n.hash).unique()
@@ -187,7 +195,6 @@ func (m *matcher) findMoves() bool {
 			i = int(n.end) - 1
 		}
 	}
-	return len(m.firm) > before
 }
 
 // findMovedTwins matches an element that has equals with the one that went
@@ -195,7 +202,7 @@ func (m *matcher) findMoves() bool {
 func (m *matcher) findMovedTwins() {
 	hashes := tally[uint64, *item]{}
 	m.each(func(side int, it *item) {
-		if it.mate == nil && it.node.Is(tree.KindElement) {
+		if freeElement(it) {
 			hashes.add(side, it.hash, it)
 		}
 	})
@@ -204,7 +211,8 @@ func (m *matcher) findMovedTwins() {
 			continue
 		}
 		old, ok := hashes.unique(n.hash)
-		if ok && compatible(old, n) && (n.substantial() || old.parent.mate != nil && n.parent.mate != nil) && m.pair(old, n) {
+		if ok && compatible(old, n) && (n.substantial() || old.parent.mate != nil && n.parent.mate != nil) {
+			m.pair(old, n)
 			m.drain()
 		}
 	}
@@ -213,7 +221,8 @@ func (m *matcher) findMovedTwins() {
 // findEditedMoves matches the elements that changed both parent and content.
 func (m *matcher) findEditedMoves() {
 	for _, p := range candidates(m.old, m.new) {
-		if p.strength >= alikeMoved && p.new.substantial() && m.pair(p.old, p.new) {
+		if p.strength >= alikeMoved && p.new.substantial() {
+			m.pair(p.old, p.new)
 			m.drain()
 		}
 	}
@@ -228,13 +237,12 @@ type candidate struct {
 // candidates returns the pairs of unmatched elements that share a trait which
 // nothing else in either list has, and are each other's one best choice.
 func candidates(old, updated []*item) []candidate {
-	free := func(it *item) bool { return it.mate == nil && it.node.Is(tree.KindElement) }
-	if !slices.ContainsFunc(old, free) {
+	if !slices.ContainsFunc(old, freeElement) {
 		return nil
 	}
 	var wanted []uint64
 	for _, it := range updated {
-		if free(it) {
+		if freeElement(it) {
 			it.traits(func(h uint64) { wanted = append(wanted, h) })
 		}
 	}
@@ -253,12 +261,12 @@ func candidates(old, updated []*item) []candidate {
 	}
 	best := map[*item]choice{}
 	for _, n := range updated {
-		if !free(n) {
+		if !freeElement(n) {
 			continue
 		}
 		n.traits(func(h uint64) {
 			o, ok := traits.unique(h)
-			if !ok || !free(o) || best[n].old == o || !compatible(o, n) {
+			if !ok || !freeElement(o) || best[n].old == o || !compatible(o, n) {
 				return
 			}
 			c := candidate{old: o, new: n}
@@ -274,7 +282,7 @@ func candidates(old, updated []*item) []candidate {
 	}
 	var out []candidate
 	for _, n := range updated {
-		if !free(n) {
+		if !freeElement(n) {
 			continue
 		}
 		if b := best[n]; b.old != nil && !b.tied && best[b.old] == b && b.strength >= alikeInPlace {

@@ -1,8 +1,6 @@
 package treediff
 
 import (
-	"strings"
-
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
 	"github.com/xtxp/xtxp/tree"
 )
@@ -39,54 +37,9 @@ func (m *Matching) Unpair(n *xmlfile.Node) {
 	delete(m.Old, n)
 }
 
-// addRun pairs two items, of which old may stand for several text nodes.
-func (m *Matching) addRun(old, n *item) {
-	if old == nil || n == nil {
-		return
-	}
-	if old.run <= 1 {
-		m.Add(old.node, n.node)
-		return
-	}
-	m.split(old.nodes(), n.node)
-}
-
-// split cuts up a text node, and pairs each part with the old piece that it comes from.
-func (m *Matching) split(pieces []*xmlfile.Node, n *xmlfile.Node) {
-	var old strings.Builder
-	for _, piece := range pieces {
-		old.WriteString(piece.Text)
-	}
-	hunks := Characters(old.String(), n.Text)
-	prev, end, shift, from := n, 0, 0, 0
-	for _, piece := range pieces {
-		end += len(piece.Text)
-		for len(hunks) > 0 && hunks[0].End <= end {
-			shift += len(hunks[0].Text) - (hunks[0].End - hunks[0].Start)
-			hunks = hunks[1:]
-		}
-		to := end + shift
-		if len(hunks) > 0 && hunks[0].Start < end {
-			to = hunks[0].Start + shift
-		}
-		if to > from {
-			cut := &xmlfile.Node{Kind: tree.KindText, Text: n.Text[from:to]}
-			prev.Parent.InsertAfter(prev, cut)
-			m.Add(piece, cut)
-			prev, from = cut, to
-		}
-	}
-	n.Remove()
-}
-
 // MatchIDs matches two versions of a replica's tree by their nodes' IDs.
 func MatchIDs(old, updated *xmlfile.Node) *Matching {
-	byID := map[tree.ID]*xmlfile.Node{}
-	for n := range old.All() {
-		if n.HasID {
-			byID[n.ID] = n
-		}
-	}
+	byID := old.ByID()
 	m := NewMatching(len(byID))
 	m.Add(old, updated)
 	for n := range updated.All() {
@@ -162,13 +115,14 @@ func (m *Matching) Reordered(parent *xmlfile.Node, favour func(old *xmlfile.Node
 		positions[i] = int(index.Get(m.Old[c]))
 	}
 	moved := map[*xmlfile.Node]bool{}
-	for i, stays := range increasing(positions, count, func(i int) int64 {
+	cost := func(i int) int64 {
 		w := weight(kept[i])
 		if favour != nil && !kept[i].Blank() && favour(m.Old[kept[i]]) {
 			w += 1 << 10
 		}
 		return w
-	}) {
+	}
+	for i, stays := range increasing(positions, count, cost) {
 		if !stays {
 			moved[kept[i]] = true
 		}

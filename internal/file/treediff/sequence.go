@@ -5,12 +5,8 @@ import "slices"
 // increasing picks from distinct positions below limit the increasing
 // subsequence of greatest weight, in O(n log limit).
 func increasing(pos []int, limit int, weight func(i int) int64) []bool {
-	picked := make([]bool, len(pos))
 	if slices.IsSorted(pos) {
-		for i := range picked {
-			picked[i] = true
-		}
-		return picked
+		return slices.Repeat([]bool{true}, len(pos))
 	}
 	// Subsequences are named by their last index plus one.
 	total := make([]int64, len(pos)+1)
@@ -25,7 +21,8 @@ func increasing(pos []int, limit int, weight func(i int) int64) []bool {
 			}
 		}
 		this := i + 1
-		total[this], prev[this] = total[before]+weight(i), before
+		total[this] = total[before] + weight(i)
+		prev[this] = before
 		for k := p + 1; k <= limit; k += k & -k {
 			if total[this] > total[fenwick[k]] {
 				fenwick[k] = this
@@ -35,14 +32,15 @@ func increasing(pos []int, limit int, weight func(i int) int64) []bool {
 			best = this
 		}
 	}
+	picked := make([]bool, len(pos))
 	for ; best > 0; best = prev[best] {
 		picked[best-1] = true
 	}
 	return picked
 }
 
-// A link pairs an index in an old sequence with one in a new sequence.
-type link struct {
+// A pairing joins an index in an old sequence with one in a new sequence.
+type pairing struct {
 	old, new int
 	sure     bool // no equally good alignment disagrees
 }
@@ -56,7 +54,7 @@ const (
 
 // align returns the pairs, in order, of greatest total score for sequences of
 // n and m items. A score of 0 forbids a pair. Its cost is linear in n+m.
-func align(n, m int, score func(i, j int) int32) []link {
+func align(n, m int, score func(i, j int) int32) []pairing {
 	if n == 0 || m == 0 {
 		return nil
 	}
@@ -88,27 +86,27 @@ func align(n, m int, score func(i, j int) int32) []link {
 		}
 	}
 	// Every best path lies between the two that keep furthest to either side.
-	trace := func(di, dj int) (links []link) {
+	trace := func(di, dj int) (pairs []pairing) {
 		for i, j := n, m; i > 0 && j > 0; {
 			switch c := at(i, j); {
 			case at(i-di, j-dj).total == c.total:
 				i, j = i-di, j-dj
 			case c.pair > 0 && at(i-1, j-1).total+int64(c.pair) == c.total:
 				i, j = i-1, j-1
-				links = append(links, link{old: i, new: j})
+				pairs = append(pairs, pairing{old: i, new: j})
 			default:
 				i, j = i-dj, j-di
 			}
 		}
-		slices.Reverse(links)
-		return links
+		slices.Reverse(pairs)
+		return pairs
 	}
-	links, other := trace(1, 0), trace(0, 1)
-	for i := range links {
-		for len(other) > 0 && other[0].old < links[i].old {
+	pairs, other := trace(1, 0), trace(0, 1)
+	for i := range pairs {
+		for len(other) > 0 && other[0].old < pairs[i].old {
 			other = other[1:]
 		}
-		links[i].sure = len(other) > 0 && other[0] == links[i]
+		pairs[i].sure = len(other) > 0 && other[0] == pairs[i]
 	}
-	return links
+	return pairs
 }

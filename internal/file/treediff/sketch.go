@@ -39,7 +39,9 @@ func alike(a, b sketch) int32 {
 		case len(a) == 0 || b[0] < a[0]:
 			b = b[1:]
 		default:
-			a, b, shared, total = a[1:], b[1:], shared+2, total+1
+			a, b = a[1:], b[1:]
+			shared += 2
+			total++
 		}
 		total++
 	}

@@ -22,6 +22,16 @@ func newTally[K comparable, V any](likely, limit int) *tally[K, V] {
 	return &tally[K, V]{index: make(map[K]int32, likely), keys: make([]K, 0, likely), entries: make([]occurrences[V], 0, limit)}
 }
 
+// tallyItems counts the items of both sides by a key.
+func tallyItems[K comparable](old, updated []*item, key func(*item) K) (t tally[K, *item]) {
+	for side, list := range [...][]*item{old, updated} {
+		for _, it := range list {
+			t.add(side, key(it), it)
+		}
+	}
+	return t
+}
+
 // find returns a key's entry, or nil.
 func (t *tally[K, V]) find(key K) *occurrences[V] {
 	i := t.next
@@ -45,7 +55,8 @@ func (t *tally[K, V]) entry(key K) *occurrences[V] {
 		t.index = map[K]int32{}
 	}
 	t.index[key] = int32(len(t.keys))
-	t.keys, t.entries = append(t.keys, key), append(t.entries, occurrences[V]{})
+	t.keys = append(t.keys, key)
+	t.entries = append(t.entries, occurrences[V]{})
 	return &t.entries[len(t.entries)-1]
 }
 

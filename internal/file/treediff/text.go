@@ -21,7 +21,7 @@ func Words(old, updated string) []Hunk {
 	a, b := words(old), words(updated)
 	var hunks []Hunk
 	offset, i, j := 0, 0, 0
-	for _, l := range append(common(a, b), link{old: len(a), new: len(b)}) {
+	for _, l := range append(common(a, b), pairing{old: len(a), new: len(b)}) {
 		h := Hunk{Start: offset, Text: strings.Join(b[j:l.new], "")}
 		for _, w := range a[i:l.old] {
 			offset += len(w)
@@ -72,7 +72,8 @@ func words(s string) []string {
 		letter := (unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r)) &&
 			(r < utf8.RuneSelf || !unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai))
 		if i > 0 && (!letter || !inWord) {
-			out, start = append(out, s[start:i]), i
+			out = append(out, s[start:i])
+			start = i
 		}
 		inWord = letter
 	}
@@ -84,11 +85,11 @@ func words(s string) []string {
 
 // common returns the words that stay: those at either end, those that each
 // text has once, and then what aligns between these.
-func common(a, b []string) []link {
-	var links []link
+func common(a, b []string) []pairing {
+	var pairs []pairing
 	between := func(i, n, j, m int, middle func(i, n, j, m int)) {
 		for ; i < n && j < m && a[i] == b[j]; i, j = i+1, j+1 {
-			links = append(links, link{old: i, new: j})
+			pairs = append(pairs, pairing{old: i, new: j})
 		}
 		end := 0
 		for ; i < n && j < m && a[n-1] == b[m-1]; n, m = n-1, m-1 {
@@ -96,7 +97,7 @@ func common(a, b []string) []link {
 		}
 		middle(i, n, j, m)
 		for k := range end {
-			links = append(links, link{old: n + k, new: m + k})
+			pairs = append(pairs, pairing{old: n + k, new: m + k})
 		}
 	}
 	aligned := func(i, n, j, m int) {
@@ -106,7 +107,7 @@ func common(a, b []string) []link {
 			}
 			return int32(min(len(a[i+x]), 8))
 		}) {
-			links = append(links, link{old: i + l.old, new: j + l.new})
+			pairs = append(pairs, pairing{old: i + l.old, new: j + l.new})
 		}
 	}
 	between(0, len(a), 0, len(b), func(i, n, j, m int) {
@@ -120,17 +121,18 @@ func common(a, b []string) []link {
 		var olds, news []int
 		for k := j; k < m; k++ {
 			if at, ok := seen.unique(b[k]); ok {
-				olds, news = append(olds, at), append(news, k)
+				olds = append(olds, at)
+				news = append(news, k)
 			}
 		}
 		for k, stays := range increasing(olds, n, func(int) int64 { return 1 }) {
 			if stays {
 				between(i, olds[k], j, news[k], aligned)
-				links = append(links, link{old: olds[k], new: news[k]})
+				pairs = append(pairs, pairing{old: olds[k], new: news[k]})
 				i, j = olds[k]+1, news[k]+1
 			}
 		}
 		between(i, n, j, m, aligned)
 	})
-	return links
+	return pairs
 }

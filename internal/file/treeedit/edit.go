@@ -2,6 +2,7 @@
 package treeedit
 
 import (
+	"slices"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -123,7 +124,8 @@ func (e *editor) place(n, prev *xmlfile.Node, move bool) (err error) {
 
 // insertXML inserts as XML, which is how a replica learns the author's declarations.
 func (e *editor) insertXML(n *xmlfile.Node, parent tree.Element, index int) (tree.Node, error) {
-	if n.Kind == tree.KindElement && !declares(n) {
+	declares := slices.ContainsFunc(n.Attrs, func(a xmlfile.Attr) bool { return a.IsDeclaration() })
+	if n.Kind == tree.KindElement && !declares {
 		// With no spelling of its own, export gives it the prefixes in scope.
 		uri, local := xmlname.Split(n.Name)
 		h, err := e.tx.InsertElement(parent, index, "{"+uri+"}"+local)
@@ -139,15 +141,6 @@ func (e *editor) insertXML(n *xmlfile.Node, parent tree.Element, index int) (tre
 	return nodes[0], nil
 }
 
-func declares(n *xmlfile.Node) bool {
-	for i := range n.Attrs {
-		if n.Attrs[i].IsDeclaration() {
-			return true
-		}
-	}
-	return false
-}
-
 // content edits a node's attributes or text.
 func (e *editor) content(old, n *xmlfile.Node) error {
 	if xmlfile.SameContent(old, n) {
@@ -158,19 +151,15 @@ func (e *editor) content(old, n *xmlfile.Node) error {
 	if !ok {
 		return e.text(h, old.Text, n.Text)
 	}
-	inOld, inNew := old.AttrLookup(), n.AttrLookup()
-	for _, a := range n.Attrs {
-		if was := inOld(a.Name); !a.IsDeclaration() && (was == nil || was.Value != a.Value) {
-			if err := e.tx.SetAttr(element, a.Name, a.Value); err != nil {
-				return err
-			}
+	for was, is := range xmlfile.ChangedAttrs(old, n) {
+		var err error
+		if is == nil {
+			err = e.tx.RemoveAttr(element, was.Name)
+		} else if !is.IsDeclaration() {
+			err = e.tx.SetAttr(element, is.Name, is.Value)
 		}
-	}
-	for _, a := range old.Attrs {
-		if inNew(a.Name) == nil {
-			if err := e.tx.RemoveAttr(element, a.Name); err != nil {
-				return err
-			}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
@@ -192,7 +181,9 @@ func (e *editor) text(h tree.Node, old, updated string) error {
 	pass := func(to int) (units int) {
 		for done < to && rest != "" && rest[0] != embed[0] {
 			r, size := utf8.DecodeRuneInString(rest)
-			rest, done, units = rest[size:], done+size, units+utf16.RuneLen(r)
+			rest = rest[size:]
+			done += size
+			units += utf16.RuneLen(r)
 		}
 		return units
 	}

@@ -112,7 +112,7 @@ func (m *merger) content(e *entity) *xmlfile.Node {
 	base := cmp.Or(e.base, &xmlfile.Node{})
 	first, second := e.side[0], e.side[1]
 	if name, ok := pick(base.Name, first.Name, second.Name); !ok {
-		m.conflict(finding{kind: Name, at: e, values: [2]string{first.Name, second.Name}})
+		m.conflict(e, Conflict{Kind: Name, Values: [2]string{first.Name, second.Name}})
 	} else if name != first.Name {
 		out.Name, out.Prefix = name, second.Prefix
 	}
@@ -121,7 +121,7 @@ func (m *merger) content(e *entity) *xmlfile.Node {
 		text, ok = mergeText(out.Kind, base.Text, first.Text, second.Text)
 	}
 	if !ok && !e.blank() {
-		m.conflict(finding{kind: Text, at: e, values: [2]string{first.Text, second.Text}})
+		m.conflict(e, Conflict{Kind: Text, Values: [2]string{first.Text, second.Text}})
 	}
 	if text != out.Text {
 		out.Text, out.Source = text, xmlfile.Source{}
@@ -155,14 +155,14 @@ func (m *merger) attributes(e *entity) (out []xmlfile.Attr) {
 		case same(first, base):
 			a = second
 		case first != nil && second != nil || !a.IsDeclaration():
-			f := finding{kind: Attribute, at: e, attr: a}
+			c := Conflict{Kind: Attribute, Attr: a.Name, Path: "/@" + xmlfile.Qualified(a.Name, a.Prefix)}
 			for s, version := range [...]*xmlfile.Attr{first, second} {
-				f.removed[s] = version == nil
+				c.Removed[s] = version == nil
 				if version != nil {
-					f.values[s] = version.Value
+					c.Values[s] = version.Value
 				}
 			}
-			m.conflict(f)
+			m.conflict(e, c)
 		}
 		if a != nil {
 			out = append(out, *a)

@@ -53,16 +53,9 @@ func (c Conflict) Describe(first, second string) string {
 	return fmt.Sprintf("%s: %s: %s %s, %s %s", c.Path, c.Kind, first, has[0], second, has[1])
 }
 
-// A finding is a conflict whose place in the result is not known yet.
-type finding struct {
-	kind    Kind
-	at      *entity
-	attr    *xmlfile.Attr
-	values  [2]string
-	removed [2]bool
-}
-
-func (m *merger) conflict(f finding) { m.found = append(m.found, f) }
+// conflict notes a conflict at e. Until [merger.report] knows e's place in the
+// result, its Path holds only the step to an attribute.
+func (m *merger) conflict(e *entity, c Conflict) { m.found[e] = append(m.found[e], c) }
 
 // brief returns a node as XML: an element's tag, with its text if that is all it holds.
 func brief(n *xmlfile.Node) string {
@@ -80,23 +73,23 @@ func brief(n *xmlfile.Node) string {
 }
 
 func (m *merger) conflictOfPlace(e *entity) {
-	f := finding{kind: Move, at: e}
+	c := Conflict{Kind: Move}
 	for s, n := range e.side {
-		prev := neighbour(n, false)
-		f.values[s] = "first in " + m.positions.Describe(n.Parent)
-		if prev != nil {
-			f.values[s] = "after " + m.positions.Describe(prev)
+		c.Values[s] = "first in " + m.positions.Describe(n.Parent)
+		if prev := neighbour(n, false); prev != nil {
+			c.Values[s] = "after " + m.positions.Describe(prev)
 		}
 	}
-	m.conflict(f)
+	m.conflict(e, c)
 }
 
 // conflictOfRemoval reports that top stays because of what happened to witness.
 func (m *merger) conflictOfRemoval(top, witness *entity) {
 	by, _ := top.removedBy()
-	f := finding{kind: Removal, at: top}
-	f.removed[by], f.values[1-by] = true, brief(witness.side[1-by])
-	m.conflict(f)
+	c := Conflict{Kind: Removal}
+	c.Removed[by] = true
+	c.Values[1-by] = brief(witness.side[1-by])
+	m.conflict(top, c)
 }
 
 // findReplaced reports a child that both sides removed, each adding another of
@@ -131,7 +124,7 @@ func (m *merger) findReplaced(parent *entity) {
 	each(parent.base, func(p place, e *entity) {
 		first, second := added[0][p], added[1][p]
 		if _, present := e.present(); !present && first != nil && second != nil && (e.base.IDAttr() == "" || sameButForID(e.base, first.side[0], second.side[1])) {
-			m.conflict(finding{kind: Replacement, at: first, values: [2]string{brief(first.side[0]), brief(second.side[1])}})
+			m.conflict(first, Conflict{Kind: Replacement, Values: [2]string{brief(first.side[0]), brief(second.side[1])}})
 			delete(added[0], p)
 		}
 	})
@@ -141,7 +134,7 @@ func (m *merger) findReplaced(parent *entity) {
 func sameButForID(base *xmlfile.Node, others ...*xmlfile.Node) bool {
 	bare := func(n *xmlfile.Node) *xmlfile.Node {
 		n = n.Shell()
-		n.Attrs = slices.DeleteFunc(n.Attrs, func(a xmlfile.Attr) bool { return a.Name == "id" || a.Name == xmlfile.XMLID })
+		n.Attrs = slices.DeleteFunc(n.Attrs, func(a xmlfile.Attr) bool { return xmlfile.IsID(a.Name) })
 		return n
 	}
 	base = bare(base)
@@ -198,36 +191,32 @@ func (m *merger) findDuplicates() {
 			continue
 		}
 		// Each side is shown an element that lacks this id on the other side.
-		f := finding{kind: DuplicateID, at: c.result[0]}
-		for s := range f.values {
+		var shown [2]string
+		for s := range shown {
 			i := slices.IndexFunc(c.result, func(e *entity) bool { return e.side[1-s] == nil || e.side[1-s].IDAttr() != id })
-			f.values[s] = brief(c.result[max(i, 0)].out)
+			shown[s] = brief(c.result[max(i, 0)].out)
 		}
-		m.conflict(f)
+		m.conflict(c.result[0], Conflict{Kind: DuplicateID, Values: shown})
 	}
 }
 
-// report turns the findings into conflicts, in document order.
+// report lists the conflicts in document order, each with its place in the result.
 func (m *merger) report() {
-	m.findDuplicates()
 	if len(m.found) == 0 {
 		return
 	}
-	at := map[*xmlfile.Node][]finding{}
-	for _, f := range m.found {
-		at[f.at.out] = append(at[f.at.out], f)
+	at := map[*xmlfile.Node][]Conflict{}
+	for e, found := range m.found {
+		at[e.out] = found
 	}
 	for n := range m.Tree.All() {
 		if len(at[n]) == 0 {
 			continue
 		}
 		path := m.positions.Describe(n)
-		for _, f := range at[n] {
-			c := Conflict{Kind: f.kind, Path: path, Node: n, Values: f.values, Removed: f.removed}
-			if f.attr != nil {
-				c.Attr = f.attr.Name
-				c.Path += "/@" + xmlfile.Qualified(f.attr.Name, f.attr.Prefix)
-			}
+		for _, c := range at[n] {
+			c.Node = n
+			c.Path = path + c.Path
 			m.Conflicts = append(m.Conflicts, c)
 		}
 	}

@@ -1,6 +1,7 @@
 package treemerge
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -23,28 +24,23 @@ func (m *merger) gainedUses(a *xmlfile.Attr, e *entity, side int) bool {
 	return m.mentions[1+side].count(prefix, e.side[side]) > m.mentions[0].count(prefix, e.base)
 }
 
-// prefixesIn returns the prefixes that a tree declares, by their length.
-func prefixesIn(top *xmlfile.Node) (sets []prefixSet) {
-	for n := range top.All() {
-		for i := range n.Attrs {
-			prefix, ok := n.Attrs[i].Declares()
-			if !ok || prefix == "" {
-				continue
-			}
-			at, found := slices.BinarySearchFunc(sets, len(prefix), func(s prefixSet, length int) int { return s.length - length })
-			if !found {
-				sets = slices.Insert(sets, at, prefixSet{len(prefix), map[string]bool{}})
-			}
-			sets[at].has[prefix] = true
-		}
-	}
-	return sets
+// prefixes are those that a tree declares.
+type prefixes struct {
+	has     map[string]bool
+	lengths []int // each once, in order
 }
 
-// A prefixSet holds prefixes of one length.
-type prefixSet struct {
-	length int
-	has    map[string]bool
+func prefixesIn(top *xmlfile.Node) prefixes {
+	has, lengths := map[string]bool{}, map[int]bool{}
+	for n := range top.All() {
+		for i := range n.Attrs {
+			if prefix, ok := n.Attrs[i].Declares(); ok && prefix != "" {
+				has[prefix] = true
+				lengths[len(prefix)] = true
+			}
+		}
+	}
+	return prefixes{has, slices.Sorted(maps.Keys(lengths))}
 }
 
 // mentions knows where in a tree's values a prefix and a colon stand. Nodes are
@@ -54,7 +50,7 @@ type mentions struct {
 	spans xmlfile.Table[[2]int] // a node's number, and the one after its subtree
 }
 
-func findMentions(top *xmlfile.Node, declared []prefixSet) *mentions {
+func findMentions(top *xmlfile.Node, declared prefixes) *mentions {
 	m := &mentions{at: map[string][]int{}}
 	nodes := slices.Collect(top.All())
 	for i, n := range nodes {
@@ -71,13 +67,13 @@ func findMentions(top *xmlfile.Node, declared []prefixSet) *mentions {
 	return m
 }
 
-func (m *mentions) note(node int, value string, declared []prefixSet) {
+func (m *mentions) note(node int, value string, declared prefixes) {
 	for before, rest, found := strings.Cut(value, ":"); found; before, rest, found = strings.Cut(rest, ":") {
-		for _, set := range declared {
-			if set.length > len(before) {
+		for _, length := range declared.lengths {
+			if length > len(before) {
 				break
 			}
-			if prefix := before[len(before)-set.length:]; set.has[prefix] {
+			if prefix := before[len(before)-length:]; declared.has[prefix] {
 				m.at[prefix] = append(m.at[prefix], node)
 			}
 		}

@@ -47,7 +47,7 @@ type merger struct {
 	base      *xmlfile.Node
 	sides     [2]Side
 	all       []*entity // parents before children, in one input or another
-	found     []finding
+	found     map[*entity][]Conflict
 	positions xmlfile.Positions
 	mentions  []*mentions  // of the base and each side; nil until needed
 	slab      xmlfile.Slab // for the result
@@ -55,13 +55,14 @@ type merger struct {
 
 // Merge merges first and second. It changes none of its inputs.
 func Merge(base *xmlfile.Node, first, second Side) *Result {
-	m := merger{base: base, sides: [2]Side{first, second}}
+	m := merger{base: base, sides: [2]Side{first, second}, found: map[*entity][]Conflict{}}
 	m.identify()
 	m.findReordered()
 	m.place()
 	m.breakCycles()
 	m.decideRemovals()
 	m.build()
+	m.findDuplicates()
 	m.report()
 	return &m.Result
 }
@@ -130,7 +131,8 @@ func (m *merger) unify(added [2][]*xmlfile.Node) {
 		case n.IDAttr() != "":
 			k.hash = hashes[s].Get(n)
 		default:
-			k.hash, k.after = hashes[s].Get(n), landmark
+			k.hash = hashes[s].Get(n)
+			k.after = landmark
 		}
 		return k
 	}

@@ -33,7 +33,8 @@ func (m *merger) placed(e *entity, s int) bool {
 }
 
 func (m *merger) placeBy(e *entity, s int) {
-	e.parent, e.placedBy = m.parentIn(e, s), unmoved
+	e.parent = m.parentIn(e, s)
+	e.placedBy = unmoved
 	if m.placed(e, s) {
 		e.placedBy = s
 	}

@@ -23,13 +23,13 @@ type Format struct {
 // declaredEncoding finds the encoding field of a document's XML declaration.
 var declaredEncoding = regexp.MustCompile(`^<\?xml\s[^>]*?(` + otherEncoding.String() + `)`)
 
-// ParseFormatted is [Parse], and also returns the file's format.
-func ParseFormatted(raw string) (*Node, Format, error) {
+// Parse is [Parse], and also sets f to the file's format.
+func (f *Format) Parse(raw string) (*Node, error) {
 	top, err := Parse(raw)
 	if err != nil {
-		return nil, Format{}, err
+		return nil, err
 	}
-	var f Format
+	*f = Format{}
 	text := raw
 	f.encoding, err = xmlread.Encoding(text)
 	if err == nil && f.encoding != nil {
@@ -40,7 +40,7 @@ func ParseFormatted(raw string) (*Node, Format, error) {
 	if m := declaredEncoding.FindStringSubmatch(text); m != nil && f.encoding != nil {
 		f.field = strings.Clone(m[1])
 	}
-	return top, f, err
+	return top, err
 }
 
 // Write is [Write] in the format. It writes UTF-8 if the encoding lacks one of

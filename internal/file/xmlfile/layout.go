@@ -2,7 +2,6 @@ package xmlfile
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
@@ -39,13 +38,8 @@ func (a *Attr) SetValue(value string) {
 // ForgetLead forgets the white space before the attribute.
 func (a *Attr) ForgetLead() {
 	l := a.laidOut()
-	l.lead, a.layout = "", &l
-}
-
-// SameSource reports whether two nodes are written alike, apart from their children.
-func SameSource(a, b *Node) bool {
-	return a.Name == b.Name && a.Prefix == b.Prefix && a.Text == b.Text && a.Source == b.Source && a.Lead == b.Lead &&
-		SameAttrs(a, b) && slices.EqualFunc(a.Attrs, b.Attrs, func(x, y Attr) bool { return x.laidOut() == y.laidOut() })
+	l.lead = ""
+	a.layout = &l
 }
 
 // forgetLayout leaves a tree as if it had not come from a file.
@@ -82,10 +76,6 @@ type layout struct {
 	doctype uint64
 	attlist bool        // the DOCTYPE may change how attribute values read
 	last    *attrLayout // the last literal one, which the next attribute is likely to share
-}
-
-func (l *layout) setDoctype(text string) {
-	l.doctype, l.attlist = doctypeHash(text), strings.Contains(text, "<!ATTLIST")
 }
 
 func (l *layout) source(text string, attr bool) Source {

@@ -65,10 +65,7 @@ func (a *Attr) IsDeclaration() bool {
 
 // Declaration returns the attribute that binds prefix to uri.
 func Declaration(prefix, uri string) Attr {
-	if prefix == "" {
-		return Attr{Name: "xmlns", Value: uri}
-	}
-	return Attr{Name: "xmlns:" + prefix, Value: uri}
+	return Attr{Name: xmlname.Binding{Prefix: prefix}.Attr().String(), Value: uri}
 }
 
 // Attr returns the attribute with an expanded name, or nil.
@@ -97,17 +94,37 @@ func (n *Node) AttrLookup() func(name string) *Attr {
 	return func(name string) *Attr { return byName[name] }
 }
 
+// Value returns the value of an attribute, or "" if n lacks it.
+func (n *Node) Value(name string) string {
+	if a := n.Attr(name); a != nil {
+		return a.Value
+	}
+	return ""
+}
+
 // XMLID is the expanded name of xml:id.
 const XMLID = "{" + xmlname.XML + "}id"
 
+// IsID reports whether an attribute's name is id or xml:id.
+func IsID(name string) bool { return name == "id" || name == XMLID }
+
 // IDAttr returns an element's id, or else its xml:id, or else "".
 func (n *Node) IDAttr() string {
-	for _, name := range [...]string{"id", XMLID} {
-		if a := n.Attr(name); a != nil {
-			return a.Value
+	if a := n.Attr("id"); a != nil {
+		return a.Value
+	}
+	return n.Value(XMLID)
+}
+
+// ByID returns the nodes of a tree that have an identity in a replica.
+func (n *Node) ByID() map[tree.ID]*Node {
+	byID := map[tree.ID]*Node{}
+	for c := range n.All() {
+		if c.HasID {
+			byID[c.ID] = c
 		}
 	}
-	return ""
+	return byID
 }
 
 // Is reports whether n exists and is of a kind.
@@ -157,14 +174,20 @@ func (n *Node) Children() iter.Seq[*Node] {
 // All yields n and its descendants in document order.
 func (n *Node) All() iter.Seq[*Node] {
 	return func(yield func(*Node) bool) {
-		for c := n; c != nil && yield(c); {
-			if c.First != nil {
-				c = c.First
-			} else {
-				c = c.Skip(n)
+		for c := n; c != nil; c = c.Following(n) {
+			if !yield(c) {
+				return
 			}
 		}
 	}
+}
+
+// Following returns the node after n in document order, or nil if that is outside top.
+func (n *Node) Following(top *Node) *Node {
+	if n.First != nil {
+		return n.First
+	}
+	return n.Skip(top)
 }
 
 // Skip returns the node after n's subtree in document order, or nil if that is
@@ -231,61 +254,4 @@ func (n *Node) Clone() *Node {
 		from, to = c, to.Last
 	}
 	return top
-}
-
-// SameContent reports whether two nodes are equal apart from their children,
-// their layout, their prefixes and the order of their attributes.
-func SameContent(a, b *Node) bool {
-	if a.Kind != b.Kind || a.Name != b.Name || a.Text != b.Text {
-		return false
-	}
-	if SameAttrs(a, b) {
-		return true
-	}
-	count, inB := 0, b.AttrLookup()
-	for _, x := range a.Attrs {
-		if !x.IsDeclaration() {
-			if y := inB(x.Name); y == nil || y.Value != x.Value {
-				return false
-			}
-			count++
-		}
-	}
-	for _, y := range b.Attrs {
-		if !y.IsDeclaration() {
-			count--
-		}
-	}
-	return count == 0
-}
-
-// SameAttrs reports whether two nodes have the same attributes and declarations,
-// with the same prefixes and in the same order.
-func SameAttrs(a, b *Node) bool {
-	if len(a.Attrs) != len(b.Attrs) {
-		return false
-	}
-	for i := range a.Attrs {
-		if x, y := &a.Attrs[i], &b.Attrs[i]; x.Value != y.Value || x.Name != y.Name || x.Prefix != y.Prefix {
-			return false
-		}
-	}
-	return true
-}
-
-// Equal reports whether two trees have one shape, and same holds for each pair
-// of their nodes.
-func Equal(a, b *Node, same func(a, b *Node) bool) bool {
-	y := b
-	for x := range a.All() {
-		if !same(x, y) || (x.First == nil) != (y.First == nil) || x != a && (x.Next == nil) != (y.Next == nil) {
-			return false
-		}
-		if y.First != nil {
-			y = y.First
-		} else {
-			y = y.Skip(b)
-		}
-	}
-	return true
 }

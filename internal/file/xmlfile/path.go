@@ -95,8 +95,5 @@ func join(backwards []string) string {
 // Qualified returns an expanded name with the given prefix in place of its namespace.
 func Qualified(name, prefix string) string {
 	_, local := xmlname.Split(name)
-	if prefix == "" {
-		return local
-	}
-	return prefix + ":" + local
+	return xmlname.QName{Prefix: prefix, Local: local}.String()
 }

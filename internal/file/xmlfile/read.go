@@ -2,6 +2,7 @@ package xmlfile
 
 import (
 	"io"
+	"strings"
 
 	"github.com/xtxp/xtxp/internal/xml/xmlname"
 	"github.com/xtxp/xtxp/internal/xml/xmlread"
@@ -21,7 +22,8 @@ func Read(r io.Reader) (*Node, error) {
 func Parse(raw string) (*Node, error) {
 	var b builder
 	top := b.slab.New(nil)
-	top.Kind, b.parent = tree.KindTop, top
+	top.Kind = tree.KindTop
+	b.parent = top
 	var err error
 	top.Source.text, top.LaidOut, err = xmlread.Parse(raw, b.add)
 	if err != nil {
@@ -59,11 +61,13 @@ func (b *builder) add(t *xmlread.Token) {
 	}
 	switch t.Kind {
 	case xmlread.Element:
-		n.Source.text, b.parent = t.Source, n
+		n.Source.text = t.Source
+		b.parent = n
 	case xmlread.Text:
 		n.Source = b.layout.source(t.Source, false)
 	case xmlread.Doctype:
-		b.layout.setDoctype(t.Text)
+		b.layout.doctype = doctypeHash(t.Text)
+		b.layout.attlist = strings.Contains(t.Text, "<!ATTLIST")
 	case xmlread.Decl:
 		n.Source.text = otherEncoding.ReplaceAllStringFunc(t.Source, asUTF8)
 	}

@@ -22,7 +22,7 @@ var pages atomic.Uint64
 
 // New returns an empty node with a copy of attrs.
 func (s *Slab) New(attrs []Attr) *Node {
-	n := &take(&s.nodes, 1, min(s.made, pageSize))[0]
+	n := &Take(&s.nodes, 1, min(s.made, pageSize))[0]
 	if !s.unnumbered {
 		s.serial++
 		if s.made%pageSize == 0 {
@@ -31,7 +31,7 @@ func (s *Slab) New(attrs []Attr) *Node {
 		n.serial = s.serial
 	}
 	if len(attrs) > 0 {
-		n.Attrs = take(&s.attrs, len(attrs), 4*min(s.made, pageSize))
+		n.Attrs = Take(&s.attrs, len(attrs), 4*min(s.made, pageSize))
 		copy(n.Attrs, attrs)
 	}
 	s.made++
@@ -57,8 +57,8 @@ func shell(c, n *Node) *Node {
 	return c
 }
 
-// take cuts n items off free, which it first renews with at least refill if it is short.
-func take[T any](free *[]T, n, refill int) []T {
+// Take cuts n items off free, which it first renews with at least refill if it is short.
+func Take[T any](free *[]T, n, refill int) []T {
 	if len(*free) < n {
 		*free = make([]T, max(n, refill))
 	}

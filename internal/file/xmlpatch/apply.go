@@ -50,7 +50,7 @@ func Apply(top, patch *xmlfile.Node) error {
 		count++
 		a.budget += opBudget
 		if err := a.run(op, namespace); err != nil {
-			return fmt.Errorf("operation %d (%s sel=%.200q): %w", count, xmlfile.Qualified(op.Name, ""), attr(op, "sel"), err)
+			return fmt.Errorf("operation %d (%s sel=%.200q): %w", count, xmlfile.Qualified(op.Name, ""), op.Value("sel"), err)
 		}
 	}
 	a.closeGaps()
@@ -60,13 +60,6 @@ func Apply(top, patch *xmlfile.Node) error {
 type applier struct {
 	target
 	scope xmlname.Scope // of the patch
-}
-
-func attr(n *xmlfile.Node, name string) string {
-	if a := n.Attr(name); a != nil {
-		return a.Value
-	}
-	return ""
 }
 
 // options lists each operation's attributes other than "sel".
@@ -93,7 +86,7 @@ func (a *applier) run(op *xmlfile.Node, namespace string) error {
 	}
 	defer a.scope.Truncate(a.scope.Len())
 	op.Bind(&a.scope)
-	sel, err := parseSelector(attr(op, "sel"), &a.scope)
+	sel, err := parseSelector(op.Value("sel"), &a.scope)
 	if err != nil {
 		return err
 	}
@@ -111,7 +104,7 @@ func (a *applier) run(op *xmlfile.Node, namespace string) error {
 }
 
 func (a *applier) add(op *xmlfile.Node, sel selector, n *xmlfile.Node) error {
-	pos, kind := attr(op, "pos"), attr(op, "type")
+	pos, kind := op.Value("pos"), op.Value("type")
 	parent, prev := n, n.Last
 	switch {
 	case sel.attr != "" || sel.namespace != "":
@@ -121,7 +114,8 @@ func (a *applier) add(op *xmlfile.Node, sel selector, n *xmlfile.Node) error {
 	case pos == "before":
 		parent, prev = n.Parent, n.Prev
 	case pos == "after":
-		for parent, prev = n.Parent, n; prev.Textual() && prev.Next.Textual(); {
+		parent, prev = n.Parent, n
+		for prev.Textual() && prev.Next.Textual() {
 			prev = prev.Next
 		}
 	case pos != "" && pos != "prepend":
@@ -206,13 +200,13 @@ func (a *applier) replace(op *xmlfile.Node, sel selector, n *xmlfile.Node) error
 		return nil
 	}
 	content := slices.Collect(op.Children())
-	old := run(n)
+	old := selected(n)
 	if !n.Textual() {
-		old, content = []*xmlfile.Node{n}, slices.DeleteFunc(content, (*xmlfile.Node).Blank)
+		content = slices.DeleteFunc(content, (*xmlfile.Node).Blank)
 		if len(content) != 1 || content[0].Kind != n.Kind {
 			return errcode.InvalidNodeTypes.Errorf("a node of kind %v can be replaced only by one node of that kind", n.Kind)
 		}
-	} else if len(run(op.First)) != len(content) {
+	} else if len(textRun(op.First)) != len(content) {
 		return errcode.InvalidNodeTypes.Errorf("text can be replaced only by text")
 	}
 	prev := old[len(old)-1]
@@ -232,7 +226,7 @@ func (a *applier) replace(op *xmlfile.Node, sel selector, n *xmlfile.Node) error
 }
 
 func (a *applier) removeSelected(op *xmlfile.Node, sel selector, n *xmlfile.Node) error {
-	ws := attr(op, "ws")
+	ws := op.Value("ws")
 	for c := range op.Children() {
 		if !c.Blank() && c.Kind != tree.KindComment {
 			return errcode.InvalidDiffFormat.Errorf("remove takes no content")
@@ -251,10 +245,7 @@ func (a *applier) removeSelected(op *xmlfile.Node, sel selector, n *xmlfile.Node
 	case n.Parent == a.top && n.Kind == tree.KindElement:
 		return errcode.InvalidRootElementOperation.Errorf("the root element cannot be removed")
 	}
-	doomed := run(n)
-	if !n.Textual() {
-		doomed = []*xmlfile.Node{n}
-	}
+	doomed := selected(n)
 	start := n
 	for ws != "" && start.Prev.Textual() {
 		start = start.Prev
@@ -266,7 +257,7 @@ func (a *applier) removeSelected(op *xmlfile.Node, sel selector, n *xmlfile.Node
 		if ws != side.name && ws != "both" {
 			continue
 		}
-		space := run(side.first)
+		space := textRun(side.first)
 		if len(space) == 0 || slices.ContainsFunc(space, func(s *xmlfile.Node) bool { return !xmlfile.IsBlank(s.Text) }) {
 			return errcode.InvalidWhitespaceDirective.Errorf("there is no node of white space %s the selected one", side.name)
 		}

@@ -39,7 +39,10 @@ func (t *target) byPosition(l *list, q query) []*xmlfile.Node {
 			c.before = map[query][]int{}
 		}
 	}
-	defer func() { c.before[q], c.longest = before, max(c.longest, len(before)) }()
+	defer func() {
+		c.before[q] = before
+		c.longest = max(c.longest, len(before))
+	}()
 	i, _ := slices.BinarySearch(before, position)
 	for i--; i < len(l.blocks); i++ {
 		nodes := t.answer(l.blocks[i], q)

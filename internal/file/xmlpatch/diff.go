@@ -178,7 +178,8 @@ func (d *differ) gap(parent, prev, next *xmlfile.Node, removed, added []*xmlfile
 		if start < len(before) && !indented {
 			d.emit("remove", d.sel(before[start]))
 		}
-		if op := d.emit("remove", d.sel(last)); indented {
+		op := d.emit("remove", d.sel(last))
+		if indented {
 			setOption(op, "ws", "before")
 		}
 		removed = before[:start]

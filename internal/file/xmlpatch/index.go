@@ -175,7 +175,8 @@ func (t *target) enlist(l *list, n *xmlfile.Node) {
 		b = t.blocks[n.Prev]
 		at = slices.Index(b.nodes, n.Prev) + 1
 	}
-	b.nodes, t.blocks[n] = slices.Insert(b.nodes, at, n), b
+	b.nodes = slices.Insert(b.nodes, at, n)
+	t.blocks[n] = b
 	t.noteValues(n)
 	t.changed(n)
 	t.changed(n.Next) // which may now start a run of text, or no longer
@@ -195,7 +196,7 @@ func (t *target) changed(n *xmlfile.Node) {
 
 // attrChanged drops the answers that depend on one of n's attributes.
 func (t *target) attrChanged(n *xmlfile.Node, name string) {
-	if slices.Contains(idNames, name) {
+	if xmlfile.IsID(name) {
 		t.noteID(n)
 	}
 	if b := t.blocks[n]; b != nil {

@@ -67,10 +67,12 @@ func (t *target) step(parent *xmlfile.Node, st step) []*xmlfile.Node {
 	// The index answers a leading attribute predicate, and a position after it.
 	q, rest := query{facet: facet{test: st.test}}, st.predicates
 	if len(rest) > 0 && rest[0].attr != "" {
-		q.attr, q.value, rest = rest[0].attr, rest[0].value, rest[1:]
+		q.attr, q.value = rest[0].attr, rest[0].value
+		rest = rest[1:]
 	}
 	if len(rest) > 0 && rest[0].position > 0 {
-		q.position, rest = rest[0].position, rest[1:]
+		q.position = rest[0].position
+		rest = rest[1:]
 	}
 	nodes := t.children(parent, q)
 	for _, p := range rest {
@@ -108,7 +110,7 @@ func (t *target) holds(p predicate, n *xmlfile.Node) bool {
 func (t *target) reads(n *xmlfile.Node, value string) bool {
 	nodes := n.All()
 	if n.Textual() {
-		nodes = slices.Values(run(n))
+		nodes = slices.Values(textRun(n))
 	} else if n.Kind != tree.KindElement {
 		return n.Text == value
 	}
@@ -125,12 +127,20 @@ func (t *target) reads(n *xmlfile.Node, value string) bool {
 	return value == ""
 }
 
-// run returns the text and CDATA nodes that follow one another from first.
-func run(first *xmlfile.Node) (nodes []*xmlfile.Node) {
+// textRun returns the text and CDATA nodes that follow one another from first.
+func textRun(first *xmlfile.Node) (nodes []*xmlfile.Node) {
 	for n := first; n.Textual(); n = n.Next {
 		nodes = append(nodes, n)
 	}
 	return nodes
+}
+
+// selected returns the nodes that XPath sees as the one node n.
+func selected(n *xmlfile.Node) []*xmlfile.Node {
+	if n.Textual() {
+		return textRun(n)
+	}
+	return []*xmlfile.Node{n}
 }
 
 func (t *target) byID(id string) (found []*xmlfile.Node) {
@@ -143,7 +153,8 @@ func (t *target) byID(id string) (found []*xmlfile.Node) {
 	seen := map[*xmlfile.Node]bool{}
 	for _, n := range t.ids[id] {
 		if !t.gone[n] && !seen[n] && t.hasID(n, id) {
-			found, seen[n] = append(found, n), true
+			found = append(found, n)
+			seen[n] = true
 		}
 	}
 	t.budget -= len(t.ids[id])

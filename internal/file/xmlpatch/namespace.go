@@ -96,11 +96,7 @@ func (t *target) users(n *xmlfile.Node, prefix, uri string) iter.Seq2[*xmlfile.N
 					return
 				}
 			}
-			if c.First != nil {
-				c = c.First
-			} else {
-				c = c.Skip(n)
-			}
+			c = c.Following(n)
 		}
 	}
 }

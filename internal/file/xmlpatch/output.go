@@ -46,7 +46,7 @@ func newOutput(old, updated *xmlfile.Node) *output {
 		o.root.Prefix += "p"
 	}
 	o.bind(o.root.Prefix, patchNamespace)
-	if uri := attr(old.Child(tree.KindElement), "xmlns"); uri != "" {
+	if uri := old.Child(tree.KindElement).Value("xmlns"); uri != "" {
 		o.bind("", uri)
 	}
 	return o
@@ -113,7 +113,7 @@ func (d *differ) elementStep(n *xmlfile.Node) string {
 		}
 		return name
 	}
-	if id := attr(n, "id"); id != "" && len(id) <= 200 && !strings.Contains(id, "'") && d.onlyWith(n, id) {
+	if id := n.Value("id"); id != "" && len(id) <= 200 && !strings.Contains(id, "'") && d.onlyWith(n, id) {
 		return name + "[@id='" + id + "']"
 	}
 	position := d.positions.Of(n).OfName
@@ -131,7 +131,7 @@ func (d *differ) onlyWith(n *xmlfile.Node, id string) bool {
 	if mate == nil {
 		return old == 1 && updated == 0
 	}
-	return old == 1 && updated == 1 && attr(mate, "id") == id && !d.moved.Get(n)
+	return old == 1 && updated == 1 && mate.Value("id") == id && !d.moved.Get(n)
 }
 
 // emit appends an operation that holds copies of the content.

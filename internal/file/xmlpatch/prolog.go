@@ -1,8 +1,8 @@
 package xmlpatch
 
 import (
+	"cmp"
 	"strconv"
-	"strings"
 
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
@@ -29,13 +29,9 @@ func applyProlog(top, root *xmlfile.Node) error {
 	if a == nil {
 		return nil
 	}
-	at := 0
-	if s := attr(root, doctypeAtAttr); s != "" {
-		var err error
-		at, err = strconv.Atoi(s)
-		if err != nil {
-			return errcode.InvalidAttributeValue.Errorf("doctype-at is %.40q, not a number", s)
-		}
+	at, err := strconv.Atoi(cmp.Or(root.Value(doctypeAtAttr), "0"))
+	if err != nil {
+		return errcode.InvalidAttributeValue.Errorf("doctype-at is %.40q, not a number", root.Value(doctypeAtAttr))
 	}
 	return setProlog(top, tree.KindDoctype, a.Value, "<!DOCTYPE "+a.Value+">", at)
 }
@@ -50,7 +46,7 @@ func setProlog(top *xmlfile.Node, kind tree.Kind, text, markup string, at int) e
 	if text == "" {
 		return nil
 	}
-	parsed, err := xmlfile.Read(strings.NewReader(markup + "<a/>"))
+	parsed, err := xmlfile.Parse(markup + "<a/>")
 	if err != nil {
 		return errcode.InvalidXMLPrologOperation.Errorf("the new %v: %w", kind, err)
 	}

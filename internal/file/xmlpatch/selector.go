@@ -50,7 +50,8 @@ func parseSelector(s string, scope *xmlname.Scope) (selector, error) {
 	if p.eat("id(") {
 		id := p.literal()
 		p.expect(")")
-		sel.id, more = &id, p.eat("/")
+		sel.id = &id
+		more = p.eat("/")
 	}
 	for ; more && p.err == nil; more = p.eat("/") {
 		if p.eat("@") {
@@ -81,7 +82,7 @@ func (p *parser) step() step {
 	case p.eat("processing-instruction()"):
 		st.test.kind = tree.KindPI
 	case p.eat("processing-instruction("):
-		st.test = (test{tree.KindPI, p.literal()})
+		st.test = test{tree.KindPI, p.literal()}
 		if !xmlname.IsNCName(st.test.name) {
 			p.fail("a target")
 		}
@@ -101,7 +102,8 @@ func (p *parser) predicate() (pred predicate) {
 	if digits := len(p.rest) - len(strings.TrimLeft(p.rest, "0123456789")); digits > 0 {
 		// A number that is too large becomes the largest, which selects nothing.
 		pred.position, _ = strconv.Atoi(p.rest[:digits])
-		pred.positional, p.rest = true, p.rest[digits:]
+		pred.positional = true
+		p.rest = p.rest[digits:]
 		return pred
 	}
 	if p.eat("@") {

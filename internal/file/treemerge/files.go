@@ -2,16 +2,30 @@ package treemerge
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/xtxp/xtxp/internal/file/treediff"
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
 	"github.com/xtxp/xtxp/tree"
 )
 
-// Unrelated merges two trees that have no base, taking for one what they agree
+// Files matches two trees with their base, which may be nil, and merges them.
+func Files(base, first, second *xmlfile.Node) *Result {
+	if base == nil {
+		return unrelated(first, second)
+	}
+	var toSecond *treediff.Matching
+	var matched sync.WaitGroup
+	matched.Go(func() { toSecond = treediff.Match(base, second) })
+	toFirst := treediff.Match(base, first)
+	matched.Wait()
+	return Merge(base, Side{first, toFirst}, Side{second, toSecond})
+}
+
+// unrelated merges two trees that have no base, taking for one what they agree
 // on. Nothing tells an addition from a removal, so the result has what either
 // has, and any difference is a conflict of kind [Creation] as well.
-func Unrelated(first, second *xmlfile.Node) *Result {
+func unrelated(first, second *xmlfile.Node) *Result {
 	match := treediff.Match(first, second)
 	sides := [2]Side{{first, treediff.NewMatching(0)}, {second, treediff.NewMatching(0)}}
 	share := func(n *xmlfile.Node) *xmlfile.Node {
