@@ -213,7 +213,8 @@ func (f *File) publish() error {
 	}
 	f.others.observe(current)
 	var exported bytes.Buffer
-	v, err := capture(f.doc, &exported)
+	snapshot := f.doc.Snapshot()
+	version, err := capture(f.doc, snapshot, &exported)
 	if err != nil {
 		return err
 	}
@@ -227,7 +228,7 @@ func (f *File) publish() error {
 		return err
 	}
 	if f.shown == nil || !xmlfile.Equal(f.shown, content, xmlfile.SameContent) {
-		marker, err := f.versions.add(v)
+		marker, err := f.versions.add(version)
 		if err != nil {
 			return err
 		}
@@ -241,6 +242,6 @@ func (f *File) publish() error {
 		}
 		f.known, f.shown = data, content
 	}
-	f.checked, f.recheck = v.snapshot, false
+	f.checked, f.recheck = snapshot, false
 	return nil
 }

@@ -194,7 +194,8 @@ func restoreTail(base, saved *xmlfile.Node) {
 	if from == nil || to == nil {
 		return
 	}
-	for from, to = from.Next, to.Next; to != nil; from, to = from.Next, to.Next {
+	from, to = from.Next, to.Next
+	for ; to != nil; from, to = from.Next, to.Next {
 		if from == nil || !xmlfile.SameContent(from, to) {
 			return
 		}

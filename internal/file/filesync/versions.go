@@ -32,15 +32,9 @@ type versions struct {
 	stored int
 }
 
-// A version names a state of the document. The hash tells it from a state of
-// another document with the same snapshot.
-type version struct {
-	snapshot doc.Snapshot
-	hash     string
-}
-
 // A record is what is stored for a marker: the version that was written, or a
-// save and the version that first held its edits.
+// save and the version that first held its edits. The hash tells a version from
+// that of another document with the same snapshot.
 type record struct {
 	Snapshot []byte
 	Hash     string
@@ -58,23 +52,23 @@ type flatNode struct {
 	HasID  bool
 }
 
-// capture returns the document's current version, and exports that very
+// capture returns the record of a version of the document, and exports that very
 // version to w unless w is nil.
-func capture(d *doc.Doc, w *bytes.Buffer) (v version, err error) {
-	v.snapshot = d.Snapshot()
+func capture(d *doc.Doc, snapshot doc.Snapshot, w *bytes.Buffer) (r record, err error) {
+	r.Snapshot = snapshot.Bytes()
 	for {
-		v.hash, err = d.Hash()
+		r.Hash, err = d.Hash()
 		if err == nil && w != nil {
 			w.Reset()
 			err = d.Export(w)
 		}
-		if err != nil || d.Snapshot() == v.snapshot {
-			return v, err
+		if err != nil || d.Snapshot() == snapshot {
+			return r, err
 		}
 		// It was edited meanwhile; a copy will hold still.
-		d, err = d.At(v.snapshot)
+		d, err = d.At(snapshot)
 		if err != nil {
-			return v, err
+			return r, err
 		}
 	}
 }
@@ -92,8 +86,8 @@ func (vs *versions) name(marker string) string {
 }
 
 // add returns a new marker for a version that is about to be written.
-func (vs *versions) add(v version) (string, error) {
-	marker, r := rand.Text()[:16], record{Snapshot: v.snapshot.Bytes(), Hash: v.hash}
+func (vs *versions) add(r record) (string, error) {
+	marker := rand.Text()[:16]
 	if vs.stored == 0 && vs.tree(noMarker) == nil {
 		// No editor can have had an earlier version than the first.
 		if err := vs.store(noMarker, r); err != nil {
@@ -105,11 +99,10 @@ func (vs *versions) add(v version) (string, error) {
 
 // set makes a save, whose edits the document now has, stand for its marker.
 func (vs *versions) set(marker string, saved *xmlfile.Node) error {
-	v, err := capture(vs.doc, nil)
+	r, err := capture(vs.doc, vs.doc.Snapshot(), nil)
 	if err != nil {
 		return err
 	}
-	r := record{Snapshot: v.snapshot.Bytes(), Hash: v.hash}
 	index := map[*xmlfile.Node]int{}
 	for n := range saved.All() {
 		flat := flatNode{index[n.Parent], n.Kind, n.Name, nil, n.Text, n.ID, n.HasID}

@@ -1,6 +1,7 @@
 package treediff
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
@@ -9,6 +10,8 @@ import (
 	"github.com/xtxp/xtxp/internal/xml/xmlname"
 )
 
+var shapes = []string{"rect", "circle", "ellipse", "line", "path", "polygon", "polyline", "text", "use", "image"}
+
 // redrawn reports whether n is better read as a new SVG shape than as an edit
 // of old. A drawing tool gives each shape the same style, so likeness means
 // little: a shape is another one if it has a new outline, or stands elsewhere
@@ -16,12 +19,7 @@ import (
 func redrawn(from, to *item) bool {
 	old, n := from.node, to.node
 	uri, local := xmlname.Split(n.Name)
-	if uri != "" && uri != xmlname.SVG {
-		return false
-	}
-	switch local {
-	case "rect", "circle", "ellipse", "line", "path", "polygon", "polyline", "text", "use", "image":
-	default:
+	if uri != "" && uri != xmlname.SVG || !slices.Contains(shapes, local) {
 		return false
 	}
 	dragged, changed := false, local == "text" && firstText(old) != firstText(n)

@@ -43,8 +43,8 @@ func (t *target) byPosition(l *list, q query) []*xmlfile.Node {
 		c.before[q] = before
 		c.longest = max(c.longest, len(before))
 	}()
-	i, _ := slices.BinarySearch(before, position)
-	for i--; i < len(l.blocks); i++ {
+	after, _ := slices.BinarySearch(before, position)
+	for i := after - 1; i < len(l.blocks); i++ {
 		nodes := t.answer(l.blocks[i], q)
 		if skip := position - 1 - before[i]; skip < len(nodes) {
 			return []*xmlfile.Node{nodes[skip]}
