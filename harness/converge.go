@@ -2,6 +2,7 @@ package harness
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,10 +15,7 @@ import (
 // invariants on each. It returns one of the replicas, or a [*Violation].
 // It adds what it did to r, which may be nil.
 func Converge(updates [][]byte, o Options, r *Report) (*doc.Doc, error) {
-	if r == nil {
-		r = new(Report)
-	}
-	return (&delivery{updates: updates}).converge(o, r)
+	return (&delivery{updates: updates}).converge(o, cmp.Or(r, new(Report)))
 }
 
 // A delivery is a list of updates and what is known about their order.
@@ -25,12 +23,11 @@ type delivery struct {
 	updates [][]byte
 	streams [][]int // a partition of the indexes, or nil
 	given   [][]int // orders to try besides the scheduler's
-	// each, if set, sees every order and the replica that it led to.
-	each func(Order, *doc.Doc)
+	// passed, if set, is told of each order that met the invariants.
+	passed func(Order)
 
 	tree             treeCheck
 	want, got, again outcome
-	batch            [][]byte
 }
 
 // replicaClient is the client ID of replicas that never edit. Fixing it keeps runs reproducible.
@@ -50,8 +47,8 @@ func (dl *delivery) converge(o Options, r *Report) (*doc.Doc, error) {
 		if first == nil {
 			first = d
 		}
-		if dl.each != nil {
-			dl.each(order, d)
+		if dl.passed != nil {
+			dl.passed(order)
 		}
 	}
 	return first, nil
@@ -61,9 +58,7 @@ func (dl *delivery) converge(o Options, r *Report) (*doc.Doc, error) {
 func (dl *delivery) run(d *doc.Doc, order Order, first bool, r *Report) (err error) {
 	defer catch(&err)
 	r.Orders++
-	step := max(order.Batch, 1)
-	for at := 0; at < len(order.Indexes); at += step {
-		indexes := order.Indexes[at:min(at+step, len(order.Indexes))]
+	for indexes := range slices.Chunk(order.Indexes, max(order.Batch, 1)) {
 		if err := dl.apply(d, indexes); err != nil {
 			return &Violation{Invariant: Accepted, Detail: fmt.Sprintf("update %v: %v", indexes, err)}
 		}
@@ -97,11 +92,11 @@ func (dl *delivery) apply(d *doc.Doc, indexes []int) error {
 	if len(indexes) == 1 {
 		return d.Apply(dl.updates[indexes[0]])
 	}
-	dl.batch = dl.batch[:0]
+	var batch [][]byte
 	for _, i := range indexes {
-		dl.batch = append(dl.batch, dl.updates[i])
+		batch = append(batch, dl.updates[i])
 	}
-	merged, err := doc.MergeUpdates(dl.batch...)
+	merged, err := doc.MergeUpdates(batch...)
 	if err != nil {
 		return err
 	}
@@ -117,12 +112,11 @@ type outcome struct {
 	pending    bool
 }
 
-func (o *outcome) read(d *doc.Doc) *outcome {
+func (o *outcome) read(d *doc.Doc) {
 	o.canonical.Reset()
 	o.unreadable = errcode.Of(d.WriteCanonical(&o.canonical))
 	o.snapshot = d.Snapshot()
 	o.pending = !d.Pending().IsZero()
-	return o
 }
 
 func (o *outcome) differs(want *outcome) *Violation {

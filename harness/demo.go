@@ -13,33 +13,15 @@ import (
 
 // A Demo is the record of three clients making conflicting edits to one file.
 type Demo struct {
-	Elements int          // in the file
-	Start    string       // the document hash that the clients start from
-	Props    string       // what had to be added for them to fight over, if anything
-	Clients  []DemoClient // what each one did while offline
-	Orders   []DemoOrders // how their updates were delivered
+	Elements int            // in the file
+	Start    string         // the document hash that the clients start from
+	Props    string         // what had to be added for them to fight over, if anything
+	Offline  []string       // a line for each edit, and for the hash that each client then has
+	Kinds    []string       // of delivery order, as first tried
+	Orders   map[string]int // how many of each kind led to Result
 	Report   Report
 	Outcome  []string // what became of the conflicts
 	Result   *doc.Doc
-}
-
-// A DemoClient is one editor of a [Demo].
-type DemoClient struct {
-	Name  string
-	Edits []DemoEdit
-	Hash  string // of the client's own copy, before any exchange
-}
-
-// A DemoEdit is one transaction.
-type DemoEdit struct {
-	What  string
-	Bytes int // the size of its update
-}
-
-// DemoOrders counts the delivery orders of one kind, by the document hash that they led to.
-type DemoOrders struct {
-	Kind   string
-	Hashes map[string]int
 }
 
 // RunDemo imports an XML file, lets three clients edit the same parts of it
@@ -55,7 +37,7 @@ func RunDemo(file io.Reader, o Options) (*Demo, error) {
 	if err != nil {
 		return nil, err
 	}
-	demo := &Demo{Clients: []DemoClient{{Name: "Ana"}, {Name: "Ben"}, {Name: "Cy"}}}
+	demo := &Demo{Orders: map[string]int{}}
 	c := &cast{stage: st, demo: demo}
 	if err := c.choose(); err != nil {
 		return nil, err
@@ -66,19 +48,18 @@ func RunDemo(file io.Reader, o Options) (*Demo, error) {
 	if o.Orders == 0 {
 		o.Orders = min(max(50_000_000/len(genesis), 10), 1000)
 	}
-	st.log.each = c.tally
+	st.log.passed = demo.tally
 	demo.Result, err = st.finish(o, &demo.Report)
 	if err != nil {
 		return nil, err
 	}
-	return demo, errors.Join(c.err, demo.Result.View(c.review))
+	return demo, demo.Result.View(c.review)
 }
 
 // A cast holds the nodes that the clients fight over.
 type cast struct {
 	stage       *stage
 	demo        *Demo
-	err         error        // the first failure
 	left, right tree.Element // two groups, neither inside the other
 	shape, junk tree.Element // two leaves
 	text        tree.Text    // zero if the file has no words
@@ -107,8 +88,8 @@ func (c *cast) choose() error {
 		return err
 	}
 	c.stage.record(ana.stream, update)
-	c.demo.Start = c.hash(ana.doc)
-	return c.stage.syncAll()
+	c.demo.Start, err = ana.doc.Hash()
+	return errors.Join(err, c.stage.syncAll())
 }
 
 // search fills the cast, and returns the number of elements. The groups are the
@@ -155,80 +136,78 @@ func label(v *tree.View, e tree.Element) string {
 	return "<" + v.Name(e).Local + ">"
 }
 
-func (c *cast) hash(d *doc.Doc) string {
-	hash, err := d.Hash()
-	c.err = errors.Join(c.err, err)
-	return hash
-}
-
-func (c *cast) note(client int, what string, update []byte, err error) {
-	c.err = errors.Join(c.err, err)
-	c.stage.record(c.stage.peers[client].stream, update)
-	who := &c.demo.Clients[client]
-	who.Edits = append(who.Edits, DemoEdit{what, len(update)})
+// A demoEdit is one transaction, and how it is told.
+type demoEdit struct {
+	what   string
+	change func(*doc.Tx) error // nil for an undo
 }
 
 func (c *cast) perform() error {
-	const ana, ben, cy = 0, 1, 2
-	edit := func(client int, what string, change func(*doc.Tx) error) {
-		update, err := c.stage.peers[client].doc.Update(change)
-		c.note(client, what, update, err)
-	}
-	move := func(client int, e, parent tree.Element) {
-		edit(client, "moves "+c.labels[e]+" into "+c.labels[parent], func(tx *doc.Tx) error {
+	move := func(e, parent tree.Element) demoEdit {
+		return demoEdit{"moves " + c.labels[e] + " into " + c.labels[parent], func(tx *doc.Tx) error {
 			_, err := tx.Move(e, parent, tx.NumChildren(parent))
 			return err
-		})
+		}}
 	}
-	set := func(client int, name, value string) {
-		edit(client, fmt.Sprintf("sets %s=%q on %s", name, value, c.labels[c.shape]), func(tx *doc.Tx) error {
+	set := func(name, value string) demoEdit {
+		return demoEdit{fmt.Sprintf("sets %s=%q on %s", name, value, c.labels[c.shape]), func(tx *doc.Tx) error {
 			return tx.SetAttr(c.shape, name, value)
-		})
+		}}
 	}
-	sign := func(client int) {
-		comment := "<!--" + c.demo.Clients[client].Name + " was here-->"
-		edit(client, "puts "+comment+" first in the root", func(tx *doc.Tx) error {
+	sign := func(comment string) demoEdit {
+		return demoEdit{"puts " + comment + " first in the root", func(tx *doc.Tx) error {
 			_, err := tx.InsertXML(tx.Root(), 0, comment)
 			return err
-		})
+		}}
 	}
-	write := func(client int, words string) {
-		if !c.text.IsZero() {
-			edit(client, fmt.Sprintf("types %q at the end of a text", words), func(tx *doc.Tx) error {
-				return tx.InsertText(c.text, tx.Len(c.text), words)
-			})
+	write := func(words string) demoEdit {
+		if c.text.IsZero() {
+			return demoEdit{}
 		}
+		return demoEdit{fmt.Sprintf("types %q at the end of a text", words), func(tx *doc.Tx) error {
+			return tx.InsertText(c.text, tx.Len(c.text), words)
+		}}
 	}
+	remove := demoEdit{"removes " + c.labels[c.junk], func(tx *doc.Tx) error { return tx.Remove(c.junk) }}
 
-	move(ana, c.shape, c.right)
-	move(ana, c.right, c.left)
-	write(ana, " by Ana")
-	sign(ana)
-
-	set(ben, "fill", "tomato")
-	move(ben, c.left, c.right)
-	write(ben, " and Ben")
-	sign(ben)
-
-	set(cy, "fill", "gold")
-	set(cy, "stroke", "black")
-	edit(cy, "removes "+c.labels[c.junk], func(tx *doc.Tx) error { return tx.Remove(c.junk) })
-	update, err := c.stage.peers[cy].undo.Undo()
-	c.note(cy, "undoes that", update, err)
-
-	for i, a := range c.stage.peers {
-		c.demo.Clients[i].Hash = c.hash(a.doc)
-	}
-	return c.err
+	ana, ben, cy := c.stage.peers[0], c.stage.peers[1], c.stage.peers[2]
+	return errors.Join(
+		c.offline(ana, move(c.shape, c.right), move(c.right, c.left), write(" by Ana"), sign("<!--Ana was here-->")),
+		c.offline(ben, set("fill", "tomato"), move(c.left, c.right), write(" and Ben"), sign("<!--Ben was here-->")),
+		c.offline(cy, set("fill", "gold"), set("stroke", "black"), remove, demoEdit{what: "undoes that"}),
+	)
 }
 
-func (c *cast) tally(order Order, d *doc.Doc) {
-	at := slices.IndexFunc(c.demo.Orders, func(o DemoOrders) bool { return o.Kind == order.Kind })
-	if at < 0 {
-		at = len(c.demo.Orders)
-		c.demo.Orders = append(c.demo.Orders, DemoOrders{order.Kind, map[string]int{}})
+// offline makes one client's edits, apart from those that are zero.
+func (c *cast) offline(a *actor, edits ...demoEdit) (err error) {
+	who := a.name
+	for _, e := range edits {
+		var update []byte
+		switch {
+		case e.what == "":
+			continue
+		case e.change == nil:
+			update, err = a.undo.Undo()
+		default:
+			update, err = a.doc.Update(e.change)
+		}
+		if err != nil {
+			return err
+		}
+		c.stage.record(a.stream, update)
+		c.demo.Offline = append(c.demo.Offline, fmt.Sprintf("%-4s %s (%d bytes)", who, e.what, len(update)))
+		who = ""
 	}
-	c.demo.Orders[at].Hashes[c.hash(d)]++
+	hash, err := a.doc.Hash()
+	c.demo.Offline = append(c.demo.Offline, fmt.Sprintf("     -> %.12s", hash))
+	return err
+}
+
+func (d *Demo) tally(order Order) {
+	if d.Orders[order.Kind] == 0 {
+		d.Kinds = append(d.Kinds, order.Kind)
+	}
+	d.Orders[order.Kind]++
 }
 
 // review reads from the merged document how each conflict ended.

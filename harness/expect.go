@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"bytes"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -31,8 +30,7 @@ type Expect struct {
 	Error          errcode.Code       `json:"error,omitzero"`
 }
 
-// IsZero reports whether e expects nothing.
-func (e Expect) IsZero() bool { return reflect.ValueOf(e).IsZero() }
+func (e Expect) isZero() bool { return reflect.ValueOf(e).IsZero() }
 
 var errNoExpectation = errors.New("the vector expects nothing")
 
@@ -148,7 +146,7 @@ func (e Expect) checkExport(d *doc.Doc) error {
 }
 
 func canonicalOf(d *doc.Doc) (string, error) {
-	var b bytes.Buffer
+	var b strings.Builder
 	err := d.WriteCanonical(&b)
 	return b.String(), err
 }

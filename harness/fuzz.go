@@ -48,7 +48,6 @@ type Failure struct {
 	Seed   uint64
 	Err    error   // how Vector fails
 	Vector *Vector // the history, shrunk to a few steps
-	Steps  int     // its length before shrinking
 }
 
 func (f *Failure) Error() string { return fmt.Sprintf("seed %d: %v", f.Seed, f.Err) }
@@ -90,7 +89,7 @@ func Fuzz(ctx context.Context, o FuzzOptions) (Report, error) {
 						err = o.Passed(&run)
 					}
 				} else if failure == nil || run.Seed < failure.Seed {
-					failure = &Failure{Seed: run.Seed, Err: err, Vector: &Vector{Body: script}, Steps: len(script.Steps)}
+					failure = &Failure{Seed: run.Seed, Err: err, Vector: &Vector{Body: script}}
 				}
 				mu.Unlock()
 				if err != nil {
@@ -109,20 +108,17 @@ func Fuzz(ctx context.Context, o FuzzOptions) (Report, error) {
 
 type fuzzer struct {
 	FuzzOptions
-	seed    string // the starting file as UTF-8 text
-	profile []doc.Profile
-	genesis map[doc.Profile][]byte
+	xml      string        // the starting file as UTF-8 text
+	profiles []doc.Profile // seeds take them in turn
+	genesis  map[doc.Profile][]byte
 }
 
 func newFuzzer(o FuzzOptions) (f *fuzzer, err error) {
-	f = &fuzzer{FuzzOptions: o, seed: blankDrawing, genesis: map[doc.Profile][]byte{}}
-	f.profile, err = o.profiles("")
-	if err != nil {
+	f = &fuzzer{FuzzOptions: o, xml: blankDrawing, genesis: map[doc.Profile][]byte{}}
+	if err := checkProfile(o.Profile); err != nil {
 		return nil, err
 	}
-	if len(f.profile) > 1 {
-		f.profile = []doc.Profile{doc.Plain, doc.Linked, doc.Linked, doc.Linked}
-	}
+	f.profiles = slices.DeleteFunc([]doc.Profile{doc.Plain, doc.Linked, doc.Linked, doc.Linked}, func(p doc.Profile) bool { return !allows(o.Profile, p) })
 	if o.XML != nil {
 		d, err := doc.Import(bytes.NewReader(o.XML))
 		if err != nil {
@@ -132,10 +128,10 @@ func newFuzzer(o FuzzOptions) (f *fuzzer, err error) {
 		if err := d.Export(&text); err != nil {
 			return nil, err
 		}
-		f.seed = text.String()
+		f.xml = text.String()
 	}
-	for _, p := range slices.Compact(slices.Clone(f.profile)) {
-		f.genesis[p], err = genesisOf(f.seed, p)
+	for _, p := range slices.Compact(slices.Clone(f.profiles)) {
+		f.genesis[p], err = genesisOf(f.xml, p)
 		if err != nil {
 			return nil, err
 		}
@@ -147,8 +143,8 @@ func newFuzzer(o FuzzOptions) (f *fuzzer, err error) {
 func (f *fuzzer) try(run *Run) (script *Script, err error) {
 	defer catch(&err)
 	rng := rand.New(rand.NewPCG(run.Seed, 0))
-	p := f.profile[run.Seed%uint64(len(f.profile))]
-	script = &Script{Profile: profileNames[p], Seed: &f.seed, Peers: randomPeers(rng), Expect: Expect{Pending: new(false)}}
+	p := f.profiles[run.Seed%uint64(len(f.profiles))]
+	script = &Script{Profile: p.String(), Seed: &f.xml, Peers: randomPeers(rng), Expect: Expect{Pending: new(false)}}
 	run.stage, err = newStage(p, f.genesis[p], script.Peers)
 	if err != nil {
 		return script, err
@@ -187,10 +183,9 @@ func (r *Run) Vector() *Vector {
 	for _, kind := range []string{"interleaved", "delayed", "delayed", "shuffled"} {
 		v.Orders = append(v.Orders, slices.Clone(s.make(kind).Indexes))
 	}
-	profile := profileNames[r.stage.profile]
 	return &Vector{
-		Name:        fmt.Sprintf("%s-%d", profile, r.Seed),
-		Description: fmt.Sprintf("The random history of seed %d in the %s profile: %d clients, with partial syncs between their edits.", r.Seed, profile, len(r.stage.peers)),
+		Name:        fmt.Sprintf("%s-%d", r.stage.profile, r.Seed),
+		Description: fmt.Sprintf("The random history of seed %d in the %s profile: %d clients, with partial syncs between their edits.", r.Seed, r.stage.profile, len(r.stage.peers)),
 		Body:        v,
 	}
 }

@@ -35,35 +35,34 @@ type Options struct {
 
 func (o Options) orders() int { return cmp.Or(max(o.Orders, 0), DefaultOrders) }
 
-var profileNames = map[doc.Profile]string{doc.Plain: "plain", doc.Linked: "linked"}
-
-// profiles returns the profiles in which to run a vector that is limited to
-// only, or to none if only is empty.
-func (o Options) profiles(only string) ([]doc.Profile, error) {
-	for _, name := range []string{only, o.Profile} {
-		if name != "" && name != "plain" && name != "linked" {
-			return nil, fmt.Errorf(`unknown profile %q: want "plain" or "linked"`, name)
-		}
+// checkProfile refuses what is neither empty nor the name of a profile.
+func checkProfile(name string) error {
+	if !allows(name, doc.Plain) && !allows(name, doc.Linked) {
+		return fmt.Errorf(`unknown profile %q: want "plain" or "linked"`, name)
 	}
-	var list []doc.Profile
-	for _, p := range []doc.Profile{doc.Plain, doc.Linked} {
-		if name := profileNames[p]; cmp.Or(only, name) == name && cmp.Or(o.Profile, name) == name {
-			list = append(list, p)
-		}
-	}
-	return list, nil
+	return nil
 }
 
-// inProfiles calls run for each profile that applies, and names it in an error.
-func (o Options) inProfiles(only string, r *Report, run func(doc.Profile) error) error {
-	list, err := o.profiles(only)
-	r.Skipped = len(list) == 0
-	for _, p := range list {
+// allows reports whether a limit to one profile, or no limit if it is empty, includes p.
+func allows(limit string, p doc.Profile) bool { return limit == "" || limit == p.String() }
+
+// inProfiles calls run for each profile that both o and a vector's limit allow,
+// and names it in an error.
+func (o Options) inProfiles(limit string, r *Report, run func(doc.Profile) error) error {
+	r.Skipped = true
+	if err := cmp.Or(checkProfile(limit), checkProfile(o.Profile)); err != nil {
+		return err
+	}
+	for _, p := range []doc.Profile{doc.Plain, doc.Linked} {
+		if !allows(limit, p) || !allows(o.Profile, p) {
+			continue
+		}
+		r.Skipped = false
 		if err := run(p); err != nil {
-			return fmt.Errorf("%s profile: %w", profileNames[p], err)
+			return fmt.Errorf("%v profile: %w", p, err)
 		}
 	}
-	return err
+	return nil
 }
 
 // A Report counts the work that a run did.
@@ -86,7 +85,7 @@ func (r *Report) Add(other Report) {
 // Run checks the vector. A panic in the engine is returned as a [*Violation].
 func (v *Vector) Run(o Options) (r Report, err error) {
 	defer catch(&err)
-	err = v.Body.Run(o, &r)
+	err = v.Body.run(o, &r)
 	return r, err
 }
 

@@ -22,12 +22,9 @@ type Import struct {
 	Expect  Expect       `json:"expect,omitzero"`
 }
 
-// Operation returns "import".
-func (*Import) Operation() string { return "import" }
-
-// Run imports the file in each profile that applies.
-func (v *Import) Run(o Options, r *Report) error {
-	switch succeeds := v.Genesis != nil || !v.Expect.IsZero(); {
+// run imports the file in each profile that applies.
+func (v *Import) run(o Options, r *Report) error {
+	switch succeeds := v.Genesis != nil || !v.Expect.isZero(); {
 	case (v.XML == nil) == (v.XMLHex == nil):
 		return errors.New(`an import needs one of "xml" and "xml_hex"`)
 	case v.Error == "" && !succeeds:

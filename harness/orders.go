@@ -5,8 +5,6 @@ import (
 	"iter"
 	"math/rand/v2"
 	"slices"
-	"strconv"
-	"strings"
 )
 
 // An Order is one way to deliver a list of updates.
@@ -22,17 +20,15 @@ type Order struct {
 
 // String lists the indexes, with a "+" between those that are merged.
 func (o Order) String() string {
-	var b strings.Builder
-	b.WriteString(o.Kind)
+	text := []byte(o.Kind)
 	for i, index := range o.Indexes {
+		before := ' '
 		if o.Batch > 1 && i%o.Batch != 0 {
-			b.WriteByte('+')
-		} else {
-			b.WriteByte(' ')
+			before = '+'
 		}
-		b.WriteString(strconv.Itoa(index))
+		text = fmt.Appendf(text, "%c%d", before, index)
 	}
-	return b.String()
+	return string(text)
 }
 
 // A scheduler makes delivery orders for n updates. It reuses one list of indexes.
@@ -41,7 +37,6 @@ type scheduler struct {
 	streams [][]int
 	rng     *rand.Rand
 	list    []int
-	scratch []int
 }
 
 func newScheduler(n int, streams [][]int, seed uint64) *scheduler {
@@ -56,34 +51,27 @@ var randomKinds = []string{"shuffled", "interleaved", "delayed", "duplicated", "
 // all yields the listed order, the given ones, and then up to count in all.
 func (s *scheduler) all(count int, given [][]int) iter.Seq[Order] {
 	return func(yield func(Order) bool) {
-		if !yield(s.make("listed")) {
-			return
-		}
+		more := yield(s.make("listed"))
+		try := func(o Order) { more = more && yield(o) }
 		for _, indexes := range given {
-			if !yield(Order{Kind: "given", Indexes: indexes}) {
-				return
-			}
+			try(Order{Kind: "given", Indexes: indexes})
 		}
-		random := count - 2
-		if permutationsAtMost(s.n, count) {
-			for s.make("listed"); nextPermutation(s.list); {
-				if !yield(Order{Kind: "permuted", Indexes: s.list}) {
-					return
-				}
+		if !permutationsAtMost(s.n, count) {
+			if count > 1 {
+				try(s.make("reversed"))
 			}
+			for i := 0; more && i < count-2; i++ {
+				try(s.make(randomKinds[i%len(randomKinds)]))
+			}
+			return
+		}
+		// The list is still as listed, which is the first permutation.
+		for more && nextPermutation(s.list) {
+			try(Order{Kind: "permuted", Indexes: s.list})
+		}
+		if s.n > 0 {
 			for _, kind := range []string{"duplicated", "merged", "duplicated", "merged"} {
-				if s.n > 0 && !yield(s.make(kind)) {
-					return
-				}
-			}
-			return
-		}
-		if count > 1 && !yield(s.make("reversed")) {
-			return
-		}
-		for i := range random {
-			if !yield(s.make(randomKinds[i%len(randomKinds)])) {
-				return
+				try(s.make(kind))
 			}
 		}
 	}
@@ -121,10 +109,7 @@ func (s *scheduler) make(kind string) Order {
 }
 
 func (s *scheduler) shuffle() {
-	for i := len(s.list) - 1; i > 0; i-- {
-		j := s.rng.IntN(i + 1)
-		s.list[i], s.list[j] = s.list[j], s.list[i]
-	}
+	s.rng.Shuffle(len(s.list), func(i, j int) { s.list[i], s.list[j] = s.list[j], s.list[i] })
 }
 
 // delay holds back up to a quarter of the updates, each for a random time.
@@ -145,13 +130,13 @@ func (s *scheduler) interleave() {
 		return
 	}
 	s.list = s.list[:0]
-	s.scratch = append(s.scratch[:0], make([]int, len(s.streams))...)
+	taken := make([]int, len(s.streams))
 	for len(s.list) < s.n {
 		i := s.rng.IntN(len(s.streams))
-		rest := s.streams[i][s.scratch[i]:]
+		rest := s.streams[i][taken[i]:]
 		burst := min(len(rest), 1+s.rng.IntN(1+len(s.streams[i])/2))
 		s.list = append(s.list, rest[:burst]...)
-		s.scratch[i] += burst
+		taken[i] += burst
 	}
 }
 

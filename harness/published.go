@@ -26,10 +26,8 @@ type published struct {
 	} `json:"expect"`
 }
 
-func (*published) Operation() string { return "" }
-
-// Run spells the rounds out as a script.
-func (v *published) Run(o Options, r *Report) error {
+// run spells the rounds out as a script.
+func (v *published) run(o Options, r *Report) error {
 	if len(v.Peers) == 0 {
 		return errNoPeers
 	}
@@ -62,5 +60,5 @@ func (v *published) Run(o Options, r *Report) error {
 	if fork := v.Expect.Fork; fork != nil {
 		s.Steps = append(s.Steps, Step{Do: "fork", Peer: anyone, Snapshot: strconv.Itoa(fork.AtRound), Expect: Expect{Canonical: &fork.Canonical}})
 	}
-	return s.Run(o, r)
+	return s.run(o, r)
 }

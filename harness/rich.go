@@ -1,9 +1,9 @@
 package harness
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -13,6 +13,7 @@ import (
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/xml/xmltree"
 	"github.com/xtxp/xtxp/tree"
 )
 
@@ -43,22 +44,21 @@ type RichStep struct {
 	Error  errcode.Code   `json:"error,omitzero"`
 }
 
-// Operation returns "rich".
-func (*Rich) Operation() string { return "rich" }
-
-// Run plays the steps on the replicas of clients 1 and 2.
-func (v *Rich) Run(Options, *Report) error {
+// run plays the steps on the replicas of clients 1 and 2.
+func (v *Rich) run(Options, *Report) error {
 	if !slices.ContainsFunc(v.Steps, RichStep.expects) {
 		return errNoExpectation
 	}
 	peers, err := v.peers()
-	for i := 0; err == nil && i < len(v.Steps); i++ {
-		err = v.Steps[i].play(peers)
-		if err != nil {
-			err = fmt.Errorf("step %d (%s): %w", i+1, v.Steps[i].Do, err)
+	if err != nil {
+		return err
+	}
+	for i, s := range v.Steps {
+		if err := s.play(peers); err != nil {
+			return fmt.Errorf("step %d (%s): %w", i+1, s.Do, err)
 		}
 	}
-	return err
+	return nil
 }
 
 func (v *Rich) peers() (peers [2]*actor, err error) {
@@ -69,12 +69,9 @@ func (v *Rich) peers() (peers [2]*actor, err error) {
 			return peers, err
 		}
 	}
+	root := doc.WithRoot(cmp.Or(v.Root, xmltree.MainRoot))
 	for i := range peers {
-		options := []doc.Option{doc.WithClient(uint64(i + 1))}
-		if v.Root != "" {
-			options = append(options, doc.WithRoot(v.Root))
-		}
-		d, err := doc.Load(seed.State(), options...)
+		d, err := doc.Load(seed.State(), root, doc.WithClient(uint64(i+1)))
 		if err != nil {
 			return peers, err
 		}
@@ -88,7 +85,7 @@ var richChecks = map[string]func(RichStep, *tree.View) error{
 }
 
 func (s RichStep) expects() bool {
-	return richChecks[s.Do] != nil || s.Bytes != nil || s.Error != "" || !s.Expect.IsZero()
+	return richChecks[s.Do] != nil || s.Bytes != nil || s.Error != "" || !s.Expect.isZero()
 }
 
 // play runs a step on its client's replica, or on each if it names none.
@@ -175,7 +172,7 @@ func (s RichStep) checkRuns(v *tree.View) error {
 			op["insert"] = run.Text
 		}
 		if run.Marks != nil {
-			op["attributes"] = maps.Collect(maps.All(run.Marks))
+			op["attributes"] = map[string]any(run.Marks)
 		}
 		delta = append(delta, op)
 	}

@@ -3,12 +3,10 @@ package harness
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/xtxp/xtxp/doc"
-	"github.com/xtxp/xtxp/tree"
 )
 
 // Script is the body of a vector in which named peers edit and exchange updates.
@@ -30,15 +28,12 @@ type KnownGap struct {
 
 var errNoPeers = errors.New(`the vector has no "peers"`)
 
-// Operation returns "script".
-func (*Script) Operation() string { return "script" }
-
-// Run plays the script in each profile that applies, then delivers its updates in many orders.
-func (s *Script) Run(o Options, r *Report) error {
+// run plays the script in each profile that applies, then delivers its updates in many orders.
+func (s *Script) run(o Options, r *Report) error {
 	if err := s.validate(); err != nil {
 		return err
 	}
-	if s.Expect.IsZero() && s.KnownGap == nil && !slices.ContainsFunc(s.Steps, Step.expects) {
+	if s.Expect.isZero() && s.KnownGap == nil && !slices.ContainsFunc(s.Steps, Step.expects) {
 		return errNoExpectation
 	}
 	return o.inProfiles(s.Profile, r, func(p doc.Profile) error {
@@ -83,7 +78,19 @@ func (s *Script) validate() error {
 }
 
 func (s *Script) play(p doc.Profile) (*stage, error) {
-	st, err := s.start(p)
+	var genesis []byte
+	if s.Seed != nil {
+		var err error
+		genesis, err = genesisOf(*s.Seed, p)
+		if err != nil {
+			return nil, fmt.Errorf("seed: %w", err)
+		}
+	}
+	var options []doc.Option
+	if s.PendingLimit != 0 {
+		options = append(options, doc.WithPendingLimit(s.PendingLimit))
+	}
+	st, err := newStage(p, genesis, s.Peers, options...)
 	if err != nil {
 		return nil, err
 	}
@@ -111,159 +118,12 @@ func (s *Script) checkEnd(st *stage, r *Report) error {
 	switch gap := s.KnownGap; {
 	case gap == nil:
 	case st.profile == doc.Linked:
-		return st.expect(st.peers, Expect{Canonical: &gap.IdealCanonical})
+		return st.expectOfAll(Expect{Canonical: &gap.IdealCanonical})
 	default:
 		if got, _ := canonicalOf(st.peers[0].doc); got == gap.IdealCanonical {
 			return fmt.Errorf("the known gap %q did not show", gap.Reason)
 		}
 		r.KnownGaps = append(r.KnownGaps, gap.Reason)
 	}
-	return st.expect(st.peers, s.Expect)
-}
-
-// A stage is a script being played in one profile.
-type stage struct {
-	profile doc.Profile
-	options []doc.Option
-	peers   []*actor // sorted by name
-	log     delivery // the genesis, and every update that a step made or applied
-	// What the steps have labelled.
-	updates   map[string][]byte
-	snapshots map[string]moment
-	nodes     map[string]tree.Node
-}
-
-// An actor is one peer of a script.
-type actor struct {
-	name   string
-	doc    *doc.Doc
-	undo   *doc.Undo
-	stream int // its index in the log's streams
-}
-
-func genesisOf(xml string, p doc.Profile) ([]byte, error) {
-	d, err := doc.Import(strings.NewReader(xml), doc.WithProfile(p))
-	if err != nil {
-		return nil, err
-	}
-	return d.State(), nil
-}
-
-func (s *Script) start(p doc.Profile) (_ *stage, err error) {
-	var genesis []byte
-	if s.Seed != nil {
-		genesis, err = genesisOf(*s.Seed, p)
-		if err != nil {
-			return nil, fmt.Errorf("seed: %w", err)
-		}
-	}
-	var options []doc.Option
-	if s.PendingLimit != 0 {
-		options = append(options, doc.WithPendingLimit(s.PendingLimit))
-	}
-	return newStage(p, genesis, s.Peers, options...)
-}
-
-func newStage(p doc.Profile, genesis []byte, peers map[string]uint64, options ...doc.Option) (*stage, error) {
-	st := &stage{
-		profile:   p,
-		options:   options,
-		updates:   map[string][]byte{},
-		snapshots: map[string]moment{},
-		nodes:     map[string]tree.Node{},
-	}
-	st.log.streams = make([][]int, 1+len(peers))
-	st.record(0, genesis)
-	for i, name := range slices.Sorted(maps.Keys(peers)) {
-		a := &actor{name: name, stream: 1 + i}
-		if err := st.load(a, peers[name], genesis); err != nil {
-			return nil, fmt.Errorf("peer %s: %w", name, err)
-		}
-		st.peers = append(st.peers, a)
-	}
-	return st, nil
-}
-
-// load gives a a new replica that holds state, which may be nil.
-func (st *stage) load(a *actor, client uint64, state []byte) error {
-	d := doc.New(st.options...)
-	if err := d.SetClient(client); err != nil {
-		return err
-	}
-	if state != nil {
-		if err := d.Apply(state); err != nil {
-			return err
-		}
-	}
-	a.doc, a.undo = d, d.NewUndo()
-	return nil
-}
-
-func (st *stage) record(stream int, update []byte) {
-	if len(update) > 0 {
-		st.log.streams[stream] = append(st.log.streams[stream], len(st.log.updates))
-		st.log.updates = append(st.log.updates, update)
-	}
-}
-
-func (st *stage) peer(name string) (*actor, error) {
-	for _, a := range st.peers {
-		if a.name == name {
-			return a, nil
-		}
-	}
-	return nil, fmt.Errorf("there is no peer %q", name)
-}
-
-// receive applies an update that another peer made, which must never fail.
-func (st *stage) receive(a *actor, update []byte) error {
-	if err := a.doc.Apply(update); err != nil {
-		return &Violation{Invariant: Accepted, Detail: fmt.Sprintf("peer %s: %v", a.name, err)}
-	}
-	return st.checkTree(a)
-}
-
-func (st *stage) checkTree(a *actor) error {
-	if err := st.log.tree.check(a.doc); err != nil {
-		return &Violation{Invariant: IsTree, Detail: fmt.Sprintf("peer %s: %v", a.name, err)}
-	}
-	return nil
-}
-
-func (st *stage) syncAll() error {
-	for _, a := range st.peers {
-		for _, u := range st.log.updates {
-			if err := st.receive(a, u); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// finish delivers the log in many orders, and checks that the peers end up where those replicas do.
-func (st *stage) finish(o Options, r *Report) (*doc.Doc, error) {
-	if err := st.syncAll(); err != nil {
-		return nil, err
-	}
-	d, err := st.log.converge(o, r)
-	if err != nil {
-		return nil, err
-	}
-	for _, a := range st.peers {
-		if v := st.log.got.read(a.doc).differs(&st.log.want); v != nil {
-			v.Detail = fmt.Sprintf("peer %s, against a replica that only received: %s", a.name, v.Detail)
-			return nil, v
-		}
-	}
-	return d, nil
-}
-
-func (st *stage) expect(peers []*actor, e Expect) error {
-	for _, a := range peers {
-		if err := e.Check(a.doc); err != nil {
-			return fmt.Errorf("peer %s: %w", a.name, err)
-		}
-	}
-	return nil
+	return st.expectOfAll(s.Expect)
 }

@@ -77,11 +77,8 @@ type SessionStep struct {
 	Duplicates map[string][]string `json:"duplicates,omitzero"`
 }
 
-// Operation returns "session".
-func (*Session) Operation() string { return "session" }
-
-// Run plays the steps in each profile.
-func (v *Session) Run(o Options, r *Report) error {
+// run plays the steps in each profile.
+func (v *Session) run(o Options, r *Report) error {
 	if len(v.Documents) == 0 || len(v.Steps) == 0 {
 		return errNoExpectation
 	}
@@ -91,10 +88,10 @@ func (v *Session) Run(o Options, r *Report) error {
 			return err
 		}
 		for i, step := range v.Steps {
-			if _, err := o.profiles(step.Profile); err != nil {
+			if err := checkProfile(step.Profile); err != nil {
 				return err
 			}
-			if cmp.Or(step.Profile, p.String()) != p.String() {
+			if !allows(step.Profile, p) {
 				continue
 			}
 			if err := run.step(step); err != nil {

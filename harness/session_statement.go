@@ -41,11 +41,7 @@ type signedRequest interface {
 }
 
 // asRequest returns a binding, grant or trust statement as it stands.
-func (r *sessionRun) asRequest(st Statement) (signedRequest, error) {
-	signer, err := r.key(st.Signer)
-	if err != nil {
-		return nil, err
-	}
+func (r *sessionRun) asRequest(st Statement, signer session.Key) (_ signedRequest, err error) {
 	switch st.Kind {
 	case "binding":
 		return session.Binding{Client: st.Client, Session: st.Session, Key: signer, Signature: st.Signature}, nil
@@ -70,15 +66,12 @@ func (r *sessionRun) sign(h *hosted, st Statement, s SessionStep) error {
 	if err != nil {
 		return err
 	}
-	req, err := r.asRequest(st)
+	unsigned, err := r.asRequest(st, session.KeyOf(key))
 	if err != nil {
 		return err
 	}
-	st.Signature = ed25519.Sign(key, req.SignedBytes())
-	req, err = r.asRequest(st)
-	if err != nil {
-		return err
-	}
+	st.Signature = ed25519.Sign(key, unsigned.SignedBytes())
+	req, _ := r.asRequest(st, session.KeyOf(key)) // only the signature is new
 	return r.request(h, req, s)
 }
 
@@ -121,7 +114,7 @@ func (r *sessionRun) present(h *hosted, at session.Address, s SessionStep) error
 		}
 		return errors.Join(checkBytes(meant.SignedBytes()), r.checkError(err, s))
 	}
-	req, err := r.asRequest(st)
+	req, err := r.asRequest(st, signer)
 	if err != nil {
 		return err
 	}

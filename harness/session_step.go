@@ -183,7 +183,7 @@ func (r *sessionRun) snapshotStep(h *hosted, name string, s SessionStep) error {
 }
 
 func (r *sessionRun) expect(h *hosted, name string, s SessionStep) (err error) {
-	if s.Expect.IsZero() {
+	if s.Expect.isZero() {
 		return errNoExpectation
 	}
 	var d *doc.Doc

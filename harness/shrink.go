@@ -19,8 +19,8 @@ func (f *Failure) shrink(o Options) {
 		return // an edit was refused, and with steps missing that would be no fault
 	}
 	s := shrinker{options: o, invariant: v.Invariant, best: *f.Vector.Body.(*Script), err: f.Err}
-	for s.dropSteps() || s.dropOps() {
-		continue
+	for shrank := true; shrank; {
+		shrank = s.dropSteps() || s.dropOps()
 	}
 	s.dropNames()
 	f.Vector.Body, f.Err = &s.best, s.err

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,7 +13,6 @@ import (
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/ops"
 	"github.com/xtxp/xtxp/tree"
 )
 
@@ -64,7 +64,7 @@ var actions = map[string]action{
 	"snapshot":   {shapes: []string{"as peer", "as hex"}, run: (*stage).snapshot},
 	"fork":       {shapes: []string{"expect peer snapshot", "peer snapshot"}, run: (*stage).fork},
 	"sync":       {shapes: []string{"", "from peer"}, run: (*stage).sync},
-	"deliver":    {shapes: []string{"peer update"}, run: (*stage).deliver},
+	"deliver":    {shapes: []string{"peer update"}, run: func(st *stage, a *actor, s Step) error { return a.doc.Apply(st.updates[s.Update]) }},
 	"apply":      {shapes: []string{"hex peer"}, run: (*stage).apply},
 	"reload":     {shapes: []string{"peer"}, run: func(st *stage, a *actor, _ Step) error { return st.load(a, a.doc.Client(), a.doc.State()) }},
 	"set_client": {shapes: []string{"client peer"}, run: func(_ *stage, a *actor, s Step) error { return a.doc.SetClient(*s.Client) }},
@@ -78,7 +78,7 @@ func (s Step) validate() error {
 	if !ok {
 		return fmt.Errorf("unknown step %q: want one of %q", s.Do, slices.Sorted(maps.Keys(actions)))
 	}
-	if _, err := (Options{}).profiles(s.Profile); err != nil {
+	if err := checkProfile(s.Profile); err != nil {
 		return err
 	}
 	s.Profile, s.Error = "", ""
@@ -97,12 +97,12 @@ func (s Step) validate() error {
 }
 
 func (s Step) expects() bool {
-	return s.Error != "" || !s.Expect.IsZero() || s.Same != nil || s.Bytes != nil || s.MaxBytes != 0
+	return s.Error != "" || !s.Expect.isZero() || s.Same != nil || s.Bytes != nil || s.MaxBytes != 0
 }
 
 // play runs one valid step, and checks its outcome.
-func (st *stage) play(s Step) (err error) {
-	if s.Profile != "" && s.Profile != profileNames[st.profile] {
+func (st *stage) play(s Step) error {
+	if !allows(s.Profile, st.profile) {
 		return nil
 	}
 	if s.Peer == "" {
@@ -118,11 +118,14 @@ func (st *stage) play(s Step) (err error) {
 		}
 		return st.checkTree(a)
 	}
-	state, before := a.doc.State(), new(outcome).read(a.doc)
+	var before, after outcome
+	state := a.doc.State()
+	before.read(a.doc)
 	if err := wantCode(st.act(a, s), s.Error); err != nil {
 		return err
 	}
-	if v := new(outcome).read(a.doc).differs(before); v != nil {
+	after.read(a.doc)
+	if v := after.differs(&before); v != nil {
 		v.Invariant = NoTrace
 		return v
 	}
@@ -132,7 +135,11 @@ func (st *stage) play(s Step) (err error) {
 	return nil
 }
 
+// act runs a step of one peer. Actions can rely on the labels that the step names.
 func (st *stage) act(a *actor, s Step) error {
+	if err := cmp.Or(labelled("snapshot", st.snapshots, s.Snapshot), labelled("node", st.nodes, s.Node), labelled("update", st.updates, s.Update)); err != nil {
+		return err
+	}
 	act := actions[s.Do]
 	if act.edit == nil {
 		return act.run(st, a, s)
@@ -154,20 +161,12 @@ func (st *stage) act(a *actor, s Step) error {
 	return nil
 }
 
-func labelled[T any](what string, labels map[string]T, label string) (T, error) {
-	v, ok := labels[label]
-	if !ok {
-		return v, fmt.Errorf("no %s is labelled %q", what, label)
+// labelled checks that a label, unless it is empty, is one of labels.
+func labelled[T any](what string, labels map[string]T, label string) error {
+	if _, ok := labels[label]; !ok && label != "" {
+		return fmt.Errorf("no %s is labelled %q", what, label)
 	}
-	return v, nil
-}
-
-func (a *actor) edit(batch Ops) ([]byte, error) {
-	list, err := ops.Parse(batch)
-	if err != nil {
-		return nil, err
-	}
-	return ops.Apply(a.doc, list...)
+	return nil
 }
 
 func (st *stage) group(a *actor, s Step) error {
@@ -191,11 +190,7 @@ func (st *stage) hold(a *actor, s Step) error {
 }
 
 func (st *stage) setHeld(a *actor, s Step) ([]byte, error) {
-	n, err := labelled("node", st.nodes, s.Node)
-	if err != nil {
-		return nil, err
-	}
-	return a.doc.Update(func(tx *doc.Tx) error { return tx.SetAttr(tree.Element{Node: n}, s.Name, *s.Value) })
+	return a.doc.Update(func(tx *doc.Tx) error { return tx.SetAttr(tree.Element{Node: st.nodes[s.Node]}, s.Name, *s.Value) })
 }
 
 func (st *stage) snapshot(a *actor, s Step) (err error) {
@@ -226,10 +221,7 @@ func (m moment) check(d *doc.Doc) error {
 }
 
 func (st *stage) fork(a *actor, s Step) error {
-	snap, err := labelled("snapshot", st.snapshots, s.Snapshot)
-	if err != nil {
-		return err
-	}
+	snap := st.snapshots[s.Snapshot]
 	d, err := a.doc.At(snap.Snapshot)
 	if err != nil {
 		return err
@@ -238,10 +230,7 @@ func (st *stage) fork(a *actor, s Step) error {
 }
 
 func (st *stage) restore(a *actor, s Step) ([]byte, error) {
-	snap, err := labelled("snapshot", st.snapshots, s.Snapshot)
-	if err != nil {
-		return nil, err
-	}
+	snap := st.snapshots[s.Snapshot]
 	update, err := a.doc.Restore(snap.Snapshot)
 	if err != nil {
 		return nil, err
@@ -250,10 +239,7 @@ func (st *stage) restore(a *actor, s Step) ([]byte, error) {
 }
 
 func (st *stage) compare(a *actor, s Step) error {
-	snap, err := labelled("snapshot", st.snapshots, s.Snapshot)
-	if err != nil {
-		return err
-	}
+	snap := st.snapshots[s.Snapshot]
 	if now := a.doc.Snapshot().Hash(); (now == snap.Hash()) != *s.Same {
 		return fmt.Errorf("the snapshot hash is %s and that of %q is %s; want them the same: %t", now, s.Snapshot, snap.Hash(), *s.Same)
 	}
@@ -271,14 +257,6 @@ func (st *stage) sync(a *actor, s Step) error {
 	return st.receive(a, from.doc.Diff(a.doc.StateVector()))
 }
 
-func (st *stage) deliver(a *actor, s Step) error {
-	update, err := labelled("update", st.updates, s.Update)
-	if err != nil {
-		return err
-	}
-	return a.doc.Apply(update)
-}
-
 func (st *stage) apply(a *actor, s Step) error {
 	if err := a.doc.Apply(s.Hex); err != nil {
 		return err
@@ -289,7 +267,7 @@ func (st *stage) apply(a *actor, s Step) error {
 
 func (st *stage) expectStep(a *actor, s Step) error {
 	if a == nil {
-		return st.expect(st.peers, s.Expect)
+		return st.expectOfAll(s.Expect)
 	}
 	return s.Expect.Check(a.doc)
 }

@@ -72,7 +72,7 @@ func (c *treeCheck) check(d *doc.Doc) error {
 		c.resolve()
 		return c.compare()
 	})
-	if err != nil && errors.Is(err, errcode.UnknownProfile) {
+	if errors.Is(err, errcode.UnknownProfile) {
 		return nil // there is no tree to check
 	}
 	return err
@@ -81,16 +81,19 @@ func (c *treeCheck) check(d *doc.Doc) error {
 // learn notes the shared types that have arrived since the last check of this replica.
 func (c *treeCheck) learn(engine *xmltree.Tree) {
 	if c.engine != engine {
-		c.engine, c.store = engine, engine.Store()
+		c.engine = engine
+		c.store = engine.Store()
 		c.removed = c.store.Root("xtxp.removed")
-		c.types, c.placements = append(c.types[:0], sharedType{}), c.placements[:0]
+		c.types = append(c.types[:0], sharedType{})
+		c.placements = c.placements[:0]
 	}
 	s := c.store
 	for b := yrs.Branch(len(c.types)); int(b) < engine.NumBranches(); b++ {
 		t := sharedType{item: s.ItemOf(b)}
 		if t.item != 0 {
 			t.created = s.Parent(t.item)
-			t.parent, t.class = t.created, c.classify(b)
+			t.parent = t.created
+			t.class = c.classify(b)
 			_, keyed := s.Key(t.item)
 			inElement := !keyed && c.types[t.created].class == ordinary
 			t.placeable = inElement && t.class != hidden
@@ -182,7 +185,8 @@ func (c *treeCheck) inside(b, ancestor yrs.Branch) bool {
 // compare applies rule 4 from the top down, and walks the engine's tree in step.
 func (c *treeCheck) compare() error {
 	s, engine := c.store, c.engine
-	for c.stack = append(c.stack[:0], engine.Top()); len(c.stack) > 0; {
+	c.stack = append(c.stack[:0], engine.Top())
+	for len(c.stack) > 0 {
 		parent := c.stack[len(c.stack)-1]
 		c.stack = c.stack[:len(c.stack)-1]
 		got, index := engine.FirstChild(parent), 0
@@ -200,7 +204,8 @@ func (c *treeCheck) compare() error {
 			if c.types[got].class != text {
 				c.stack = append(c.stack, got)
 			}
-			got, index = engine.NextSibling(got), index+1
+			got = engine.NextSibling(got)
+			index++
 		}
 		if n := engine.NumChildren(parent); got != 0 || n != index {
 			return fmt.Errorf("%s has %d children, want %d; the next is %s", c.describe(parent), n, index, c.describe(got))

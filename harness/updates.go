@@ -17,12 +17,9 @@ type Updates struct {
 	Expect  Expect  `json:"expect"`
 }
 
-// Operation returns "updates".
-func (*Updates) Operation() string { return "updates" }
-
-// Run delivers the updates in many orders. They carry their own profile.
-func (v *Updates) Run(o Options, r *Report) error {
-	if v.Expect.IsZero() {
+// run delivers the updates in many orders. They carry their own profile.
+func (v *Updates) run(o Options, r *Report) error {
+	if v.Expect.isZero() {
 		return errNoExpectation
 	}
 	n := len(v.Updates)
@@ -61,9 +58,7 @@ type clash struct {
 	} `json:"outcomes"`
 }
 
-func (*clash) Operation() string { return "" }
-
-func (v *clash) Run(_ Options, r *Report) error {
+func (v *clash) run(_ Options, r *Report) error {
 	if len(v.Outcomes) == 0 {
 		return errNoExpectation
 	}

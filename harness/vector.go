@@ -10,6 +10,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -18,8 +19,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// MaxVectorSize is the size in bytes of the largest vector that [Read] accepts.
-const MaxVectorSize = 64 << 20
+// maxVectorSize is the size in bytes of the largest vector that [Read] accepts.
+const maxVectorSize = 64 << 20
 
 // A Vector is one conformance test, as vectors/README.md defines it.
 type Vector struct {
@@ -31,10 +32,8 @@ type Vector struct {
 
 // A Body holds the fields that belong to a vector's operation.
 type Body interface {
-	// Operation returns the value of the vector's "operation" field.
-	Operation() string
-	// Run checks the vector, and counts what it did in r.
-	Run(o Options, r *Report) error
+	// run checks the vector, and counts what it did in r.
+	run(o Options, r *Report) error
 }
 
 // operations makes the empty body of each operation.
@@ -55,15 +54,15 @@ type envelope struct {
 	Body        jsontext.Value `json:",embed"`
 }
 
-// Read decodes one vector. An unknown operation or field is an error.
+// Read decodes one vector. An unknown operation or field is an error, and so is a size over 64 MiB.
 func Read(r io.Reader) (*Vector, error) {
 	text := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
-	data, err := io.ReadAll(io.LimitReader(text, MaxVectorSize+1))
+	data, err := io.ReadAll(io.LimitReader(text, maxVectorSize+1))
 	if err != nil {
 		return nil, err
 	}
-	if len(data) > MaxVectorSize {
-		return nil, fmt.Errorf("a vector may have at most %d bytes", MaxVectorSize)
+	if len(data) > maxVectorSize {
+		return nil, fmt.Errorf("a vector may have at most %d bytes", maxVectorSize)
 	}
 	var e envelope
 	if err := json.Unmarshal(data, &e); err != nil {
@@ -155,8 +154,10 @@ func (v *Vector) Bytes() ([]byte, error) {
 		return nil, err
 	}
 	e := envelope{Name: v.Name, Description: v.Description, Covers: v.Covers, Body: body}
-	if op := v.Body.Operation(); op != "" {
-		e.Operation = &op
+	for name, empty := range operations {
+		if reflect.TypeOf(empty()) == reflect.TypeOf(v.Body) {
+			e.Operation = &name
+		}
 	}
 	flat, err := json.Marshal(e)
 	if err != nil {

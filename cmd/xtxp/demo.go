@@ -5,9 +5,8 @@ import (
 	_ "embed"
 	"fmt"
 	"io"
-	"maps"
 	"os"
-	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -67,33 +66,20 @@ in many orders, and every replica must end with one SHA-256. FILE is not changed
 }
 
 func printDemo(w io.Writer, name string, demo *harness.Demo) error {
-	counts.Fprintf(w, "Imported %s: %d elements.\n", name, demo.Elements)
-	if demo.Props != "" {
-		fmt.Fprintf(w, "It has too few groups to fight over, so Ana adds %s\n", demo.Props)
-	}
-	fmt.Fprintf(w, "Three clients start from hash %.12s, and edit offline:\n\n", demo.Start)
-	for _, client := range demo.Clients {
-		who := client.Name
-		for _, edit := range client.Edits {
-			fmt.Fprintf(w, "  %-4s %s (%d bytes)\n", who, edit.What, edit.Bytes)
-			who = ""
-		}
-		fmt.Fprintf(w, "       -> %.12s\n", client.Hash)
-	}
-	counts.Fprintf(w, "\nTheir updates reach new replicas in %d orders:\n\n", demo.Report.Orders)
-	for _, orders := range demo.Orders {
-		for _, hash := range slices.Sorted(maps.Keys(orders.Hashes)) {
-			counts.Fprintf(w, "  %5d %-11s -> %.12s\n", orders.Hashes[hash], orders.Kind, hash)
-		}
-	}
-	fmt.Fprintf(w, "\nHow the conflicts ended:\n\n")
-	for _, line := range demo.Outcome {
-		fmt.Fprintf(w, "  %s\n", line)
-	}
 	hash, err := demo.Result.Hash()
 	if err != nil {
 		return err
 	}
+	counts.Fprintf(w, "Imported %s: %d elements.\n", name, demo.Elements)
+	if demo.Props != "" {
+		fmt.Fprintf(w, "It has too few groups to fight over, so Ana adds %s\n", demo.Props)
+	}
+	fmt.Fprintf(w, "Three clients start from hash %.12s, and edit offline:\n\n  %s\n", demo.Start, strings.Join(demo.Offline, "\n  "))
+	counts.Fprintf(w, "\nTheir updates reach new replicas in %d orders:\n\n", demo.Report.Orders)
+	for _, kind := range demo.Kinds {
+		counts.Fprintf(w, "  %5d %-11s -> %.12s\n", demo.Orders[kind], kind, hash)
+	}
+	fmt.Fprintf(w, "\nHow the conflicts ended:\n\n  %s\n", strings.Join(demo.Outcome, "\n  "))
 	_, err = counts.Fprintf(w, "\nConverged: all %d replicas and the 3 clients have SHA-256\n%s\nThe document was a tree after each of %d deliveries, and redelivery changed nothing.\n",
 		demo.Report.Orders, hash, demo.Report.Deliveries)
 	return err

@@ -31,13 +31,13 @@ the plain profile is an expected failure: it is listed, and the vector passes.`,
 			}
 			var files []string
 			for _, arg := range args {
-				found := []string{arg}
-				if arg != "-" {
-					var err error
-					found, err = harness.Find(arg)
-					if err != nil {
-						return err
-					}
+				if arg == "-" {
+					files = append(files, arg)
+					continue
+				}
+				found, err := harness.Find(arg)
+				if err != nil {
+					return err
 				}
 				files = append(files, found...)
 			}
