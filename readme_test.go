@@ -1,6 +1,7 @@
 package xtxp_test
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -9,41 +10,56 @@ import (
 	"testing"
 )
 
-// TestReadmeExample runs the README's program in a module of its own, and compares what it prints.
-func TestReadmeExample(t *testing.T) {
-	read := func(name string) string {
-		data, err := os.ReadFile(name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return strings.ReplaceAll(string(data), "\r\n", "\n")
+const module = "github.com/xtxp/xtxp"
+
+func readText(t *testing.T, name string) string {
+	t.Helper()
+	data, err := os.ReadFile(name)
+	if err != nil {
+		t.Fatal(err)
 	}
-	blocks := regexp.MustCompile("(?s)```go\n(package main.*?)```.*?```text\n(.*?)```").FindStringSubmatch(read("README.md"))
+	return strings.ReplaceAll(string(data), "\r\n", "\n")
+}
+
+// userModule writes files into a module of its own that requires this checkout,
+// and returns a function that runs the go command there.
+func userModule(t *testing.T, files map[string]string) (goTool func(args ...string) string) {
+	t.Helper()
 	checkout, err := filepath.Abs(".")
-	if blocks == nil || err != nil {
-		t.Fatalf("no program with its output in the README: %v", err)
+	if err != nil {
+		t.Fatal(err)
 	}
-	const module = "github.com/xtxp/xtxp"
+	files["go.sum"] = readText(t, "go.sum")
+	files["go.mod"] = strings.Replace(readText(t, "go.mod"), module, "example.com/user", 1) +
+		"require " + module + " v0.0.0\nreplace " + module + " => \"" + filepath.ToSlash(checkout) + "\"\n"
 	dir := t.TempDir()
-	for name, content := range map[string]string{
-		"main.go": blocks[1],
-		"go.sum":  read("go.sum"),
-		"go.mod": strings.Replace(read("go.mod"), module, "example.com/user", 1) +
-			"require " + module + " v0.0.0\nreplace " + module + " => \"" + filepath.ToSlash(checkout) + "\"\n",
-	} {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
+	for name, content := range files {
+		path := filepath.Join(dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
 			t.Fatal(err)
 		}
 	}
-	goTool := func(args ...string) string {
+	return func(args ...string) string {
+		t.Helper()
 		cmd := exec.CommandContext(t.Context(), "go", args...)
-		cmd.Dir, cmd.Stderr, cmd.Env = dir, t.Output(), append(os.Environ(), "GOWORK=off")
+		cmd.Dir = dir
+		cmd.Stderr = t.Output()
+		cmd.Env = append(os.Environ(), "GOWORK=off")
 		out, err := cmd.Output()
 		if err != nil {
-			t.Fatalf("go %v: %v", args, err)
+			t.Fatalf("go %v: %v\n%s", args, err, out)
 		}
 		return string(out)
 	}
+}
+
+// TestReadmeExample runs the README's program in a module of its own, and compares what it prints.
+func TestReadmeExample(t *testing.T) {
+	blocks := regexp.MustCompile("(?s)```go\n(package main.*?)```.*?```text\n(.*?)```").FindStringSubmatch(readText(t, "README.md"))
+	if blocks == nil {
+		t.Fatal("no program with its output in the README")
+	}
+	goTool := userModule(t, map[string]string{"main.go": blocks[1]})
 	if got := goTool("run", "."); got != blocks[2] {
 		t.Errorf("it prints\n%s\nbut the README says\n%s", got, blocks[2])
 	}

@@ -1,7 +1,6 @@
 package doc_test
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"log"
@@ -10,168 +9,182 @@ import (
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/tree"
 )
-
-func must[T any](v T, err error) T {
-	ok(err)
-	return v
-}
-
-func ok(err error) {
-	if err != nil {
-		log.Fatal(err)
-	}
-}
-
-func show(d *doc.Doc) {
-	ok(d.WriteCanonical(os.Stdout))
-	fmt.Println()
-}
-
-func setFill(d *doc.Doc, colour string) []byte {
-	return must(d.Update(func(tx *doc.Tx) error { return tx.SetAttr(tx.Root(), "fill", colour) }))
-}
 
 // One replica moves a shape while the other recolours it. Both edits survive.
 func Example() {
-	a := must(doc.Import(strings.NewReader(`<svg><g id="layer"/><rect id="box"/></svg>`)))
-	b := must(doc.Load(a.State()))
+	a, err := doc.Import(strings.NewReader(`<svg><g id="layer"/><rect id="box"/></svg>`))
+	if err != nil {
+		log.Fatal(err)
+	}
+	b, _ := doc.Load(a.State())
 
-	moved := must(a.Update(func(tx *doc.Tx) error {
+	moved, _ := a.Update(func(tx *doc.Tx) error {
 		box, _ := tx.ByID("box")
 		layer, _ := tx.ByID("layer")
 		_, err := tx.Move(box, layer, 0)
 		return err
-	}))
-	painted := must(b.Update(func(tx *doc.Tx) error {
+	})
+	painted, _ := b.Update(func(tx *doc.Tx) error {
 		box, _ := tx.ByID("box")
 		return tx.SetAttr(box, "fill", "red")
-	}))
-	ok(cmp.Or(a.Apply(painted), b.Apply(moved)))
+	})
+	if err := errors.Join(a.Apply(painted), b.Apply(moved)); err != nil {
+		log.Fatal(err)
+	}
 
-	show(a)
-	fmt.Println(must(a.Hash()) == must(b.Hash()))
+	hashA, _ := a.Hash()
+	hashB, _ := b.Hash()
+	fmt.Println(hashA == hashB)
+	_ = a.WriteCanonical(os.Stdout)
 	// Output:
-	// <svg><g id="layer"><rect fill="red" id="box"/></g></svg>
 	// true
+	// <svg><g id="layer"><rect fill="red" id="box"/></g></svg>
 }
 
 func ExampleDoc_Update() {
-	d := must(doc.Import(strings.NewReader(`<note>Hello</note>`)))
+	d, _ := doc.Import(strings.NewReader(`<note>Hello</note>`))
 	_, err := d.Update(func(tx *doc.Tx) error {
 		text, _ := tx.Child(tx.Root(), 0).Text()
-		ok(tx.InsertText(text, 5, ", world"))
+		if err := tx.InsertText(text, 5, ", world"); err != nil {
+			return err
+		}
 		return tx.SetAttr(tx.Root(), "not a name", "1")
 	})
 	fmt.Println(errors.Is(err, errcode.InvalidName))
-	show(d) // the text is as it was
+	_ = d.Export(os.Stdout) // the text is as it was
 	// Output:
 	// true
 	// <note>Hello</note>
 }
 
 func ExampleTx_InsertXML() {
-	d := must(doc.Import(strings.NewReader(`<svg xmlns="http://www.w3.org/2000/svg"/>`)))
-	must(d.Update(func(tx *doc.Tx) error {
+	d, _ := doc.Import(strings.NewReader(`<svg xmlns="http://www.w3.org/2000/svg"/>`))
+	_, err := d.Update(func(tx *doc.Tx) error {
 		_, err := tx.InsertXML(tx.Root(), 0, `<!--logo--><use xlink:href="#a"/>`)
 		return err
-	}))
-	show(d)
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	_ = d.WriteCanonical(os.Stdout)
 	// Output:
 	// <svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"><!--logo--><use xlink:href="#a"/></svg>
 }
 
 // A replica that was offline catches up by sending its state vector.
 func ExampleDoc_Diff() {
-	online := must(doc.Import(strings.NewReader(`<svg/>`)))
-	offline := must(doc.Load(online.State()))
-	setFill(online, "red")
+	online, _ := doc.Import(strings.NewReader(`<svg/>`))
+	offline, _ := doc.Load(online.State())
+	_, _ = online.Update(func(tx *doc.Tx) error { return tx.SetAttr(tx.Root(), "fill", "red") })
 
 	request := offline.StateVector().Bytes()
-	ok(offline.Apply(online.Diff(must(doc.ParseStateVector(request)))))
-	show(offline)
+	has, err := doc.ParseStateVector(request)
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := offline.Apply(online.Diff(has)); err != nil {
+		log.Fatal(err)
+	}
+	_ = offline.Export(os.Stdout)
 	// Output: <svg fill="red"/>
 }
 
 func ExampleDoc_Pending() {
-	a := must(doc.Import(strings.NewReader(`<svg/>`), doc.WithClient(7)))
-	b := must(doc.Load(a.State()))
-	first, second := setFill(a, "red"), setFill(a, "blue")
+	a, _ := doc.Import(strings.NewReader(`<svg/>`), doc.WithClient(7))
+	b, _ := doc.Load(a.State())
+	first, _ := a.Update(func(tx *doc.Tx) error { return tx.SetAttr(tx.Root(), "fill", "red") })
+	second, _ := a.Update(func(tx *doc.Tx) error { return tx.SetAttr(tx.Root(), "fill", "blue") })
 
-	ok(b.Apply(second))
+	_ = b.Apply(second)
 	fmt.Println("waiting for", b.Pending().Missing)
-	ok(b.Apply(first))
-	show(b)
+	_ = b.Apply(first)
+	_ = b.Export(os.Stdout)
 	// Output:
 	// waiting for [7:0]
 	// <svg fill="blue"/>
 }
 
 func ExampleMergeUpdates() {
-	d := must(doc.Import(strings.NewReader(`<svg/>`)))
-	stored := [][]byte{d.State(), setFill(d, "red"), setFill(d, "blue")}
-	show(must(doc.Load(must(doc.MergeUpdates(stored...)))))
+	d, _ := doc.Import(strings.NewReader(`<svg/>`))
+	stored := [][]byte{d.State()}
+	for _, colour := range []string{"red", "blue"} {
+		update, _ := d.Update(func(tx *doc.Tx) error { return tx.SetAttr(tx.Root(), "fill", colour) })
+		stored = append(stored, update)
+	}
+
+	merged, err := doc.MergeUpdates(stored...)
+	if err != nil {
+		log.Fatal(err)
+	}
+	loaded, _ := doc.Load(merged)
+	_ = loaded.Export(os.Stdout)
 	// Output: <svg fill="blue"/>
 }
 
 func ExampleDoc_At() {
-	d := must(doc.Import(strings.NewReader(`<svg fill="red"/>`)))
+	d, _ := doc.Import(strings.NewReader(`<svg fill="red"/>`))
 	saved := d.Snapshot().Bytes()
-	setFill(d, "blue")
+	_, _ = d.Update(func(tx *doc.Tx) error { return tx.SetAttr(tx.Root(), "fill", "blue") })
 
-	version := must(doc.ParseSnapshot(saved))
-	show(must(d.At(version))) // look at it
-	must(d.Restore(version))  // go back to it, by a new edit
-	show(d)
+	version, err := doc.ParseSnapshot(saved)
+	if err != nil {
+		log.Fatal(err)
+	}
+	past, _ := d.At(version) // look at it
+	_ = past.Export(os.Stdout)
+	_, _ = d.Restore(version) // go back to it, by a new edit
+	_ = d.Export(os.Stdout)
 	// Output:
 	// <svg fill="red"/>
 	// <svg fill="red"/>
 }
 
 func ExampleUndo() {
-	d := must(doc.Import(strings.NewReader(`<svg fill="red"/>`)))
+	d, _ := doc.Import(strings.NewReader(`<svg fill="red"/>`))
 	undo := d.NewUndo()
 	end := undo.BeginGroup()
-	setFill(d, "green")
-	setFill(d, "blue")
+	for _, colour := range []string{"green", "blue"} {
+		_, _ = d.Update(func(tx *doc.Tx) error { return tx.SetAttr(tx.Root(), "fill", colour) })
+	}
 	end()
 
-	must(undo.Undo())
-	show(d)
-	must(undo.Redo())
-	show(d)
+	_, _ = undo.Undo()
+	_ = d.Export(os.Stdout)
+	_, _ = undo.Redo()
+	_ = d.Export(os.Stdout)
 	// Output:
 	// <svg fill="red"/>
 	// <svg fill="blue"/>
 }
 
 func ExampleDoc_Subscribe() {
-	d := must(doc.Import(strings.NewReader(`<svg/>`)))
+	d, _ := doc.Import(strings.NewReader(`<svg/>`))
 	cancel := d.Subscribe(func(e doc.Event) {
 		for _, c := range e.Changes {
 			fmt.Printf("%v: %v %v %q\n", e.Origin, c.Kind, c.Name, c.Value)
 		}
 	})
 	defer cancel()
-	must(d.Update(func(tx *doc.Tx) error {
+	_, _ = d.Update(func(tx *doc.Tx) error {
 		tx.SetOrigin("toolbar")
 		_, err := tx.InsertXML(tx.Root(), 0, `<circle r="4"/>`)
 		return err
-	}))
+	})
 	// Output:
 	// toolbar: inserted circle ""
 	// toolbar: attr_set r "4"
 }
 
 func ExampleDoc_OnUpdate() {
-	a := must(doc.Import(strings.NewReader(`<svg/>`)))
-	b := must(doc.Load(a.State()))
-	a.OnUpdate(func(update []byte, _ any) { ok(b.Apply(update)) })
-	setFill(a, "red")
-	ok(b.View(func(v *tree.View) error {
-		fmt.Println(v.Attr(v.Root(), "fill"))
-		return nil
-	}))
-	// Output: red true
+	a, _ := doc.Import(strings.NewReader(`<svg/>`))
+	b, _ := doc.Load(a.State())
+	a.OnUpdate(func(update []byte, _ any) {
+		if err := b.Apply(update); err != nil {
+			log.Fatal(err)
+		}
+	})
+	_, _ = a.Update(func(tx *doc.Tx) error { return tx.SetAttr(tx.Root(), "fill", "red") })
+	_ = b.Export(os.Stdout)
+	// Output: <svg fill="red"/>
 }

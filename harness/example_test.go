@@ -42,8 +42,20 @@ func ExampleConverge() {
 	// Output: <svg><rect/><circle/></svg>
 }
 
+// ReadFile does the same for a file, such as those in the repository's vectors folder.
 func ExampleVector_Run() {
-	v, err := harness.ReadFile("../vectors/moves/two-groups-are-moved-into-each-other.json")
+	v, err := harness.Read(strings.NewReader(`{
+		"name": "two-groups-are-moved-into-each-other",
+		"operation": "script",
+		"seed": "<svg><a/><b/></svg>",
+		"peers": {"Ana": 1, "Ben": 2},
+		"steps": [
+			{"do": "edit", "peer": "Ana", "ops": [{"op": "move", "path": [0], "new_parent": [1], "index": 0}]},
+			{"do": "edit", "peer": "Ben", "ops": [{"op": "move", "path": [1], "new_parent": [0], "index": 0}]}
+		],
+		"expect": {"canonical": "<svg/>"},
+		"known_gap": {"reason": "both groups are lost", "ideal_canonical": "<svg><a><b/></a></svg>"}
+	}`))
 	if err != nil {
 		log.Fatal(err)
 	}

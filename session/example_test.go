@@ -49,10 +49,13 @@ func Example() {
 
 // A host logs each record before it applies it, so another can reach the same state.
 func ExampleMachine_Prepare() {
-	m := newMachine(`<svg/>`)
+	_, owner, _ := ed25519.GenerateKey(nil)
+	home, _ := session.ParseAddress("example.com/logo.svg@main")
+	start, _ := doc.Import(strings.NewReader(`<svg/>`))
+	m, _ := session.New(home, session.Config{Owner: session.KeyOf(owner), Genesis: start.State()})
 	checkpoint := m.Checkpoint()
 
-	record, err := m.Prepare(session.Grant{To: session.KeyOf(pat), Level: session.Write, Session: home, Serial: 1}.Sign(olga))
+	record, err := m.Prepare(session.Grant{To: session.Anyone, Level: session.Write, Session: home, Serial: 1}.Sign(owner))
 	if err != nil {
 		log.Fatal(err) // rejected: there is nothing to log
 	}
@@ -66,16 +69,21 @@ func ExampleMachine_Prepare() {
 	for _, record := range records {
 		other.Apply(record)
 	}
-	fmt.Println(other.Level(session.Main, session.KeyOf(pat)))
+	fmt.Println(other.Level(session.Main, session.Anyone))
 	// Output:
 	// accepted
 	// write
 }
 
+// A fork at a snapshot keeps the document as it was, and can preview what came after.
 func ExampleFork() {
-	m, owner := newMachine(`<svg fill="red"/>`), session.KeyOf(olga)
+	_, key, _ := ed25519.GenerateKey(nil)
+	owner := session.KeyOf(key)
+	home, _ := session.ParseAddress("example.com/logo.svg@main")
+	replica, _ := doc.Import(strings.NewReader(`<svg fill="red"/>`))
+	m, _ := session.New(home, session.Config{Owner: owner, Genesis: replica.State()})
 	before, _ := m.Snapshot(session.Main)
-	update := setAttr(replicaOf(m, session.Main, 7), "fill", "blue")
+	update, _ := replica.Update(func(tx *doc.Tx) error { return tx.SetAttr(tx.Root(), "fill", "blue") })
 	m.Do(session.Edit{Session: "c1", Parent: session.Main, By: owner, Update: update, Claim: true})
 
 	m.Do(session.Fork{Name: "original", Parent: session.Main, By: owner, At: before.Bytes()})
@@ -90,36 +98,48 @@ func ExampleFork() {
 
 // Main follows the same document on another host.
 func ExampleTrust() {
-	here := newMachine(`<svg/>`)
-	genesis, _ := here.Diff(session.Main, nil)
-	address, _ := session.ParseAddress("partner.example/copy.svg@main")
-	there, _ := session.New(address, session.Config{Owner: session.KeyOf(pat), Genesis: genesis})
-	there.Do(session.Binding{Client: 7, Session: address}.Sign(pat))
-	update := setAttr(replicaOf(there, session.Main, 7), "fill", "blue")
-	there.Do(session.Edit{Session: "c1", Parent: session.Main, By: session.KeyOf(pat), Update: update})
+	_, owner, _ := ed25519.GenerateKey(nil)
+	_, partner, _ := ed25519.GenerateKey(nil)
+	home, _ := session.ParseAddress("example.com/logo.svg@main")
+	away, _ := session.ParseAddress("partner.example/copy.svg@main")
+	replica, _ := doc.Import(strings.NewReader(`<svg/>`))
+	here, _ := session.New(home, session.Config{Owner: session.KeyOf(owner), Genesis: replica.State()})
+	there, _ := session.New(away, session.Config{Owner: session.KeyOf(partner), Genesis: replica.State()})
 
-	here.Do(session.Trust{Session: home, Source: address, State: session.Active, Serial: 1}.Sign(olga))
+	there.Do(session.Binding{Client: replica.Client(), Session: away}.Sign(partner))
+	update, _ := replica.Update(func(tx *doc.Tx) error { return tx.SetAttr(tx.Root(), "fill", "blue") })
+	there.Do(session.Edit{Session: "c1", Parent: session.Main, By: session.KeyOf(partner), Update: update})
+
+	here.Do(session.Trust{Session: home, Source: away, State: session.Active, Serial: 1}.Sign(owner))
 	have, _ := here.StateVector(session.Main)
 	feed, _ := there.Export(session.Main, have)
-	out := here.Do(session.Import{Target: session.Main, Source: address, Feed: feed})
-	fmt.Println(out.Status, out.Gains[0].From, out.Gains[0].Author == session.KeyOf(pat))
+	out := here.Do(session.Import{Target: session.Main, Source: away, Feed: feed})
+	fmt.Println(out.Status, out.Gains[0].From, out.Gains[0].Author == session.KeyOf(partner))
 	// Output: accepted partner.example/copy.svg@main true
 }
 
+// A peer proves that it holds a key. The answer is good only once.
 func ExampleChallenge() {
+	_, key, _ := ed25519.GenerateKey(nil)
+	home, _ := session.ParseAddress("example.com/logo.svg@main")
 	challenge := session.Challenge{Session: home, Nonce: []byte(rand.Text())}
-	answer := challenge.Answer(pat) // on the peer
+	answer := challenge.Answer(key) // on the peer
 
-	fmt.Println(challenge.Verify(session.KeyOf(pat), answer))
-	fmt.Println(errcode.Of(challenge.Verify(session.KeyOf(pat), answer)))
+	fmt.Println(challenge.Verify(session.KeyOf(key), answer))
+	fmt.Println(errcode.Of(challenge.Verify(session.KeyOf(key), answer)))
 	// Output:
 	// <nil>
 	// nonce_used
 }
 
+// A token gives its bearer at most the access that its signer has, until it expires.
 func ExampleToken() {
-	m, now := newMachine(`<svg/>`), time.Now()
-	text := session.Token{Session: home, Level: session.Read, Expires: now.Add(time.Hour)}.Sign(olga)
+	_, owner, _ := ed25519.GenerateKey(nil)
+	home, _ := session.ParseAddress("example.com/logo.svg@main")
+	start, _ := doc.Import(strings.NewReader(`<svg/>`))
+	m, _ := session.New(home, session.Config{Owner: session.KeyOf(owner), Genesis: start.State()})
+	now := time.Now()
+	text := session.Token{Session: home, Level: session.Read, Expires: now.Add(time.Hour)}.Sign(owner)
 
 	token, err := session.VerifyToken(text, home, now)
 	fmt.Println(min(token.Level, m.Level(session.Main, token.Key)), err)
@@ -130,10 +150,17 @@ func ExampleToken() {
 	// token_expired
 }
 
+// An error names the session and the key that it is about.
 func ExampleError() {
-	out := newMachine(`<svg/>`).Do(session.Fork{Name: "mine", Parent: session.Main, By: session.KeyOf(pat)})
+	_, owner, _ := ed25519.GenerateKey(nil)
+	_, stranger, _ := ed25519.GenerateKey(nil)
+	home, _ := session.ParseAddress("example.com/logo.svg@main")
+	start, _ := doc.Import(strings.NewReader(`<svg/>`))
+	m, _ := session.New(home, session.Config{Owner: session.KeyOf(owner), Genesis: start.State()})
+
+	out := m.Do(session.Fork{Name: "mine", Parent: session.Main, By: session.KeyOf(stranger)})
 	if refusal, ok := errors.AsType[*session.Error](out.Err); ok {
-		fmt.Println(refusal.Code, refusal.Session, refusal.Key == session.KeyOf(pat))
+		fmt.Println(refusal.Code, refusal.Session, refusal.Key == session.KeyOf(stranger))
 	}
 	// Output: no_read_access main true
 }

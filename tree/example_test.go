@@ -2,25 +2,15 @@ package tree_test
 
 import (
 	"fmt"
-	"log"
 	"strings"
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/tree"
 )
 
-func view(xml string, fn func(*tree.View) error) {
-	d, err := doc.Import(strings.NewReader(xml))
-	if err == nil {
-		err = d.View(fn)
-	}
-	if err != nil {
-		log.Fatal(err)
-	}
-}
-
 func ExampleView_Descendants() {
-	view(`<svg><!--draft--><text x="1">Hi</text></svg>`, func(v *tree.View) error {
+	d, _ := doc.Import(strings.NewReader(`<svg><!--draft--><text x="1">Hi</text></svg>`))
+	_ = d.View(func(v *tree.View) error {
 		for n := range v.Descendants(v.Root()) {
 			path, _ := v.Path(n)
 			if e, ok := n.Element(); ok {
@@ -40,7 +30,8 @@ func ExampleView_Descendants() {
 }
 
 func ExampleView_Lookup() {
-	view(`<svg><g><rect/></g></svg>`, func(v *tree.View) error {
+	d, _ := doc.Import(strings.NewReader(`<svg><g><rect/></g></svg>`))
+	_ = d.View(func(v *tree.View) error {
 		rect, err := v.At(0, 0)
 		again, _ := v.Lookup(rect.ID()) // an ID can be stored, and used on any replica
 		fmt.Println(rect, again == rect, v.Parent(rect), v.Index(rect))
@@ -50,7 +41,8 @@ func ExampleView_Lookup() {
 }
 
 func ExampleView_DuplicateIDs() {
-	view(`<svg><g id="a"/><g id="b"/><g xml:id="a"/></svg>`, func(v *tree.View) error {
+	d, _ := doc.Import(strings.NewReader(`<svg><g id="a"/><g id="b"/><g xml:id="a"/></svg>`))
+	_ = d.View(func(v *tree.View) error {
 		for _, d := range v.DuplicateIDs() {
 			fmt.Println(d.Value, d.Nodes)
 		}
