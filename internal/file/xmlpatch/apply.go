@@ -200,8 +200,9 @@ func (a *applier) replace(op *xmlfile.Node, sel selector, n *xmlfile.Node) error
 		return nil
 	}
 	content := slices.Collect(op.Children())
-	old := selected(n)
+	old := textRun(n)
 	if !n.Textual() {
+		old = []*xmlfile.Node{n}
 		content = slices.DeleteFunc(content, (*xmlfile.Node).Blank)
 		if len(content) != 1 || content[0].Kind != n.Kind {
 			return errcode.InvalidNodeTypes.Errorf("a node of kind %v can be replaced only by one node of that kind", n.Kind)
@@ -245,7 +246,10 @@ func (a *applier) removeSelected(op *xmlfile.Node, sel selector, n *xmlfile.Node
 	case n.Parent == a.top && n.Kind == tree.KindElement:
 		return errcode.InvalidRootElementOperation.Errorf("the root element cannot be removed")
 	}
-	doomed := selected(n)
+	doomed := textRun(n)
+	if !n.Textual() {
+		doomed = []*xmlfile.Node{n}
+	}
 	start := n
 	for ws != "" && start.Prev.Textual() {
 		start = start.Prev

@@ -135,14 +135,6 @@ func textRun(first *xmlfile.Node) (nodes []*xmlfile.Node) {
 	return nodes
 }
 
-// selected returns the nodes that XPath sees as the one node n.
-func selected(n *xmlfile.Node) []*xmlfile.Node {
-	if n.Textual() {
-		return textRun(n)
-	}
-	return []*xmlfile.Node{n}
-}
-
 func (t *target) byID(id string) (found []*xmlfile.Node) {
 	if t.ids == nil {
 		t.ids, t.gone = map[string][]*xmlfile.Node{}, map[*xmlfile.Node]bool{}
