@@ -40,8 +40,14 @@ func (m *manuscript) last() *harness.RichStep { return &m.Steps[len(m.Steps)-1] 
 
 func richSteps(sc *godog.ScenarioContext, w *world) {
 	m := &manuscript{path: []int{0}}
-	sc.Step(`^a manuscript `+quoted+`$`, func(xml string) { m.Seed, w.body = xml, &m.Rich })
-	sc.Step(`^an empty manuscript(?: in the root (\w+))?$`, func(root string) { m.Root, w.body = root, &m.Rich })
+	sc.Step(`^a manuscript `+quoted+`$`, func(xml string) {
+		m.Seed = xml
+		w.body = &m.Rich
+	})
+	sc.Step(`^an empty manuscript(?: in the root (\w+))?$`, func(root string) {
+		m.Root = root
+		w.body = &m.Rich
+	})
 	sc.Step(`^its text is at (\[.*\])$`, func(path string) error {
 		m.path = nil
 		return json.Unmarshal([]byte(path), &m.path)

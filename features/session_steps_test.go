@@ -75,7 +75,8 @@ func (s *sessionStory) requestSteps(sc *godog.ScenarioContext) {
 			at = "a.example/d.svg"
 		}
 		address, err := session.ParseAddress(at)
-		s.vector.Profile, s.body = s.profile, s.vector
+		s.vector.Profile = s.profile
+		s.body = s.vector
 		s.vector.Documents = append(s.vector.Documents, harness.HostedDocument{Address: address, Owner: s.key(owner), Seed: xml})
 		return err
 	})
