@@ -20,7 +20,6 @@ type output struct {
 	xmlIDs    [2]map[string]int // how many elements of each document have an xml:id and no id
 	positions xmlfile.Positions
 	selectors xmlfile.Table[string] // of elements
-	serial    int
 }
 
 func newOutput(old, updated *xmlfile.Node) *output {
@@ -70,10 +69,7 @@ func (o *output) prefix(want, uri string) string {
 	if usual, ok := o.scope.Prefix(uri, true); taken && ok {
 		return usual
 	}
-	for ; taken; _, taken = o.scope.URI(want) {
-		o.serial++
-		want = "ns" + strconv.Itoa(o.serial)
-	}
+	want = o.scope.Unused(want, uri)
 	o.bind(want, uri)
 	return want
 }

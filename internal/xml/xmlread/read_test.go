@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -46,7 +47,7 @@ func (t *trace) add(token *Token) {
 	case Doctype:
 		t.WriteString("(doctype)")
 	case Decl:
-		attrs := append(token.Clone().Attrs, Attr{})
+		attrs := slices.Concat(token.Attrs, []Attr{{}})
 		fmt.Fprintf(t, "(decl %s %s)", attrs[0].Value, attrs[1].Value)
 	}
 }
