@@ -13,7 +13,7 @@ const nonceBytes = 32
 
 // hello starts the handshake. A connection with a token has access already.
 func (c *conn) hello(m wire.Message) error {
-	if c.greeted.Swap(true) {
+	if repeat := c.greeted.Swap(true); repeat {
 		return nil
 	}
 	var body wire.HelloBody
@@ -100,7 +100,8 @@ func (c *conn) join() error {
 			return err
 		}
 		c.audience = r.audience(c.address.Name)
-		c.audience.conns[c], r.conns[c.own] = struct{}{}, c
+		c.audience.conns[c] = struct{}{}
+		r.conns[c.own] = c
 		if present := c.audience.present(); len(present) > 0 && !c.greeted.Load() {
 			c.send(wire.AwarenessMessage(present...))
 		}

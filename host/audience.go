@@ -63,7 +63,7 @@ func merge(updates [][]byte) [][]byte {
 func (a *audience) send(m wire.Message) {
 	frame := m.Bytes()
 	for c := range a.conns {
-		c.sendFrame(frame)
+		c.out.put(frame)
 	}
 }
 

@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/xtxp/xtxp/errcode"
@@ -68,8 +69,9 @@ func (r *room) write() {
 			return
 		}
 		r.mu.Lock()
-		records, gap := r.queue, min(time.Duration(len(r.conns))*gapPerConnection, maxGap)
+		records := r.queue
 		r.queue = nil
+		gap := min(time.Duration(len(r.conns))*gapPerConnection, maxGap)
 		r.mu.Unlock()
 		if len(records) == 0 {
 			continue
@@ -95,13 +97,11 @@ func (r *room) fail(records []store.Record, cause error) {
 	out := session.Outcome{Status: session.Rejected, Err: errcode.StoreFailed.Errorf("the host could not store the request: send it again")}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, group := range [][]store.Record{records, r.queue} {
-		for _, record := range group {
-			r.redeem(record.Tag.(*ticket), out)
-		}
+	for _, record := range slices.Concat(records, r.queue) {
+		r.redeem(record.Tag.(*ticket), out)
 	}
 	r.queue = nil
-	r.progressed()
+	r.progress.Broadcast()
 }
 
 // notify leaves a value in c, whose capacity is one, unless there is one.
@@ -111,3 +111,7 @@ func notify(c chan struct{}) {
 	default:
 	}
 }
+
+// A ticket is the tag of a record whose sender waits. Its function runs once,
+// with the room locked.
+type ticket struct{ answer func(session.Outcome) }

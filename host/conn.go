@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"sync"
 	"sync/atomic"
@@ -51,20 +52,20 @@ type conn struct {
 	edits
 }
 
-// serveSocket runs a connection to its end. wrap, if not nil, stands between the
-// host and the WebSocket.
-func (h *Host) serveSocket(w http.ResponseWriter, r *http.Request, address string, wrap func(*websocket.Conn) socket) {
-	if err := h.reserve(); err != nil {
+// serveSocket runs a connection to its end. With page, the client is a live page.
+func (h *Host) serveSocket(w http.ResponseWriter, r *http.Request, address string, page bool) {
+	err := h.reserve()
+	if err != nil {
 		httpError(w, err)
 		return
 	}
+	defer h.leave()
 	c := &conn{
 		h: h, own: uuid.NewString(), remote: r.RemoteAddr, most: session.Write,
-		corker: &corker{ResponseWriter: w, timeout: h.limits.WriteTimeout},
-		out:    newOutbox(h.limits.QueueBytes), presences: map[uint64]struct{}{},
+		corker:    &corker{ResponseWriter: w, timeout: h.limits.WriteTimeout},
+		presences: map[uint64]struct{}{},
 	}
-	defer h.leave(c)
-	var err error
+	c.out = newOutbox(h.limits.QueueBytes, c.closing)
 	c.ws, err = websocket.Accept(c.corker, r, &websocket.AcceptOptions{OriginPatterns: h.options.Origins})
 	if err != nil {
 		h.log.Info("upgrade refused", "remote", c.remote, "error", err)
@@ -74,17 +75,18 @@ func (h *Host) serveSocket(w http.ResponseWriter, r *http.Request, address strin
 	_ = c.corker.conn.SetReadDeadline(time.Time{}) // the server's time-outs are for requests
 	c.ws.SetReadLimit(handshakeBytes)
 	c.socket = c.ws
-	if wrap != nil {
-		c.socket = wrap(c.ws)
+	if page {
+		p := newPageSocket(h, c.ws)
+		defer p.release()
+		c.socket = p
 	}
 	c.life, c.end = context.WithCancel(context.Background())
+	stop := context.AfterFunc(h.life, func() { c.close(errStopping) })
+	defer stop()
 	c.target, err = h.resolve(address)
 	var writer sync.WaitGroup
 	writer.Go(c.write)
 	defer writer.Wait()
-	if err == nil {
-		err = h.enter(c)
-	}
 	if err == nil {
 		err = c.read(tokenOf(r))
 	}
@@ -98,30 +100,20 @@ func (h *Host) reserve() error {
 	switch {
 	case h.stopping:
 		return errStopping
-	case h.sockets >= h.limits.Connections:
+	case h.conns >= h.limits.Connections:
 		return errcode.Unavailable.Errorf("the host has its limit of %d connections", h.limits.Connections)
 	}
-	h.sockets++
+	h.conns++
 	h.tasks.Add(1)
 	h.metrics.connections.Inc()
 	return nil
 }
 
-func (h *Host) enter(c *conn) error {
+// leave undoes reserve.
+func (h *Host) leave() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.stopping {
-		return errStopping
-	}
-	h.conns[c] = struct{}{}
-	return nil
-}
-
-func (h *Host) leave(c *conn) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	delete(h.conns, c)
-	h.sockets--
+	h.conns--
 	h.metrics.connections.Dec()
 	h.tasks.Done()
 }
@@ -160,21 +152,11 @@ func (c *conn) read(token string) error {
 	return nil
 }
 
-func (c *conn) send(m wire.Message) { c.sendFrame(m.Bytes()) }
-
-func (c *conn) sendFrame(frame []byte) {
-	if !c.out.put(frame) {
-		c.closing()
-	}
-}
+func (c *conn) send(m wire.Message) { c.out.put(m.Bytes()) }
 
 // close ends the connection after what is queued, and tells the client the
 // cause, if there is one. It does not wait.
-func (c *conn) close(cause error) {
-	if c.out.close(cause) {
-		c.closing()
-	}
-}
+func (c *conn) close(cause error) { c.out.close(cause) }
 
 // closing gives the client a little time to take the rest.
 func (c *conn) closing() {
@@ -215,23 +197,15 @@ func (c *conn) lastWords(cause error) [][]byte {
 	case c.greeted.Load():
 		return [][]byte{wire.Refuse(0, session.Rejected, cause).Bytes()}
 	case wire.Final(cause):
-		return [][]byte{denial(cause).Bytes()}
+		return [][]byte{wire.Deny(cause).Bytes()}
 	}
 	return nil
-}
-
-func denial(cause error) wire.Message {
-	return wire.Message{Type: wire.Denial, Data: []byte(cause.Error())}
 }
 
 func (c *conn) writeFrames(frames [][]byte) (err error) {
 	if len(frames) > 1 {
 		c.corker.cork()
-		defer func() {
-			if flushed := c.corker.uncork(); err == nil {
-				err = flushed
-			}
-		}()
+		defer func() { err = errors.Join(err, c.corker.uncork()) }()
 	}
 	size := 0
 	for _, frame := range frames {

@@ -29,7 +29,8 @@ type echo struct {
 // edit submits the update of an Edit, Update or Step2 message. It returns when
 // the connection may be read again.
 func (c *conn) edit(m wire.Message) error {
-	r, kind, id, size := c.room, m.Type, m.ID, len(m.Data)+frameOverhead
+	r := c.room
+	kind, id, size := m.Type, m.ID, len(m.Data)+frameOverhead // the answer must not keep m's data alive
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	queued := false
@@ -89,7 +90,7 @@ func (c *conn) edited(kind wire.Type, id uint64, out session.Outcome) {
 	case errors.Is(out.Err, errcode.MissingDependency): // it overtook the sync step 2 that brings the rest
 	case out.Err != nil && wire.Final(out.Err) && errcode.Of(out.Err) != c.told:
 		c.told = errcode.Of(out.Err)
-		c.send(denial(out.Err))
+		c.send(wire.Deny(out.Err))
 	}
 	// Only a new connection makes a Yjs client send an edit again.
 	if errors.Is(out.Err, errcode.StoreFailed) {
@@ -120,11 +121,12 @@ func (c *conn) echo(m wire.Message) error {
 }
 
 func (c *conn) sendEchoes() {
-	for ; len(c.echoes) > 0 && c.echoes[0].after <= c.answered; c.echoes = c.echoes[1:] {
+	for len(c.echoes) > 0 && c.echoes[0].after <= c.answered {
 		frame := c.echoes[0].frame
+		c.echoes = c.echoes[1:]
 		c.inFlight -= len(frame) + frameOverhead
 		if !c.lost && c.waiting.Err == nil {
-			c.sendFrame(frame)
+			c.out.put(frame)
 		}
 	}
 }

@@ -41,19 +41,14 @@ func (h *Host) serveXML(w http.ResponseWriter, r *http.Request, address string) 
 	if err != nil {
 		return err
 	}
-	room, err := h.acquire(r.Context(), t)
-	if err != nil {
-		return err
-	}
-	defer h.release(room)
 	var wanted, now doc.Snapshot
 	var state []byte
 	var root string
-	err = room.query(r.Context(), func(m *session.Machine) (err error) {
+	err = h.query(r.Context(), t, func(m *session.Machine) (err error) {
 		if _, absent := m.Info(t.address.Name); absent != nil && version == "" && snapshotHash.MatchString(t.address.Name) {
 			t.address.Name, version = session.Main, t.address.Name
 		}
-		key, err := reader(m, t.address, tokenOf(r))
+		key, err := authorizeReader(m, t.address, tokenOf(r))
 		if err != nil {
 			return err
 		}
@@ -84,8 +79,8 @@ func (h *Host) serveXML(w http.ResponseWriter, r *http.Request, address string) 
 	return nil
 }
 
-// reader returns the key that a request acts as, if that may read the session.
-func reader(m *session.Machine, address session.Address, text string) (key session.Key, err error) {
+// authorizeReader returns the key that a request acts as, if that may read the session.
+func authorizeReader(m *session.Machine, address session.Address, text string) (key session.Key, err error) {
 	token := session.Token{Key: session.Anyone, Level: session.Read}
 	if text != "" {
 		token, err = session.VerifyToken(text, address, time.Now())
@@ -147,9 +142,7 @@ func describe(header http.Header, t target, s doc.Snapshot) {
 	}
 	header.Set("ETag", etag(s))
 	header.Set("Cache-Control", "private, no-cache")
-	header.Set("Content-Security-Policy", documentPolicy)
-	header.Set("X-Content-Type-Options", "nosniff")
-	header.Set("Referrer-Policy", "no-referrer")
+	confine(header, documentPolicy)
 	if version := base64.RawURLEncoding.EncodeToString(s.Bytes()); len(version) <= maxPermalink {
 		header.Set("Content-Location", "./"+url.PathEscape(path.Base(t.path))+"@"+t.address.Name+"~"+version)
 	}

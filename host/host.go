@@ -22,10 +22,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
-
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/session"
 	"github.com/xtxp/xtxp/store"
@@ -59,20 +55,20 @@ type Options struct {
 
 // A Host serves the documents of one store. It is safe for concurrent use.
 type Host struct {
-	store    store.Store
-	options  Options
-	limits   Limits
-	log      *slog.Logger
-	metrics  *metrics
-	exporter http.Handler
+	store   store.Store
+	options Options
+	limits  Limits
+	log     *slog.Logger
+	metrics *metrics
 
+	life  context.Context // of the connections
+	end   context.CancelFunc
 	tasks sync.WaitGroup // connections and rooms
 	pages atomic.Int32   // live pages that hold a replica
 
 	mu       sync.Mutex
 	stopping bool
-	sockets  int // with those that are not accepted yet
-	conns    map[*conn]struct{}
+	conns    int // with those that are not accepted yet
 	rooms    map[string]*room
 }
 
@@ -84,16 +80,14 @@ func New(s store.Store, o Options) (*Host, error) {
 	if _, err := session.ParseAddress(o.Name + "/document"); err != nil || strings.Contains(o.Name, "://") {
 		return nil, errcode.InvalidAddress.Errorf("host name %q is not of the form example.com or 127.0.0.1:7070", o.Name)
 	}
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	return &Host{
+	h := &Host{
 		store: s, options: o, limits: o.Limits.withDefaults(),
-		log:      cmp.Or(o.Logger, slog.Default()),
-		metrics:  newMetrics(registry),
-		exporter: promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
-		conns:    map[*conn]struct{}{},
-		rooms:    map[string]*room{},
-	}, nil
+		log:     cmp.Or(o.Logger, slog.Default()),
+		metrics: newMetrics(),
+		rooms:   map[string]*room{},
+	}
+	h.life, h.end = context.WithCancel(context.Background())
+	return h, nil
 }
 
 // Create adds a document at path, with one session, "main". If the path is
@@ -117,12 +111,7 @@ func (h *Host) Authorize(ctx context.Context, address string, key session.Key, l
 	if err != nil {
 		return err
 	}
-	r, err := h.acquire(ctx, t)
-	if err != nil {
-		return err
-	}
-	defer h.release(r)
-	return r.query(ctx, func(m *session.Machine) error { return m.Authorize(t.address.Name, key, level) })
+	return h.query(ctx, t, func(m *session.Machine) error { return m.Authorize(t.address.Name, key, level) })
 }
 
 // Shutdown stops taking connections and edits, waits until the edits that it
@@ -132,16 +121,14 @@ func (h *Host) Authorize(ctx context.Context, address string, key session.Key, l
 func (h *Host) Shutdown(ctx context.Context) error {
 	h.mu.Lock()
 	h.stopping = true
-	rooms, conns := slices.Collect(maps.Values(h.rooms)), slices.Collect(maps.Keys(h.conns))
+	rooms := slices.Collect(maps.Values(h.rooms))
 	h.mu.Unlock()
 	var drained sync.WaitGroup
 	for _, r := range rooms {
 		drained.Go(func() { r.drain(ctx) })
 	}
 	drained.Wait()
-	for _, c := range conns {
-		c.close(errStopping)
-	}
+	h.end()
 	for _, r := range rooms {
 		r.end(errStopping)
 	}
@@ -174,6 +161,16 @@ func (h *Host) resolve(address string) (t target, err error) {
 	return t, store.CheckName(t.path)
 }
 
+// query is [room.query] for a caller that has no room.
+func (h *Host) query(ctx context.Context, t target, fn func(*session.Machine) error) error {
+	r, err := h.acquire(ctx, t)
+	if err != nil {
+		return err
+	}
+	defer h.release(r)
+	return r.query(ctx, fn)
+}
+
 // acquire returns t's room, loaded. It stays so until release.
 func (h *Host) acquire(ctx context.Context, t target) (*room, error) {
 	h.mu.Lock()
@@ -182,7 +179,8 @@ func (h *Host) acquire(ctx context.Context, t target) (*room, error) {
 		return nil, errStopping
 	}
 	r := h.rooms[t.path]
-	if old := r; r == nil || r.leaving || r.life.Err() != nil {
+	if r == nil || r.leaving || r.life.Err() != nil {
+		old := r
 		r = newRoom(h, t)
 		h.rooms[t.path] = r
 		h.tasks.Go(func() {

@@ -31,11 +31,11 @@ func (h *Host) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case path == "healthz":
 		h.serveHealth(w, r)
 	case path == "metrics":
-		h.exporter.ServeHTTP(w, r)
+		h.metrics.handler.ServeHTTP(w, r)
 	case strings.HasPrefix(path, pagePrefix):
 		h.servePage(w, r, path[len(pagePrefix):])
 	case strings.EqualFold(r.Header.Get("Upgrade"), "websocket"):
-		h.serveSocket(w, r, path, nil)
+		h.serveSocket(w, r, path, false)
 	default:
 		if err := h.serveXML(w, r, path); err != nil {
 			httpError(w, err)
@@ -85,4 +85,12 @@ func httpError(w http.ResponseWriter, err error) {
 		status = http.StatusServiceUnavailable
 	}
 	http.Error(w, err.Error(), status)
+}
+
+// confine holds a browser to a content security policy and to the stated type
+// of content, and keeps it from passing on a URL that may hold a token.
+func confine(header http.Header, policy string) {
+	header.Set("Content-Security-Policy", policy)
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Referrer-Policy", "no-referrer")
 }

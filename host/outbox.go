@@ -13,8 +13,9 @@ const frameOverhead = 64
 // frame never blocks, so a slow connection holds nobody up. Frames are shared
 // between outboxes and never changed.
 type outbox struct {
-	limit int
-	ready chan struct{} // has a value when there may be something to take
+	limit   int
+	ready   chan struct{} // has a value when there may be something to take
+	onClose func()        // runs once, with the outbox locked
 
 	mu      sync.Mutex
 	frames  [][]byte
@@ -24,42 +25,42 @@ type outbox struct {
 	cause   error
 }
 
-func newOutbox(limit int) *outbox {
-	return &outbox{limit: limit, ready: make(chan struct{}, 1)}
+func newOutbox(limit int, onClose func()) *outbox {
+	return &outbox{limit: limit, ready: make(chan struct{}, 1), onClose: onClose}
 }
 
-// put queues frame, or closes the outbox and returns false if it is past its limit.
+// put queues frame, or closes the outbox if it is past its limit.
 // The largest frame does not count, or a large document could never be sent.
-func (o *outbox) put(frame []byte) bool {
+func (o *outbox) put(frame []byte) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.closed {
-		return true
+		return
 	}
 	o.size += len(frame) + frameOverhead
 	o.largest = max(o.largest, len(frame))
 	if o.size-o.largest > o.limit {
-		// Nothing may follow the frames that are dropped here.
-		o.frames, o.closed = nil, true
-		o.cause = errcode.TooSlow.Errorf("more than %d bytes wait to be sent", o.limit)
-		notify(o.ready)
-		return false
+		o.frames = nil // nothing may follow the frames that are dropped here
+		o.closeLocked(errcode.TooSlow.Errorf("more than %d bytes wait to be sent", o.limit))
+		return
 	}
 	o.frames = append(o.frames, frame)
 	notify(o.ready)
-	return true
 }
 
 // close makes the frames queued so far the last. Only the first cause is kept.
-func (o *outbox) close(cause error) (first bool) {
+func (o *outbox) close(cause error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.closed {
-		return false
+	if !o.closed {
+		o.closeLocked(cause)
 	}
+}
+
+func (o *outbox) closeLocked(cause error) {
 	o.closed, o.cause = true, cause
 	notify(o.ready)
-	return true
+	o.onClose()
 }
 
 // take waits for frames or for close. It keeps spare for the next frames.

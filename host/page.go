@@ -7,8 +7,6 @@ import (
 	"net/url"
 	"path"
 	"strings"
-
-	"github.com/coder/websocket"
 )
 
 //go:embed page
@@ -38,14 +36,7 @@ func (h *Host) servePage(w http.ResponseWriter, r *http.Request, name string) {
 	policy := pagePolicy
 	switch name {
 	case "socket":
-		var page *pageSocket
-		h.serveSocket(w, r, r.URL.Query().Get("doc"), func(ws *websocket.Conn) socket {
-			page = newPageSocket(h, ws)
-			return page
-		})
-		if page != nil {
-			page.release()
-		}
+		h.serveSocket(w, r, r.URL.Query().Get("doc"), true)
 		return
 	case "":
 		name = "index.html"
@@ -59,9 +50,7 @@ func (h *Host) servePage(w http.ResponseWriter, r *http.Request, name string) {
 	}
 	header := w.Header()
 	header.Set("Content-Type", mime.TypeByExtension(path.Ext(name)))
-	header.Set("Content-Security-Policy", policy)
-	header.Set("X-Content-Type-Options", "nosniff")
-	header.Set("Referrer-Policy", "no-referrer")
 	header.Set("Cache-Control", "no-cache")
+	confine(header, policy)
 	_, _ = w.Write(file) // fails only if the browser has gone
 }

@@ -20,9 +20,9 @@ import (
 // the same access checks and limits apply. It speaks the wire to the host, and
 // the JSON of page/connection.js to the browser.
 type pageSocket struct {
-	h       *Host
-	ws      *websocket.Conn
-	opening []wire.Message // what Read returns first
+	*websocket.Conn // to the browser
+	h               *Host
+	opening         []wire.Message // what Read returns first
 
 	// mu is held while writing too, so that the browser gets changes in the
 	// order in which the replica made them.
@@ -46,7 +46,7 @@ type pageRequest struct {
 type pageMessage map[string]any
 
 func newPageSocket(h *Host, ws *websocket.Conn) *pageSocket {
-	p := &pageSocket{h: h, ws: ws, opening: []wire.Message{
+	p := &pageSocket{Conn: ws, h: h, opening: []wire.Message{
 		wire.JSON(wire.Hello, 0, wire.HelloBody{Version: wire.Version}),
 		{Type: wire.Step1, Data: []byte{0}}, // the empty state vector
 		{Type: wire.Query},
@@ -77,7 +77,7 @@ func (p *pageSocket) Read(ctx context.Context) (websocket.MessageType, []byte, e
 		return websocket.MessageBinary, m.Bytes(), nil
 	}
 	var request pageRequest
-	if err := wsjson.Read(ctx, p.ws, &request); err != nil {
+	if err := wsjson.Read(ctx, p.Conn, &request); err != nil {
 		return 0, nil, err
 	}
 	p.mu.Lock()
@@ -161,18 +161,15 @@ func (p *pageSocket) Write(ctx context.Context, _ websocket.MessageType, frame [
 			return nil
 		}
 		// The replica now holds an edit that the session does not, so the page starts afresh.
-		var body wire.RefusalBody
-		if err := m.Decode(&body); err != nil {
-			return err
-		}
-		return p.giveUp(ctx, &body)
+		return p.giveUp(ctx, m.Err())
 	}
 	return nil
 }
 
 func (p *pageSocket) load(ctx context.Context, state []byte) error {
 	if p.replica == nil {
-		if limit := p.h.limits.Pages; int(p.h.pages.Add(1)) > limit {
+		open := p.h.pages.Add(1)
+		if limit := p.h.limits.Pages; int(open) > limit {
 			p.h.pages.Add(-1)
 			return p.giveUp(ctx, errcode.Unavailable.Errorf("the host has its limit of %d open pages", limit))
 		}
@@ -219,13 +216,9 @@ func (p *pageSocket) tell(ctx context.Context, messages ...pageMessage) error {
 		p.replica.changes = nil
 	}
 	for _, m := range messages {
-		if err := wsjson.Write(ctx, p.ws, m); err != nil {
+		if err := wsjson.Write(ctx, p.Conn, m); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func (p *pageSocket) Close(code websocket.StatusCode, reason string) error {
-	return p.ws.Close(code, reason)
 }

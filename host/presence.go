@@ -33,6 +33,17 @@ type rumour struct {
 	Ask       bool        `json:"ask,omitempty"` // for everyone's, by a host that has just loaded the document
 }
 
+func (c *conn) hear(m wire.Message) error {
+	entries, err := wire.ParseAwareness(m.Data)
+	if err != nil {
+		return err
+	}
+	c.room.mu.Lock()
+	defer c.room.mu.Unlock()
+	c.room.hear(c.audience, c, c.key, entries)
+	return nil
+}
+
 // hear takes awareness entries from a connection, or from another host if from
 // is nil. Yjs clients repeat what they hear of others, so most are no news.
 func (r *room) hear(a *audience, from *conn, key session.Key, entries []wire.Presence) {
@@ -127,8 +138,7 @@ func (r *room) broadcast(news rumour) {
 // gossip exchanges presence with other hosts, and forgets what is not renewed.
 func (r *room) gossip() {
 	r.broadcast(rumour{Ask: true})
-	ticker := time.NewTicker(wire.PresenceLifetime / 10)
-	defer ticker.Stop()
+	ticks := time.Tick(wire.PresenceLifetime / 10)
 	for {
 		select {
 		case message := <-r.log.Broadcasts():
@@ -136,7 +146,7 @@ func (r *room) gossip() {
 			if json.Unmarshal(message, &news) == nil {
 				r.hearRumour(news)
 			}
-		case now := <-ticker.C:
+		case now := <-ticks:
 			r.expire(now)
 		case <-r.life.Done():
 			return

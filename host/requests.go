@@ -38,8 +38,14 @@ func (c *conn) handle(m wire.Message) error {
 		return c.edit(m)
 	case wire.Echo:
 		return c.echo(m)
-	case wire.Step1, wire.Awareness, wire.Query:
-		return c.handleYjs(m)
+	case wire.Step1:
+		return c.answerStep1(m)
+	case wire.Awareness:
+		return c.hear(m)
+	case wire.Query:
+		c.room.mu.Lock()
+		defer c.room.mu.Unlock()
+		c.send(wire.AwarenessMessage(c.audience.present()...))
 	}
 	if m.Type.IsRequest() {
 		c.request(m)
@@ -47,29 +53,14 @@ func (c *conn) handle(m wire.Message) error {
 	return nil
 }
 
-func (c *conn) handleYjs(m wire.Message) (err error) {
-	var entries []wire.Presence
-	if m.Type == wire.Awareness {
-		entries, err = wire.ParseAwareness(m.Data)
-		if err != nil {
-			return err
-		}
-	}
+func (c *conn) answerStep1(m wire.Message) error {
 	c.room.mu.Lock()
 	defer c.room.mu.Unlock()
-	switch m.Type {
-	case wire.Awareness:
-		c.room.hear(c.audience, c, c.key, entries)
-	case wire.Query:
-		c.send(wire.AwarenessMessage(c.audience.present()...))
-	default:
-		frame, err := c.audience.step2(c.room.m, m.Data)
-		if err != nil {
-			return err
-		}
-		c.sendFrame(frame)
+	frame, err := c.audience.step2(c.room.m, m.Data)
+	if err == nil {
+		c.out.put(frame)
 	}
-	return nil
+	return err
 }
 
 // requestIDs remembers the requests of a connection, so that one which is

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -33,7 +34,7 @@ type room struct {
 	mu        sync.Mutex
 	m         *session.Machine
 	pos       uint64
-	progress  chan struct{} // if not nil, closed when a batch is applied or a write fails
+	progress  sync.Cond // a batch is applied, a write has failed, or a context has ended
 	queue     []store.Record
 	open      int // records that are submitted and not answered
 	draining  bool
@@ -45,16 +46,14 @@ type room struct {
 	compacting  bool
 }
 
-// A ticket is the tag of a record whose sender waits. Its function runs once,
-// with the room locked.
-type ticket struct{ answer func(session.Outcome) }
-
 func newRoom(h *Host, t target) *room {
 	r := &room{
 		h: h, target: t, loaded: make(chan struct{}), gone: make(chan struct{}), queued: make(chan struct{}, 1),
 		conns: map[string]*conn{}, audiences: map[string]*audience{}, followers: map[remoteTrust]context.CancelFunc{},
 	}
 	r.life, r.end = context.WithCancelCause(context.Background())
+	r.progress.L = &r.mu
+	context.AfterFunc(r.life, r.wake)
 	return r
 }
 
@@ -167,7 +166,7 @@ func (r *room) apply(batch store.Batch) {
 		}
 	}
 	r.pos = batch.Pos
-	r.progressed()
+	r.progress.Broadcast()
 	if !r.compacting && r.grown >= max(r.h.limits.CompactBytes, r.base) {
 		r.compact()
 	}
@@ -186,9 +185,11 @@ func (r *room) accessChanged(name string) {
 
 func (r *room) compact() {
 	pos, state := r.pos, r.m.Checkpoint()
-	r.compacting, r.base, r.grown = true, len(state), 0
+	r.compacting = true
+	r.base, r.grown = len(state), 0
 	r.tasks.Go(func() {
-		if err := r.log.Checkpoint(r.life, pos, state); err == nil {
+		err := r.log.Checkpoint(r.life, pos, state)
+		if err == nil {
 			r.h.metrics.checkpoints.Inc()
 		} else if r.life.Err() == nil {
 			r.storeFailed("cannot write a checkpoint", err)
@@ -199,33 +200,21 @@ func (r *room) compact() {
 	})
 }
 
-func (r *room) progressed() {
-	if r.progress != nil {
-		close(r.progress)
-		r.progress = nil
-	}
+func (r *room) wake() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.progress.Broadcast()
 }
 
 // await returns once done is true. The room is locked, except while it waits.
 func (r *room) await(ctx context.Context, done func() bool) error {
 	for !done() {
-		if r.progress == nil {
-			r.progress = make(chan struct{})
-		}
-		progress := r.progress
-		r.mu.Unlock()
-		var err error
-		select {
-		case <-progress:
-		case <-r.life.Done():
-			err = context.Cause(r.life)
-		case <-ctx.Done():
-			err = ctx.Err()
-		}
-		r.mu.Lock()
-		if err != nil {
+		if err := cmp.Or(context.Cause(r.life), ctx.Err()); err != nil {
 			return err
 		}
+		stop := context.AfterFunc(ctx, r.wake)
+		r.progress.Wait()
+		stop()
 	}
 	return nil
 }

@@ -36,8 +36,9 @@ func (p *Peer) run() {
 	defer p.mu.Unlock()
 	for p.await(p.life, func() bool { return !p.offline && !p.stopped }) == nil {
 		ctx, hangUp := context.WithCancel(p.life)
+		p.hangUp = hangUp
 		config, admitted := p.config, p.admitted
-		config.Genesis, p.hangUp = p.origin.Genesis, hangUp
+		config.Genesis = p.origin.Genesis
 		p.mu.Unlock()
 		err := p.connect(ctx, config)
 		p.mu.Lock()
@@ -48,7 +49,7 @@ func (p *Peer) run() {
 		if ctx.Err() == nil {
 			p.lastErr, p.stopped = err, wire.Final(err)
 		}
-		p.change()
+		p.changed.Broadcast()
 		if ctx.Err() != nil || p.stopped || worked {
 			wait.Reset()
 		}
@@ -101,9 +102,8 @@ func (c *connection) begin(ctx context.Context) error {
 	p := c.p
 	client := p.options.Client
 	for used := p.doc.StateVector(); client == 0; {
-		client = uint64(rand.Uint32())
-		if used[client] > 0 {
-			client = 0
+		if drawn := uint64(rand.Uint32()); used[drawn] == 0 {
+			client = drawn
 		}
 	}
 	if err := p.doc.SetClient(client); err != nil {
@@ -114,9 +114,10 @@ func (c *connection) begin(ctx context.Context) error {
 	if err := errors.Join(ctx.Err(), c.Err()); err != nil {
 		return err
 	}
-	p.conn, p.lastErr, p.verdict, p.cause, p.self.Client = c, nil, Pending, nil, client
-	c.sent, c.answered = p.admitted, p.admitted
-	p.change()
+	p.conn, p.lastErr = c, nil
+	p.self.Client = client
+	c.rewind()
+	p.changed.Broadcast()
 	return nil
 }
 
@@ -194,7 +195,7 @@ func (c *connection) receive(m wire.Message) error {
 		if p.options.Stock {
 			c.step2 = m.Data
 		}
-		p.change()
+		p.changed.Broadcast()
 	}
 	return err
 }

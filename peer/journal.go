@@ -84,7 +84,8 @@ func (s *saved) replay(record []byte) error {
 		}
 		s.admitted = n
 		for len(s.edits) > 0 && s.edits[0].n <= n {
-			s.updates, s.edits = append(s.updates, s.edits[0].update), s.edits[1:]
+			s.updates = append(s.updates, s.edits[0].update)
+			s.edits = s.edits[1:]
 		}
 	default:
 		return errors.New("a record is of an unknown kind")
@@ -114,9 +115,7 @@ func (s *saved) checkpoint() ([]byte, error) {
 type journal struct {
 	store *bolt.Store
 	log   store.Log
-	ready chan struct{}
-	stop  chan struct{}
-	done  chan struct{}
+	ready chan struct{} // has a value when there may be something to write
 
 	mu    sync.Mutex
 	queue []store.Record
@@ -126,7 +125,7 @@ type journal struct {
 }
 
 func openJournal(ctx context.Context, dir string) (_ *journal, s saved, err error) {
-	j := &journal{ready: make(chan struct{}, 1), stop: make(chan struct{}), done: make(chan struct{})}
+	j := &journal{ready: make(chan struct{}, 1)}
 	j.store, err = bolt.Open(dir)
 	if err != nil {
 		return nil, s, err
@@ -141,7 +140,6 @@ func openJournal(ctx context.Context, dir string) (_ *journal, s saved, err erro
 	if err != nil {
 		return nil, s, errors.Join(err, j.store.Close())
 	}
-	go j.run()
 	return j, s, nil
 }
 
@@ -175,7 +173,8 @@ func (j *journal) read(ctx context.Context) (s saved, pos uint64, err error) {
 
 // count notes a record on disk. A document that arrives whole is as compact as a checkpoint.
 func (j *journal) count(r store.Record) {
-	j.base, j.grown = max(j.base, len(r.Data)), j.grown+min(j.base, len(r.Data))
+	j.grown += min(j.base, len(r.Data))
+	j.base = max(j.base, len(r.Data))
 }
 
 // add queues a record. Records reach the disk in order.
@@ -186,16 +185,19 @@ func (j *journal) add(kind byte, n uint64, data []byte) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.queue = append(j.queue, store.Record{Data: encodeRecord(kind, n, data)})
-	notify(j.ready)
+	select {
+	case j.ready <- struct{}{}:
+	default:
+	}
 }
 
-func (j *journal) run() {
-	defer close(j.done)
+// run writes what is added, until ctx ends.
+func (j *journal) run(ctx context.Context) {
 	for {
 		select {
 		case <-j.ready:
 			_ = j.flush() // the records stay queued, and Save and Close report the error
-		case <-j.stop:
+		case <-ctx.Done():
 			return
 		}
 	}
@@ -247,15 +249,5 @@ func (j *journal) close() error {
 	if j == nil {
 		return nil
 	}
-	close(j.stop)
-	<-j.done
 	return errors.Join(j.flush(), j.store.Close())
-}
-
-// notify leaves a value in c, whose capacity is one, unless there is one.
-func notify(c chan struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
 }

@@ -74,10 +74,10 @@ type Peer struct {
 	life    context.Context
 	end     context.CancelFunc
 	tasks   sync.WaitGroup
-	closed  func() error
+	close   func() error
 
 	mu      sync.Mutex
-	changed chan struct{} // if not nil, closed by the next change to what follows
+	changed sync.Cond // what follows has changed, or a context has ended
 	origin  origin
 	doc     *doc.Doc // nil until the first sync, and then constant
 	unwatch func()
@@ -106,7 +106,7 @@ var errClosed = errcode.PeerClosed.Errorf("the peer is closed")
 // background. Otherwise it waits for the document, and tries again until ctx
 // ends or the host turns it away. ctx bounds only the call.
 func Open(ctx context.Context, url string, o Options) (*Peer, error) {
-	p := &Peer{options: o, config: o.connConfig(url), offline: o.Offline, unwatch: func() {}}
+	p := &Peer{options: o, config: o.connConfig(url), offline: o.Offline}
 	address, err := p.config.Address()
 	if err != nil {
 		return nil, err
@@ -121,8 +121,13 @@ func Open(ctx context.Context, url string, o Options) (*Peer, error) {
 		return nil, errors.Join(err, p.journal.close())
 	}
 	p.life, p.end = context.WithCancel(context.Background())
-	p.closed = sync.OnceValue(p.shutDown)
+	p.changed.L = &p.mu
+	context.AfterFunc(p.life, p.wake)
+	p.close = sync.OnceValue(p.shutDown)
 	restored := p.doc != nil
+	if p.journal != nil {
+		p.tasks.Go(func() { p.journal.run(p.life) })
+	}
 	p.tasks.Go(p.run)
 	p.mu.Lock()
 	// A new replica arrives just before its connection begins, or fails.
@@ -183,7 +188,8 @@ func (p *Peer) load(updates ...[]byte) error {
 			return err
 		}
 	}
-	p.doc, p.unwatch = d, d.OnUpdate(p.updated)
+	p.doc = d
+	p.unwatch = d.OnUpdate(p.updated)
 	return nil
 }
 
@@ -201,7 +207,7 @@ func (p *Peer) updated(update []byte, origin any) {
 	e := edit{n: p.lastEdit() + 1, update: update}
 	p.edits = append(p.edits, e)
 	p.journal.add(recordEdit, e.n, update)
-	p.change()
+	p.changed.Broadcast()
 }
 
 func (p *Peer) lastEdit() uint64 { return p.admitted + uint64(len(p.edits)) }
@@ -234,7 +240,7 @@ func (p *Peer) SetOffline(offline bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.offline, p.stopped = offline, false
-	p.change()
+	p.changed.Broadcast()
 	if offline && p.hangUp != nil {
 		p.hangUp()
 		p.conn = nil
@@ -250,24 +256,22 @@ func (p *Peer) Save() error {
 
 // Close saves and disconnects. It does not wait for the host: call [Peer.Sync]
 // first, or keep the edits for next time with [Options.Dir].
-func (p *Peer) Close() error { return p.closed() }
+func (p *Peer) Close() error { return p.close() }
 
 func (p *Peer) shutDown() error {
 	p.end()
 	p.tasks.Wait()
 	if p.doc != nil {
 		<-p.doc.Delivered()
+		p.unwatch()
 	}
-	p.unwatch()
 	return p.journal.close()
 }
 
-// change wakes whoever waits. The peer is locked.
-func (p *Peer) change() {
-	if p.changed != nil {
-		close(p.changed)
-		p.changed = nil
-	}
+func (p *Peer) wake() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.changed.Broadcast()
 }
 
 // await returns once done is true. The peer is locked, except while it waits.
@@ -281,17 +285,9 @@ func (p *Peer) await(ctx context.Context, done func() bool) error {
 		} else if err != nil {
 			return err
 		}
-		if p.changed == nil {
-			p.changed = make(chan struct{})
-		}
-		changed := p.changed
-		p.mu.Unlock()
-		select {
-		case <-changed:
-		case <-p.life.Done():
-		case <-ctx.Done():
-		}
-		p.mu.Lock()
+		stop := context.AfterFunc(ctx, p.wake)
+		p.changed.Wait()
+		stop()
 	}
 	return errClosed
 }

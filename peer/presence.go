@@ -40,7 +40,7 @@ func (p *Peer) SetPresence(state any) error {
 	defer p.mu.Unlock()
 	p.self.State = data
 	p.self.Clock++
-	p.change()
+	p.changed.Broadcast()
 	return nil
 }
 
@@ -78,7 +78,7 @@ func (p *Peer) hear(m wire.Message) error {
 			p.others[entry.Client] = sighting{entry, time.Now()}
 		}
 	}
-	p.change()
+	p.changed.Broadcast()
 	return err
 }
 
@@ -123,7 +123,7 @@ func (p *Peer) expireOthers() {
 			delete(p.others, client)
 			if other.State != nil {
 				p.version++
-				p.change()
+				p.changed.Broadcast()
 			}
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
-	"github.com/xtxp/xtxp/internal/net/hostconn"
 	"github.com/xtxp/xtxp/internal/net/wire"
 	"github.com/xtxp/xtxp/session"
 )
@@ -57,7 +56,8 @@ func (c *connection) nextBatch(ctx context.Context) (updates [][]byte, last uint
 		if size > batchBytes && len(updates) > 0 {
 			break
 		}
-		updates, c.sent = append(updates, e.update), e.n
+		updates = append(updates, e.update)
+		c.sent = e.n
 	}
 	return updates, c.sent, nil
 }
@@ -100,7 +100,7 @@ func (c *connection) repeatDeletes(ctx context.Context, update []byte) error {
 
 func (c *connection) submit(ctx context.Context, update []byte, last uint64) error {
 	err := c.bind(ctx, update)
-	if refusal := new(wire.RefusalBody); errors.As(err, &refusal) && wire.Final(err) && c.Err() == nil {
+	if _, refused := errors.AsType[*wire.RefusalBody](err); refused && wire.Final(err) && c.Err() == nil {
 		c.p.mu.Lock()
 		defer c.p.mu.Unlock()
 		c.reject(err)
@@ -119,7 +119,6 @@ func (c *connection) submit(ctx context.Context, update []byte, last uint64) err
 // bind signs for the client IDs in update, which may be those of earlier
 // connections. A peer that only reads binds none.
 func (c *connection) bind(ctx context.Context, update []byte) error {
-	key := c.p.options.Key
 	if !c.Proved {
 		return nil // the host lets the edit claim them
 	}
@@ -131,9 +130,9 @@ func (c *connection) bind(ctx context.Context, update []byte) error {
 		if c.bound[section.Client] {
 			continue
 		}
-		_, err := c.Call(ctx, wire.JSON(wire.Bind, 0, session.Binding{Client: section.Client, Session: c.Session}.Sign(key)))
+		_, err := c.Call(ctx, wire.JSON(wire.Bind, 0, session.Binding{Client: section.Client, Session: c.Session}.Sign(c.p.options.Key)))
 		// The ID may be this key's already, or the update may only repeat another's items.
-		if used := new(session.Error); errors.As(err, &used) && used.Code == errcode.ClientInUse &&
+		if used, ok := errors.AsType[*session.Error](err); ok && used.Code == errcode.ClientInUse &&
 			(used.Key == c.Welcome.Key || section.Client != c.p.doc.Client()) {
 			err = nil
 		}
@@ -151,23 +150,24 @@ func (c *connection) judged(m wire.Message) error {
 	p := c.p
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	defer p.change()
+	defer p.changed.Broadcast()
 	last, open := c.requests[m.ID]
 	switch {
 	case m.Type == wire.Denial:
-		c.reject(hostconn.Denial(m))
+		c.reject(m.Err())
 	case m.Type == wire.Welcome:
 		if m.ID > c.welcomes && c.stuck {
-			c.stuck, c.sent, c.answered, p.verdict, p.cause = false, p.admitted, p.admitted, Pending, nil
+			c.stuck = false
+			c.rewind()
 		}
 		c.welcomes = max(c.welcomes, m.ID)
 	case !open:
 	case m.Type == wire.Ack:
 		c.admit(last)
 	default:
-		err := hostconn.Refusal(m)
-		refusal := new(wire.RefusalBody)
-		if !errors.As(err, &refusal) || refusal.Status == session.Rejected && !wire.Final(err) {
+		err := m.Err()
+		refusal, ok := errors.AsType[*wire.RefusalBody](err)
+		if !ok || refusal.Status == session.Rejected && !wire.Final(err) {
 			return err
 		}
 		if refusal.Status == session.Rejected {
@@ -205,20 +205,28 @@ func (c *connection) supersede() {
 	p.journal.add(recordKept, 0, []byte(own))
 }
 
+// rewind makes the sender start again at the first edit that is not admitted.
+func (c *connection) rewind() {
+	c.sent, c.answered = c.p.admitted, c.p.admitted
+	c.p.verdict, c.p.cause = Pending, nil
+}
+
 func (c *connection) reject(cause error) {
-	c.stuck, c.p.verdict, c.p.cause = true, Rejected, cause
-	c.p.change()
+	c.stuck = true
+	c.p.verdict, c.p.cause = Rejected, cause
+	c.p.changed.Broadcast()
 }
 
 // admit forgets the edits up to last.
 func (c *connection) admit(last uint64) {
 	p := c.p
-	p.edits, p.admitted = slices.Delete(p.edits, 0, int(last-p.admitted)), last
+	p.edits = slices.Delete(p.edits, 0, int(last-p.admitted))
+	p.admitted = last
 	p.journal.add(recordAdmitted, last, nil)
 	maps.DeleteFunc(c.requests, func(_, n uint64) bool { return n <= last })
 	c.answered, c.sent = max(c.answered, last), max(c.sent, last)
 	if !c.stuck && c.answered == last {
 		p.verdict, p.cause = Pending, nil
 	}
-	p.change()
+	p.changed.Broadcast()
 }

@@ -210,7 +210,7 @@ func (w *writer) write(t *testing.T) {
 	w.conn.Start(func(m wire.Message) error {
 		switch m.Type {
 		case wire.Refusal:
-			t.Errorf("edit %d: %v", m.ID, hostconn.Refusal(m))
+			t.Errorf("edit %d: %v", m.ID, m.Err())
 		case wire.Ack:
 			if w.acknowledged == 0 {
 				close(w.heard)

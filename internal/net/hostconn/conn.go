@@ -5,7 +5,6 @@ package hostconn
 
 import (
 	"context"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -61,13 +60,12 @@ func (c *Conn) Start(handle func(wire.Message) error) {
 }
 
 func (c *Conn) keepAlive() {
-	ticker := time.NewTicker(pingEvery)
-	defer ticker.Stop()
+	ticks := time.Tick(pingEvery)
 	for {
 		select {
 		case <-c.life.Done():
 			return
-		case <-ticker.C:
+		case <-ticks:
 		}
 		ctx, cancel := context.WithTimeout(c.life, 2*pingEvery)
 		if err := c.ws.Ping(ctx); err != nil {
@@ -90,28 +88,9 @@ func (c *Conn) read(ctx context.Context) (wire.Message, error) {
 	}
 	m, err := wire.Parse(frame)
 	if err == nil && m.Type == wire.Refusal && m.ID == 0 {
-		err = Refusal(m)
+		err = m.Err()
 	}
 	return m, err
-}
-
-// Denial returns the error that a message of type [wire.Denial] carries. An
-// XTXP host starts the reason with a code.
-func Denial(m wire.Message) error {
-	if code, reason, ok := strings.Cut(string(m.Data), ": "); ok && !strings.Contains(code, " ") {
-		return errcode.Code(code).Errorf("%s", reason)
-	}
-	return errcode.Denied.Errorf("%s", m.Data)
-}
-
-// Refusal returns the error that a message of type [wire.Refusal] carries: a
-// [*wire.RefusalBody], unless it is malformed.
-func Refusal(m wire.Message) error {
-	body := new(wire.RefusalBody)
-	if err := m.Decode(body); err != nil {
-		return err
-	}
-	return body
 }
 
 func (c *Conn) answer(m wire.Message) bool {
@@ -155,7 +134,7 @@ func (c *Conn) Call(ctx context.Context, request wire.Message) (wire.Message, er
 		return m, ctx.Err()
 	}
 	if m.Type == wire.Refusal {
-		return m, Refusal(m)
+		return m, m.Err()
 	}
 	return m, nil
 }

@@ -61,7 +61,7 @@ func Dial(ctx context.Context, config Config) (*Conn, error) {
 	defer cancel()
 	ws, response, err := websocket.Dial(ctx, config.URL, &websocket.DialOptions{HTTPClient: config.HTTP}) //nolint:bodyclose // Dial closes it
 	if err != nil {
-		if withURL := new(url.Error); errors.As(err, &withURL) {
+		if withURL, ok := errors.AsType[*url.Error](err); ok {
 			err = withURL.Err
 		}
 		if response != nil && (response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden) {
@@ -90,7 +90,7 @@ func (c *Conn) handshake(ctx context.Context, config Config) error {
 		case err != nil:
 			return err
 		case m.Type == wire.Denial: // of a token, which is checked before the hello
-			return Denial(m)
+			return m.Err()
 		case m.Type == wire.Welcome:
 			if err := m.Decode(&c.Welcome); err != nil || config.Genesis == "" || config.Genesis == c.Welcome.Genesis {
 				return err

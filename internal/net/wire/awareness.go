@@ -59,7 +59,7 @@ func ParseAwareness(data []byte) ([]Presence, error) {
 		return nil, errcode.LimitExceeded.Errorf("an awareness message has %d entries, more than %d", n, maxEntries)
 	}
 	var entries []Presence
-	for ; n > 0; n-- {
+	for range n {
 		p := Presence{Client: r.uint(), Clock: r.uint(), State: r.bytes()}
 		if r.failed {
 			break

@@ -3,6 +3,7 @@ package wire
 import (
 	"cmp"
 	"errors"
+	"strings"
 
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/session"
@@ -70,10 +71,27 @@ type (
 // Refuse returns the message that reports err.
 func Refuse(id uint64, status session.Status, err error) Message {
 	body := RefusalBody{Status: status, Code: cmp.Or(errcode.Of(err), errcode.Unavailable), Message: err.Error()}
-	if cause := new(session.Error); errors.As(err, &cause) {
+	if cause, ok := errors.AsType[*session.Error](err); ok {
 		body.Session, body.Key = cause.Session, cause.Key
 	}
 	return JSON(Refusal, id, body)
+}
+
+// Deny returns the message that reports err to a Yjs client.
+func Deny(err error) Message { return Message{Type: Denial, Data: []byte(err.Error())} }
+
+// Err returns the error that a [Denial] or a [Refusal] carries. That of a
+// refusal is a [*RefusalBody], unless it is malformed.
+func (m Message) Err() error {
+	if m.Type == Refusal {
+		body := new(RefusalBody)
+		return cmp.Or[error](m.Decode(body), body)
+	}
+	// An XTXP host starts the reason with a code.
+	if code, reason, ok := strings.Cut(string(m.Data), ": "); ok && !strings.Contains(code, " ") {
+		return errcode.Code(code).Errorf("%s", reason)
+	}
+	return errcode.Denied.Errorf("%s", m.Data)
 }
 
 // Error returns the other side's message.
