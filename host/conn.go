@@ -63,6 +63,7 @@ func (h *Host) serveSocket(w http.ResponseWriter, r *http.Request, address strin
 	c := &conn{
 		h: h, own: uuid.NewString(), remote: r.RemoteAddr, most: session.Write,
 		corker:    &corker{ResponseWriter: w, timeout: h.limits.WriteTimeout},
+		seen:      requestIDs{beyond: map[uint64]bool{}},
 		presences: map[uint64]struct{}{},
 	}
 	c.out = newOutbox(h.limits.QueueBytes, c.closing)

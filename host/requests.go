@@ -67,27 +67,22 @@ func (c *conn) answerStep1(m wire.Message) error {
 // delivered twice is carried out once.
 type requestIDs struct {
 	through uint64 // every ID up to this one has come
-	beyond  map[uint64]struct{}
+	beyond  map[uint64]bool
 }
 
 func (s *requestIDs) add(id uint64) (fresh bool, err error) {
 	if id == 0 || id > s.through+maxUnordered {
 		return false, errcode.MalformedMessage.Errorf("request %d, where IDs count from 1 and %d has yet to come", id, s.through+1)
 	}
-	if _, repeat := s.beyond[id]; repeat || id <= s.through {
+	if s.beyond[id] || id <= s.through {
 		return false, nil
 	}
-	if s.beyond == nil {
-		s.beyond = map[uint64]struct{}{}
-	}
-	s.beyond[id] = struct{}{}
-	for {
-		if _, next := s.beyond[s.through+1]; !next {
-			return true, nil
-		}
+	s.beyond[id] = true
+	for s.beyond[s.through+1] {
 		s.through++
 		delete(s.beyond, s.through)
 	}
+	return true, nil
 }
 
 func (c *conn) answer(id uint64, out session.Outcome, data []byte) {

@@ -106,7 +106,7 @@ var errClosed = errcode.PeerClosed.Errorf("the peer is closed")
 // background. Otherwise it waits for the document, and tries again until ctx
 // ends or the host turns it away. ctx bounds only the call.
 func Open(ctx context.Context, url string, o Options) (*Peer, error) {
-	p := &Peer{options: o, config: o.connConfig(url), offline: o.Offline}
+	p := &Peer{options: o, config: o.connConfig(url), offline: o.Offline, presence: presence{others: map[uint64]sighting{}}}
 	address, err := p.config.Address()
 	if err != nil {
 		return nil, err

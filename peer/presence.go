@@ -61,9 +61,6 @@ func (p *Peer) hear(m wire.Message) error {
 	entries, err := wire.ParseAwareness(m.Data)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.others == nil {
-		p.others = map[uint64]sighting{}
-	}
 	for _, entry := range entries {
 		switch old, known := p.others[entry.Client]; {
 		case entry.Client == p.self.Client:
@@ -84,7 +81,7 @@ func (p *Peer) hear(m wire.Message) error {
 
 func (p *Peer) forgetOthers() {
 	if len(p.others) > 0 {
-		p.others = nil
+		clear(p.others)
 		p.version++
 	}
 }

@@ -40,7 +40,8 @@ func Copy(ctx context.Context, dst, src Store) (copied, skipped []string, err er
 		return nil, nil, err
 	}
 	for _, name := range names {
-		switch err := copyDocument(ctx, dst, src, name); {
+		err := copyDocument(ctx, dst, src, name)
+		switch {
 		case err == nil:
 			copied = append(copied, name)
 		case errors.Is(err, errcode.DocumentExists):

@@ -20,10 +20,6 @@ import (
 	"github.com/xtxp/xtxp/errcode"
 )
 
-// Format is the version of the layout that stores write. A store records it,
-// and refuses to open another with [errcode.StoreFormat].
-const Format = 1
-
 // MaxName is the length in bytes of the longest document name.
 const MaxName = 512
 

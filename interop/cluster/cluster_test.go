@@ -80,7 +80,7 @@ func TestClusterSurvivesAHostAndThenTheLeader(t *testing.T) {
 	var beforeKills []int
 	for i, kill := range []func(){
 		func() { c.kill(0) },
-		func() { c.servers.Kill(c.servers.Leader(nats.DefaultStream)) },
+		func() { c.servers.Kill(c.servers.Leader("XTXP")) },
 	} {
 		until(ctx, t, "more vectors are played", func() bool {
 			return played.Load() >= int64((i+1)*len(vectors)/4) && len(ledger.acknowledged()) > 0

@@ -12,7 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -27,6 +26,9 @@ import (
 
 // FileName is the name of the store's file in its folder.
 const FileName = "xtxp.db"
+
+// format is the version of the file's layout. Open refuses any other.
+const format = "1"
 
 // The file's buckets, in format 1. A position is 8 bytes, big-endian, and
 // comes from the one sequence of the bucket "documents".
@@ -62,7 +64,7 @@ type Store struct {
 	failing atomic.Bool // whether the last commit failed
 
 	mu   sync.Mutex
-	logs map[string]map[*log]struct{}
+	logs map[string][]*log // that are open, by document
 }
 
 var _ store.Store = (*Store)(nil)
@@ -86,7 +88,7 @@ func Open(dir string) (*Store, error) {
 	case err != nil:
 		return nil, errcode.StoreFailed.Errorf("%s: %w", path, err)
 	}
-	s := &Store{db: db, writes: make(chan *write), stopped: make(chan struct{}), logs: map[string]map[*log]struct{}{}}
+	s := &Store{db: db, writes: make(chan *write), stopped: make(chan struct{}), logs: map[string][]*log{}}
 	if err := errors.Join(db.Update(s.prepare), syncFolder(dir)); err != nil {
 		return nil, errors.Join(coded(err), db.Close())
 	}
@@ -97,18 +99,17 @@ func Open(dir string) (*Store, error) {
 
 // prepare lays out an empty file, or checks the format of a used one.
 func (s *Store) prepare(tx *bbolt.Tx) error {
-	want := strconv.Itoa(store.Format)
 	if first, _ := tx.Cursor().First(); first == nil {
 		meta, err := tx.CreateBucket(metaKey)
 		if err != nil {
 			return err
 		}
 		_, err = tx.CreateBucket(documentsKey)
-		return errors.Join(err, meta.Put(formatKey, []byte(want)))
+		return errors.Join(err, meta.Put(formatKey, []byte(format)))
 	}
 	meta, documents := tx.Bucket(metaKey), tx.Bucket(documentsKey)
-	if meta != nil && string(meta.Get(formatKey)) != want {
-		return errcode.StoreFormat.Errorf("%s has format %q, and this version reads only %s", s.db.Path(), meta.Get(formatKey), want)
+	if meta != nil && string(meta.Get(formatKey)) != format {
+		return errcode.StoreFormat.Errorf("%s has format %q, and this version reads only %s", s.db.Path(), meta.Get(formatKey), format)
 	}
 	if meta == nil || documents == nil {
 		return errcode.StoreFormat.Errorf("%s is not an xtxp store", s.db.Path())
@@ -169,10 +170,7 @@ func (s *Store) Open(_ context.Context, name string) (store.Log, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.logs[name] == nil {
-		s.logs[name] = map[*log]struct{}{}
-	}
-	s.logs[name][l] = struct{}{}
+	s.logs[name] = append(s.logs[name], l)
 	return l, nil
 }
 

@@ -97,7 +97,7 @@ func (s *Store) commit(group []*write) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, w := range group {
-		for l := range s.logs[w.name] {
+		for _, l := range s.logs[w.name] {
 			select {
 			case l.grown <- struct{}{}:
 			default:

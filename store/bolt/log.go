@@ -83,11 +83,15 @@ func (l *log) read(b *store.Batch, d document, durable uint64) (err error) {
 	}
 	c, size := d.log.Cursor(), 0
 	for k, v := c.Seek(key(b.Pos + 1)); k != nil && position(k) <= durable && size < batchBytes; k, v = c.Next() {
-		b.Pos, size = position(k), size+len(v)
+		b.Pos = position(k)
+		size += len(v)
 		if own, ok := l.own[b.Pos]; ok {
 			b.Records = append(b.Records, own...)
 			delete(l.own, b.Pos)
-		} else if b.Records, err = frame.Decode(b.Records, bytes.Clone(v)); err != nil {
+			continue
+		}
+		b.Records, err = frame.Decode(b.Records, bytes.Clone(v))
+		if err != nil {
 			return err
 		}
 	}
@@ -145,7 +149,7 @@ func dropThrough(b *bbolt.Bucket, pos uint64) error {
 func (l *log) Broadcast(message []byte) {
 	l.s.mu.Lock()
 	defer l.s.mu.Unlock()
-	for other := range l.s.logs[l.name] {
+	for _, other := range l.s.logs[l.name] {
 		if other != l {
 			select {
 			case other.heard <- bytes.Clone(message):
@@ -161,7 +165,7 @@ func (l *log) Close() error {
 	l.end()
 	l.s.mu.Lock()
 	defer l.s.mu.Unlock()
-	delete(l.s.logs[l.name], l)
+	l.s.logs[l.name] = slices.DeleteFunc(l.s.logs[l.name], func(open *log) bool { return open == l })
 	if len(l.s.logs[l.name]) == 0 {
 		delete(l.s.logs, l.name)
 	}

@@ -22,7 +22,7 @@ func BenchmarkCrowd(b *testing.B) {
 				ok(b, s.Create(ctx, strconv.Itoa(i), store.Batch{Checkpoint: []byte("x")}))
 			}
 			var size uint64
-			for _, stream := range []jetstream.Stream{s.stream, s.objects.stream} {
+			for _, stream := range []jetstream.Stream{s.stream, s.objectStream} {
 				info, err := stream.Info(ctx)
 				ok(b, err)
 				size += info.State.Bytes

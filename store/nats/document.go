@@ -165,7 +165,7 @@ func (d document) checkpoint(ctx context.Context, pos uint64, state []byte) erro
 	if err != nil || now.pos >= pos {
 		return err
 	}
-	object, err := d.s.objects.put(ctx, d, encodeBase(store.Batch{Checkpoint: state}))
+	object, err := d.putObject(ctx, encodeBase(store.Batch{Checkpoint: state}))
 	if err != nil {
 		return err
 	}
@@ -180,7 +180,7 @@ func (d document) checkpoint(ctx context.Context, pos uint64, state []byte) erro
 		}
 	}
 	if now.object != object {
-		return d.s.objects.remove(ctx, d, object)
+		return d.removeObject(ctx, object)
 	}
 	return d.purge(ctx, now.floor)
 }
@@ -202,7 +202,7 @@ func (d document) purge(ctx context.Context, floor uint64) error {
 			if m == nil || m.Sequence >= floor {
 				break
 			}
-			if err := d.s.objects.remove(ctx, d, m.Header.Get(objectHeader)); err != nil {
+			if err := d.removeObject(ctx, m.Header.Get(objectHeader)); err != nil {
 				return err
 			}
 			seq = m.Sequence + 1

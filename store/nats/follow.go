@@ -29,7 +29,8 @@ const (
 // ends the log only if what is stored makes no sense.
 func (l *log) follow(pos uint64) {
 	for {
-		if err := l.consume(&pos); errors.Is(err, errcode.StoreFormat) || errors.Is(err, errcode.NoDocument) {
+		err := l.consume(&pos)
+		if errors.Is(err, errcode.StoreFormat) || errors.Is(err, errcode.NoDocument) {
 			l.end(err)
 		}
 		select {
@@ -88,8 +89,8 @@ func (l *log) consume(pos *uint64) error {
 // if a purge has overtaken the reader.
 func (l *log) read(m jetstream.Msg, seq uint64) (b store.Batch, err error) {
 	b.Pos = seq
-	if own, ok := l.takeOwn(m.Headers().Get(jetstream.MsgIDHeader)); ok {
-		b.Records = own
+	if own := l.takeOwn(m.Headers().Get(jetstream.MsgIDHeader)); own != nil {
+		b.Records = own.records
 		return b, nil
 	}
 	kind, data := kindOf(m.Subject()), m.Data()
@@ -106,7 +107,7 @@ func (l *log) read(m jetstream.Msg, seq uint64) (b store.Batch, err error) {
 		if kind == baseKind {
 			return b, nil
 		}
-		data, err = l.s.objects.get(l.life, m.Headers().Get(objectHeader))
+		data, err = l.getObject(l.life, m.Headers().Get(objectHeader))
 		if err != nil {
 			return b, err
 		}
@@ -124,7 +125,7 @@ func (l *log) loadBase(ctx context.Context) (b store.Batch, err error) {
 		if err != nil {
 			return err
 		}
-		data, err := l.s.objects.get(ctx, latest.object)
+		data, err := l.getObject(ctx, latest.object)
 		if err != nil {
 			return fmt.Errorf("checkpoint %s of %q: %w", latest.object, l.name, err)
 		}

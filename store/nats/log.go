@@ -2,6 +2,7 @@ package nats
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"maps"
@@ -37,7 +38,8 @@ type appended struct {
 	seq     uint64 // 0 until the stream acknowledges them
 }
 
-func (s *Store) openLog(ctx context.Context, name string) (store.Log, error) {
+// Open implements [store.Store].
+func (s *Store) Open(ctx context.Context, name string) (store.Log, error) {
 	life, end := context.WithCancelCause(s.life)
 	d, err := s.document(life, name)
 	l := &log{
@@ -48,7 +50,7 @@ func (s *Store) openLog(ctx context.Context, name string) (store.Log, error) {
 		err = l.start(ctx)
 	}
 	if err != nil {
-		end(nil)
+		end(errClosed)
 		return nil, err
 	}
 	return l, nil
@@ -57,7 +59,7 @@ func (s *Store) openLog(ctx context.Context, name string) (store.Log, error) {
 func (l *log) start(ctx context.Context) error {
 	sub, err := l.s.conn.Subscribe(l.liveSubject(), l.hear)
 	if err != nil {
-		return l.failure(errcode.StoreFailed.Errorf("NATS: %w", err))
+		return cmp.Or(context.Cause(l.life), errcode.StoreFailed.Errorf("NATS: %w", err))
 	}
 	context.AfterFunc(l.life, func() { _ = sub.Unsubscribe() }) // fails only on a closed connection
 	first, err := l.loadBase(ctx)
@@ -76,7 +78,7 @@ func (l *log) Append(ctx context.Context, records ...store.Record) (err error) {
 	m := nats.NewMsg(l.subject(recordsKind))
 	m.Data = frame.Encode(records)
 	if len(m.Data) > l.s.maxBody() {
-		object, err := l.s.objects.put(ctx, l.document, m.Data)
+		object, err := l.putObject(ctx, m.Data)
 		if err != nil {
 			return err
 		}
@@ -99,16 +101,13 @@ func (l *log) Append(ctx context.Context, records ...store.Record) (err error) {
 	return err
 }
 
-// takeOwn returns the records, with their tags, that this log appended as id.
-func (l *log) takeOwn(id string) ([]store.Record, bool) {
+// takeOwn returns what this log appended as id, with its tags, or nil.
+func (l *log) takeOwn(id string) *appended {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	a, ok := l.own[id]
-	if !ok {
-		return nil, false
-	}
+	a := l.own[id]
 	delete(l.own, id)
-	return a.records, true
+	return a
 }
 
 // skipOwn forgets the appends that the checkpoint at pos replaces.
@@ -120,35 +119,26 @@ func (l *log) skipOwn(pos uint64) {
 }
 
 func (l *log) Next(ctx context.Context) (b store.Batch, err error) {
-	if err := l.failure(nil); err != nil {
+	if err := context.Cause(l.life); err != nil {
 		return b, err
 	}
 	select {
 	case b = <-l.batches:
 	case <-l.life.Done():
-		return b, l.failure(nil)
+		return b, context.Cause(l.life)
 	case <-ctx.Done():
 		return b, ctx.Err()
 	}
 	for range len(l.batches) {
-		if next := <-l.batches; len(next.Checkpoint) > 0 {
+		next := <-l.batches
+		if len(next.Checkpoint) > 0 {
 			b = next
 		} else {
-			b.Records, b.Pos = append(b.Records, next.Records...), next.Pos
+			b.Records = append(b.Records, next.Records...)
+			b.Pos = next.Pos
 		}
 	}
 	return b, nil
-}
-
-// failure returns the reason why the log has ended, or else err.
-func (l *log) failure(err error) error {
-	switch cause := context.Cause(l.life); {
-	case cause == nil:
-		return err
-	case errcode.Of(cause) != "":
-		return cause
-	}
-	return errClosed
 }
 
 func (l *log) Head(ctx context.Context) (uint64, error) {
@@ -188,6 +178,6 @@ func (l *log) hear(m *nats.Msg) {
 func (l *log) Broadcasts() <-chan []byte { return l.heard }
 
 func (l *log) Close() error {
-	l.end(nil)
+	l.end(errClosed)
 	return nil
 }

@@ -24,13 +24,12 @@ import (
 	"github.com/xtxp/xtxp/store"
 )
 
-// DefaultStream names the stream unless [Options] does.
-const DefaultStream = "XTXP"
+const defaultStream = "XTXP"
 
 // Options adjusts [Open]. Its zero value is right for most clusters.
 type Options struct {
 	// Stream names the stream and the object store, and is the first token of
-	// every subject. Stores with different names share nothing.
+	// every subject: by default "XTXP". Stores with different names share nothing.
 	Stream string
 
 	// Replicas is the number of copies, if the stream has to be created:
@@ -45,14 +44,15 @@ var errClosed = errcode.StoreClosed.Errorf("the store or log is closed")
 
 // A Store is a [store.Store] on JetStream.
 type Store struct {
-	conn    *nats.Conn
-	js      jetstream.JetStream
-	name    string
-	stream  jetstream.Stream
-	objects *objects
-	live    chan *nats.Msg  // broadcasts on their way out
-	life    context.Context // ends with Close
-	end     context.CancelFunc
+	conn         *nats.Conn
+	js           jetstream.JetStream
+	name         string
+	stream       jetstream.Stream
+	objects      jetstream.ObjectStore
+	objectStream jetstream.Stream // that the object store is kept in
+	live         chan *nats.Msg   // broadcasts on their way out
+	life         context.Context  // ends with Close, for the cause errClosed
+	end          context.CancelCauseFunc
 
 	healthMu  sync.Mutex
 	healthyAt time.Time
@@ -79,8 +79,8 @@ func Open(ctx context.Context, servers string, o Options) (*Store, error) {
 	if err != nil {
 		return nil, errcode.StoreFailed.Errorf("connect to NATS: %w", err)
 	}
-	s := &Store{conn: conn, name: cmp.Or(o.Stream, DefaultStream), live: make(chan *nats.Msg, store.BroadcastBuffer)}
-	s.life, s.end = context.WithCancel(context.Background())
+	s := &Store{conn: conn, name: cmp.Or(o.Stream, defaultStream), live: make(chan *nats.Msg, store.BroadcastBuffer)}
+	s.life, s.end = context.WithCancelCause(context.Background())
 	if err := s.prepare(ctx, o.Replicas); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -100,20 +100,15 @@ func (s *Store) Create(ctx context.Context, name string, first store.Batch) erro
 	case !errors.Is(err, errcode.NoDocument):
 		return err
 	}
-	object, err := s.objects.put(ctx, d, encodeBase(first))
+	object, err := d.putObject(ctx, encodeBase(first))
 	if err != nil {
 		return err
 	}
 	now, err := d.swapBase(ctx, base{}, base{object: object})
 	if err == nil && now.object != object {
-		return errors.Join(errcode.DocumentExists.Errorf("%q", name), s.objects.remove(ctx, d, object))
+		return errors.Join(errcode.DocumentExists.Errorf("%q", name), d.removeObject(ctx, object))
 	}
 	return err
-}
-
-// Open implements [store.Store].
-func (s *Store) Open(ctx context.Context, name string) (store.Log, error) {
-	return s.openLog(ctx, name)
 }
 
 // List implements [store.Store].
@@ -169,7 +164,7 @@ func (s *Store) Health(ctx context.Context) error {
 
 // Close implements [store.Store].
 func (s *Store) Close() error {
-	s.end()
+	s.end(errClosed)
 	s.conn.Close()
 	return nil
 }

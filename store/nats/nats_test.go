@@ -104,7 +104,7 @@ func TestClusterLosesItsLeader(t *testing.T) {
 		})
 	}
 	<-midway
-	c.Kill(c.Leader(DefaultStream))
+	c.Kill(c.Leader(defaultStream))
 	wg.Wait()
 
 	text := rest(t, logs[0])
@@ -124,7 +124,7 @@ func TestClusterWithoutMajorityAcknowledgesNothing(t *testing.T) {
 	t.Parallel()
 	c := natstest.Start(t, 3, natstest.Options{})
 	open(t, c.URL(0), Options{})
-	leader := c.Leader(DefaultStream)
+	leader := c.Leader(defaultStream)
 	s := open(t, c.URL(leader), Options{})
 	log := openLog(t, s)
 	c.Kill((leader + 1) % 3)
@@ -189,7 +189,7 @@ func TestCompactionFreesMessagesAndObjects(t *testing.T) {
 	}
 	// What is left is two bases and the large append between them: three
 	// objects, in four chunks.
-	for stream, want := range map[jetstream.Stream]uint64{s.stream: 3, s.objects.stream: 3 + 4} {
+	for stream, want := range map[jetstream.Stream]uint64{s.stream: 3, s.objectStream: 3 + 4} {
 		info, err := stream.Info(t.Context())
 		ok(t, err)
 		if info.State.Msgs != want {

@@ -18,37 +18,31 @@ const (
 	slowestRate = 2 << 20
 )
 
-// objects holds what is too large for a message: checkpoints and large appends.
-// An object is written once, under a random name, before a message names it.
-type objects struct {
-	bucket jetstream.ObjectStore
-	stream jetstream.Stream // the bucket's own
-	name   string
-}
-
-func openObjects(ctx context.Context, js jetstream.JetStream, name string, replicas int) (o *objects, err error) {
-	o = &objects{name: name}
-	o.bucket, err = js.ObjectStore(ctx, name)
+// prepareObjects finds or creates the object store. That holds what is too large
+// for a message: checkpoints and large appends. An object is written once, under
+// a random name, before a message names it.
+func (s *Store) prepareObjects(ctx context.Context, replicas int) (err error) {
+	s.objects, err = s.js.ObjectStore(ctx, s.name)
 	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		o.bucket, err = js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{
-			Bucket: name, Description: "Checkpoints of xtxp documents", Storage: jetstream.FileStorage, Replicas: replicas,
+		s.objects, err = s.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{
+			Bucket: s.name, Description: "Checkpoints of xtxp documents", Storage: jetstream.FileStorage, Replicas: replicas,
 		})
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
-	o.stream, err = js.Stream(ctx, "OBJ_"+name)
+	s.objectStream, err = s.js.Stream(ctx, "OBJ_"+s.name)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return o, checkRetention(o.stream.CachedInfo().Config)
+	return checkRetention(s.objectStream.CachedInfo().Config)
 }
 
-// put stores data for d and returns its name.
-func (o *objects) put(ctx context.Context, d document, data []byte) (name string, err error) {
+// putObject stores data and returns its name.
+func (d document) putObject(ctx context.Context, data []byte) (name string, err error) {
 	err = retry(ctx, d.life, transferTimeout(uint64(len(data))), func(ctx context.Context) error {
 		name = rand.Text() // an attempt that timed out may still be arriving
-		_, err := o.bucket.Put(ctx, jetstream.ObjectMeta{
+		_, err := d.s.objects.Put(ctx, jetstream.ObjectMeta{
 			Name: name, Description: d.name,
 			Opts: &jetstream.ObjectMetaOptions{ChunkSize: uint32(min(chunkSize, d.s.maxBody()))},
 		}, bytes.NewReader(data))
@@ -57,30 +51,31 @@ func (o *objects) put(ctx context.Context, d document, data []byte) (name string
 	return name, err
 }
 
-// get makes one attempt to read an object. A replica that is behind can deny
+// getObject makes one attempt to read an object. A replica that is behind can deny
 // that it exists, so the caller tries again unless it has been compacted away.
-func (o *objects) get(ctx context.Context, name string) ([]byte, error) {
+func (d document) getObject(ctx context.Context, name string) ([]byte, error) {
 	lookup, cancel := context.WithTimeout(ctx, attemptTimeout)
 	defer cancel()
-	info, err := o.bucket.GetInfo(lookup, name)
+	info, err := d.s.objects.GetInfo(lookup, name)
 	if err != nil {
 		return nil, err
 	}
 	transfer, cancel := context.WithTimeout(ctx, transferTimeout(info.Size))
 	defer cancel()
-	return o.bucket.GetBytes(transfer, name)
+	return d.s.objects.GetBytes(transfer, name)
 }
 
-// remove deletes an object, and the marker that the object store would keep in
+// removeObject deletes an object, and the marker that the object store would keep in
 // its place for ever.
-func (o *objects) remove(ctx context.Context, d document, name string) error {
+func (d document) removeObject(ctx context.Context, name string) error {
 	return retry(ctx, d.life, attemptTimeout, func(ctx context.Context) error {
-		if err := o.bucket.Delete(ctx, name); errors.Is(err, jetstream.ErrObjectNotFound) {
+		err := d.s.objects.Delete(ctx, name)
+		if errors.Is(err, jetstream.ErrObjectNotFound) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		return o.stream.Purge(ctx, jetstream.WithPurgeSubject("$O."+o.name+".M."+base64.URLEncoding.EncodeToString([]byte(name))))
+		return d.s.objectStream.Purge(ctx, jetstream.WithPurgeSubject("$O."+d.s.name+".M."+base64.URLEncoding.EncodeToString([]byte(name))))
 	})
 }
 

@@ -3,16 +3,15 @@ package nats
 import (
 	"context"
 	"errors"
-	"strconv"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/store"
 )
 
 const (
+	format    = "1"           // the version of the layout; Open refuses any other
 	formatKey = "xtxp.format" // in the stream's metadata
 
 	// duplicateWindow is how long the stream remembers message IDs. It must
@@ -49,7 +48,7 @@ func (s *Store) prepare(ctx context.Context, replicas int) (err error) {
 				Duplicates:   duplicateWindow,
 				MaxConsumers: maxConsumers,
 				AllowRollup:  true,
-				Metadata:     map[string]string{formatKey: strconv.Itoa(store.Format)},
+				Metadata:     map[string]string{formatKey: format},
 			})
 		}
 		if err != nil {
@@ -59,18 +58,17 @@ func (s *Store) prepare(ctx context.Context, replicas int) (err error) {
 		if err := checkLogStream(config); err != nil {
 			return err
 		}
-		s.objects, err = openObjects(ctx, s.js, s.name, config.Replicas)
-		return err
+		return s.prepareObjects(ctx, config.Replicas)
 	})
 }
 
 // checkLogStream refuses a stream on which logs would not be safe.
 func checkLogStream(c jetstream.StreamConfig) error {
-	switch got, want := c.Metadata[formatKey], strconv.Itoa(store.Format); {
+	switch got := c.Metadata[formatKey]; {
 	case got == "":
 		return errcode.StoreFormat.Errorf("NATS stream %s is not an xtxp store", c.Name)
-	case got != want:
-		return errcode.StoreFormat.Errorf("NATS stream %s has format %q, and this version reads only %s", c.Name, got, want)
+	case got != format:
+		return errcode.StoreFormat.Errorf("NATS stream %s has format %q, and this version reads only %s", c.Name, got, format)
 	case c.Duplicates < 2*retryTimeout:
 		return errcode.StoreFormat.Errorf("NATS stream %s needs a duplicate window of at least %s", c.Name, 2*retryTimeout)
 	case c.AllowDirect:
