@@ -48,13 +48,14 @@ func (b *bench) measure(argv []string, limit time.Duration) (r result, check str
 		}
 	}()
 	lines := bufio.NewScanner(stdout)
-	expect := func(word string) (string, error) {
+	expect := func(word string, values ...any) error {
 		lines.Scan()
 		rest, ok := strings.CutPrefix(lines.Text(), word)
 		if !ok {
-			return "", fmt.Errorf("the runner printed %q instead of %q", lines.Text(), word)
+			return fmt.Errorf("the runner printed %q instead of %q", lines.Text(), word)
 		}
-		return strings.TrimSpace(rest), nil
+		_, err := fmt.Sscan(rest, values...)
+		return err
 	}
 
 	var times []time.Duration
@@ -62,12 +63,13 @@ func (b *bench) measure(argv []string, limit time.Duration) (r result, check str
 		if _, err := fmt.Fprintln(stdin); err != nil {
 			return r, "", err
 		}
-		if _, err := expect("start"); err != nil {
+		if err := expect("start"); err != nil {
 			return r, "", err
 		}
 		watchdog := time.AfterFunc(limit, kill)
-		nanoseconds, err := expect("time")
-		if !watchdog.Stop() {
+		var elapsed time.Duration
+		err := expect("time", &elapsed)
+		if inTime := watchdog.Stop(); !inTime {
 			if len(times) > 0 { // an earlier run finished, so "over the cap" would overstate the time
 				break
 			}
@@ -75,19 +77,11 @@ func (b *bench) measure(argv []string, limit time.Duration) (r result, check str
 		} else if err != nil {
 			return r, "", err
 		}
-		elapsed, err := time.ParseDuration(nanoseconds + "ns")
-		if err != nil {
-			return r, "", err
-		}
 		times = append(times, elapsed)
 		if len(times) > 1 {
 			continue
 		}
-		fields, err := expect("result")
-		if err != nil {
-			return r, "", err
-		}
-		if _, err := fmt.Sscan(fields, &r.Live, &r.Work, &check); err != nil {
+		if err := expect("result", &r.Live, &r.Work, &check); err != nil {
 			return r, "", err
 		}
 	}

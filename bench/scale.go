@@ -22,7 +22,8 @@ func (b *bench) grow() error {
 	var sizes []int
 	titles := []string{"Row", "Cost"}
 	for n := smallest; n <= b.largest; n *= 10 {
-		sizes, titles = append(sizes, n), append(titles, fmt.Sprint(n))
+		sizes = append(sizes, n)
+		titles = append(titles, fmt.Sprint(n))
 	}
 	writeHeader(os.Stdout, titles)
 	for _, row := range b.selected(suite.Compared, suite.Own) {

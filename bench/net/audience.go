@@ -25,7 +25,8 @@ type audience struct {
 	readers sync.WaitGroup
 
 	phase atomic.Pointer[phase]
-	err   atomic.Pointer[error] // the first
+	life  context.Context // ends with the first failure
+	fail  context.CancelCauseFunc
 
 	// A host sends everyone the same bytes. Decoding them once leaves more of the
 	// machine to the host.
@@ -46,9 +47,10 @@ type span struct{ author, from, to int }
 
 // join opens n connections, and returns once each has the document.
 func join(ctx context.Context, url string, n int) (*audience, error) {
-	ctx, cancel := context.WithTimeout(ctx, joinTimeout)
-	defer cancel()
 	a := &audience{decoded: map[string][]span{}}
+	a.life, a.fail = context.WithCancelCause(ctx)
+	ctx, cancel := context.WithTimeout(a.life, joinTimeout)
+	defer cancel()
 	for i := range n {
 		ws, _, err := websocket.Dial(ctx, url, nil) //nolint:bodyclose // Dial closes it
 		if err != nil {
@@ -65,9 +67,8 @@ func join(ctx context.Context, url string, n int) (*audience, error) {
 		select {
 		case <-m.synced:
 		case <-ctx.Done():
-			err := errors.Join(ctx.Err(), a.failure())
 			a.close()
-			return nil, err
+			return nil, context.Cause(ctx)
 		}
 	}
 	return a, nil
@@ -86,19 +87,12 @@ func (a *audience) send(member int, frame []byte) {
 	}
 }
 
-func (a *audience) fail(err error) { a.err.CompareAndSwap(nil, &err) }
-
-func (a *audience) failure() error {
-	if err := a.err.Load(); err != nil {
-		return *err
-	}
-	return nil
-}
-
 // read returns why the connection ended.
 func (a *audience) read(self int, m *member) error {
 	synced := sync.OnceFunc(func() { close(m.synced) })
-	for frame := new(bytes.Buffer); ; frame.Reset() {
+	frame := new(bytes.Buffer)
+	for {
+		frame.Reset()
 		_, r, err := m.ws.Reader(context.Background())
 		if err == nil {
 			_, err = io.Copy(frame, r)
@@ -135,8 +129,9 @@ func (a *audience) receive(self int, m *member, update []byte) error {
 	}
 	m.messages.Add(1)
 	p := a.phase.Load()
-	delays := p.delays(self)
-	defer delays.release()
+	delays := &p.receivers[self]
+	delays.mu.Lock()
+	defer delays.mu.Unlock()
 	for _, r := range spans {
 		if r.author == self {
 			continue

@@ -75,7 +75,7 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	var rows []row
+	var rows []result
 	for _, h := range []host{ours, stockHost(servers.YSweet), stockHost(servers.YWebsocket)} {
 		if !wanted.MatchString(h.name) {
 			continue
@@ -84,7 +84,7 @@ func run() error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", h.name, err)
 		}
-		rows = append(rows, row{h.name, best})
+		rows = append(rows, best)
 	}
 	printTable(rows, ours.name)
 	if *crowd > 0 && wanted.MatchString(ours.name) {
@@ -132,12 +132,7 @@ func measure(ctx context.Context, h host, w *workload) (result, error) {
 	return r, err
 }
 
-type row struct {
-	host string
-	result
-}
-
-func printTable(rows []row, ours string) {
+func printTable(rows []result, ours string) {
 	fmt.Println("| Host | Edits/s | Delivered/s | p50 ms | p99 ms | Edits a message | Host's cores | Generator's cores |")
 	fmt.Println("| --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: |")
 	var our, stock int

@@ -41,7 +41,7 @@ func printMemory(ctx context.Context, h host, n int) (err error) {
 		state := fmt.Appendf(nil, `{"user":{"name":"Guest %d","color":"#30bced"},"cursor":[%d,120]}`, i, i)
 		a.send(i, wire.AwarenessMessage(wire.Presence{Client: firstClient + uint64(i), Clock: 1, State: state}).Bytes())
 	}
-	if err := a.play(ctx, newPhase(0, n, crowdRate, n, 2*time.Second), w.frames); err != nil {
+	if err := a.play(newPhase(0, n, crowdRate, n, 2*time.Second), w.frames); err != nil {
 		return err
 	}
 	after, err := statusOf(s.PID())

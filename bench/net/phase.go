@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -35,15 +34,6 @@ type delays struct {
 	count, late int
 }
 
-// delays returns a receiver's histogram, locked until release.
-func (p *phase) delays(receiver int) *delays {
-	d := &p.receivers[receiver]
-	d.mu.Lock()
-	return d
-}
-
-func (d *delays) release() { d.mu.Unlock() }
-
 func (d *delays) add(delay time.Duration) {
 	d.count++
 	if i := int(max(delay, 0) / bucket); i < len(d.buckets) {
@@ -55,9 +45,11 @@ func (d *delays) add(delay time.Duration) {
 
 func (p *phase) progress() (count, late int) {
 	for i := range p.receivers {
-		d := p.delays(i)
-		count, late = count+d.count, late+d.late
-		d.release()
+		d := &p.receivers[i]
+		d.mu.Lock()
+		count += d.count
+		late += d.late
+		d.mu.Unlock()
 	}
 	return count, late
 }
@@ -66,13 +58,12 @@ func (p *phase) progress() (count, late int) {
 func (p *phase) deliveries() int { return (p.end - p.first) * (len(p.receivers) - 1) }
 
 // percentile returns the delay that so many deliveries in a hundred were under, at most the limit.
+// Every delivery must have been made.
 func (p *phase) percentile(n int) time.Duration {
 	seen := 0
 	for i := range int(p.limit / bucket) {
 		for receiver := range p.receivers {
-			d := p.delays(receiver)
-			seen += int(d.buckets[i])
-			d.release()
+			seen += int(p.receivers[receiver].buckets[i])
 		}
 		if seen*100 >= p.deliveries()*n {
 			return time.Duration(i+1) * bucket
@@ -91,10 +82,10 @@ func newPhase(first, end, rate, receivers int, limit time.Duration) *phase {
 
 // play returns nil once everyone has every edit of p, or as soon as that cannot
 // happen in time, the reason.
-func (a *audience) play(ctx context.Context, p *phase, frames [][]byte) error {
+func (a *audience) play(p *phase, frames [][]byte) error {
 	p.start = time.Now()
 	a.phase.Store(p)
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := context.WithCancel(a.life)
 	defer cancel()
 	a.readers.Go(func() { // a write that is held up ends with the connection
 		for n := p.first; n < p.end && ctx.Err() == nil; time.Sleep(tick) {
@@ -105,8 +96,8 @@ func (a *audience) play(ctx context.Context, p *phase, frames [][]byte) error {
 	})
 	for giveUp := p.due(p.end).Add(p.limit + time.Second); ; time.Sleep(10 * tick) {
 		switch count, late := p.progress(); {
-		case ctx.Err() != nil || a.failure() != nil:
-			return errors.Join(ctx.Err(), a.failure())
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
 		case late*100 > p.deliveries():
 			return fmt.Errorf("p99 is over %v", p.limit)
 		case count == p.deliveries():

@@ -14,6 +14,7 @@ const warmUp = time.Second
 
 // A result is how a host did at one rate.
 type result struct {
+	host                string
 	rate                int    // edits a second
 	failure             string // empty if every edit reached everyone, 99% of them in time
 	p50, p99            time.Duration
@@ -49,8 +50,8 @@ func trial(ctx context.Context, h host, w *workload, rate int, duration, limit t
 	defer a.close()
 	runtime.GC()
 
-	r.rate = rate
-	if err := a.play(ctx, warm, w.frames); err != nil {
+	r = result{host: h.name, rate: rate}
+	if err := a.play(warm, w.frames); err != nil {
 		r.failure = "at half of that, " + err.Error()
 		return r, nil
 	}
@@ -59,7 +60,7 @@ func trial(ctx context.Context, h host, w *workload, rate int, duration, limit t
 	if err != nil {
 		return r, err
 	}
-	if err := a.play(ctx, timed, w.frames); err != nil {
+	if err := a.play(timed, w.frames); err != nil {
 		r.failure = err.Error()
 		return r, nil
 	}

@@ -8,9 +8,9 @@ import (
 	"github.com/xtxp/xtxp/bench/suite"
 )
 
-// start runs the xtxp command with its output in the workload's file of that extension.
+// run runs the xtxp command with its output in the workload's file of that extension.
 // A file keeps this process small, whose size a child's peak memory starts from.
-func (t *trial) start(ext string, args ...string) *os.ProcessState {
+func (t *trial) run(ext string, args ...string) *os.ProcessState {
 	out := must(os.Create(t.path(ext)))
 	defer out.Close()
 	cmd := exec.Command(t.program, args...)
@@ -19,9 +19,9 @@ func (t *trial) start(ext string, args ...string) *os.ProcessState {
 	return cmd.ProcessState
 }
 
-// command times the xtxp command from process start to exit, and returns the file that holds its output.
-func (t *trial) command(args ...string) string {
-	t.timed(func() { t.peak = peakBytes(t.start("out", args...)) })
+// timeCommand times the xtxp command from process start to exit, and returns the file that holds its output.
+func (t *trial) timeCommand(args ...string) string {
+	t.timed(func() { t.peak = peakBytes(t.run("out", args...)) })
 	return t.path("out")
 }
 
@@ -35,34 +35,34 @@ func hashOfXML(file string) check {
 	return func() string { return must(fromXML(must(os.ReadFile(file))).Hash()) }
 }
 
-func cmdImport(t *trial) check { return t.hashOfUpdates(t.command("import", t.path("base.xml"))) }
+func cmdImport(t *trial) check { return t.hashOfUpdates(t.timeCommand("import", t.path("base.xml"))) }
 
-func cmdExport(t *trial) check { return hashOfXML(t.command("export", t.path("genesis"))) }
+func cmdExport(t *trial) check { return hashOfXML(t.timeCommand("export", t.path("genesis"))) }
 
 func cmdHash(t *trial) check {
-	t.command("hash", t.path("genesis"))
+	t.timeCommand("hash", t.path("genesis"))
 	return func() string { return strings.Fields(string(t.file("out")))[0] }
 }
 
 func cmdEdit(t *trial) check {
-	return t.hashOfUpdates(t.path("genesis"), t.command("edit", "--ops", t.path("ops.json"), t.path("genesis")))
+	return t.hashOfUpdates(t.path("genesis"), t.timeCommand("edit", "--ops", t.path("ops.json"), t.path("genesis")))
 }
 
-func cmdCompact(t *trial) check { return t.hashOfUpdates(t.command("compact", t.path("updates"))) }
+func cmdCompact(t *trial) check { return t.hashOfUpdates(t.timeCommand("compact", t.path("updates"))) }
 
 func cmdDiff(t *trial) check {
-	patch := t.command("diff", t.path("base.xml"), t.path("ours.xml"))
+	patch := t.timeCommand("diff", t.path("base.xml"), t.path("ours.xml"))
 	return func() string {
-		t.start("patched", "patch", t.path("base.xml"), patch)
+		t.run("patched", "patch", t.path("base.xml"), patch)
 		return hashOfXML(t.path("patched"))()
 	}
 }
 
 func cmdPatch(t *trial) check {
-	t.start("patch", "diff", t.path("base.xml"), t.path("ours.xml"))
-	return hashOfXML(t.command("patch", t.path("base.xml"), t.path("patch")))
+	t.run("patch", "diff", t.path("base.xml"), t.path("ours.xml"))
+	return hashOfXML(t.timeCommand("patch", t.path("base.xml"), t.path("patch")))
 }
 
 func cmdMerge(t *trial) check {
-	return hashOfXML(t.command("merge", t.path("base.xml"), t.path("ours.xml"), t.path("theirs.xml")))
+	return hashOfXML(t.timeCommand("merge", t.path("base.xml"), t.path("ours.xml"), t.path("theirs.xml")))
 }

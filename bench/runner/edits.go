@@ -10,15 +10,14 @@ import (
 
 // elements returns a document's elements in document order, as scripts number them.
 func elements(d *doc.Doc) (list []tree.Element) {
-	try(d.View(func(v *tree.View) error {
+	view(d, func(v *tree.View) {
 		for node := range v.Descendants(v.Top()) {
 			if node.Kind() == tree.KindElement {
 				e, _ := node.Element()
 				list = append(list, e)
 			}
 		}
-		return nil
-	}))
+	})
 	return list
 }
 
@@ -35,7 +34,7 @@ func edits[T any](d *doc.Doc, steps []T, change func(*doc.Tx, T) error) [][]byte
 // shape checks a tree as the list of each parent's numbered children.
 func shape(d *doc.Doc, parents []tree.Element, number func(tree.ID) int, ordered bool) string {
 	lists := make([][]int, len(parents))
-	try(d.View(func(v *tree.View) error {
+	view(d, func(v *tree.View) {
 		for i, parent := range parents {
 			lists[i] = []int{}
 			for child := range v.Elements(parent) {
@@ -45,8 +44,7 @@ func shape(d *doc.Doc, parents []tree.Element, number func(tree.ID) int, ordered
 				slices.Sort(lists[i])
 			}
 		}
-		return nil
-	}))
+	})
 	return sum(must(json.Marshal(lists)))
 }
 
@@ -88,11 +86,7 @@ func typeWith(t *trial, insert func(*doc.Tx, tree.Text, patch) error, afterwards
 	genesis := t.records("updates")
 	d := replica(1, genesis...)
 	var text tree.Text
-	try(d.View(func(v *tree.View) error {
-		node, err := v.At(0, 0)
-		text, _ = node.Text()
-		return err
-	}))
+	view(d, func(v *tree.View) { text, _ = must(v.At(0, 0)).Text() })
 	var updates [][]byte
 	replay := func() {
 		updates = edits(d, patches, func(tx *doc.Tx, p patch) error {
@@ -104,13 +98,10 @@ func typeWith(t *trial, insert func(*doc.Tx, tree.Text, patch) error, afterwards
 	}
 	if afterwards == nil {
 		t.timed(replay)
-		return replayed(genesis, updates)
+	} else {
+		replay()
+		view(d, func(v *tree.View) { t.timed(func() { afterwards(v, text) }) })
 	}
-	replay()
-	try(d.View(func(v *tree.View) error {
-		t.timed(func() { afterwards(v, text) })
-		return nil
-	}))
 	return replayed(genesis, updates)
 }
 
@@ -185,10 +176,7 @@ func moveConcurrent(t *trial) check {
 	t.timed(func() {
 		for i, update := range updates {
 			try(m.Apply(update))
-			try(m.View(func(v *tree.View) error {
-				v.Parent(m.nodes[moves[i][0]])
-				return nil
-			}))
+			view(m.Doc, func(v *tree.View) { v.Parent(m.nodes[moves[i][0]]) })
 		}
 	})
 	return m.check(false)

@@ -1,20 +1,19 @@
 package main
 
 import (
-	"bufio"
 	"bytes"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
-)
 
-var syncURL = regexp.MustCompile(`sync: (ws://[^@?]+)`)
+	"github.com/xtxp/xtxp/internal/test/servers"
+)
 
 // A server is "xtxp serve" on loopback, with a folder of its own beside the workload.
 type server struct {
 	*trial
+	*servers.Server
 	cmd    *exec.Cmd
 	folder string
 	key    string // the flag that makes a command act as the owner
@@ -34,35 +33,26 @@ func (s *server) in(name string) string { return filepath.Join(s.folder, name) }
 // serve returns once the server has printed its URL.
 func (s *server) serve(data string, args ...string) {
 	s.cmd = exec.Command(s.program, append([]string{"serve", "--listen=127.0.0.1:0", "--log-level=warn", "--data", s.in(data), s.key}, args...)...)
-	s.cmd.Stderr, s.cmd.SysProcAttr = os.Stderr, childAttr
-	lines := bufio.NewScanner(must(s.cmd.StdoutPipe()))
-	try(s.cmd.Start())
-	for lines.Scan() {
-		if match := syncURL.FindStringSubmatch(lines.Text()); match != nil {
-			s.url = match[1]
-			return
-		}
-	}
-	panic("the server printed no URL")
-}
-
-func (s *server) stop() {
-	try(s.cmd.Process.Signal(os.Interrupt))
-	try(s.cmd.Wait())
+	s.cmd.SysProcAttr = childAttr
+	s.Server = must(servers.Serve(s.cmd))
+	s.url = s.Origin + strings.TrimSuffix(s.Path, "@main")
 }
 
 // finish ends the server, and returns the check of the session that a URL names.
 func (s *server) finish(args ...string) check {
-	s.start("out", append([]string{"peer", "--print=hash"}, args...)...)
-	hash := s.printed()
+	s.run("out", append([]string{"peer", "--print=hash"}, args...)...)
+	return s.printedHash()
+}
+
+// printedHash ends the server, and returns the check of what the last command printed.
+func (s *server) printedHash() check {
+	hash := strings.TrimSpace(string(s.file("out")))
 	s.close()
 	return func() string { return hash }
 }
 
-func (s *server) printed() string { return strings.TrimSpace(string(s.file("out"))) }
-
 func (s *server) close() {
-	s.stop()
+	try(s.Kill())
 	try(os.RemoveAll(s.folder))
 }
 
@@ -76,8 +66,8 @@ func serving(t *trial) *server {
 // drafting returns a server with the workload's edit in a fork.
 func drafting(t *trial) *server {
 	s := serving(t)
-	s.start("out", "fork", s.key, s.url, draft)
-	s.start("out", "peer", s.key, "--print=none", "--ops", t.path("ops.json"), s.url+"@"+draft)
+	s.run("out", "fork", s.key, s.url, draft)
+	s.run("out", "peer", s.key, "--print=none", "--ops", t.path("ops.json"), s.url+"@"+draft)
 	return s
 }
 
@@ -95,23 +85,21 @@ func cmdServe(t *trial) check {
 
 func cmdRestart(t *trial) check {
 	s := serving(t)
-	s.stop()
+	try(s.Kill())
 	return s.timeStart()
 }
 
 func cmdCopy(t *trial) check {
 	s := serving(t)
-	s.stop()
-	s.command("copy", s.in("data"), s.in("copy"))
+	try(s.Kill())
+	s.timeCommand("copy", s.in("data"), s.in("copy"))
 	s.serve("copy")
 	return s.finish(s.key, s.url)
 }
 
 func timePeer(s *server, args ...string) check {
-	defer s.close()
-	s.command(append([]string{"peer", s.key, "--print=hash", s.url}, args...)...)
-	hash := s.printed()
-	return func() string { return hash }
+	s.timeCommand(append([]string{"peer", s.key, "--print=hash", s.url}, args...)...)
+	return s.printedHash()
 }
 
 func cmdPeer(t *trial) check { return timePeer(serving(t)) }
@@ -123,20 +111,20 @@ func cmdPeerEdit(t *trial) check {
 
 func cmdFork(t *trial) check {
 	s := serving(t)
-	s.command("fork", s.key, s.url, draft)
+	s.timeCommand("fork", s.key, s.url, draft)
 	return s.finish(s.key, s.url+"@"+draft)
 }
 
 func cmdGrant(t *trial) check {
 	s := serving(t)
-	s.command("grant", s.key, s.url, "*", "read")
+	s.timeCommand("grant", s.key, s.url, "*", "read")
 	return s.finish(s.url)
 }
 
 // timeReport times a command whose output must hold a word, and checks the fork that it describes.
 func timeReport(t *trial, word, command string, args ...string) check {
 	s := drafting(t)
-	s.command(append([]string{"sessions", command, s.key, s.url}, args...)...)
+	s.timeCommand(append([]string{"sessions", command, s.key, s.url}, args...)...)
 	if !bytes.Contains(s.file("out"), []byte(word)) {
 		panic("the output lacks " + word)
 	}
@@ -150,11 +138,11 @@ func cmdRedline(t *trial) check { return timeReport(t, `color "" -> "red"`, "red
 func cmdPreview(t *trial) check {
 	s := drafting(t)
 	defer s.close()
-	return hashOfXML(s.command("sessions", "preview", s.key, s.url, draft))
+	return hashOfXML(s.timeCommand("sessions", "preview", s.key, s.url, draft))
 }
 
 func cmdAdmit(t *trial) check {
 	s := drafting(t)
-	s.command("sessions", "merge", s.key, s.url, draft)
+	s.timeCommand("sessions", "merge", s.key, s.url, draft)
 	return s.finish(s.key, s.url)
 }

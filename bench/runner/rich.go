@@ -5,21 +5,6 @@ import (
 	"github.com/xtxp/xtxp/tree"
 )
 
-func loadV2(t *trial) check {
-	state, d := t.file("v2"), replica(1)
-	t.timed(func() {
-		try(d.ApplyV2(state))
-		read(d)
-	})
-	return hashes(d)
-}
-
-func toV2(t *trial) check {
-	state := t.records("states")[0]
-	t.timed(func() { state = must(doc.ToV2(state)) })
-	return hashes(replica(1, must(doc.FromV2(state))))
-}
-
 // insertRich types with marks of its own at every tenth offset, and formats the last eight characters at every 25th.
 // Marks do not change the hash, so these tasks have the check of plain typing.
 func insertRich(tx *doc.Tx, text tree.Text, p patch) error {

@@ -29,13 +29,19 @@ func receive(d *doc.Doc, updates [][]byte) {
 	read(d)
 }
 
-func read(d *doc.Doc) {
+func view(d *doc.Doc, look func(*tree.View)) {
 	try(d.View(func(v *tree.View) error {
+		look(v)
+		return nil
+	}))
+}
+
+func read(d *doc.Doc) {
+	view(d, func(v *tree.View) {
 		if root := v.Root(); !root.IsZero() {
 			v.NumChildren(root)
 		}
-		return nil
-	}))
+	})
 }
 
 func hashes(docs ...*doc.Doc) check {
@@ -150,4 +156,19 @@ func snapshot(t *trial) check {
 		hash = d.Snapshot().Hash()
 	})
 	return func() string { return hash }
+}
+
+func loadV2(t *trial) check {
+	state, d := t.file("v2"), replica(1)
+	t.timed(func() {
+		try(d.ApplyV2(state))
+		read(d)
+	})
+	return hashes(d)
+}
+
+func toV2(t *trial) check {
+	state := t.records("states")[0]
+	t.timed(func() { state = must(doc.ToV2(state)) })
+	return hashes(replica(1, must(doc.FromV2(state))))
 }

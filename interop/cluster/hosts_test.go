@@ -1,17 +1,14 @@
 package cluster
 
 import (
-	"bufio"
 	"context"
 	"crypto/ed25519"
 	"errors"
-	"io"
 	"log"
 	"net"
 	"net/http"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
@@ -20,6 +17,7 @@ import (
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/host"
+	"github.com/xtxp/xtxp/internal/test/servers"
 	"github.com/xtxp/xtxp/peer"
 	"github.com/xtxp/xtxp/session"
 	"github.com/xtxp/xtxp/store"
@@ -31,7 +29,7 @@ const hostName = "hosts.invalid"
 var (
 	binary   string
 	owner    = newKey()
-	listenAt = regexp.MustCompile(`msg=serving listen=(\S+)`)
+	listenAt = regexp.MustCompile(`msg=serving listen=(\S+) `)
 )
 
 func TestMain(m *testing.M) {
@@ -39,13 +37,12 @@ func TestMain(m *testing.M) {
 	if err != nil {
 		log.Fatal(err)
 	}
-	binary = filepath.Join(dir, "xtxp.exe")
-	out, err := exec.Command("go", "build", "-o", binary, "../../cmd/xtxp").CombinedOutput()
+	binary, err = servers.Build(context.Background(), dir)
 	if err == nil {
 		m.Run()
 	}
 	if err := errors.Join(err, os.RemoveAll(dir)); err != nil {
-		log.Fatalf("%v\n%s", err, out)
+		log.Fatal(err)
 	}
 }
 
@@ -79,12 +76,12 @@ type fleet struct {
 	flags []string
 
 	mu        sync.Mutex
-	processes []*exec.Cmd
+	processes []*servers.Server
 	addresses []string // empty for a host that is down
 }
 
 func startFleet(tb testing.TB, size int, flags ...string) *fleet {
-	f := &fleet{tb: tb, flags: flags, processes: make([]*exec.Cmd, size), addresses: make([]string, size)}
+	f := &fleet{tb: tb, flags: flags, processes: make([]*servers.Server, size), addresses: make([]string, size)}
 	for i := range size {
 		tb.Cleanup(func() { f.kill(i) })
 		f.start(i)
@@ -93,23 +90,13 @@ func startFleet(tb testing.TB, size int, flags ...string) *fleet {
 }
 
 func (f *fleet) start(i int) {
-	p := exec.Command(binary, append([]string{"serve", "--listen", "127.0.0.1:0", "--name", hostName}, f.flags...)...)
-	p.Dir = f.tb.TempDir()
-	logs, err := p.StderrPipe()
+	cmd := exec.Command(binary, append([]string{"serve", "--listen", "127.0.0.1:0", "--name", hostName}, f.flags...)...)
+	cmd.Dir = f.tb.TempDir()
+	p, match, err := servers.Start(cmd, listenAt)
 	ok(f.tb, err)
-	ok(f.tb, p.Start())
-	f.processes[i] = p
-	var seen strings.Builder
-	for lines := bufio.NewScanner(io.TeeReader(logs, &seen)); lines.Scan(); {
-		if match := listenAt.FindStringSubmatch(lines.Text()); match != nil {
-			go func() { _, _ = io.Copy(io.Discard, logs) }()
-			f.mu.Lock()
-			defer f.mu.Unlock()
-			f.addresses[i] = match[1]
-			return
-		}
-	}
-	f.tb.Fatalf("host %d did not start:\n%s", i, &seen)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.processes[i], f.addresses[i] = p, match[1]
 }
 
 // kill ends host i as a crash would.
@@ -118,8 +105,7 @@ func (f *fleet) kill(i int) {
 	defer f.mu.Unlock()
 	if p := f.processes[i]; p != nil {
 		f.processes[i], f.addresses[i] = nil, ""
-		ok(f.tb, p.Process.Kill())
-		_ = p.Wait() // reports the kill
+		ok(f.tb, p.Kill())
 	}
 }
 

@@ -40,8 +40,7 @@ type Proxy struct {
 	connections, messages, duplicated, cut atomic.Int64
 
 	mu   sync.Mutex
-	down bool
-	life context.Context // of the connections that are open now
+	life context.Context // of the connections; it has ended while the proxy is down
 	end  context.CancelFunc
 }
 
@@ -59,8 +58,9 @@ func (p *Proxy) SetDown(down bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.end()
-	p.down = down
-	p.life, p.end = context.WithCancel(context.Background())
+	if !down {
+		p.life, p.end = context.WithCancel(context.Background())
+	}
 }
 
 // Counts returns what the proxy has done so far.
@@ -79,13 +79,8 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	p.active.Add(1)
 	defer p.active.Done()
 	p.mu.Lock()
-	down, life := p.down, p.life
+	ctx, cut := context.WithCancel(p.life)
 	p.mu.Unlock()
-	if down {
-		http.Error(w, "the proxy is down", http.StatusBadGateway)
-		return
-	}
-	ctx, cut := context.WithCancel(life)
 	defer cut()
 	server, _, err := websocket.Dial(ctx, p.target+r.URL.RequestURI(), nil) //nolint:bodyclose // Dial closes it
 	if err != nil {

@@ -5,15 +5,14 @@
 package natstest
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"io"
 	"log"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -22,6 +21,8 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/xtxp/xtxp/internal/test/servers"
 )
 
 // configVariable holds the configuration file of a process that is a server.
@@ -58,7 +59,7 @@ type Cluster struct {
 	tb        testing.TB
 	addresses []string
 	configs   []string
-	processes []*exec.Cmd
+	processes []*servers.Server // nil for one that is down
 }
 
 // Options holds lines to add to each server's configuration.
@@ -68,8 +69,10 @@ type Options struct{ Server, JetStream string }
 // electing its leaders when Start returns.
 func Start(tb testing.TB, size int, o Options) *Cluster {
 	tb.Helper()
-	free := freeAddresses(tb, 2*size)
-	c := &Cluster{tb: tb, addresses: free[:size], processes: make([]*exec.Cmd, size)}
+	c := &Cluster{tb: tb, processes: make([]*servers.Server, size)}
+	free, err := servers.FreeAddresses(2 * size)
+	c.ok(err)
+	c.addresses = free[:size]
 	for i := range size {
 		dir := tb.TempDir()
 		config := fmt.Sprintf("server_name: %q\nlisten: %q\njetstream {\nstore_dir: %q\n%s\n}\n%s\n", c.addresses[i], c.addresses[i], dir, o.JetStream, o.Server)
@@ -84,18 +87,6 @@ func Start(tb testing.TB, size int, o Options) *Cluster {
 	return c
 }
 
-func freeAddresses(tb testing.TB, n int) (addresses []string) {
-	for range n {
-		l, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			tb.Fatal(err)
-		}
-		defer l.Close() // only once all are taken, so that they differ
-		addresses = append(addresses, l.Addr().String())
-	}
-	return addresses
-}
-
 // URL returns the address of server i. A client learns the others from it.
 func (c *Cluster) URL(i int) string { return "nats://" + c.addresses[i] }
 
@@ -103,8 +94,7 @@ func (c *Cluster) URL(i int) string { return "nats://" + c.addresses[i] }
 func (c *Cluster) Kill(i int) {
 	if p := c.processes[i]; p != nil {
 		c.processes[i] = nil
-		c.ok(p.Process.Kill())
-		_ = p.Wait() // reports the kill
+		c.ok(p.Kill())
 	}
 }
 
@@ -113,22 +103,18 @@ func (c *Cluster) Restart(i int) {
 	c.tb.Helper()
 	self, err := os.Executable()
 	c.ok(err)
-	p := exec.Command(self)
-	p.Env, p.Stderr = append(os.Environ(), configVariable+"="+c.configs[i]), os.Stderr
-	_, err = p.StdinPipe()
+	cmd := exec.Command(self)
+	cmd.Env = append(os.Environ(), configVariable+"="+c.configs[i])
+	_, err = cmd.StdinPipe()
 	c.ok(err)
-	out, err := p.StdoutPipe()
-	c.ok(err)
-	c.ok(p.Start())
-	c.processes[i] = p
-	_, err = bufio.NewReader(out).ReadString('\n')
+	c.processes[i], _, err = servers.Start(cmd, regexp.MustCompile("ready\n"))
 	c.ok(err)
 }
 
 // Leader waits until a live server leads the stream, and returns its index.
 func (c *Cluster) Leader(stream string) int {
 	c.tb.Helper()
-	conn, err := nats.Connect(c.URL(slices.IndexFunc(c.processes, func(p *exec.Cmd) bool { return p != nil })))
+	conn, err := nats.Connect(c.URL(slices.IndexFunc(c.processes, func(p *servers.Server) bool { return p != nil })))
 	c.ok(err)
 	defer conn.Close()
 	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(time.Second))

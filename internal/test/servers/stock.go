@@ -5,12 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/coder/websocket"
@@ -73,7 +71,7 @@ var ySweetListens = regexp.MustCompile(`Listening on ws://(127\.0\.0\.1:\d+)\s`)
 func ySweet(ctx context.Context) (*Server, error) {
 	cache := cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(os.Getenv("HOME"), ".cache"))
 	program := filepath.Join(cache, "xtxp-net", "y-sweet", "bin", "y-sweet")
-	s, match, err := start(ctx, ySweetListens, []string{"NO_COLOR=1"}, program, "serve", "--host", "127.0.0.1", "--port", "0")
+	s, match, err := Start(command(ctx, []string{"NO_COLOR=1"}, program, "serve", "--host", "127.0.0.1", "--port", "0"), ySweetListens)
 	if err != nil {
 		return nil, err
 	}
@@ -94,19 +92,16 @@ var yWebsocketListens = regexp.MustCompile(`running at '127\.0\.0\.1' on port \d
 func yWebsocket(ctx context.Context) (*Server, error) {
 	// This host does not say which port it got, so it is given one that was free
 	// just now. It is ready only if it could take it.
-	free, err := net.Listen("tcp", "127.0.0.1:0")
+	free, err := FreeAddresses(1)
 	if err != nil {
 		return nil, err
 	}
-	port := strconv.Itoa(free.Addr().(*net.TCPAddr).Port)
-	if err := free.Close(); err != nil {
-		return nil, err
-	}
+	host, port, _ := strings.Cut(free[0], ":")
 	script := inCheckout("interop/net/node_modules/@y/websocket-server/src/server.js")
-	s, _, err := start(ctx, yWebsocketListens, []string{"HOST=127.0.0.1", "PORT=" + port}, "node", script)
+	s, _, err := Start(command(ctx, []string{"HOST=" + host, "PORT=" + port}, "node", script), yWebsocketListens)
 	if err != nil {
 		return nil, err
 	}
-	s.Origin, s.Path = "ws://127.0.0.1:"+port, "/drawing"
+	s.Origin, s.Path = "ws://"+free[0], "/drawing"
 	return s, nil
 }

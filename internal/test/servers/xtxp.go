@@ -18,7 +18,7 @@ func inCheckout(path string) string {
 
 // Build compiles the xtxp command into dir, and returns its path.
 func Build(ctx context.Context, dir string) (string, error) {
-	program := filepath.Join(dir, "xtxp")
+	program := filepath.Join(dir, "xtxp.exe") // Windows needs the ending, and no other system minds it
 	cmd := exec.CommandContext(ctx, "go", "build", "-o", program, "./cmd/xtxp")
 	cmd.Dir = inCheckout(".")
 	if out, err := cmd.CombinedOutput(); err != nil {
@@ -36,7 +36,12 @@ func XTXP(ctx context.Context, program, dir, name string, genesis []byte) (*Serv
 	if err := os.WriteFile(file, genesis, 0o600); err != nil {
 		return nil, err
 	}
-	s, match, err := start(ctx, syncURL, nil, program, "serve", "--listen", "127.0.0.1:0", "--data", dir, file)
+	return Serve(command(ctx, nil, program, "serve", "--listen", "127.0.0.1:0", "--data", dir, file))
+}
+
+// Serve starts cmd, an "xtxp serve" on loopback, and waits until it prints its URLs.
+func Serve(cmd *exec.Cmd) (*Server, error) {
+	s, match, err := Start(cmd, syncURL)
 	if err != nil {
 		return nil, err
 	}
