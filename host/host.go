@@ -179,7 +179,7 @@ func (h *Host) acquire(ctx context.Context, t target) (*room, error) {
 		return nil, errStopping
 	}
 	r := h.rooms[t.path]
-	if r == nil || r.leaving || r.life.Err() != nil {
+	if r == nil || !r.retain() {
 		old := r
 		r = newRoom(h, t)
 		h.rooms[t.path] = r
@@ -192,7 +192,6 @@ func (h *Host) acquire(ctx context.Context, t target) (*room, error) {
 		})
 	}
 	r.users++
-	r.uses++
 	h.mu.Unlock()
 	select {
 	case <-r.loaded:
@@ -210,23 +209,20 @@ func (h *Host) release(r *room) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	r.users--
-	if r.users > 0 {
-		return
+	if r.users == 0 {
+		r.idle = time.AfterFunc(h.limits.IdleTimeout, r.unload)
 	}
-	if r.idle != nil {
-		r.idle.Stop()
-	}
-	uses := r.uses
-	r.idle = time.AfterFunc(h.limits.IdleTimeout, func() {
-		h.mu.Lock()
-		idle := r.uses == uses
-		r.leaving = r.leaving || idle
-		h.mu.Unlock()
-		if idle {
-			r.drain(r.life)
-			r.end(errcode.Unavailable.Errorf("the document was unloaded"))
-		}
-	})
+}
+
+// retain keeps r from being unloaded, or returns false if it is too late for
+// that. The host is locked.
+func (r *room) retain() bool {
+	return r.life.Err() == nil && (r.users > 0 || r.idle.Stop())
+}
+
+func (r *room) unload() {
+	r.drain(r.life)
+	r.end(errcode.Unavailable.Errorf("the document was unloaded"))
 }
 
 func (h *Host) forget(r *room) {

@@ -27,9 +27,8 @@ type room struct {
 	tasks  sync.WaitGroup
 
 	// Guarded by Host.mu.
-	users, uses int
-	idle        *time.Timer
-	leaving     bool // it was idle, and takes no new user
+	users int
+	idle  *time.Timer // runs while there is no user
 
 	mu        sync.Mutex
 	m         *session.Machine
