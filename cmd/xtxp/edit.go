@@ -10,10 +10,8 @@ import (
 )
 
 func editCommand() *cobra.Command {
-	var (
-		client  uint64
-		opsFile string
-	)
+	var client uint64
+	var opsFile string
 	cmd := &cobra.Command{
 		Use:   "edit [--client N] --ops FILE UPDATE...",
 		Short: "Turn JSON operations into one update",
@@ -41,11 +39,12 @@ its earlier updates.`,
 			if err := stdinOnce(append([]string{opsFile}, args...)...); err != nil {
 				return err
 			}
-			chosen := cmd.Flags().Changed("client")
-			if chosen {
+			var options []doc.Option
+			if cmd.Flags().Changed("client") {
 				if err := doc.New().SetClient(client); err != nil {
 					return usagef("--client: %w", err)
 				}
+				options = append(options, doc.WithClient(client))
 			}
 			data, err := readInput(cmd, opsFile)
 			if err != nil {
@@ -55,14 +54,9 @@ its earlier updates.`,
 			if err != nil {
 				return fmt.Errorf("%s: %w", inputName(opsFile), err)
 			}
-			d, err := loadDoc(cmd, args)
+			d, err := loadDoc(cmd, args, options...)
 			if err != nil {
 				return err
-			}
-			if chosen {
-				if err := d.SetClient(client); err != nil {
-					return err
-				}
 			}
 			update, err := ops.Apply(d, batch...)
 			if err != nil {

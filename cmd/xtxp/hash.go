@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 )
 
@@ -22,12 +20,7 @@ Neither depends on the order of the updates.`,
 			if err != nil {
 				return err
 			}
-			hash, err := d.Hash()
-			if err != nil {
-				return err
-			}
-			_, err = fmt.Fprintln(cmd.OutOrStdout(), hash, d.Snapshot().Hash())
-			return err
+			return printHash(d, cmd.OutOrStdout())
 		},
 	}
 	addRootFlag(cmd)

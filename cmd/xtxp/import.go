@@ -25,8 +25,7 @@ ones are never fetched.`,
 			if err != nil {
 				return err
 			}
-			_, err = cmd.OutOrStdout().Write(d.State())
-			return err
+			return printUpdate(d, cmd.OutOrStdout())
 		},
 	}
 	cmd.Flags().BoolVar(&plain, "plain", false, "use the plain profile: any Yjs or Yrs client can edit it, but a move is a copy and the file's prefixes are not kept")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -41,12 +42,8 @@ func inputName(name string) string {
 
 // stdinOnce refuses a command line that names standard input twice.
 func stdinOnce(names ...string) error {
-	seen := false
-	for _, name := range names {
-		if name == "-" && seen {
-			return usagef(`"-" can be given only once`)
-		}
-		seen = seen || name == "-"
+	if first := slices.Index(names, "-"); first >= 0 && slices.Contains(names[first+1:], "-") {
+		return usagef(`"-" can be given only once`)
 	}
 	return nil
 }

@@ -23,10 +23,7 @@ func addRootFlag(cmd *cobra.Command) {
 // loadDoc applies the UPDATE... arguments to a new replica. It warns if some
 // of them wait for updates that were not given.
 func loadDoc(cmd *cobra.Command, names []string, options ...doc.Option) (*doc.Doc, error) {
-	root := defaultRoot
-	if flag := cmd.Flags().Lookup("root"); flag != nil {
-		root = flag.Value.String()
-	}
+	root, _ := cmd.Flags().GetString("root") // the command declares it
 	options = append([]doc.Option{unlimitedPending, doc.WithRoot(root)}, options...)
 	d := doc.New(options...)
 	if err := eachUpdate(cmd, names, d.Apply); err != nil {

@@ -2,24 +2,21 @@ package main
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
-	"io"
+	"log"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
-	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/ops"
 	"github.com/xtxp/xtxp/peer"
 )
 
 type peerFlags struct {
 	remote
-	peer        peer.Options
 	ops, print  string
 	updates     []string
 	interactive bool
@@ -53,39 +50,18 @@ each with one line of JSON:
 	}
 	flags := cmd.Flags()
 	f.addFlags(flags)
-	flags.StringVar(&f.peer.Dir, "data", "", "keep the replica and its unadmitted edits in `FOLDER`")
-	flags.BoolVar(&f.peer.Offline, "offline", false, "do not connect; needs --data")
+	flags.StringVar(&f.options.Dir, "data", "", "keep the replica and its unadmitted edits in `FOLDER`")
+	flags.BoolVar(&f.options.Offline, "offline", false, "do not connect; needs --data")
 	flags.StringVar(&f.ops, "ops", "", "apply the JSON array of operations in `FILE`")
 	flags.StringArrayVar(&f.updates, "send", nil, "apply and send an `UPDATE` file as this peer's work")
 	flags.StringVar(&f.print, "print", "xml", "`WHAT` to print: xml, canonical, hash, snapshot, update or none")
 	flags.BoolVarP(&f.interactive, "interactive", "i", false, "read commands from standard input")
-	flags.Uint64Var(&f.peer.Client, "client", 0, "edit under client ID `N`, and not a fresh one for each connection")
-	flags.BoolVar(&f.peer.Stock, "stock", false, "the host is a plain Yjs server, such as y-sweet")
-	flags.StringVar(&f.peer.Root, "root", "", "with --stock, the root fragment's `NAME` if it is not xmesh")
+	flags.Uint64Var(&f.options.Client, "client", 0, "edit under client ID `N`, and not a fresh one for each connection")
+	flags.BoolVar(&f.options.Stock, "stock", false, "the host is a plain Yjs server, such as y-sweet")
+	flags.StringVar(&f.options.Root, "root", "", "with --stock, the root fragment's `NAME` if it is not xmesh")
 	flags.StringVar(&f.watch, "watch", "", "keep the XML `FILE` in step with the session until interrupted")
 	cmd.MarkFlagsMutuallyExclusive("interactive", "print", "watch")
 	return cmd
-}
-
-var printers = map[string]func(*doc.Doc, io.Writer) error{
-	"xml":       (*doc.Doc).Export,
-	"canonical": (*doc.Doc).WriteCanonical,
-	"none":      func(*doc.Doc, io.Writer) error { return nil },
-	"update": func(d *doc.Doc, w io.Writer) error {
-		_, err := w.Write(d.State())
-		return err
-	},
-	"snapshot": func(d *doc.Doc, w io.Writer) error {
-		_, err := fmt.Fprintln(w, base64.RawURLEncoding.EncodeToString(d.Snapshot().Bytes()))
-		return err
-	},
-	"hash": func(d *doc.Doc, w io.Writer) error {
-		hash, err := d.Hash()
-		if err == nil {
-			_, err = fmt.Fprintln(w, hash, d.Snapshot().Hash())
-		}
-		return err
-	},
 }
 
 func (f *peerFlags) run(cmd *cobra.Command, url string) (err error) {
@@ -93,25 +69,25 @@ func (f *peerFlags) run(cmd *cobra.Command, url string) (err error) {
 	switch {
 	case show == nil:
 		return usagef("--print %q is not xml, canonical, hash, snapshot, update or none", f.print)
-	case f.peer.Offline && f.peer.Dir == "":
+	case f.options.Offline && f.options.Dir == "":
 		return usagef("--offline needs --data")
-	case f.peer.Root != "" && !f.peer.Stock:
+	case f.options.Root != "" && !f.options.Stock:
 		return usagef("--root is for --stock: an xtxp host names the root itself")
 	}
-	identity, err := f.options(false)
-	if err != nil {
+	if err := f.loadKey(false); err != nil {
 		return err
 	}
-	f.peer.Key, f.peer.HostName = identity.Key, identity.HostName
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	opening, cancel := context.WithTimeout(ctx, f.timeout)
 	defer cancel()
-	watching, w := newWatcher(ctx, cmd.ErrOrStderr())
+	watching, stopWatching := context.WithCancel(ctx)
+	defer stopWatching()
+	w := &watcher{log: log.New(cmd.ErrOrStderr(), "", log.Ltime), stop: stopWatching}
 	if f.watch != "" {
-		f.peer.OnStatus = w.onStatus
+		f.options.OnStatus = w.onStatus
 	}
-	p, err := peer.Open(opening, url, f.peer)
+	p, err := peer.Open(opening, url, f.options)
 	if err != nil {
 		return err
 	}
@@ -119,22 +95,22 @@ func (f *peerFlags) run(cmd *cobra.Command, url string) (err error) {
 	if err := f.edit(ctx, cmd, p); err != nil {
 		return err
 	}
-	if f.interactive || f.watch != "" {
-		if f.interactive {
-			err = f.converse(ctx, cmd, p)
-		} else {
-			err = w.run(watching, p, f.watch)
-		}
-		stop() // a second signal ends the wait below
-		if err != nil || p.Status().Unadmitted == 0 {
+	switch {
+	case f.interactive:
+		err = f.converse(ctx, cmd, p)
+	case f.watch != "":
+		err = w.run(watching, p, f.watch)
+	default:
+		if err := f.finish(ctx, cmd, p); err != nil {
 			return err
 		}
-		return f.finish(context.WithoutCancel(ctx), cmd, p)
+		return show(p.Doc(), cmd.OutOrStdout())
 	}
-	if err := f.finish(ctx, cmd, p); err != nil {
+	stop() // a second signal ends the wait below
+	if err != nil || p.Status().Unadmitted == 0 {
 		return err
 	}
-	return show(p.Doc(), cmd.OutOrStdout())
+	return f.finish(context.WithoutCancel(ctx), cmd, p)
 }
 
 func (f *peerFlags) sync(ctx context.Context, p *peer.Peer) error {
@@ -153,7 +129,7 @@ func (f *peerFlags) edit(ctx context.Context, cmd *cobra.Command, p *peer.Peer) 
 	if err != nil {
 		return err
 	}
-	if !f.peer.Offline {
+	if !f.options.Offline {
 		if err := f.sync(ctx, p); err != nil && !p.Status().Connected {
 			return err
 		}
@@ -172,8 +148,8 @@ func applyOps(p *peer.Peer, data []byte) error {
 // finish waits for the host's verdict, and says where the edits are if they are
 // not admitted.
 func (f *peerFlags) finish(ctx context.Context, cmd *cobra.Command, p *peer.Peer) error {
-	if f.peer.Offline && f.peer.Dir != "" {
-		fmt.Fprintf(cmd.ErrOrStderr(), "%s: offline; edits waiting in %s: %d\n", cmd.CommandPath(), f.peer.Dir, p.Status().Unadmitted)
+	if f.options.Offline && f.options.Dir != "" {
+		fmt.Fprintf(cmd.ErrOrStderr(), "%s: offline; edits waiting in %s: %d\n", cmd.CommandPath(), f.options.Dir, p.Status().Unadmitted)
 		return p.Save()
 	}
 	err := f.sync(ctx, p)
@@ -182,8 +158,8 @@ func (f *peerFlags) finish(ctx context.Context, cmd *cobra.Command, p *peer.Peer
 		return err
 	case status.Connected && (status.Work == peer.Held || status.Work == peer.Refused):
 		return fmt.Errorf("the edits are %v, and wait on the host in session %s: %w", status.Work, status.Session, err)
-	case f.peer.Dir != "":
-		return fmt.Errorf("the edits are %v, and wait in %s: %w", status.Work, f.peer.Dir, err)
+	case f.options.Dir != "":
+		return fmt.Errorf("the edits are %v, and wait in %s: %w", status.Work, f.options.Dir, err)
 	}
 	return fmt.Errorf("the host has not acknowledged the edits: %w", err)
 }

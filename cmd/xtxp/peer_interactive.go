@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -37,40 +38,27 @@ type peerAnswer struct {
 
 // converse answers commands until the input or ctx ends.
 func (f *peerFlags) converse(ctx context.Context, cmd *cobra.Command, p *peer.Peer) error {
-	type input struct {
-		line string
-		err  error
-	}
-	lines := make(chan input)
-	go func() { // a read of standard input cannot be interrupted
-		for in := bufio.NewReader(cmd.InOrStdin()); ; {
-			line, err := in.ReadString('\n')
-			select {
-			case lines <- input{line, err}:
-			case <-ctx.Done():
-				return
-			}
-			if err != nil {
-				return
-			}
-		}
+	// A read of standard input cannot be interrupted, and one of a pipe can.
+	input, feed := io.Pipe()
+	go func() {
+		_, err := io.Copy(feed, cmd.InOrStdin())
+		feed.CloseWithError(err)
 	}()
-	for {
-		var in input
-		select {
-		case in = <-lines:
-		case <-ctx.Done():
+	context.AfterFunc(ctx, func() { input.Close() })
+	for lines := bufio.NewReader(input); ; {
+		line, err := lines.ReadString('\n')
+		if ctx.Err() != nil {
 			return nil
 		}
-		if line := strings.TrimSpace(strings.TrimPrefix(in.line, "\ufeff")); line != "" {
-			if err := printJSON(cmd, f.answer(ctx, cmd, p, line)); err != nil {
+		if command := strings.TrimSpace(strings.TrimPrefix(line, "\ufeff")); command != "" {
+			if err := printJSON(cmd.OutOrStdout(), f.answer(ctx, cmd, p, command)); err != nil {
 				return err
 			}
 		}
-		if errors.Is(in.err, io.EOF) {
+		if errors.Is(err, io.EOF) {
 			return nil
-		} else if in.err != nil {
-			return in.err
+		} else if err != nil {
+			return err
 		}
 	}
 }
@@ -91,8 +79,8 @@ func (f *peerFlags) answer(ctx context.Context, cmd *cobra.Command, p *peer.Peer
 	case line == "sync":
 		err = f.sync(ctx, p)
 	case line == "offline", line == "online":
-		f.peer.Offline = line == "offline"
-		p.SetOffline(f.peer.Offline)
+		f.options.Offline = line == "offline"
+		p.SetOffline(f.options.Offline)
 	case word == "print" && printers[rest] != nil && rest != "update":
 		var text strings.Builder
 		err = printers[rest](p.Doc(), &text)
@@ -106,11 +94,10 @@ func (f *peerFlags) answer(ctx context.Context, cmd *cobra.Command, p *peer.Peer
 		err = errcode.InvalidOp.Errorf("%.40q is no command: see xtxp peer --help", line)
 	}
 	status := p.Status()
-	a.OK, a.Connected, a.Work, a.Unadmitted, a.Session = err == nil, status.Connected, status.Work.String(), status.Unadmitted, status.Session
-	if err == nil {
-		err = status.Err
-	}
-	if err != nil {
+	a.OK = err == nil
+	a.Connected, a.Session = status.Connected, status.Session
+	a.Work, a.Unadmitted = status.Work.String(), status.Unadmitted
+	if err := cmp.Or(err, status.Err); err != nil {
 		a.Code, a.Error = errcode.Of(err), err.Error()
 	}
 	return a

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"log"
 
 	"github.com/xtxp/xtxp/internal/file/filesync"
@@ -13,15 +12,8 @@ import (
 // A watcher keeps a file in step with a peer, and tells the user what goes on.
 type watcher struct {
 	log     *log.Logger
-	trouble string // what was last said about the connection
-	stop    context.CancelFunc
-}
-
-// newWatcher returns a watcher, and a context that also ends when the host
-// turns the peer away.
-func newWatcher(ctx context.Context, messages io.Writer) (context.Context, *watcher) {
-	ctx, stop := context.WithCancel(ctx)
-	return ctx, &watcher{log: log.New(messages, "", log.Ltime), stop: stop}
+	trouble string             // what was last said about the connection
+	stop    context.CancelFunc // for when the host turns the peer away
 }
 
 func (w *watcher) onStatus(s peer.Status) {

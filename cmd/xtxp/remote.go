@@ -13,14 +13,14 @@ import (
 
 // remote holds the flags of the commands that sign for a host or talk to one.
 type remote struct {
-	keyFile  string
-	hostName string
-	timeout  time.Duration
+	keyFile string
+	options peer.Options // without a key until loadKey
+	timeout time.Duration
 }
 
 func (r *remote) addIdentityFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&r.keyFile, "key", os.Getenv("XTXP_KEY"), "act as the private key in `FILE` (or set XTXP_KEY)")
-	flags.StringVar(&r.hostName, "host-name", "", "the host's own `NAME`, where the URL reaches it by another")
+	flags.StringVar(&r.options.HostName, "host-name", "", "the host's own `NAME`, where the URL reaches it by another")
 }
 
 func (r *remote) addFlags(flags *pflag.FlagSet) {
@@ -28,27 +28,25 @@ func (r *remote) addFlags(flags *pflag.FlagSet) {
 	flags.DurationVar(&r.timeout, "timeout", 30*time.Second, "how long to wait for the host")
 }
 
-func (r *remote) options(needKey bool) (o peer.Options, err error) {
-	o.HostName = r.hostName
+func (r *remote) loadKey(required bool) (err error) {
 	switch {
 	case r.keyFile != "":
-		o.Key, err = readKey(r.keyFile)
-	case needKey:
+		r.options.Key, err = readKey(r.keyFile)
+	case required:
 		err = usagef("give a private key with --key or XTXP_KEY; the owner's is owner.key in the host's data folder")
 	}
-	return o, err
+	return err
 }
 
 // run makes a command of fn, whose first argument is the URL of a session.
 func (r *remote) run(fn func(cmd *cobra.Command, c *peer.Client, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		o, err := r.options(true)
-		if err != nil {
+		if err := r.loadKey(true); err != nil {
 			return err
 		}
 		ctx, cancel := context.WithTimeout(cmd.Context(), r.timeout)
 		defer cancel()
-		c, err := peer.Dial(ctx, args[0], o)
+		c, err := peer.Dial(ctx, args[0], r.options)
 		if err != nil {
 			return err
 		}

@@ -34,7 +34,11 @@ type serveFlags struct {
 	logJSON                     bool
 	logLevel                    slog.Level
 	host                        host.Options
-	document                    documentFlags
+
+	// The document to create, and to print URLs for.
+	path, root string
+	plain      bool
+	tokenLife  time.Duration
 }
 
 func serveCommand() *cobra.Command {
@@ -65,7 +69,10 @@ owner, whose key is made on the first run, grants it.`,
 	flags.StringArrayVar(&f.remotes, "remote", nil, "let sessions trust those of the host at `URL`")
 	flags.StringVar(&f.certFile, "tls-cert", "", "serve TLS with the certificate chain in `FILE`")
 	flags.StringVar(&f.certKeyFile, "tls-key", "", "the certificate's private key `FILE`")
-	f.document.addFlags(flags)
+	flags.StringVar(&f.path, "path", "", "the document's `PATH` on the host (default FILE's name)")
+	flags.StringVar(&f.root, "root", defaultRoot, "FILE is a Yjs update with the root fragment `NAME`; with --path and no FILE, start empty")
+	flags.BoolVar(&f.plain, "plain", false, "create the document in the plain profile, which any Yjs client can edit")
+	flags.DurationVar(&f.tokenLife, "expires", defaultTokenLife, "how long the printed URLs last")
 	flags.IntVar(&f.host.Limits.Connections, "max-connections", 0, "the most WebSockets at once (default 10000)")
 	flags.IntVar(&f.host.Limits.MessageBytes, "max-message", 0, "the largest message, in `BYTES` (default 16 MiB)")
 	flags.IntVar(&f.host.Limits.MessagesPerSecond, "max-rate", 0, "messages read from one connection each second (default 5000)")
@@ -92,7 +99,7 @@ func (f *serveFlags) run(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	s, err := openStore(ctx, f.data, f.nats)
+	s, err := openStore(ctx, cmp.Or(f.nats, f.data), f.nats != "")
 	if err != nil {
 		return err
 	}
@@ -107,7 +114,7 @@ func (f *serveFlags) run(cmd *cobra.Command, args []string) (err error) {
 		defer cancel()
 		err = errors.Join(err, h.Shutdown(ctx), server.Shutdown(ctx))
 	}()
-	if err := f.document.open(ctx, cmd, args, s, h, f.host, server.TLSConfig != nil); err != nil {
+	if err := f.openDocument(ctx, cmd, args, s, h); err != nil {
 		return err
 	}
 	f.host.Logger.Info("serving", "listen", listener.Addr().String(), "name", f.host.Name, "key", session.KeyOf(f.host.Key).String(), "key_file", f.keyFile)
@@ -133,7 +140,8 @@ func (f *serveFlags) configure(cmd *cobra.Command) (*http.Server, error) {
 	if f.logJSON {
 		logs = slog.NewJSONHandler(cmd.ErrOrStderr(), options)
 	}
-	f.host.Logger, f.host.Remotes = slog.New(logs), map[string]string{}
+	f.host.Logger = slog.New(logs)
+	f.host.Remotes = map[string]string{}
 	for _, remote := range f.remotes {
 		u, err := url.Parse(remote)
 		if err != nil || u.Host == "" || u.Scheme != "ws" && u.Scheme != "wss" {

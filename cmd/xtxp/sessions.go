@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"text/tabwriter"
@@ -55,12 +54,6 @@ func isSet(cmd *cobra.Command, flag string) bool {
 	return set
 }
 
-func printJSON(cmd *cobra.Command, v any) error {
-	encoder := json.NewEncoder(cmd.OutOrStdout())
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(v)
-}
-
 func listSessions(cmd *cobra.Command, c *peer.Client, _ []string) error {
 	all, err := c.Sessions(cmd.Context())
 	if err != nil {
@@ -73,7 +66,7 @@ func listSessions(cmd *cobra.Command, c *peer.Client, _ []string) error {
 		}
 	}
 	if isSet(cmd, "json") {
-		return printJSON(cmd, shown)
+		return printJSON(cmd.OutOrStdout(), shown)
 	}
 	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "NAME\tPARENT\tOWNER\tVERSION\tSTATE")
@@ -106,7 +99,7 @@ func redlineSession(cmd *cobra.Command, c *peer.Client, args []string) error {
 		return err
 	}
 	if isSet(cmd, "json") {
-		return printJSON(cmd, append([]session.Revision{}, revisions...))
+		return printJSON(cmd.OutOrStdout(), append([]session.Revision{}, revisions...))
 	}
 	var text strings.Builder
 	for i, revision := range revisions {

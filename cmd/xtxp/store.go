@@ -17,16 +17,16 @@ import (
 	"github.com/xtxp/xtxp/store/nats"
 )
 
-// openStore opens the cluster at natsURL or, if that is empty, the data folder.
-func openStore(ctx context.Context, dataDir, natsURL string) (store.Store, error) {
-	if natsURL == "" {
-		return bolt.Open(dataDir)
+// openStore opens place, which is the URL of a cluster or else a data folder.
+func openStore(ctx context.Context, place string, cluster bool) (store.Store, error) {
+	if !cluster {
+		return bolt.Open(place)
 	}
 	var o nats.Options
 	if file := os.Getenv("NATS_CREDS"); file != "" {
 		o.Connect = append(o.Connect, natsclient.UserCredentials(file))
 	}
-	return nats.Open(ctx, natsURL, o)
+	return nats.Open(ctx, place, o)
 }
 
 func copyCommand() *cobra.Command {
@@ -49,11 +49,7 @@ the others are copied. Stop the hosts first: later edits stay behind.`,
 			}
 			var stores [2]store.Store
 			for i, place := range args {
-				natsURL := ""
-				if isNATS(place) {
-					natsURL = place
-				}
-				stores[i], err = openStore(cmd.Context(), place, natsURL)
+				stores[i], err = openStore(cmd.Context(), place, isNATS(place))
 				if err != nil {
 					return err
 				}

@@ -30,18 +30,18 @@ loses access. Sign with a key of their own for people you may want to revoke.`,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			token := session.Token{Expires: time.Now().Add(life)}
-			if token.Level.UnmarshalText([]byte(level)) != nil || token.Level == session.None || life <= 0 {
+			err := token.Level.UnmarshalText([]byte(level))
+			if err != nil || token.Level == session.None || life <= 0 {
 				return usagef("--level must be read or write, and --expires above zero")
 			}
-			o, err := r.options(true)
+			if err := r.loadKey(true); err != nil {
+				return err
+			}
+			token.Session, err = (hostconn.Config{URL: args[0], HostName: r.options.HostName}).Address()
 			if err != nil {
 				return err
 			}
-			token.Session, err = (hostconn.Config{URL: args[0], HostName: o.HostName}).Address()
-			if err != nil {
-				return err
-			}
-			text := token.Sign(o.Key)
+			text := token.Sign(r.options.Key)
 			if asURL {
 				u, _ := url.Parse(args[0]) // Address has checked it
 				u.RawQuery = "token=" + text
