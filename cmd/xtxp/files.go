@@ -61,38 +61,34 @@ An empty BASE means that both sides created the file.`,
 	})
 }
 
-// A namedReader lets package ops name an input in its errors.
-type namedReader struct {
-	io.Reader
-	name string
+// A filesBody makes one XML file from several.
+type filesBody func(*cobra.Command, io.Writer, []io.Reader) (conflicts int, err error)
+
+// run has closed the inputs when it returns, since Windows cannot replace an open file.
+func (body filesBody) run(cmd *cobra.Command, w io.Writer, names []string) (conflicts int, err error) {
+	if err := stdinOnce(names...); err != nil {
+		return 0, err
+	}
+	var in []io.Reader
+	for _, name := range names {
+		f, err := openInput(cmd, name)
+		if err != nil {
+			return 0, err
+		}
+		defer f.Close()
+		in = append(in, f) // a file tells its name, and its size, which spares copies
+	}
+	return body(cmd, w, in)
 }
 
-func (r namedReader) Name() string { return r.name }
-
-// filesCommand completes a command that makes one XML file from several. The
-// output is written only once body has succeeded, so it may be one of the inputs.
-func filesCommand(cmd *cobra.Command, inputs int, body func(*cobra.Command, io.Writer, []io.Reader) (conflicts int, err error)) *cobra.Command {
+// filesCommand completes a command that runs body. The output is written only
+// once body has succeeded, so it may be one of the inputs.
+func filesCommand(cmd *cobra.Command, inputs int, body filesBody) *cobra.Command {
 	output := cmd.Flags().StringP("output", "o", "-", "write the result to `FILE`, which may be one of the inputs")
 	cmd.Args = cobra.ExactArgs(inputs)
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
-		if err := stdinOnce(names...); err != nil {
-			return err
-		}
-		var in []io.Reader
-		for _, name := range names {
-			f, err := openInput(cmd, name)
-			if err != nil {
-				return err
-			}
-			defer f.Close()
-			if name == "-" {
-				in = append(in, namedReader{f, inputName(name)})
-			} else {
-				in = append(in, f) // a file tells its name, and its size, which spares copies
-			}
-		}
 		var result bytes.Buffer
-		conflicts, err := body(cmd, &result, in)
+		conflicts, err := body.run(cmd, &result, names)
 		if err != nil {
 			return err
 		}

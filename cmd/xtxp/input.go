@@ -16,10 +16,15 @@ import (
 	"github.com/xtxp/xtxp/internal/crdt/framing"
 )
 
+// standardInput has a name, as a file does, for the errors of package ops.
+type standardInput struct{ io.ReadCloser }
+
+func (standardInput) Name() string { return inputName("-") }
+
 // openInput opens a file, or standard input if name is "-".
 func openInput(cmd *cobra.Command, name string) (io.ReadCloser, error) {
 	if name == "-" {
-		return io.NopCloser(cmd.InOrStdin()), nil
+		return standardInput{io.NopCloser(cmd.InOrStdin())}, nil
 	}
 	return os.Open(name)
 }
