@@ -3,11 +3,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 )
@@ -62,6 +64,7 @@ ends in .updates holds many. "-" is standard input. Results go to standard
 output and messages to standard error.
 
 Exit status: 0 done, 1 failed, 2 wrong usage.`,
+		Version:       version(debug.ReadBuildInfo()),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -83,6 +86,19 @@ Exit status: 0 done, 1 failed, 2 wrong usage.`,
 	}
 	fmt.Fprintf(stderr, "Usage: %s\nRun '%s --help' for more.\n", cmd.UseLine(), cmd.CommandPath())
 	return exitUsage
+}
+
+// version returns the module's version or, for a build that has none, its revision.
+func version(build *debug.BuildInfo, known bool) string {
+	if !known {
+		return "unknown"
+	}
+	for _, setting := range build.Settings {
+		if setting.Key == "vcs.revision" && build.Main.Version == "(devel)" {
+			return setting.Value
+		}
+	}
+	return cmp.Or(build.Main.Version, "unknown")
 }
 
 // prepare makes cmd and its subcommands set started once cobra has accepted

@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"testing"
 )
@@ -43,6 +44,23 @@ func TestEveryCommandHasHelp(t *testing.T) {
 		}
 		if help := mustCLI(t, "", cmd.Name(), "--help"); !strings.Contains(help, "xtxp "+cmd.Name()) {
 			t.Errorf("xtxp %s --help shows no usage:\n%s", cmd.Name(), help)
+		}
+	}
+}
+
+func TestVersion(t *testing.T) {
+	if got, want := mustCLI(t, "", "--version"), "xtxp version "+version(debug.ReadBuildInfo())+"\n"; got != want {
+		t.Errorf("xtxp --version prints %q, want %q", got, want)
+	}
+	revision := []debug.BuildSetting{{Key: "vcs", Value: "git"}, {Key: "vcs.revision", Value: "0123abc"}}
+	for want, build := range map[string]*debug.BuildInfo{
+		"v1.2.3":  {Main: debug.Module{Version: "v1.2.3"}, Settings: revision},
+		"0123abc": {Main: debug.Module{Version: "(devel)"}, Settings: revision},
+		"(devel)": {Main: debug.Module{Version: "(devel)"}},
+		"unknown": nil,
+	} {
+		if got := version(build, build != nil); got != want {
+			t.Errorf("got version %q, want %q", got, want)
 		}
 	}
 }
