@@ -45,7 +45,10 @@ func (r *room) submit(request session.Request, answer func(session.Outcome)) (qu
 func (r *room) do(ctx context.Context, request session.Request, answer func(session.Outcome)) error {
 	return r.query(ctx, func(*session.Machine) error {
 		answered := false
-		r.submit(request, func(out session.Outcome) { answered = true; answer(out) })
+		r.submit(request, func(out session.Outcome) {
+			answered = true
+			answer(out)
+		})
 		return r.await(ctx, func() bool { return answered })
 	})
 }

@@ -52,6 +52,14 @@ type conn struct {
 	edits
 }
 
+// A socket carries a connection's frames. One goroutine reads, and another
+// writes and closes.
+type socket interface {
+	Read(ctx context.Context) (websocket.MessageType, []byte, error)
+	Write(ctx context.Context, kind websocket.MessageType, frame []byte) error
+	Close(code websocket.StatusCode, reason string) error
+}
+
 // serveSocket runs a connection to its end. With page, the client is a live page.
 func (h *Host) serveSocket(w http.ResponseWriter, r *http.Request, address string, page bool) {
 	err := h.reserve()
@@ -94,31 +102,6 @@ func (h *Host) serveSocket(w http.ResponseWriter, r *http.Request, address strin
 	c.close(err)
 }
 
-// reserve takes one of the host's places for connections.
-func (h *Host) reserve() error {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	switch {
-	case h.stopping:
-		return errStopping
-	case h.conns >= h.limits.Connections:
-		return errcode.Unavailable.Errorf("the host has its limit of %d connections", h.limits.Connections)
-	}
-	h.conns++
-	h.tasks.Add(1)
-	h.metrics.connections.Inc()
-	return nil
-}
-
-// leave undoes reserve.
-func (h *Host) leave() {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.conns--
-	h.metrics.connections.Dec()
-	h.tasks.Done()
-}
-
 // read handles messages until the connection ends, and returns the reason if
 // it is the host that ends it.
 func (c *conn) read(token string) error {
@@ -126,7 +109,8 @@ func (c *conn) read(token string) error {
 	c.deadline = time.AfterFunc(limits.AuthTimeout, func() {
 		c.close(errcode.AuthTimeout.Errorf("no token or proof of a key within %v", limits.AuthTimeout))
 	})
-	defer func() { c.deadline.Stop(); c.part() }()
+	defer c.part()
+	defer func() { c.deadline.Stop() }() // a token replaces it
 	if token != "" {
 		if err := c.joinWithToken(token); err != nil {
 			return err

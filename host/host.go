@@ -20,7 +20,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/session"
@@ -133,7 +132,10 @@ func (h *Host) Shutdown(ctx context.Context) error {
 		r.end(errStopping)
 	}
 	done := make(chan struct{})
-	go func() { h.tasks.Wait(); close(done) }()
+	go func() {
+		h.tasks.Wait()
+		close(done)
+	}()
 	select {
 	case <-done:
 		return nil
@@ -161,75 +163,27 @@ func (h *Host) resolve(address string) (t target, err error) {
 	return t, store.CheckName(t.path)
 }
 
-// query is [room.query] for a caller that has no room.
-func (h *Host) query(ctx context.Context, t target, fn func(*session.Machine) error) error {
-	r, err := h.acquire(ctx, t)
-	if err != nil {
-		return err
-	}
-	defer h.release(r)
-	return r.query(ctx, fn)
-}
-
-// acquire returns t's room, loaded. It stays so until release.
-func (h *Host) acquire(ctx context.Context, t target) (*room, error) {
-	h.mu.Lock()
-	if h.stopping {
-		h.mu.Unlock()
-		return nil, errStopping
-	}
-	r := h.rooms[t.path]
-	if r == nil || !r.retain() {
-		old := r
-		r = newRoom(h, t)
-		h.rooms[t.path] = r
-		h.tasks.Go(func() {
-			if old != nil {
-				<-old.gone // or its last checkpoint could overtake the new room
-			}
-			r.run()
-			h.forget(r)
-		})
-	}
-	r.users++
-	h.mu.Unlock()
-	select {
-	case <-r.loaded:
-		return r, nil
-	case <-r.life.Done():
-		return nil, context.Cause(r.life)
-	case <-ctx.Done():
-		h.release(r)
-		return nil, ctx.Err()
-	}
-}
-
-// release unloads r after the idle time, unless it is used meanwhile.
-func (h *Host) release(r *room) {
+// reserve takes one of the host's places for connections.
+func (h *Host) reserve() error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	r.users--
-	if r.users == 0 {
-		r.idle = time.AfterFunc(h.limits.IdleTimeout, r.unload)
+	switch {
+	case h.stopping:
+		return errStopping
+	case h.conns >= h.limits.Connections:
+		return errcode.Unavailable.Errorf("the host has its limit of %d connections", h.limits.Connections)
 	}
+	h.conns++
+	h.tasks.Add(1)
+	h.metrics.connections.Inc()
+	return nil
 }
 
-// retain keeps r from being unloaded, or returns false if it is too late for
-// that. The host is locked.
-func (r *room) retain() bool {
-	return r.life.Err() == nil && (r.users > 0 || r.idle.Stop())
-}
-
-func (r *room) unload() {
-	r.drain(r.life)
-	r.end(errcode.Unavailable.Errorf("the document was unloaded"))
-}
-
-func (h *Host) forget(r *room) {
+// leave undoes reserve.
+func (h *Host) leave() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.rooms[r.path] == r {
-		delete(h.rooms, r.path)
-	}
-	close(r.gone)
+	h.conns--
+	h.metrics.connections.Dec()
+	h.tasks.Done()
 }

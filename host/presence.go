@@ -143,7 +143,7 @@ func (r *room) gossip() {
 		select {
 		case message := <-r.log.Broadcasts():
 			var news rumour
-			if json.Unmarshal(message, &news) == nil {
+			if err := json.Unmarshal(message, &news); err == nil {
 				r.hearRumour(news)
 			}
 		case now := <-ticks:

@@ -183,7 +183,8 @@ func (r *room) accessChanged(name string) {
 }
 
 func (r *room) compact() {
-	pos, state := r.pos, r.m.Checkpoint()
+	pos := r.pos
+	state := r.m.Checkpoint()
 	r.compacting = true
 	r.base, r.grown = len(state), 0
 	r.tasks.Go(func() {

@@ -220,7 +220,8 @@ func (p *Peer) Doc() *doc.Doc { return p.doc }
 // [doc.Doc.Apply], but that sends only what takes effect at once. Apply also sends what
 // waits for updates that the replica lacks, and the host holds it until it has them.
 func (p *Peer) Apply(update []byte) error {
-	whole, had := doc.New(), p.doc.StateVector()
+	had := p.doc.StateVector()
+	whole := doc.New()
 	if err := whole.Apply(update); err != nil {
 		return err
 	}

@@ -172,7 +172,8 @@ func moveEvents(t *trial) check {
 }
 
 func moveConcurrent(t *trial) check {
-	m, updates, moves := newMover(t, 1), remoteMoves(t), slices.Concat(t.script().Moves...)
+	m, updates := newMover(t, 1), remoteMoves(t)
+	moves := slices.Concat(t.script().Moves...)
 	t.timed(func() {
 		for i, update := range updates {
 			try(m.Apply(update))

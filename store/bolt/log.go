@@ -81,7 +81,8 @@ func (l *log) read(b *store.Batch, d document, durable uint64) (err error) {
 		b.Pos, b.Checkpoint = pos, bytes.Clone(state)
 		maps.DeleteFunc(l.own, func(p uint64, _ []store.Record) bool { return p <= pos })
 	}
-	c, size := d.log.Cursor(), 0
+	c := d.log.Cursor()
+	size := 0
 	for k, v := c.Seek(key(b.Pos + 1)); k != nil && position(k) <= durable && size < batchBytes; k, v = c.Next() {
 		b.Pos = position(k)
 		size += len(v)

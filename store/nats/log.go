@@ -85,7 +85,8 @@ func (l *log) Append(ctx context.Context, records ...store.Record) (err error) {
 		m.Subject, m.Data = l.subject(largeKind), nil
 		m.Header.Set(objectHeader, object)
 	}
-	id, a := rand.Text(), &appended{records: slices.Clone(records)}
+	id := rand.Text()
+	a := &appended{records: slices.Clone(records)}
 	l.mu.Lock()
 	l.own[id] = a
 	l.mu.Unlock()

@@ -127,7 +127,8 @@ func oneOrder(c *check) {
 			}
 		}
 		for i := range appends {
-			wantOwn, wantTags = append(wantOwn, fmt.Sprintf("%d:%d()", w, i)), append(wantTags, i)
+			wantOwn = append(wantOwn, fmt.Sprintf("%d:%d()", w, i))
+			wantTags = append(wantTags, i)
 		}
 		c.equal(fmt.Sprint(own, r.tags), fmt.Sprint(wantOwn, wantTags))
 	}

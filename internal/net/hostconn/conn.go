@@ -46,8 +46,8 @@ func (c *Conn) Start(handle func(wire.Message) error) {
 	c.tasks.Go(func() {
 		for {
 			m, err := c.read(c.life)
-			if err == nil && !c.answer(m) {
-				err = handle(m)
+			if err == nil {
+				err = c.route(m, handle)
 			}
 			if err != nil {
 				c.end(err)
@@ -93,18 +93,20 @@ func (c *Conn) read(ctx context.Context) (wire.Message, error) {
 	return m, err
 }
 
-func (c *Conn) answer(m wire.Message) bool {
+// route gives m to the call that it answers, or else to handle.
+func (c *Conn) route(m wire.Message, handle func(wire.Message) error) error {
 	if m.Type != wire.Ack && m.Type != wire.Refusal {
-		return false
+		return handle(m)
 	}
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	waiter, ok := c.calls[m.ID]
-	if ok {
-		delete(c.calls, m.ID)
-		waiter <- m
+	waiter := c.calls[m.ID]
+	delete(c.calls, m.ID)
+	c.mu.Unlock()
+	if waiter == nil {
+		return handle(m)
 	}
-	return ok
+	waiter <- m
+	return nil
 }
 
 // NextID returns an ID for a request that is sent with [Conn.Send].

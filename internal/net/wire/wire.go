@@ -138,7 +138,8 @@ func Parse(frame []byte) (Message, error) {
 	case n == ysweetStatus:
 		m.Type = Echo
 	case n >= uint64(Hello) && n < uint64(endOfTypes):
-		m.Type, m.ID = Type(n), r.uint()
+		m.Type = Type(n)
+		m.ID = r.uint()
 	default:
 		return Message{}, nil
 	}

@@ -95,13 +95,14 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	defer func() { _ = client.CloseNow() }()
 	n := uint64(p.connections.Add(1))
 	var both sync.WaitGroup
-	both.Go(func() { defer cut(); p.pass(ctx, client, server, 2*n) })
-	both.Go(func() { defer cut(); p.pass(ctx, server, client, 2*n+1) })
+	both.Go(func() { p.pass(ctx, cut, client, server, 2*n) })
+	both.Go(func() { p.pass(ctx, cut, server, client, 2*n+1) })
 	both.Wait()
 }
 
 // pass copies messages one way until either side ends or a fault cuts them.
-func (p *Proxy) pass(ctx context.Context, from, to *websocket.Conn, stream uint64) {
+func (p *Proxy) pass(ctx context.Context, cut func(), from, to *websocket.Conn, stream uint64) {
+	defer cut()
 	from.SetReadLimit(-1)
 	random := rand.New(rand.NewPCG(p.faults.Seed, stream))
 	var waiting sync.WaitGroup

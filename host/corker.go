@@ -2,23 +2,12 @@ package host
 
 import (
 	"bufio"
-	"context"
 	"net"
 	"net/http"
 	"slices"
 	"sync"
 	"time"
-
-	"github.com/coder/websocket"
 )
-
-// A socket carries a connection's frames. One goroutine reads, and another
-// writes and closes.
-type socket interface {
-	Read(ctx context.Context) (websocket.MessageType, []byte, error)
-	Write(ctx context.Context, kind websocket.MessageType, frame []byte) error
-	Close(code websocket.StatusCode, reason string) error
-}
 
 // corkBytes is how much a corked connection gathers for one system call.
 const corkBytes = 32 << 10

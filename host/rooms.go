@@ -1,0 +1,83 @@
+package host
+
+import (
+	"context"
+	"time"
+
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/session"
+)
+
+// query is [room.query] for a caller that has no room.
+func (h *Host) query(ctx context.Context, t target, fn func(*session.Machine) error) error {
+	r, err := h.acquire(ctx, t)
+	if err != nil {
+		return err
+	}
+	defer h.release(r)
+	return r.query(ctx, fn)
+}
+
+// acquire returns t's room, loaded. It stays so until release.
+func (h *Host) acquire(ctx context.Context, t target) (*room, error) {
+	h.mu.Lock()
+	if h.stopping {
+		h.mu.Unlock()
+		return nil, errStopping
+	}
+	r := h.rooms[t.path]
+	retained := r != nil && r.retain()
+	if !retained {
+		old := r
+		r = newRoom(h, t)
+		h.rooms[t.path] = r
+		h.tasks.Go(func() {
+			if old != nil {
+				<-old.gone // or its last checkpoint could overtake the new room
+			}
+			r.run()
+			h.forget(r)
+		})
+	}
+	r.users++
+	h.mu.Unlock()
+	select {
+	case <-r.loaded:
+		return r, nil
+	case <-r.life.Done():
+		return nil, context.Cause(r.life)
+	case <-ctx.Done():
+		h.release(r)
+		return nil, ctx.Err()
+	}
+}
+
+// release unloads r after the idle time, unless it is used meanwhile.
+func (h *Host) release(r *room) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	r.users--
+	if r.users == 0 {
+		r.idle = time.AfterFunc(h.limits.IdleTimeout, r.unload)
+	}
+}
+
+// retain keeps r from being unloaded, or returns false if it is too late for
+// that. The host is locked.
+func (r *room) retain() bool {
+	return r.life.Err() == nil && (r.users > 0 || r.idle.Stop())
+}
+
+func (r *room) unload() {
+	r.drain(r.life)
+	r.end(errcode.Unavailable.Errorf("the document was unloaded"))
+}
+
+func (h *Host) forget(r *room) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.rooms[r.path] == r {
+		delete(h.rooms, r.path)
+	}
+	close(r.gone)
+}
