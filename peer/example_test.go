@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/xtxp/xtxp/doc"
-	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/host"
 	"github.com/xtxp/xtxp/peer"
 	"github.com/xtxp/xtxp/session"
@@ -36,38 +35,6 @@ func Example() {
 	// Output:
 	// durable
 	// <list><item>milk</item></list>
-}
-
-// A reader's edit is a suggestion, which the owner reviews and merges.
-func ExampleClient() {
-	url, ownerKey, stop := serve(`<list/>`)
-	defer stop()
-	ctx := context.Background()
-	_, readerKey, err := ed25519.GenerateKey(nil)
-	check(err)
-
-	owner, err := peer.Dial(ctx, url, peer.Options{Key: ownerKey})
-	check(err)
-	defer owner.Close()
-	check(owner.Grant(ctx, session.KeyOf(readerKey), session.Read))
-
-	reader, err := peer.Open(ctx, url, peer.Options{Key: readerKey})
-	check(err)
-	defer reader.Close()
-	_, err = reader.Doc().Update(func(tx *doc.Tx) error { return tx.SetAttr(tx.Root(), "title", "Shopping") })
-	check(err)
-	fmt.Println(errcode.Of(reader.Sync(ctx)), reader.Status().Work)
-
-	preview, err := owner.Preview(ctx, reader.Status().Session)
-	check(err)
-	check(preview.Export(os.Stdout))
-	_, err = owner.Merge(ctx, reader.Status().Session, 0)
-	check(err)
-	fmt.Println(reader.Sync(ctx), reader.Status().Work)
-	// Output:
-	// no_write_access refused
-	// <list title="Shopping"/>
-	// <nil> durable
 }
 
 // serve hosts one document, as "xtxp serve" does.

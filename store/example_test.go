@@ -11,31 +11,32 @@ import (
 	"github.com/xtxp/xtxp/store/bolt"
 )
 
-func must[T any](v T, err error) T {
-	check(err)
-	return v
-}
-
-func check(err error) {
-	if err != nil {
-		log.Fatal(err)
-	}
-}
-
 func Example() {
+	check := func(err error) {
+		if err != nil {
+			log.Fatal(err)
+		}
+	}
 	ctx := context.Background()
-	dir := must(os.MkdirTemp("", "store"))
+	dir, err := os.MkdirTemp("", "store")
+	check(err)
 	defer os.RemoveAll(dir)
-	s := must(bolt.Open(dir))
+	s, err := bolt.Open(dir)
+	check(err)
 	defer s.Close()
 
 	check(s.Create(ctx, "drawing.svg", store.Batch{Records: []store.Record{{Data: []byte("genesis")}}}))
-	l := must(s.Open(ctx, "drawing.svg"))
-	fmt.Printf("%s\n", must(store.Load(ctx, l)).Records[0].Data)
+	l, err := s.Open(ctx, "drawing.svg")
+	check(err)
+	all, err := store.Load(ctx, l)
+	check(err)
+	fmt.Printf("%s\n", all.Records[0].Data)
 
 	// An edit takes effect, and its sender is told, when the log delivers it.
 	check(l.Append(ctx, store.Record{Data: []byte("edit"), Tag: "connection 7"}))
-	for _, r := range must(l.Next(ctx)).Records {
+	next, err := l.Next(ctx)
+	check(err)
+	for _, r := range next.Records {
 		fmt.Printf("%s from %s\n", r.Data, r.Tag)
 	}
 	// Output:
@@ -44,11 +45,20 @@ func Example() {
 }
 
 func ExampleCopy() {
+	check := func(err error) {
+		if err != nil {
+			log.Fatal(err)
+		}
+	}
 	ctx := context.Background()
-	dir := must(os.MkdirTemp("", "store"))
+	dir, err := os.MkdirTemp("", "store")
+	check(err)
 	defer os.RemoveAll(dir)
-	src, dst := must(bolt.Open(filepath.Join(dir, "old"))), must(bolt.Open(filepath.Join(dir, "new")))
+	src, err := bolt.Open(filepath.Join(dir, "old"))
+	check(err)
 	defer src.Close()
+	dst, err := bolt.Open(filepath.Join(dir, "new"))
+	check(err)
 	defer dst.Close()
 	check(src.Create(ctx, "a.svg", store.Batch{}))
 	check(src.Create(ctx, "b.svg", store.Batch{}))
