@@ -45,10 +45,11 @@ func (f *peerFlags) converse(ctx context.Context, cmd *cobra.Command, p *peer.Pe
 		feed.CloseWithError(err)
 	}()
 	context.AfterFunc(ctx, func() { input.Close() })
-	for lines := bufio.NewReader(input); ; {
+	lines := bufio.NewReader(input)
+	for ctx.Err() == nil {
 		line, err := lines.ReadString('\n')
-		if ctx.Err() != nil {
-			return nil
+		if errors.Is(err, io.ErrClosedPipe) { // and line may be half of one
+			break
 		}
 		if command := strings.TrimSpace(strings.TrimPrefix(line, "\ufeff")); command != "" {
 			if err := printJSON(cmd.OutOrStdout(), f.answer(ctx, cmd, p, command)); err != nil {
@@ -56,11 +57,12 @@ func (f *peerFlags) converse(ctx context.Context, cmd *cobra.Command, p *peer.Pe
 			}
 		}
 		if errors.Is(err, io.EOF) {
-			return nil
+			break
 		} else if err != nil {
 			return err
 		}
 	}
+	return nil
 }
 
 func (f *peerFlags) answer(ctx context.Context, cmd *cobra.Command, p *peer.Peer, line string) (a peerAnswer) {

@@ -55,7 +55,7 @@ func (s *Server) Kill() error {
 // variable but PATH, since some would change where a host stores or listens.
 func command(ctx context.Context, env []string, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Env = append(env, "PATH="+os.Getenv("PATH"))
+	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH")}, env...)
 	return cmd
 }
 
@@ -72,7 +72,7 @@ func Start(cmd *exec.Cmd, ready *regexp.Regexp) (*Server, []string, error) {
 	}()
 	for late := time.After(startTimeout); ; {
 		select {
-		case <-s.output.grew:
+		case <-s.grew:
 			if match := ready.FindStringSubmatch(s.Output()); match != nil {
 				return s, match, nil
 			}
