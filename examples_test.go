@@ -16,9 +16,6 @@ import (
 	"testing"
 )
 
-// stillDependent lists the examples that do not stand alone yet.
-var stillDependent = []string{"peer/Example", "peer/ExampleClient", "store/Example", "store/ExampleCopy"}
-
 // TestExamplesStandAlone copies each example of each public package into
 // another module, and vets and runs it there. Each becomes a package and not a
 // command, so that only one program is linked.
@@ -35,9 +32,7 @@ func TestExamplesStandAlone(t *testing.T) {
 			name := filepath.ToSlash(filepath.Dir(path)) + "/Example" + example.Name
 			program, err := standAlone(fset, example)
 			if err != nil {
-				if !slices.Contains(stillDependent, name) {
-					t.Errorf("%s: %v", name, err)
-				}
+				t.Errorf("%s: %v", name, err)
 				continue
 			}
 			files[name+"/example.go"] = strings.Replace(program, "package main", "package example", 1) + "\nvar Main = main\n"

@@ -32,6 +32,7 @@ type Doc struct {
 	store   *yrs.Store
 	options options
 	decoded yrs.Update // scratch space for small updates
+	open    openTx
 	log     xmltree.Log
 	undos   []*Undo
 	spare   *comparison // scratch space for events

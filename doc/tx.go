@@ -12,8 +12,12 @@ import (
 // nothing, so the function may go on.
 type Tx struct {
 	*tree.View
-	view   tree.View // what View points to, in the same allocation
-	d      *Doc      // nil once the transaction has ended
+	view tree.View // what View points to, in the same allocation
+	d    *Doc      // nil once the transaction has ended
+}
+
+// An openTx is the state of the running transaction. The Doc holds it, so that a Tx is cheap to allocate.
+type openTx struct {
 	origin any
 	// broken is the failure of an edit that was left half done.
 	broken error
@@ -42,6 +46,7 @@ func (d *Doc) transact(self *Undo, fn func(*Tx) error) ([]byte, error) {
 	if err := d.tree.Begin(client); err != nil {
 		return nil, err
 	}
+	d.open = openTx{}
 	tx := &Tx{d: d}
 	tx.View = &tx.view
 	xmltree.Lend(&tx.view, d.tree)
@@ -67,24 +72,28 @@ func (d *Doc) transact(self *Undo, fn func(*Tx) error) ([]byte, error) {
 	update := d.store.EncodeChanges()
 	if update != nil {
 		for _, u := range d.undos {
-			u.observe(self, tx.origin)
+			u.observe(self, d.open.origin)
 		}
 		if d.watched() {
-			d.publish(tx.origin, true, update)
+			d.publish(d.open.origin, true, update)
 		}
 	}
 	return update, nil
 }
 
 // SetOrigin labels the transaction for subscribers and for [Undo].
-func (tx *Tx) SetOrigin(origin any) { tx.origin = origin }
+func (tx *Tx) SetOrigin(origin any) {
+	if tx.d != nil {
+		tx.d.open.origin = origin
+	}
+}
 
 // check passes on the result of a write. One that failed dooms the transaction.
 func (tx *Tx) check(err error) error {
-	if tx.broken == nil {
-		tx.broken = err
+	if tx.d.open.broken == nil {
+		tx.d.open.broken = err
 	}
-	return tx.broken
+	return tx.d.open.broken
 }
 
 // locate returns a node that an edit names.
@@ -92,8 +101,8 @@ func (tx *Tx) locate(n tree.Node) (yrs.Branch, error) {
 	if _, err := xmltree.Borrow(&tx.view); err != nil {
 		return 0, err
 	}
-	if tx.broken != nil {
-		return 0, tx.broken
+	if tx.d.open.broken != nil {
+		return 0, tx.d.open.broken
 	}
 	b := tx.d.tree.Find(xmltree.Handle(n))
 	if !tx.d.tree.Visible(b) {

@@ -90,7 +90,8 @@ func (u *Undo) revert(from, to *[]xmltree.Step) (update []byte, err error) {
 	for update == nil && len(*from) > 0 {
 		last, started := len(*from)-1, false
 		update, err = u.d.transact(u, func(tx *Tx) error {
-			tx.origin, started = u, true
+			started = true
+			tx.SetOrigin(u)
 			return u.history.Revert(u.d.tree, &(*from)[last])
 		})
 		if err != nil {

@@ -27,13 +27,12 @@ func Encode(records []store.Record) []byte {
 // unlike the updates in a file, may be empty.
 func Decode(dst []store.Record, value []byte) ([]store.Record, error) {
 	for len(value) > 0 {
-		size, n := binary.Uvarint(value)
-		if n <= 0 || size > uint64(len(value)-n) {
+		record, rest, ok := framing.Cut(value)
+		if !ok {
 			return nil, errcode.StoreFormat.Errorf("a stored record is cut short")
 		}
-		end := n + int(size)
-		dst = append(dst, store.Record{Data: value[n:end:end]})
-		value = value[end:]
+		dst = append(dst, store.Record{Data: record})
+		value = rest
 	}
 	return dst, nil
 }
