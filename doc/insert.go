@@ -44,11 +44,13 @@ func (tx *Tx) InsertElement(parent tree.Element, index int, name string) (tree.E
 	if xmlread.KindOf(tag) != xmlread.Element {
 		return tree.Element{}, errcode.ReservedName.Errorf("the format keeps the element name %s for itself", tag)
 	}
-	roots, err := tx.build(into, left, xmlread.Token{Kind: xmlread.Element, Name: tag})
+	creates, err := tx.checkTopLevel(into, xmlread.Element)
 	if err != nil {
 		return tree.Element{}, err
 	}
-	return tree.Element{Node: tx.d.node(roots[0])}, nil
+	b := tx.d.tree.Build(into, left)
+	b.Element(tag, nil)
+	return tree.Element{Node: tx.d.node(b.First)}, tx.finish(&b, creates)
 }
 
 // InsertTextNode inserts a text node at an index of parent. It stays apart from any text beside it.
@@ -57,14 +59,15 @@ func (tx *Tx) InsertTextNode(parent tree.Element, index int, text string) (tree.
 	if err == nil {
 		err = xmlname.CheckText(text)
 	}
+	if err == nil {
+		_, err = tx.checkTopLevel(into, xmlread.Text)
+	}
 	if err != nil {
 		return tree.Text{}, err
 	}
-	roots, err := tx.build(into, left, xmlread.Token{Kind: xmlread.Text, Text: text})
-	if err != nil {
-		return tree.Text{}, err
-	}
-	return tree.Text{Node: tx.d.node(roots[0])}, nil
+	b := tx.d.tree.Build(into, left)
+	b.Text(text)
+	return tree.Text{Node: tx.d.node(b.First)}, tx.finish(&b, false)
 }
 
 func (tx *Tx) insertFragment(parent tree.Element, index int, read func(string, xmlread.Sink) error) ([]tree.Node, error) {
@@ -73,35 +76,35 @@ func (tx *Tx) insertFragment(parent tree.Element, index int, read func(string, x
 		return nil, err
 	}
 	// Read all of it first, so that a fault at its end leaves nothing behind.
-	var tokens []xmlread.Token
-	if err := read(tx.defaultSpace(), func(t *xmlread.Token) { tokens = append(tokens, t.Clone()) }); err != nil {
+	var f xmlread.Fragment
+	if err := read(tx.defaultSpace(), f.Add); err != nil {
 		return nil, err
 	}
-	roots, err := tx.build(into, left, tokens...)
-	if err != nil {
-		return nil, err
-	}
-	nodes := make([]tree.Node, len(roots))
-	for i, root := range roots {
-		nodes[i] = tx.d.node(root)
-	}
-	return nodes, nil
-}
-
-// build writes nodes into a branch after the item left, and returns the outermost ones.
-func (tx *Tx) build(into yrs.Branch, left yrs.Ref, tokens ...xmlread.Token) ([]yrs.Branch, error) {
-	creates, err := tx.checkTopLevel(into, tokens)
+	creates, err := tx.checkTopLevel(into, f.Outermost...)
 	if err != nil {
 		return nil, err
 	}
 	b := tx.d.tree.Build(into, left)
-	for i := range tokens {
-		b.Add(&tokens[i])
+	for i := range f.Tokens {
+		b.Add(&f.Tokens[i])
 	}
+	if err := tx.finish(&b, creates); err != nil {
+		return nil, err
+	}
+	nodes := make([]tree.Node, len(f.Outermost))
+	node := b.First
+	for i := range nodes {
+		nodes[i] = tx.d.node(node)
+		node = tx.d.tree.NextSibling(node)
+	}
+	return nodes, nil
+}
+
+func (tx *Tx) finish(b *xmltree.Builder, creates bool) error {
 	if creates {
 		tx.d.writeProfile()
 	}
-	return b.Roots, tx.check(b.Finish())
+	return tx.check(b.Finish())
 }
 
 func (tx *Tx) defaultSpace() string {
@@ -114,20 +117,17 @@ func (tx *Tx) defaultSpace() string {
 
 // checkTopLevel refuses nodes that XML does not allow beside the root element,
 // and reports whether the insert creates that element.
-func (tx *Tx) checkTopLevel(into yrs.Branch, tokens []xmlread.Token) (creates bool, err error) {
+func (tx *Tx) checkTopLevel(into yrs.Branch, kinds ...xmlread.Kind) (creates bool, err error) {
 	if into != tx.d.tree.Top() || !tx.d.tree.IsMain() {
 		return false, nil
 	}
-	depth := 0
-	for _, t := range tokens {
+	for _, kind := range kinds {
 		switch {
-		case t.Kind == xmlread.None:
-			depth--
-		case t.Kind == xmlread.Element && (depth > 0 || !creates && tx.d.tree.Root() == 0):
+		case kind == xmlread.Comment || kind == xmlread.PI:
+		case kind == xmlread.Element && !creates && tx.d.tree.Root() == 0:
 			creates = true
-			depth++
-		case depth == 0 && t.Kind != xmlread.Comment && t.Kind != xmlread.PI:
-			return false, errcode.TopLevel.Errorf("a node of kind %v cannot stand beside the root element", tree.Kind(t.Kind))
+		default:
+			return false, errcode.TopLevel.Errorf("a node of kind %v cannot stand beside the root element", tree.Kind(kind))
 		}
 	}
 	return creates, nil

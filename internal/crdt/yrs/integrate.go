@@ -9,19 +9,17 @@ type destination struct {
 	parent      Branch
 	key         Key
 	entry       bool
-	apart       bool // it must not extend the item that it follows
-	left        Ref  // the item that it follows
-	origin      Ref  // the item that ends with its origin
+	left        Ref // the item that it follows
+	origin      Ref // the item that ends with its origin
 	rightOrigin Ref
 }
 
 // integrate adds a block whose dependencies are all present, less any clocks that are known.
-// With apart, it extends no run.
-func (s *Store) integrate(c *client, b *Block, apart bool) {
+func (s *Store) integrate(c *client, b *Block) {
 	if b.Clock < c.next {
 		b.cut(c.next - b.Clock)
 	}
-	at := destination{apart: apart}
+	var at destination
 	if b.HasRight() {
 		at.rightOrigin = s.startAt(s.clients.find(b.Right.Client), b.Right.Clock)
 	}
@@ -124,7 +122,7 @@ func (s *Store) insert(c *client, at *destination, kind Kind, content []byte, le
 
 // extend appends typed text to the run that it continues, if that ends the arena.
 func (s *Store) extend(c *client, at *destination, text []byte, length uint32) bool {
-	if at.apart || at.left == 0 || at.left != at.origin {
+	if at.left == 0 || at.left != at.origin {
 		return false
 	}
 	it := s.item(at.left)

@@ -272,7 +272,7 @@ func (s *Store) releaseBlocks(c *client, w *waitlist) {
 				}
 				return
 			}
-			s.integrate(c, &b, false)
+			s.integrate(c, &b)
 		}
 		w.blocks.remove(cursor{})
 		s.queue.unpark(head.val)

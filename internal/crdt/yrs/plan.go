@@ -177,14 +177,13 @@ func (s *Store) Commit(p *Plan) {
 			pr.client = s.clients.ensure(u.Sections[i].Client)
 		}
 	}
-	// What a sender keeps apart is mostly cut by something else, unless it is a list of keystrokes.
 	var b Block
 	for _, st := range p.steps {
-		c, first := p.sections[st.section].client, u.Sections[st.section].From
+		c := p.sections[st.section].client
 		for i := st.from; i < st.to; i++ {
 			u.Block(&b, c.id, i)
 			if b.End() > c.next {
-				s.integrate(c, &b, i > first && b.Len > 1)
+				s.integrate(c, &b)
 			}
 		}
 	}

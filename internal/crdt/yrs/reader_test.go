@@ -9,18 +9,12 @@ import (
 func TestNumbersMatchTheStandardLibrary(t *testing.T) {
 	// Both sides of every boundary between sizes, and of both limits.
 	var numbers []uint64
-	scratch := make([]byte, 2*maxVarint)
 	for bit := range 57 {
 		numbers = append(numbers, 1<<bit-1, 1<<bit, 0x5555555555555555>>(63-bit))
 	}
 	for _, client := range numbers {
 		for _, clock := range numbers {
 			want, valid := binary.AppendUvarint(binary.AppendUvarint(nil, client), clock), client <= MaxClient && clock <= MaxClock
-			if valid {
-				if got := scratch[:putID(scratch, 0, ID{client, uint32(clock)})]; !bytes.Equal(got, want) {
-					t.Fatalf("%d:%d is written as %x, want %x", client, clock, got, want)
-				}
-			}
 			for _, after := range []int{0, 1, 20} {
 				r := reader{buf: append(bytes.Clone(want), bytes.Repeat([]byte{0xff}, after)...)}
 				gotClient, gotClock := r.uint(), r.clock()

@@ -69,12 +69,6 @@ type Token struct {
 	Lead, Source string
 }
 
-// Clone returns a copy of t that a sink may keep.
-func (t Token) Clone() Token {
-	t.Attrs, t.Spelling = slices.Clone(t.Attrs), slices.Clone(t.Spelling)
-	return t
-}
-
 // An Attr is an attribute under its expanded name, or a namespace declaration
 // named "xmlns" or "xmlns:p".
 type Attr struct {
@@ -83,4 +77,28 @@ type Attr struct {
 	// Lead is the white space before it, and Source how it is written from the
 	// end of its name. One that a DOCTYPE supplies has neither.
 	Lead, Source string
+}
+
+// A Fragment keeps tokens for later.
+type Fragment struct {
+	Tokens []Token
+	// Outermost has the kind of each node that is in no other.
+	Outermost []Kind
+	depth     int
+}
+
+// Add is the [Sink] that keeps a token.
+func (f *Fragment) Add(t *Token) {
+	if f.depth == 0 {
+		f.Outermost = append(f.Outermost, t.Kind)
+	}
+	switch t.Kind {
+	case Element:
+		f.depth++
+	case None:
+		f.depth--
+	}
+	kept := *t
+	kept.Attrs, kept.Spelling = slices.Clone(t.Attrs), slices.Clone(t.Spelling)
+	f.Tokens = append(f.Tokens, kept)
 }

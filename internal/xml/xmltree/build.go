@@ -1,14 +1,16 @@
 package xmltree
 
 import (
+	"cmp"
+
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
 	"github.com/xtxp/xtxp/internal/xml/xmlread"
 )
 
 // A Builder writes new nodes, each after the one before.
 type Builder struct {
-	// Roots lists the outermost nodes.
-	Roots []yrs.Branch
+	// First is the first node written.
+	First yrs.Branch
 
 	t         *Tree
 	parent    yrs.Branch
@@ -33,19 +35,19 @@ func (b *Builder) Add(t *xmlread.Token) {
 	case None:
 		b.close()
 	case Text:
-		b.text(t.Text)
+		b.Text(t.Text)
 	case Element:
-		b.element(t.Name, t.Attrs)
+		b.Element(t.Name, t.Attrs)
 		if len(t.Spelling) > 0 {
 			b.spellings = append(b.spellings, spelling{b.parent, yrs.AppendAnyStrings(nil, t.Spelling)})
 		}
 	default:
-		b.element(xmlread.ReservedTags[t.Kind], t.Attrs)
+		b.Element(xmlread.ReservedTags[t.Kind], t.Attrs)
 		if t.Kind == PI {
 			b.t.store.SetString(b.parent, "target", t.Name)
 		}
 		if t.Kind != Decl {
-			b.text(t.Text)
+			b.Text(t.Text)
 		}
 		b.close()
 	}
@@ -54,7 +56,7 @@ func (b *Builder) Add(t *xmlread.Token) {
 func (b *Builder) open(typ yrs.Type, tag []byte) {
 	node := b.t.store.InsertType(b.parent, b.left, typ, tag)
 	if b.depth == 0 {
-		b.Roots = append(b.Roots, node)
+		b.First = cmp.Or(b.First, node)
 		b.t.noteInsert(node)
 	}
 	b.parent, b.left = node, 0
@@ -66,7 +68,8 @@ func (b *Builder) close() {
 	b.depth--
 }
 
-func (b *Builder) element(name string, attrs []xmlread.Attr) {
+// Element opens an element.
+func (b *Builder) Element(name string, attrs []xmlread.Attr) {
 	b.t.tag = append(b.t.tag[:0], name...)
 	b.open(yrs.TypeXMLElement, b.t.tag)
 	for i := range attrs {
@@ -76,7 +79,8 @@ func (b *Builder) element(name string, attrs []xmlread.Attr) {
 	}
 }
 
-func (b *Builder) text(text string) {
+// Text writes a text node.
+func (b *Builder) Text(text string) {
 	b.open(yrs.TypeXMLText, nil)
 	if text != "" {
 		b.t.store.InsertText(b.parent, 0, text)

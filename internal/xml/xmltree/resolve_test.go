@@ -166,7 +166,7 @@ func TestResolverFollowsTheRules(t *testing.T) {
 		b := first.Build(first.top, 0)
 		for _, c := range "((())(()())()())" {
 			if c == '(' {
-				b.element("g", nil)
+				b.Element("g", nil)
 			} else {
 				b.close()
 			}
@@ -214,8 +214,8 @@ func TestResolverFollowsTheRules(t *testing.T) {
 				}
 				if root := tree.Root(); tree.NumChildren(root) > 0 {
 					b := tree.Build(root, 0)
-					b.element("g", nil)
-					if _, err := tree.Move(tree.Child(root, 1), b.Roots[0], 0); cmp.Or(err, tree.Remove(b.Roots[0])) != nil {
+					b.Element("g", nil)
+					if _, err := tree.Move(tree.Child(root, 1), b.First, 0); cmp.Or(err, tree.Remove(b.First)) != nil {
 						t.Fatal("an edit failed")
 					}
 					compare(tree)

@@ -27,7 +27,6 @@ func (b *builder) Decl(version, standalone string) {
 }
 
 func (b *builder) End()             { b.Add(&xmlread.Token{}) }
-func (b *builder) Text(s string)    { b.Add(&xmlread.Token{Kind: xmlread.Text, Text: s}) }
 func (b *builder) Comment(s string) { b.Add(&xmlread.Token{Kind: xmlread.Comment, Text: s}) }
 func (b *builder) CDATA(s string)   { b.Add(&xmlread.Token{Kind: xmlread.CDATA, Text: s}) }
 func (b *builder) Doctype(s string) { b.Add(&xmlread.Token{Kind: xmlread.Doctype, Text: s}) }
