@@ -20,7 +20,7 @@ type View struct{ loan }
 
 type loan = xmltree.Loan
 
-func (v *View) tree() *xmltree.Tree      { return xmltree.Of(v) }
+func (v *View) tree() *xmltree.Tree      { return xmltree.Of(&v.loan) }
 func (v *View) find(h Handle) yrs.Branch { return v.tree().Find(xmltree.Handle(NodeOf(h))) }
 func (v *View) node(b yrs.Branch) Node   { return Node(v.tree().Handle(b)) }
 
