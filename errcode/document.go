@@ -12,6 +12,8 @@ const (
 	InvalidClient Code = "invalid_client"
 	// LimitExceeded: the input is past a documented limit.
 	LimitExceeded Code = "limit_exceeded"
+	// InconsistentUpdate: a host was sent units that no editor writes, on which Yjs replicas could differ.
+	InconsistentUpdate Code = "inconsistent_update"
 	// PendingLimit: too much data already waits for updates that have not arrived.
 	PendingLimit Code = "pending_limit"
 	// UnknownSnapshot: a snapshot names edits that the replica does not have.

@@ -121,10 +121,11 @@ func DecodeAny(content []byte) any {
 
 // decodeJSON is DecodeAny for a JSON text that the decoder has accepted.
 func decodeJSON(text []byte) any {
-	var v any
-	if json.Unmarshal(text, &v) != nil { // "undefined", or a number out of range
+	if string(text) == "undefined" {
 		return Undefined{}
 	}
+	var v any
+	_ = json.Unmarshal(text, &v) // only a number can be out of range, and becomes null as in JSON.stringify
 	return v
 }
 

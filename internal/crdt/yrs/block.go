@@ -60,13 +60,18 @@ func (b *Block) cut(n uint32) Block {
 		b.Content = b.Content[1:]
 		copy(b.Content, replacement)
 	}
+	b.cutOutline(n)
+	return head
+}
+
+// cutOutline is cut for all but the content.
+func (b *Block) cutOutline(n uint32) {
 	b.Clock += n
 	b.Len -= n
 	if b.Kind() != KindGC {
 		b.Info |= infoOrigin
 		b.Origin, b.Root, b.Key = ID{b.Client, b.Clock - 1}, nil, nil
 	}
-	return head
 }
 
 // narrow reduces b to its overlap with the clocks [from, to), which must not be empty.

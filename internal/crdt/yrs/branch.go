@@ -68,6 +68,7 @@ func (s *Store) root(name []byte) Branch {
 	*unused = item{}
 	s.types.add(Ref(r), Branch(i))
 	s.roots[string(name)] = Branch(i)
+	s.local.record(change{op: opRoot, ref: Ref(r)})
 	if s.observer != nil {
 		s.observer.Added(Branch(i))
 	}

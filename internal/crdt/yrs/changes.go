@@ -8,6 +8,8 @@ type Changes struct {
 	// Mangled lists the texts in which a surrogate pair was cut in two.
 	Mangled []Branch
 
+	// cuts are those pairs, and restated the older units whose new form follows from nothing in Added.
+	cuts, restated       []Span
 	cutAdded, cutDeleted int
 }
 
@@ -15,10 +17,18 @@ type Changes struct {
 func (s *Store) Changes() *Changes { return &s.changes }
 
 // Empty reports whether nothing changed.
-func (c *Changes) Empty() bool { return len(c.Added) == 0 && len(c.Deleted) == 0 }
+func (c *Changes) Empty() bool {
+	return len(c.Added) == 0 && len(c.Deleted) == 0 && len(c.restated) == 0
+}
+
+// restateCuts restates all but the first n cuts.
+func (c *Changes) restateCuts(n int) { c.restated = append(c.restated, c.cuts[n:]...) }
 
 func (c *Changes) reset() {
 	c.cutAdded, c.cutDeleted = 0, 0
+	if len(c.cuts)+len(c.restated) > 0 {
+		c.cuts, c.restated = nil, nil
+	}
 	c.Added, c.Deleted, c.Mangled = reuse(c.Added), reuse(c.Deleted), reuse(c.Mangled)
 }
 

@@ -112,3 +112,7 @@ func TestItemStaysSmall(t *testing.T) {
 		t.Errorf("an item takes %d bytes", size)
 	}
 }
+
+// Check and Repaired are for the tests outside this package.
+func (s *Store) Check(t fataler) { s.check(t) }
+func (s *Store) Repaired() bool  { return s.repairs != nil }

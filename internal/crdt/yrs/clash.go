@@ -11,71 +11,96 @@ import (
 )
 
 // checkClashes fails if a section gives different content to a clock that is integrated or waiting.
-func (s *Store) checkClashes(c *client, u *Update, sec Section) error {
+// It reports whether the section repeats a unit in another form.
+func (s *Store) checkClashes(c *client, u *Update, sec Section) (repeats bool, err error) {
 	first, last := u.at(sec.From), u.at(sec.To-1)
 	if first.clock >= c.next && !s.anyParked(c, first.clock, last.end()) {
-		return nil
+		return false, nil
 	}
-	var b, known Block
-	for i := sec.From; i < sec.To; i++ {
+	var b Block
+	for i := sec.From; i < sec.To && (c.wait != nil || u.at(i).clock < c.next); i++ {
 		u.Block(&b, c.id, i)
-		for b.Len > 0 && b.Clock < c.next {
-			it := s.item(c.holding(b.Clock))
-			s.blockOf(&known, c, it)
-			if known.HasParent() {
-				s.nameParent(&known, it.parent)
-			}
-			if err := matchOverlap(&b, &known); err != nil {
-				return err
-			}
+		whole := b
+		differs, err := s.checkBlock(c, &b)
+		if err == nil && differs {
+			repeats, err = true, s.witnesses.check(whole)
 		}
-		if b.Len == 0 {
-			continue
-		}
-		if c.wait == nil {
-			break
-		}
-		parked := &c.wait.blocks
-		for at := parked.seek(b.Clock); b.Len > 0 && parked.valid(at) && parked.at(at).clock < b.End(); at = parked.next(at) {
-			s.queue.block(&known, c, parked.at(at).val)
-			if known.End() > b.Clock {
-				if err := matchOverlap(&b, &known); err != nil {
-					return err
-				}
-			}
+		if err != nil {
+			return false, err
 		}
 	}
-	return nil
+	return repeats, nil
 }
 
-// matchOverlap compares two blocks where they overlap, and consumes b up to the end of known.
-func matchOverlap(b, known *Block) error {
-	known.narrow(b.Clock, b.End())
-	if known.Clock > b.Clock {
-		b.cut(known.Clock - b.Clock)
+// checkBlock is checkClashes for one block, which it consumes.
+func (s *Store) checkBlock(c *client, b *Block) (differs bool, err error) {
+	s.overlaps(c, b, func(part, known *Block) bool {
+		passedOver := s.NewsOnly && (part.Kind().collected() || known.Kind().collected())
+		if !passedOver && !sameEdit(part, known) {
+			err = errClash(part.ID)
+		}
+		differs = differs || !repeatsExactly(part, known)
+		return err == nil
+	})
+	return differs, err
+}
+
+func errClash(id ID) error {
+	return errcode.ClientClash.Errorf("client %d has made two different edits at clock %d: two replicas share its ID", id.Client, id.Clock)
+}
+
+// overlaps consumes b, and calls visit with each part of it that is integrated
+// or waiting and with the form in which it is, until visit returns false.
+func (s *Store) overlaps(c *client, b *Block, visit func(part, known *Block) bool) {
+	part, known := &s.compared[0], &s.compared[1]
+	defer clear(s.compared[:])
+	match := func() bool {
+		known.narrow(b.Clock, b.End())
+		if known.Clock > b.Clock {
+			b.cut(known.Clock - b.Clock)
+		}
+		*part = b.take(known.End())
+		return visit(part, known)
 	}
-	if part := b.take(known.End()); !sameEdit(&part, known) {
-		return errcode.ClientClash.Errorf("client %d has made two different edits at clock %d: two replicas share its ID",
-			part.Client, part.Clock)
+	for b.Len > 0 && b.Clock < c.next {
+		it := s.item(c.holding(b.Clock))
+		s.blockOf(known, c, it)
+		if known.HasParent() {
+			s.nameParent(known, it.parent)
+		}
+		if !match() {
+			return
+		}
 	}
-	return nil
+	if c.wait == nil {
+		return
+	}
+	parked := &c.wait.blocks
+	for at := parked.seek(b.Clock); b.Len > 0 && parked.valid(at) && parked.at(at).clock < b.End(); at = parked.next(at) {
+		s.queue.block(known, c, parked.at(at).val)
+		if known.End() > b.Clock && !match() {
+			return
+		}
+	}
 }
 
 // sameEdit reports whether two blocks of the same clocks can be the same edit.
 func sameEdit(a, b *Block) bool {
-	if a.Kind().collected() || b.Kind().collected() {
+	if a.Kind() == KindGC || b.Kind() == KindGC {
 		return true
 	}
-	if (a.Info^b.Info)&^infoKey != 0 || a.HasOrigin() && a.Origin != b.Origin || a.HasRight() && a.Right != b.Right {
+	if (a.Info^b.Info)&(infoOrigin|infoRight) != 0 || a.HasOrigin() && a.Origin != b.Origin || a.HasRight() && a.Right != b.Right {
 		return false
 	}
 	if a.HasParent() {
-		if a.Info != b.Info || a.Rooted != b.Rooted || a.HasKey() && !bytes.Equal(a.Key, b.Key) ||
+		if a.HasKey() != b.HasKey() || a.Rooted != b.Rooted || a.HasKey() && !bytes.Equal(a.Key, b.Key) ||
 			a.Rooted && !bytes.Equal(a.Root, b.Root) || !a.Rooted && a.Parent != b.Parent {
 			return false
 		}
 	}
 	switch {
+	case a.Kind() != b.Kind():
+		return a.Kind() == KindDeleted || b.Kind() == KindDeleted
 	case bytes.Equal(a.Content, b.Content):
 		return true
 	case a.Kind() == KindString:

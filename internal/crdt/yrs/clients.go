@@ -57,6 +57,18 @@ func (t *clientTable) ensure(id uint64) *client {
 	return c
 }
 
+// truncate forgets the clients from index n on, which have no items.
+func (t *clientTable) truncate(n int) {
+	if n == len(t.all) {
+		return
+	}
+	for _, c := range t.all[n:] {
+		delete(t.byID, c.id)
+	}
+	t.all, t.sorted = slices.Delete(t.all, n, len(t.all)), nil
+	clear(t.recent[:])
+}
+
 func (t *clientTable) ascending() []*client {
 	if len(t.sorted) < len(t.all) {
 		t.sorted = append(t.sorted, t.all[len(t.sorted):]...)

@@ -117,7 +117,7 @@ func TestClashes(t *testing.T) {
 
 func TestDeletionsThatTheDeleteSetLeavesOut(t *testing.T) {
 	for name, updates := range map[string][]string{
-		"collected":     {"01 01 01 00 04 01 01 72 02 6162 00", "01 01 01 00 00 01 00"},
+		"collected":     {"01 01 01 00 04 01 01 72 01 61 00", "01 01 01 00 00 01 00"},
 		"run of writes": {"01 01 01 00 28 01 01 72 01 6b 02 78 79 00"},
 	} {
 		s := NewStore(nil)

@@ -45,10 +45,10 @@ func (s *Store) noteDeleted(it *item) {
 	it.bits |= flagDeleted
 	c := s.clientOf(it)
 	sp := Span{c.id, it.clock, it.end()}
-	if s.Recording || s.local.client != nil {
+	if s.Recording || s.local.open {
 		s.changes.Deleted = appendSince(s.changes.Deleted, s.changes.cutDeleted, sp)
 	}
-	if s.local.client == nil { // a local transaction's deletes count once it ends
+	if !s.local.open { // a transaction's deletes count once it ends
 		c.addDead(sp)
 	}
 }

@@ -45,7 +45,11 @@ func (s *Store) EncodeChanges() []byte {
 		return nil
 	}
 	c.Added, c.Deleted = Normalize(c.Added), Normalize(c.Deleted)
-	out := s.AppendUpdate(s.scratch[:0], c.Added, c.Deleted)
+	spans := c.Added
+	if len(c.restated) > 0 {
+		spans = hulls(slices.Concat(spans, c.restated))
+	}
+	out := s.AppendUpdate(s.scratch[:0], spans, c.Deleted)
 	s.scratch = reuse(out)
 	if s.scratch == nil {
 		return out
@@ -158,7 +162,11 @@ func (s *Store) writeItems(w *sectionWriter, c *client, from, to uint32) {
 		if b.Clock < from || b.End() > to {
 			b.narrow(from, to)
 		}
-		w.write(&b)
+		if s.lost != nil {
+			s.writeLost(w, &b)
+		} else {
+			w.write(&b)
+		}
 	}
 }
 

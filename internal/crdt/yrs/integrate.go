@@ -1,5 +1,7 @@
 package yrs
 
+import "cmp"
+
 // longRun bounds the clocks of an item in which a position is found by
 // scanning: values, and text that is not ASCII.
 const longRun = 256
@@ -20,15 +22,35 @@ func (s *Store) integrate(c *client, b *Block) {
 		b.cut(c.next - b.Clock)
 	}
 	var at destination
+	cuts := len(s.changes.cuts)
+	s.locate(&at, b)
+	if at.parent != 0 {
+		at.left = s.findLeft(c, &at)
+		s.insert(c, &at, b.Kind(), b.Content, b.Len)
+		return
+	}
+	// As in Yjs, what belongs in collected content is itself collected.
+	r, it := s.newItem(c, KindGC, b.Len)
+	s.local.record(change{op: opInsert, ref: r})
+	s.noteDeleted(it)
+	if b.Kind() != KindGC {
+		s.local.verdict.Swallowed = true
+		s.changes.restateCuts(cuts)
+		if !s.NewsOnly {
+			s.witnesses.add(b)
+		}
+	}
+}
+
+// locate finds the origins of a block and the sequence that it belongs in. One that is collected has no parent.
+func (s *Store) locate(at *destination, b *Block) {
 	if b.HasRight() {
 		at.rightOrigin = s.startAt(s.clients.find(b.Right.Client), b.Right.Clock)
 	}
 	if b.HasOrigin() {
 		at.origin = s.endAt(s.clients.find(b.Origin.Client), b.Origin.Clock+1)
 	}
-	switch {
-	case b.Kind() == KindGC:
-	case b.HasParent():
+	if b.HasParent() {
 		if b.Rooted {
 			at.parent = s.root(b.Root)
 		} else {
@@ -38,21 +60,22 @@ func (s *Store) integrate(c *client, b *Block) {
 		if at.entry {
 			at.key = s.keys.intern(b.Key)
 		}
-	case at.rightOrigin == 0 || s.Kind(at.rightOrigin) != KindGC:
-		neighbour := s.item(at.origin)
-		if at.origin == 0 {
-			neighbour = s.item(at.rightOrigin)
-		}
-		at.parent, at.key, at.entry = neighbour.parent, Key(neighbour.aux), neighbour.isEntry()
-	}
-	if at.parent == 0 {
-		// As in Yjs, what belongs in collected content is itself collected.
-		_, it := s.newItem(c, KindGC, b.Len)
-		s.noteDeleted(it)
 		return
 	}
-	at.left = s.findLeft(c, &at)
-	s.insert(c, &at, b.Kind(), b.Content, b.Len)
+	if s.lost != nil && (s.isCollected(at.origin) || s.isCollected(at.rightOrigin)) {
+		return
+	}
+	neighbour := s.item(cmp.Or(at.origin, at.rightOrigin))
+	if at.origin != 0 && at.rightOrigin != 0 && neighbour.right != at.rightOrigin {
+		right := s.item(at.rightOrigin)
+		if right.parent != neighbour.parent || right.isEntry() != neighbour.isEntry() || right.isEntry() && right.aux != neighbour.aux {
+			if right.parent != 0 && neighbour.parent != 0 {
+				s.local.verdict.note(b.ID, "its origins are in two sequences")
+			}
+			return
+		}
+	}
+	at.parent, at.key, at.entry = neighbour.parent, Key(neighbour.aux), neighbour.isEntry()
 }
 
 // newItem appends an unlinked item to a client's clocks.
@@ -67,7 +90,7 @@ func (s *Store) newItem(c *client, kind Kind, length uint32) (Ref, *item) {
 }
 
 func (s *Store) advanceClock(c *client, length uint32) {
-	if s.Recording || s.local.client != nil {
+	if s.Recording || s.local.open {
 		s.changes.Added = appendSince(s.changes.Added, s.changes.cutAdded, Span{c.id, c.next, c.next + length})
 	}
 	c.next += length
@@ -108,7 +131,7 @@ func (s *Store) insert(c *client, at *destination, kind Kind, content []byte, le
 		parent.formatted = parent.formatted || kind == KindFormat
 		s.linkListItem(r, it, parent)
 	}
-	if kind == KindDeleted || at.entry && it.right != 0 || parent.deleted {
+	if kind == KindDeleted || at.entry && (it.right != 0 || s.spoiled != nil && s.spoiled[mapKey{at.parent, at.key}]) || parent.deleted {
 		s.Delete(r)
 	}
 	if length > longRun {

@@ -147,13 +147,10 @@ func (s *Store) Right(r Ref) Ref { return s.item(r).right }
 // Origin returns the item that ends with r's origin, or zero.
 func (s *Store) Origin(r Ref) Ref {
 	it := s.item(r)
-	switch {
-	case it.origin.none():
-		return 0
-	case it.left != 0 && s.item(it.left).last() == it.origin:
+	if it.left != 0 && s.item(it.left).last() == it.origin {
 		return it.left
 	}
-	return s.clients.all[it.origin.client-1].holding(it.origin.clock)
+	return s.holder(it.origin)
 }
 
 // Parent returns the branch that holds an item; zero for a GC struct.

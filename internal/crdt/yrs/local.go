@@ -1,10 +1,17 @@
 package yrs
 
-import "github.com/xtxp/xtxp/errcode"
+import (
+	"maps"
 
-// A localTx is the open local transaction, with the journal that can undo it.
+	"github.com/xtxp/xtxp/errcode"
+)
+
+// A localTx is the open transaction, local or a trial, with the journal that can undo it.
 type localTx struct {
-	client  *client // nil outside a transaction
+	open    bool
+	client  *client // nil in a trial
+	verdict Verdict
+	clients int
 	journal []change
 	noUndo  bool
 	err     error
@@ -20,27 +27,31 @@ const (
 	opExtend
 	opSplit
 	opDelete
+	opMangle // of a surrogate pair
+	opRoot
 )
 
-// A change is one entry of the journal, with the item's earlier length and size.
+// A change is one entry of the journal, with the item's earlier length and size, or where its content was.
 type change struct {
-	op           op
-	ref          Ref
-	length, size uint32
+	op                 op
+	ref                Ref
+	length, size, data uint32
 }
 
 func (tx *localTx) record(c change) {
-	if tx.client != nil && !tx.noUndo {
+	if tx.open && !tx.noUndo {
 		tx.journal = append(tx.journal, c)
 	}
 }
 
 // Begin opens a local transaction for a client that is not [Store.Awaited].
-func (s *Store) Begin(client uint64) {
+func (s *Store) Begin(client uint64) { s.begin(s.clients.ensure(client)) }
+
+func (s *Store) begin(c *client) {
 	s.changes.reset()
 	tx := &s.local
-	tx.client, tx.noUndo, tx.err = s.clients.ensure(client), false, nil
-	tx.arena, tx.keys, tx.wire = s.content.end(), len(s.keys.names), s.wire
+	tx.open, tx.client, tx.noUndo, tx.err, tx.verdict = true, c, false, nil, Verdict{}
+	tx.arena, tx.keys, tx.clients, tx.wire = s.content.end(), len(s.keys.names), len(s.clients.all), s.wire
 }
 
 // BeginGenesis is Begin for client 0, in a store that is thrown away on failure: there is no rollback.
@@ -55,7 +66,7 @@ func (s *Store) End() {
 	for _, sp := range s.changes.Deleted {
 		s.clients.find(sp.Client).addDead(sp)
 	}
-	s.local.client, s.local.journal = nil, reuse(s.local.journal)
+	s.local.open, s.local.journal = false, reuse(s.local.journal)
 }
 
 // Err returns the limit that the open transaction has run into, if any.
@@ -70,14 +81,20 @@ func (s *Store) Rollback() {
 		it := s.item(c.ref)
 		switch c.op {
 		case opInsert:
-			tx.client.next = it.clock
+			s.clientOf(it).next = it.clock
 			s.dropNewest()
 		case opExtend:
-			tx.client.next = it.clock + c.length
+			s.clientOf(it).next = it.clock + c.length
 			s.resize(c.ref, it, c.length, c.size)
 		case opSplit:
 			s.dropNewest()
 			s.resize(c.ref, it, c.length, c.size)
+		case opMangle:
+			it.data, it.size = c.data, 4
+		case opRoot:
+			delete(s.roots, string(s.Name(s.BranchOf(c.ref))))
+			s.dropBranch(c.ref)
+			s.items.Truncate(s.items.Len() - 1)
 		case opDelete:
 			it.bits &^= flagDeleted
 			s.formatToggled(it)
@@ -92,6 +109,14 @@ func (s *Store) Rollback() {
 			}
 		}
 	}
+	maps.DeleteFunc(s.repairs, func(o, _ origin) bool { return o.clock >= s.clients.all[o.client-1].next })
+	if len(s.repairs) == 0 {
+		s.repairs = nil
+	}
+	if tx.client == nil || s.repairs != nil || s.lost != nil { // only then do inserts scan, and leave signposts
+		s.siblings, s.firstWrites = nil, nil
+	}
+	s.clients.truncate(tx.clients)
 	s.content.truncate(tx.arena)
 	s.keys.truncate(tx.keys)
 	s.wire = tx.wire
@@ -130,10 +155,14 @@ func (s *Store) dropNewest() {
 	}
 	s.clientOf(it).items.drop(it)
 	if it.kind() == KindType {
-		s.types.drop(r)
-		s.branches.Truncate(s.branches.Len() - 1)
+		s.dropBranch(r)
 	}
 	s.items.Truncate(s.items.Len() - 1)
+}
+
+func (s *Store) dropBranch(r Ref) {
+	s.types.drop(r)
+	s.branches.Truncate(s.branches.Len() - 1)
 }
 
 // room reports whether the transaction may add an item.
@@ -158,6 +187,10 @@ func (s *Store) Insert(parent Branch, left Ref, kind Kind, content []byte, lengt
 	if left != 0 {
 		at.rightOrigin = s.Right(left)
 	}
+	if s.lost != nil || s.repairs != nil {
+		s.skipLost(&at)
+		at.left = s.findLeft(s.local.client, &at)
+	}
 	return s.insert(s.local.client, &at, kind, content, uint32(length))
 }
 
@@ -178,6 +211,10 @@ func (s *Store) Set(parent Branch, name []byte, kind Kind, content []byte) Ref {
 		return 0
 	}
 	key := s.keys.intern(name)
+	if s.spoiled != nil && s.spoiled[mapKey{parent, key}] {
+		s.local.err = errcode.ClientClash.Errorf("%q can have no value: a write to it came both with content and as collected", string(name))
+		return 0
+	}
 	left := s.Winner(parent, key)
 	return s.insert(s.local.client, &destination{parent: parent, key: key, entry: true, left: left, origin: left}, kind, content, 1)
 }

@@ -34,10 +34,10 @@ func Merge(updates [][]byte, mode MergeMode) ([]byte, error) {
 
 // parkUpdate queues all of u, whether or not it could be integrated, in a store that is only there to encode it.
 func (s *Store) parkUpdate(u *Update) error {
-	s.queue.borrows = true
+	s.queue.borrows, s.NewsOnly = true, true
 	for _, sec := range u.Sections {
 		c := s.clients.ensure(sec.Client)
-		if err := s.checkClashes(c, u, sec); err != nil {
+		if _, err := s.checkClashes(c, u, sec); err != nil {
 			return err
 		}
 		s.parkSection(c, u, sec.From, sec.To)

@@ -135,23 +135,44 @@ func (s *Store) parkSection(c *client, u *Update, from, to int) {
 		if b.Clock < c.next {
 			b.take(c.next)
 		}
-		for b.Len > 0 {
-			end := b.End()
-			at, ok := blocks.floor(b.Clock)
-			if ok {
-				if known := s.queue.parked.At(blocks.at(at).val).end(); known > b.Clock {
-					b.take(known)
-					continue
-				}
-				at = blocks.next(at)
-			}
-			if blocks.valid(at) {
-				end = min(end, blocks.at(at).clock)
-			}
-			part := b.take(end)
-			blocks.insert(entry{part.Clock, s.queue.park(&part)})
-		}
+		s.parkGaps(c, &b)
 	}
+}
+
+// parkGaps consumes b, and queues those of its clocks that are not queued.
+func (s *Store) parkGaps(c *client, b *Block) {
+	blocks := &s.waitlist(c).blocks
+	for b.Len > 0 {
+		end := b.End()
+		at, ok := blocks.floor(b.Clock)
+		if ok {
+			if known := s.queue.parked.At(blocks.at(at).val).end(); known > b.Clock {
+				b.take(known)
+				continue
+			}
+			at = blocks.next(at)
+		}
+		if blocks.valid(at) {
+			end = min(end, blocks.at(at).clock)
+		}
+		part := b.take(end)
+		blocks.insert(entry{part.Clock, s.queue.park(&part)})
+	}
+}
+
+// evict takes clocks out of the queue. They must lie within one block.
+func (s *Store) evict(c *client, sp Span) {
+	at := c.wait.blocks.seek(sp.Start)
+	i := c.wait.blocks.at(at).val
+	var b Block
+	s.queue.block(&b, c, i)
+	c.wait.blocks.remove(at)
+	s.queue.unpark(i)
+	if b.Clock < sp.Start {
+		s.parkGaps(c, new(b.take(sp.Start)))
+	}
+	b.take(sp.End)
+	s.parkGaps(c, &b)
 }
 
 // park stores a copy of b that shares no bytes with its update.

@@ -14,6 +14,7 @@ type Plan struct {
 	sections []progress // parallel to update.Sections
 	steps    []step
 	stack    []goal
+	repeats  bool // some unit comes again in another form
 }
 
 // progress is how far a section can be integrated.
@@ -42,12 +43,15 @@ type goal struct {
 func (s *Store) Plan(u *Update) (*Plan, error) {
 	p := &s.plan
 	p.update, p.sections, p.steps = u, reuse(p.sections), reuse(p.steps)
+	p.repeats = false
 	for _, sec := range u.Sections {
 		pr := progress{client: s.clients.find(sec.Client), cursor: sec.From}
 		if c := pr.client; c != nil {
-			if err := s.checkClashes(c, u, sec); err != nil {
+			repeats, err := s.checkClashes(c, u, sec)
+			if err != nil {
 				return nil, err
 			}
+			p.repeats = p.repeats || repeats
 			pr.start, pr.next = c.next, c.next
 		}
 		p.sections = append(p.sections, pr)
@@ -175,6 +179,8 @@ func (s *Store) Commit(p *Plan) {
 	for i := range p.sections {
 		if pr := &p.sections[i]; pr.client == nil {
 			pr.client = s.clients.ensure(u.Sections[i].Client)
+		} else if p.repeats && !s.NewsOnly {
+			s.reconcile(pr.client, u, u.Sections[i])
 		}
 	}
 	var b Block
@@ -199,6 +205,9 @@ func (s *Store) Commit(p *Plan) {
 	s.drain()
 	for _, sp := range u.Deletes {
 		s.deleteOrPark(sp)
+	}
+	if len(s.due)+len(s.waiting) > 0 {
+		s.haunt()
 	}
 	p.update = nil
 }

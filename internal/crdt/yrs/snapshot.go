@@ -18,7 +18,7 @@ type Snapshot struct {
 // Snapshot returns the store's current version, with what an open transaction has done.
 func (s *Store) Snapshot() Snapshot {
 	deleted := s.DeleteSet()
-	if s.local.client != nil {
+	if s.local.open {
 		deleted = Normalize(append(deleted, s.changes.Deleted...))
 	}
 	return Snapshot{s.StateVector(), deleted}
@@ -121,5 +121,7 @@ func (s *Store) StateAt(snapshot []byte) ([]byte, error) {
 			}
 		}
 	}
+	defer func(lost []Span) { s.lost = lost }(s.lost)
+	s.lost = nil // they were not collected then
 	return s.AppendUpdate(make([]byte, 0, s.stateSize()+rangeSize*len(sn.Deleted)), spans, sn.Deleted), nil
 }

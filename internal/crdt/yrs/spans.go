@@ -27,6 +27,19 @@ func Normalize(spans []Span) []Span {
 	return out
 }
 
+// hulls returns for each client the least span that covers its own. It overwrites spans.
+func hulls(spans []Span) []Span {
+	out := spans[:0]
+	for _, sp := range Normalize(spans) {
+		if n := len(out); n > 0 && out[n-1].Client == sp.Client {
+			out[n-1].End = sp.End
+		} else {
+			out = append(out, sp)
+		}
+	}
+	return out
+}
+
 // sortByStart sorts spans of one client that start before limit. It overwrites them, and may return another slice.
 // On clocks, a radix sort is several times faster than comparing.
 func sortByStart(spans []Span, limit uint32) []Span {

@@ -1,5 +1,7 @@
 package yrs
 
+import "unicode/utf8"
+
 // startAt returns the item that starts at an integrated clock, splitting a run if need be.
 func (s *Store) startAt(c *client, clock uint32) Ref {
 	r := c.holding(clock)
@@ -42,6 +44,12 @@ func (s *Store) Split(r Ref, n uint32) (left, right Ref) {
 	if pair.length > 2 {
 		s.splitAt(r, 2, 4)
 	}
+	s.local.record(change{op: opMangle, ref: r, data: pair.data})
+	if id := s.ID(r); !s.NewsOnly {
+		char, _ := utf8.DecodeRune(s.contentOf(pair))
+		s.witnesses.notePair(id, char)
+		s.changes.cuts = append(s.changes.cuts, Span{id.Client, id.Clock, id.Clock + 2})
+	}
 	pair.data, pair.size = s.content.putShared([]byte(replacement+replacement)), 2*uint32(len(replacement))
 	if s.Recording && !pair.deleted() {
 		s.changes.Mangled = append(s.changes.Mangled, pair.parent)
@@ -58,6 +66,9 @@ func (s *Store) splitAt(r Ref, n, size uint32) Ref {
 		origin: origin{it.client() + 1, it.clock + n - 1}, rightOrigin: it.rightOrigin, data: it.data + size, size: it.size - size,
 	}
 	s.local.record(change{op: opSplit, ref: r, length: it.length, size: it.size})
+	if repaired, ok := s.repairs[it.first()]; ok {
+		s.repairs[rest.first()] = repaired
+	}
 	s.resize(r, it, n, size)
 	s.clientOf(it).items.insert(entry{rest.clock, i})
 	s.wire.bytes += structOverhead

@@ -65,6 +65,9 @@ type Store struct {
 	PendingLimit int
 	// Recording makes remote updates fill in [Store.Changes], as local edits always do.
 	Recording bool
+	// NewsOnly is for a host, which relays only what is new: a unit that comes
+	// again changes nothing, whatever its form.
+	NewsOnly bool
 
 	items    table.Table[item]
 	branches table.Table[branch]
@@ -85,13 +88,18 @@ type Store struct {
 	siblings    map[spot][]sibling
 	queue       queue
 
-	changes Changes
-	local   localTx
-	wire    wireCount
-	plan    Plan
-	scanned []Ref
-	doomed  []Ref
-	scratch []byte
+	repairs   map[origin]origin // by an item's first unit, the right origin that stands in for its own
+	witnesses witnesses
+	collection
+
+	changes  Changes
+	local    localTx
+	wire     wireCount
+	plan     Plan
+	compared [2]Block
+	scanned  []Ref
+	doomed   []Ref
+	scratch  []byte
 }
 
 // NewStore returns an empty replica. The observer may be nil.

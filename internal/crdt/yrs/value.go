@@ -169,7 +169,7 @@ func defined(v any) (_ any, ok bool) {
 	return v, true
 }
 
-// JSONValue decodes the JSON of a mark or an embed. A number out of range makes it null.
+// JSONValue decodes the JSON of a mark or an embed. A number out of range is null.
 func JSONValue(text string) any {
 	switch text { // what most marks are
 	case "true":

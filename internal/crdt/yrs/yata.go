@@ -37,10 +37,10 @@ func (s *Store) findLeft(c *client, at *destination) Ref {
 	default:
 		first = s.branch(at.parent).first
 	}
-	if first == 0 || first == at.rightOrigin {
+	if first == at.rightOrigin && s.repairs == nil && (first == 0 || !at.entry) {
 		return at.origin
 	}
-	here := spot{parent: at.parent, origin: s.lastOf(at.origin), rightOrigin: at.rightOrigin}
+	here := spot{parent: at.parent, origin: s.lastOf(at.origin), rightOrigin: s.checkedRight(c, at)}
 	if at.entry {
 		here.key, here.entry = at.key, true
 	}
@@ -104,7 +104,7 @@ func (s *Store) scan(c *client, here *spot, left, r Ref, limit int) (_ Ref, p pa
 
 		follow := false
 		if o.origin == here.origin {
-			id, twin := s.clientOf(o).id, o.rightOrigin == rightOrigin
+			id, twin := s.clientOf(o).id, s.rightOf(o) == rightOrigin
 			follow = id < c.id
 			if twin && !follow {
 				r = 0

@@ -92,7 +92,7 @@ func (t *Tree) Linked() (bool, error) {
 	if flag == 0 {
 		return false, nil
 	}
-	if value, _ := t.store.StringValue(flag); string(value) != LinkedFlag {
+	if value, _ := t.store.StringValue(flag); string(value) != LinkedFlag && t.store.Value(flag) != LinkedFlag {
 		return false, errcode.UnknownProfile.Errorf("the document's tree layer is %#v, and this version knows only %q", t.store.Value(flag), LinkedFlag)
 	}
 	return t.main, nil
