@@ -110,7 +110,7 @@ func (m *Machine) applyGrant(s *session, r *record) error {
 	}
 	s.serial = r.number
 	if r.to != s.owner {
-		put(&s.grants, r.to, grant{r.level, max(r.level, s.grant(r.to).peak)})
+		m.setLevel(s, r.to, r.level)
 	}
 	m.outcome.Access = s.name
 	for _, mg := range s.waitingMerges() {
@@ -118,11 +118,22 @@ func (m *Machine) applyGrant(s *session, r *record) error {
 			m.retry(mg)
 		}
 	}
-	if s.parent == nil && r.level == Write {
-		m.promote()
+	if s.parent == nil {
+		m.useRoom()
 	}
 	m.stir(s) // its followers may have gained or lost access
 	return nil
+}
+
+func (m *Machine) setLevel(s *session, key Key, level Level) {
+	before, was := s.grant(key), m.pool(key)
+	if level < before.level && !m.lenient {
+		m.closeWaysIn(s, key)
+	}
+	put(&s.grants, key, grant{level, max(level, before.peak)})
+	if s.parent == nil {
+		m.regroup(key, was)
+	}
 }
 
 // put sets an entry of a map that is made on demand.

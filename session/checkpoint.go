@@ -31,8 +31,8 @@ func (m *Machine) Checkpoint() []byte {
 // one. It keeps no reference to the checkpoint.
 func Load(at Address, checkpoint []byte) (*Machine, error) {
 	end := len(checkpoint) - crc32.Size
-	if end < 1 || checkpoint[0] != format {
-		return nil, errcode.MalformedRecord.Errorf("the bytes are not a checkpoint of format %d", format)
+	if end < 1 || checkpoint[0] < firstFormat || checkpoint[0] > format {
+		return nil, errcode.MalformedRecord.Errorf("the bytes are not a checkpoint of format 1 to %d", format)
 	}
 	m := newMachine(at)
 	c := stateCoder{coder: coder{buf: bytes.Clone(checkpoint[:end]), reading: true}, m: m}
@@ -40,6 +40,12 @@ func Load(at Address, checkpoint []byte) (*Machine, error) {
 	c.machine()
 	if c.failed || len(c.buf) > 0 {
 		return nil, errcode.MalformedRecord.Errorf("the checkpoint is damaged")
+	}
+	m.regroup(Anyone, guests)
+	for _, s := range m.sessions[1:] {
+		if !s.isConnection() {
+			m.findShares(s)
+		}
 	}
 	if _, err := m.start(); err != nil {
 		return nil, err
@@ -65,7 +71,9 @@ func (c *stateCoder) machine() {
 		c.int(limit)
 	}
 	c.uint(&m.arrivals)
-	c.int(&m.guests.total)
+	if c.version == firstFormat {
+		c.int(new(int)) // the sum of what follows
+	}
 	codeMap(&c.coder, &m.guests.byKey, compareKeys, func(key *Key, bytes *int) {
 		c.key(key)
 		c.int(bytes)
@@ -143,6 +151,10 @@ func (c *stateCoder) session(p **session) {
 		c.uint(&s.passed)
 		codeList(&c.coder, &s.premature, c.uint)
 	}
+	if c.version > firstFormat {
+		codeList(&c.coder, &s.forfeited, c.uint)
+		c.bytes(&s.discarded)
+	}
 	c.int(&s.base)
 	codeList(&c.coder, &s.log, func(e *edit) {
 		c.author(&e.author)
@@ -157,9 +169,14 @@ func (c *stateCoder) session(p **session) {
 	} else {
 		c.require(!s.parent.isConnection() && s.base <= len(s.parent.log) && s.depth() <= MaxDepth+1)
 	}
-	c.m.add(s)
+	if !c.failed {
+		c.m.add(s)
+	}
 	for i := 0; !isShared && !c.failed && i < len(s.log); i++ {
-		c.m.waiting.add(s, s.log[i].update)
+		c.m.keepWaiting(s, s.log[i].update)
+	}
+	if s.discarded != nil && !c.failed {
+		c.require(!isShared && s.indexOutline())
 	}
 }
 

@@ -17,6 +17,7 @@ type client struct {
 	locked bool
 	end    uint32 // the clock after the last that any session has
 	runs   []run
+	forks  []share // in the order of the sessions
 }
 
 // A run says which session brought some of a client's clocks, until another did.
@@ -123,12 +124,14 @@ func (m *Machine) bind(b Binding, locked bool) {
 	}
 }
 
-// checkAuthor fails unless the owner of s holds, or may claim, the client of all new items.
-func (m *Machine) checkAuthor(s *session, items []yrs.Span, claim bool) error {
-	for _, sp := range items {
+// checkAuthor fails unless the owner of s holds, or may claim, the client of all new items in r.
+func (m *Machine) checkAuthor(s *session, r *replica, claim bool) error {
+	for _, sp := range r.news.Items {
 		switch c := m.clients[sp.Client]; {
 		case c.heldBy(s.owner):
 		case c == nil && claim && sp.Client != 0:
+		case c != nil && claim && m.mayTake(c, s.parent, s.owner) && !m.isCopy(r, sp):
+			r.taken = append(r.taken, sp.Client)
 		case c == nil || c.locked:
 			return refusal(errcode.ForeignClient, s.name, Anyone, "session %s writes as client %d, which is not bound to key %v", s.name, sp.Client, s.owner)
 		default:
@@ -138,8 +141,15 @@ func (m *Machine) checkAuthor(s *session, items []yrs.Span, claim bool) error {
 	return nil
 }
 
-// claim binds the clients that checkAuthor found unused.
+// claim binds the clients that checkAuthor let the owner of s claim.
 func (m *Machine) claim(s *session, items []yrs.Span) {
+	var taken []uint64
+	for _, sp := range items {
+		if c := m.clients[sp.Client]; c != nil && !c.heldBy(s.owner) {
+			taken = append(taken, sp.Client)
+		}
+	}
+	m.unbind(taken)
 	for _, sp := range items {
 		m.bind(Binding{Client: sp.Client, Session: Address{Name: s.parent.name}, Key: s.owner}, false)
 	}
@@ -167,14 +177,4 @@ func (m *Machine) holder(id yrs.ID, other *session) *session {
 		}
 	}
 	return nil
-}
-
-// foreseen returns the clients, not held by key, of which spans name clocks that exist nowhere.
-func (m *Machine) foreseen(key Key, spans []yrs.Span) (clients []uint64) {
-	for _, sp := range spans {
-		if c := m.clients[sp.Client]; c == nil || !c.heldBy(key) && sp.End > c.end {
-			clients = append(clients, sp.Client)
-		}
-	}
-	return slices.Compact(clients)
 }

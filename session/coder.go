@@ -11,6 +11,7 @@ type coder struct {
 	buf     []byte
 	reading bool
 	failed  bool
+	version uint8 // the format
 }
 
 func (c *coder) fail() { c.buf, c.failed = nil, true }

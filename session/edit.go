@@ -2,7 +2,6 @@ package session
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/xtxp/xtxp/errcode"
@@ -36,7 +35,11 @@ func (m *Machine) examineEdit(s *session, update []byte, claim, readOnly bool) (
 	if err != nil {
 		return nil, err
 	}
-	if err := r.examine(update); err != nil {
+	err = r.examine(update)
+	if err == nil && !m.lenient && len(s.parent.discards[s.owner]) > 0 {
+		err = s.blankDiscarded(r)
+	}
+	if err != nil {
 		h := holdFor(err)
 		return nil, refusal(h.code, s.name, s.owner, "session %s: %s", s.name, h.detail)
 	}
@@ -48,7 +51,7 @@ func (m *Machine) examineEdit(s *session, update []byte, claim, readOnly bool) (
 	case s.owner == Anyone && g.level < Write:
 		return nil, s.parent.authorize(s.owner, Write)
 	}
-	return r, m.checkAuthor(s, r.news.Items, claim)
+	return r, m.checkAuthor(s, r, claim)
 }
 
 func (e Edit) prepare(m *Machine) (record, error) {
@@ -62,8 +65,9 @@ func (e Edit) prepare(m *Machine) (record, error) {
 	}
 	rec := record{kind: nextEditRecord, index: s.index, claim: e.Claim, data: e.Update}
 	writer := parent.grant(e.By).level == Write && !e.ReadOnly
-	if r := parent.replica; writer && s.begun() && len(e.Update) <= smallUpdate && r != nil && r.store.StartsNew(e.Update) {
-		return rec, nil // there is little to trim, so it is decoded only when it is applied
+	first, sole := yrs.SoleStart(e.Update)
+	if r := parent.replica; writer && s.begun() && len(e.Update) <= smallUpdate && r != nil && sole && !r.store.Has(first) {
+		return rec, e.reserve(m, first.Client) // there is little to trim, so it is decoded only when it is applied
 	}
 	r, err := m.examineEdit(s, e.Update, e.Claim, e.ReadOnly)
 	if err != nil {
@@ -73,6 +77,17 @@ func (e Edit) prepare(m *Machine) (record, error) {
 	if r.news.Empty() {
 		return record{}, nil
 	}
+	for _, sp := range r.news.Items {
+		if err := e.reserve(m, sp.Client); err != nil {
+			return record{}, err
+		}
+	}
+	if writer {
+		if err := m.checkRepeats(r, s.name, s.owner); err != nil {
+			return record{}, err
+		}
+	}
+	rec.data = r.data
 	if r.news.Stale {
 		rec.data = r.trimmed()
 	}
@@ -91,39 +106,49 @@ func (e Edit) prepare(m *Machine) (record, error) {
 	return rec, nil
 }
 
+// reserve asks the caller for a client ID, unless it is the sender's by its key.
+func (e Edit) reserve(m *Machine, id uint64) error {
+	if e.Reserve == nil || e.By != Anyone && m.clients[id].heldBy(e.By) {
+		return nil
+	}
+	return e.Reserve(id)
+}
+
 func (m *Machine) applyEdit(s *session, rec *record) error {
 	r, err := m.examineEdit(s, rec.data, rec.claim, false)
 	if err != nil {
 		return err
 	}
 	defer r.forget()
-	switch {
-	case r.news.Empty():
+	if r.news.Empty() {
 		return nil
-	case len(s.log) > 0 || s.parent.grant(s.owner).level < Write:
-	default:
-		if h := r.hold(); h.none() {
-			if err := m.affordNews(s.parent, r, m.arrivalCost(s, r.news.Items)); err != nil {
-				return err
-			}
-			m.arrive(s, s.parent, r.news.Items, rec.claim)
-			s.passed++
-			m.gain(s.parent, s.name, edit{m.keepNews(r), &s.owner})
-			s.base = len(s.parent.log)
-			return nil
-		} else if s.owner == Anyone {
-			return m.explain(&h, s, s.name, s.owner)
-		}
 	}
-	return m.wait(s, r, rec)
+	if len(s.log) > 0 || s.parent.grant(s.owner).level < Write {
+		return m.wait(s, r, rec.claim)
+	}
+	switch h := m.tryArrival(s.parent, r); {
+	case h.none():
+	case h.rejects() || s.owner == Anyone:
+		return m.explain(&h, s, s.name, s.owner)
+	default:
+		return m.wait(s, r, rec.claim)
+	}
+	if err := m.affordNews(s.parent, r, m.arrivalCost(s, r.news.Items)); err != nil {
+		return err
+	}
+	m.arrive(s, s.parent, r.news.Items, rec.claim)
+	s.passed++
+	m.gain(s.parent, s.name, edit{m.keepNews(r), &s.owner})
+	s.base = len(s.parent.log)
+	return nil
 }
 
 // keepNews returns what is new in the examined update. Small updates share one allocation.
 func (m *Machine) keepNews(r *replica) []byte {
-	if r.news.Stale || r.size > smallUpdate {
+	if r.news.Stale || len(r.data) > smallUpdate {
 		return r.trimmed()
 	}
-	if cap(m.spareBytes) < r.size {
+	if cap(m.spareBytes) < len(r.data) {
 		m.spareBytes = make([]byte, 0, 8*smallUpdate)
 	}
 	update := r.update.AppendNews(m.spareBytes, &r.news)
@@ -166,14 +191,14 @@ func (m *Machine) arrive(s, in *session, items []yrs.Span, claim bool) {
 }
 
 // wait keeps the examined update in s, and admits the whole session if that completes it.
-func (m *Machine) wait(s *session, r *replica, rec *record) error {
+func (m *Machine) wait(s *session, r *replica, claim bool) error {
 	mg := cmp.Or(s.parent.merges[mergeID{s, automatic}], &merge{mergeID: mergeID{s, automatic}, target: s.parent, by: s.owner})
-	if m.waiting.has(s, rec.data) {
+	if m.waiting.has(s, r.data) {
 		m.subject = mg
 		return nil
 	}
-	e := edit{slices.Clone(rec.data), &s.owner}
-	items, foreseen := slices.Clone(r.news.Items), m.foreseen(s.owner, slices.Concat(r.news.Deletes, r.absent))
+	e := edit{slices.Clone(r.data), &s.owner}
+	items, foreseen := slices.Clone(r.news.Items), m.foreseen(&r.update)
 	left := mg.hold.less(r)
 	again := mg.status != Held || left.lifted(r)
 	if err := m.afford(s.parent, s.owner, m.arrivalCost(s, items)); err != nil {
@@ -182,19 +207,18 @@ func (m *Machine) wait(s *session, r *replica, rec *record) error {
 
 	// At the cap there is still room for the edit that lets the others go.
 	if err := m.checkRoom(s, e.update); err != nil {
-		if !again || mg.authorize() != nil || len(s.premature) > 0 {
-			return err
-		}
-		if h := r.examineAll(append(slices.Clip(s.log), e)); !h.none() || m.affordNews(s.parent, r, m.arrivalCost(s, items)) != nil {
+		completes := again && mg.authorize() == nil && len(s.premature) == 0 &&
+			m.completes(mg, r, append(slices.Clip(s.log), e), m.arrivalCost(s, items))
+		if !completes {
 			return err
 		}
 	}
-	m.arrive(s, s, items, rec.claim)
-	m.waiting.add(s, e.update)
+	m.arrive(s, s, items, claim)
+	m.keepWaiting(s, e.update)
 	s.log = append(s.log, e)
 	for _, id := range foreseen {
-		if i, found := slices.BinarySearch(s.premature, id); !found && !m.clients[id].heldBy(s.owner) {
-			s.premature = slices.Insert(s.premature, i, id)
+		if !m.clients[id].heldBy(s.owner) {
+			insertSorted(&s.premature, id)
 		}
 	}
 	m.subject, mg.hold = mg, left
@@ -204,13 +228,9 @@ func (m *Machine) wait(s *session, r *replica, rec *record) error {
 	return nil
 }
 
-// prematureHold holds a session that deleted another key's clocks, or named them in a placement,
-// before they existed: admitting it by itself would destroy whatever that key happened to write.
-func (m *Machine) prematureHold(s *session) hold {
-	for _, id := range s.premature {
-		if !m.clients[id].heldBy(s.owner) {
-			return hold{code: errcode.PrematureDelete, detail: fmt.Sprintf("it deleted or moved edits of client %d before they were made", id)}
-		}
-	}
-	return hold{}
+// completes reports whether an automatic merge would take these edits.
+func (m *Machine) completes(mg *merge, r *replica, edits []edit, cost int) bool {
+	defer r.forget()
+	h := m.tryMerge(mg, r, edits)
+	return h.none() && m.affordNews(mg.target, r, cost) == nil
 }

@@ -28,7 +28,7 @@ func (m *Machine) newFork(parent *session, name string, by Key, at []byte) (*ses
 	if err := m.checkFree(name); err != nil {
 		return nil, err
 	}
-	if m.forks >= m.limits.Forks && by != m.sessions[0].owner || parent.depth() >= MaxDepth {
+	if m.together(&m.forks, by) >= m.limits.Forks && by != m.sessions[0].owner || parent.depth() >= MaxDepth {
 		return nil, refusal(errcode.LimitExceeded, parent.name, by, "session %s cannot be forked: the limits are %d forks, %d deep", parent.name, m.limits.Forks, MaxDepth)
 	}
 	r, err := m.replica(parent)

@@ -5,20 +5,6 @@ import "github.com/xtxp/xtxp/errcode"
 // entryCost is what a session, a binding, a grant or a trust counts for.
 const entryCost = 256
 
-// A tally counts bytes for each key and for all.
-type tally struct {
-	total int
-	byKey map[Key]int
-}
-
-func (t *tally) count(key Key, bytes int) {
-	t.total += bytes
-	put(&t.byKey, key, t.byKey[key]+bytes)
-	if t.byKey[key] == 0 {
-		delete(t.byKey, key)
-	}
-}
-
 // isGuest reports whether a key may not write to Main.
 func (m *Machine) isGuest(key Key) bool { return m.sessions[0].grant(key).level < Write }
 
@@ -40,7 +26,7 @@ func (m *Machine) afford(s *session, key Key, bytes int) error {
 	case m.guests.byKey[guest]+bytes > m.limits.StoredPerGuest:
 		return refusal(errcode.GuestLimit, s.name, guest, "key %v may not write to session %s, and %d more bytes would pass its limit of %d",
 			guest, Main, bytes, m.limits.StoredPerGuest)
-	case m.guests.total+bytes > m.limits.StoredForGuests:
+	case m.together(&m.guests, guest)+bytes > m.limits.StoredForGuests:
 		return refusal(errcode.GuestLimit, s.name, guest, "key %v may not write to session %s, and %d more bytes would pass the limit of %d for all such keys",
 			guest, Main, bytes, m.limits.StoredForGuests)
 	}
@@ -50,7 +36,7 @@ func (m *Machine) afford(s *session, key Key, bytes int) error {
 // charge counts bytes that the document keeps for good.
 func (m *Machine) charge(s *session, key Key, bytes int) {
 	if guest, found := m.payer(s, key); found && bytes > 0 {
-		m.guests.count(guest, bytes)
+		m.count(&m.guests, guest, bytes)
 	}
 }
 
@@ -79,7 +65,7 @@ func (m *Machine) checkTrustRoom(s *session) error {
 	}
 	active := 0
 	for _, other := range m.sessions {
-		if !other.isConnection() && m.isGuest(other.owner) {
+		if !other.isConnection() && m.isGuest(other.owner) && m.samePool(other.owner, s.owner) {
 			active += other.activeTrusts()
 		}
 	}
@@ -90,19 +76,19 @@ func (m *Machine) checkTrustRoom(s *session) error {
 	return nil
 }
 
-// outOfRoom reports whether a merge is held by a cap that still applies. Nothing makes room.
+// outOfRoom reports whether a merge is held by a cap. Only a grant on Main makes room.
 func (m *Machine) outOfRoom(mg *merge) bool {
 	return mg.hold.code == errcode.GuestLimit && m.isGuest(mg.target.owner)
 }
 
-// promote carries on the merges into the sessions of keys that are guests no longer.
-func (m *Machine) promote() {
+// useRoom carries on the merges for which a grant on Main may have made room.
+func (m *Machine) useRoom() {
 	for _, s := range m.sessions {
 		if s.isConnection() || len(s.held) == 0 {
 			continue
 		}
 		for _, mg := range s.waitingMerges() {
-			if mg.status == Held && mg.hold.code == errcode.GuestLimit && !m.outOfRoom(mg) {
+			if mg.status == Held && mg.hold.code == errcode.GuestLimit && (!m.lenient || !m.outOfRoom(mg)) {
 				m.retry(mg)
 			}
 		}

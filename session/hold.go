@@ -1,7 +1,6 @@
 package session
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -24,6 +23,11 @@ type hold struct {
 
 func (h *hold) none() bool { return h.code == "" }
 
+// rejects reports whether an edit that meets h as it arrives is not worth keeping.
+func (h *hold) rejects() bool {
+	return h.code == errcode.InconsistentUpdate || h.code == errcode.ClientClash
+}
+
 // holdFor turns an error, if there is one, into a hold that no edit lifts.
 func holdFor(err error) hold {
 	if err == nil {
@@ -33,24 +37,42 @@ func holdFor(err error) hold {
 	return hold{code: code, detail: strings.TrimPrefix(err.Error(), string(code)+": ")}
 }
 
-// hold returns why the examined update cannot be committed.
-func (r *replica) hold() hold {
+// try returns why the examined update cannot be committed. If it can, it is left on
+// trial in the store, until [replica.commit] keeps it or [replica.retract] takes it back.
+func (r *replica) try(lenient bool) hold {
 	if missing := r.news.Missing; len(missing) > 0 {
 		return hold{code: errcode.MissingDependency, needs: slices.Clone(missing[:min(len(missing), maxNeeds)])}
 	}
-	flag := r.flag()
-	if flag == 0 {
-		return hold{}
+	check := treeCheck{replica: r, lenient: lenient, oldFlag: r.flag(), blank: r.store.First(r.main) == 0}
+	fault := r.store.Try(r.plan)
+	r.trying = true
+	h := check.deleteHold()
+	if h.none() && !lenient {
+		h = holdFor(fault)
 	}
-	if id, found := r.destroys(flag); found {
-		return hold{code: errcode.ForbiddenDelete,
-			detail: fmt.Sprintf("it deletes %d:%d, a node, a placement or the flag of a linked document", id.Client, id.Clock)}
+	if h.none() {
+		h = check.rankHold()
 	}
-	if count := r.placements + r.newPlacements; r.rank > count {
-		return hold{code: errcode.RankTooHigh, placements: r.rank - r.newPlacements,
-			detail: fmt.Sprintf("it has a placement of rank %d, and the document would have %d placements", r.rank, count)}
+	if h.none() && !lenient {
+		h = check.editHold()
 	}
-	return hold{}
+	if !h.none() {
+		r.retract()
+	}
+	return h
+}
+
+// checkRepeats fails if the examined update is inconsistent in what the replica has of it
+// already, which a record leaves out. The update cannot be committed afterwards.
+func (m *Machine) checkRepeats(r *replica, name string, by Key) error {
+	if !r.news.Stale || !r.plan.Repeats() {
+		return nil
+	}
+	defer r.retract()
+	if h := r.try(false); h.code == errcode.InconsistentUpdate {
+		return m.explain(&h, nil, name, by)
+	}
+	return nil
 }
 
 // join returns one or more edits as one update.
@@ -65,21 +87,20 @@ func join(edits []edit) ([]byte, error) {
 	return yrs.Merge(updates, yrs.Verbatim)
 }
 
-// examineAll examines edits as one update, and returns why they cannot be committed.
-func (r *replica) examineAll(edits []edit) hold {
+// examineAll examines edits as one update.
+func (r *replica) examineAll(edits []edit) error {
 	update, err := join(edits)
-	if err == nil {
-		err = r.examine(update)
-	}
 	if err != nil {
-		return holdFor(err)
+		return err
 	}
-	return r.hold()
+	return r.examine(update)
 }
 
 // lifted reports whether the target's replica has gained what h waits for.
 func (h *hold) lifted(r *replica) bool {
 	switch h.code {
+	case errcode.Revoked:
+		return true // only another try can tell
 	case errcode.MissingDependency:
 		return !slices.ContainsFunc(h.needs, func(id yrs.ID) bool { return !r.store.Has(id) })
 	case errcode.RankTooHigh:
@@ -91,7 +112,7 @@ func (h *hold) lifted(r *replica) bool {
 // less returns what is left of h once the examined update waits too.
 func (h hold) less(r *replica) hold {
 	h.needs = slices.DeleteFunc(slices.Clone(h.needs), r.update.Holds)
-	h.placements -= min(h.placements, r.newPlacements)
+	h.placements -= min(h.placements, uint64(len(r.placed)))
 	return h
 }
 
@@ -106,6 +127,8 @@ func (m *Machine) explain(h *hold, source *session, name string, by Key) error {
 	switch {
 	case cause != nil:
 		return refusal(errcode.HeldDependency, cause.name, cause.owner, "session %s builds on session %s, which is not admitted", name, cause.name)
+	case h.rejects():
+		return refusal(h.code, name, by, "session %s: %s", name, h.detail)
 	case len(h.needs) > 0:
 		return refusal(h.code, name, by, "session %s builds on %d:%d, which has not arrived", name, h.needs[0].Client, h.needs[0].Clock)
 	}

@@ -1,14 +1,34 @@
 package session
 
 import (
+	"fmt"
+	"slices"
+
+	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
 	"github.com/xtxp/xtxp/internal/xml/xmltree"
 )
 
-// examinePlacements counts the examined update's new placements,
+// A placement is one that an update brings.
+type placement struct {
+	id, node yrs.ID
+	rank     uint64
+}
+
+func placementIn(b *yrs.Block) (p placement, ok bool) {
+	if b.Kind() != yrs.KindType {
+		return placement{}, false
+	}
+	_, tag := yrs.TypeOf(b.Content)
+	p.id = b.ID
+	p.node, p.rank, ok = xmltree.ParsePlacement(tag)
+	return p, ok
+}
+
+// examinePlacements lists the examined update's new placements,
 // and adds the nodes that they lack to what is missing.
 func (r *replica) examinePlacements() {
-	r.newPlacements, r.rank, r.absent = 0, 0, nil
+	r.placed = r.placed[:0]
 	var b yrs.Block
 	for _, sp := range r.news.Items {
 		for i, to := r.update.Seek(sp); i < to; i++ {
@@ -16,181 +36,152 @@ func (r *replica) examinePlacements() {
 				continue
 			}
 			r.update.Block(&b, sp.Client, i)
-			_, tag := yrs.TypeOf(b.Content)
-			if node, rank, ok := xmltree.ParsePlacement(tag); ok {
-				r.newPlacements, r.rank = r.newPlacements+1, max(r.rank, rank)
-				if !r.store.Has(node) && !r.update.Holds(node) {
-					r.news.Missing = append(r.news.Missing, node)
-					r.absent = append(r.absent, yrs.Span{Client: node.Client, Start: node.Clock, End: node.Clock + 1})
-				}
+			p, ok := placementIn(&b)
+			if !ok {
+				continue
+			}
+			r.placed = append(r.placed, p)
+			if !r.store.Has(p.node) && !r.update.Holds(p.node) {
+				r.news.Missing = append(r.news.Missing, p.node)
 			}
 		}
 	}
 }
 
-// flag returns the item that makes the document linked, or zero.
+// flag returns the item that tells the document's profile, or zero.
 func (r *replica) flag() yrs.Ref { return r.store.Get(r.meta, xmltree.FlagKey) }
 
-// destroys returns what the examined update, which is complete, deletes or
-// overwrites although a linked document must keep it.
-func (r *replica) destroys(flag yrs.Ref) (id yrs.ID, found bool) {
-	id = r.store.ID(flag)
-	if yrs.Covers(r.news.Deletes, id) || r.rewrites(flag) {
-		return id, true
-	}
-	if !r.news.Types {
-		return yrs.ID{}, false
-	}
-	l := locator{replica: r}
-	var b yrs.Block
-	for _, sp := range r.news.Deletes {
-		for item, part := range r.store.Items(sp) {
-			sp.Start = part.End
-			id = (yrs.ID{Client: sp.Client, Clock: part.Start})
-			if r.store.Kind(item) == yrs.KindType && l.protected(id) {
-				return id, true
-			}
-		}
-		if sp.Start == sp.End {
-			continue
-		}
-		for i, to := r.update.Seek(sp); i < to; i++ {
-			r.update.Block(&b, sp.Client, i)
-			if b.Kind() == yrs.KindType && l.protected(b.ID) {
-				return b.ID, true
-			}
-		}
-	}
-	return yrs.ID{}, false
+// A treeCheck holds an open trial to the rules of the tree layer.
+type treeCheck struct {
+	*replica
+	lenient bool
+	// Before the trial: the flag, and whether the document was empty.
+	oldFlag yrs.Ref
+	blank   bool
+	// inside remembers, for the types that have been asked about, whether they are in the document.
+	inside map[yrs.Branch]bool
 }
 
-// rewrites reports whether a new item is another write to the flag's key, which deletes the flag unannounced.
-func (r *replica) rewrites(flag yrs.Ref) bool {
-	isFlag := func(id yrs.ID) bool {
-		for item := flag; item != 0; item = r.store.Left(item) {
-			if first := r.store.ID(item); id.Client == first.Client && id.Clock-first.Clock < r.store.Len(item) {
-				return true
+// deleteHold holds what destroys a part that a linked document must keep.
+func (c *treeCheck) deleteHold() hold {
+	if c.oldFlag == 0 {
+		return hold{}
+	}
+	forbid := func(item yrs.Ref) hold {
+		id := c.store.ID(item)
+		return hold{code: errcode.ForbiddenDelete,
+			detail: fmt.Sprintf("it deletes %d:%d, a node, a placement or the flag of a linked document", id.Client, id.Clock)}
+	}
+	if c.store.Deleted(c.oldFlag) || c.writesFlag() {
+		return forbid(c.oldFlag)
+	}
+	for i := 0; c.news.Types && i < len(c.news.Deletes); i++ {
+		for item := range c.store.Items(c.news.Deletes[i]) {
+			if c.store.Kind(item) == yrs.KindType && c.mustKeep(item) {
+				return forbid(item)
 			}
 		}
-		return false
 	}
-	var b yrs.Block
-	for _, sp := range r.news.Items {
-		for i, to := r.update.Seek(sp); i < to; i++ {
-			r.update.Block(&b, sp.Client, i)
-			if b.HasOrigin() && isFlag(b.Origin) || b.HasRight() && isFlag(b.Right) ||
-				b.Clock < sp.Start && isFlag(yrs.ID{Client: sp.Client, Clock: sp.Start - 1}) ||
-				b.HasKey() && b.Rooted && string(b.Root) == xmltree.MetaRoot && string(b.Key) == xmltree.FlagKey {
-				return true
-			}
+	return hold{}
+}
+
+// writesFlag reports whether a new item is under the flag's key, as its value or not.
+func (c *treeCheck) writesFlag() bool {
+	for item := c.store.Written(c.meta, xmltree.FlagKey); item != 0; item = c.store.Left(item) {
+		id := c.store.ID(item)
+		end := id.Clock + c.store.Len(item)
+		if slices.ContainsFunc(c.news.Items, func(sp yrs.Span) bool { return sp.Client == id.Client && sp.Start < end }) {
+			return true
 		}
 	}
 	return false
 }
 
-// A place is the list or map that holds an item.
-type place struct {
-	root   []byte // the parent's name, if rooted
-	parent yrs.ID
-	rooted bool
-	entry  bool
-	lost   bool // it is in collected content
-}
-
-// A locator tells where items are, or will be once the examined update is applied.
-type locator struct {
-	*replica
-	places map[yrs.ID]place // of the update's items
-	inTree map[yrs.ID]bool
-}
-
-// protected reports whether a linked document must keep the shared type at id.
-func (l *locator) protected(id yrs.ID) bool {
-	class, at := l.classAt(id), l.place(id)
-	switch {
-	case at.lost || at.entry:
-		return false
-	case at.rooted:
-		return class.KeptInRoot(string(at.root))
+// rankHold holds a rank that later writers could not top without being held themselves.
+func (c *treeCheck) rankHold() hold {
+	var rank uint64
+	for _, p := range c.placed {
+		rank = max(rank, p.rank)
 	}
-	return class.KeptIn(l.classAt(at.parent), l.place(at.parent).rooted) && l.underMain(at.parent)
+	added := uint64(len(c.placed))
+	if rank <= c.placements+added || c.lenient && c.oldFlag == 0 {
+		return hold{}
+	}
+	return hold{code: errcode.RankTooHigh, placements: rank - added,
+		detail: fmt.Sprintf("it has a placement of rank %d, and the document would have %d placements", rank, c.placements+added)}
 }
 
-// underMain reports whether lists alone lead from the document's root fragment down to id.
-func (l *locator) underMain(id yrs.ID) bool {
-	var path []yrs.ID
-	under, known := l.inTree[id]
-	for !known {
-		path = append(path, id)
-		at := l.place(id)
-		if at.lost || at.entry || at.rooted {
-			under = at.rooted && !at.entry && string(at.root) == xmltree.MainRoot
-			break
+// editHold holds what would change the rules under which others write, or show them a node that may be deleted.
+func (c *treeCheck) editHold() hold {
+	if c.oldFlag == 0 && c.writesFlag() && (!c.blank || c.flag() == 0 || !xmltree.IsLinkedFlag(c.store, c.flag())) {
+		return hold{code: errcode.ForbiddenEdit, detail: "it changes the document's profile"}
+	}
+	for _, p := range c.placed {
+		item, node := c.store.Find(p.id), c.store.Find(p.node)
+		removes := c.store.Parent(item) == c.removed && !c.isEntry(item)
+		if !removes && !c.inElement(item) || c.store.Kind(node) == yrs.KindType && !c.inElement(node) {
+			return hold{code: errcode.ForbiddenEdit,
+				detail: fmt.Sprintf("placement %d:%d, or its node, is not in an element of the document", p.id.Client, p.id.Clock)}
 		}
-		id = at.parent
-		under, known = l.inTree[id]
 	}
-	for _, id := range path {
-		put(&l.inTree, id, under)
-	}
-	return under
+	return hold{}
 }
 
-// classAt returns the class of the shared type at id; the zero one if there is none.
-func (l *locator) classAt(id yrs.ID) xmltree.Class {
-	if item := l.store.Find(id); item != 0 {
-		b := l.store.BranchOf(item)
-		return xmltree.ClassOf(l.store.Type(b), l.store.Name(b))
-	}
-	var b yrs.Block
-	l.block(&b, id)
-	if b.Kind() != yrs.KindType {
-		return xmltree.Class{}
-	}
-	return xmltree.ClassOf(yrs.TypeOf(b.Content))
+func (c *treeCheck) isEntry(item yrs.Ref) bool {
+	_, entry := c.store.Key(item)
+	return entry
 }
 
-func (l *locator) block(b *yrs.Block, id yrs.ID) {
-	i, _ := l.update.Seek(yrs.Span{Client: id.Client, Start: id.Clock, End: id.Clock + 1})
-	l.update.Block(b, id.Client, i)
+func (c *treeCheck) class(b yrs.Branch) xmltree.Class {
+	return xmltree.ClassOf(c.store.Type(b), c.store.Name(b))
 }
 
-// place follows origins through the update until an item names its parent or is in the store.
-func (l *locator) place(id yrs.ID) place {
-	var path []yrs.ID
-	var b yrs.Block
-	at, known := l.places[id]
-	for !known {
-		if item := l.store.Find(id); item != 0 {
-			at = l.storedPlace(item)
-			break
-		}
-		path = append(path, id)
-		l.block(&b, id)
-		if !b.HasOrigin() && !b.HasRight() {
-			at = place{root: b.Root, parent: b.Parent, rooted: b.Rooted, entry: b.HasKey(), lost: !b.HasParent()}
-			break
-		}
-		id = b.Right
-		if b.HasOrigin() {
-			id = b.Origin
-		}
-		at, known = l.places[id]
+// listOf returns the type in whose list an item stands, or zero.
+func (c *treeCheck) listOf(item yrs.Ref) yrs.Branch {
+	if item == 0 || c.isEntry(item) {
+		return 0
 	}
-	for _, id := range path {
-		put(&l.places, id, at)
-	}
-	return at
+	return c.store.Parent(item)
 }
 
-func (l *locator) storedPlace(item yrs.Ref) place {
-	parent := l.store.Parent(item)
+// mustKeep reports whether a linked document must keep the shared type that an item holds.
+func (c *treeCheck) mustKeep(item yrs.Ref) bool {
+	class, parent := c.class(c.store.BranchOf(item)), c.listOf(item)
 	if parent == 0 {
-		return place{lost: true}
+		return false
 	}
-	_, entry := l.store.Key(item)
-	if holder := l.store.ItemOf(parent); holder != 0 {
-		return place{parent: l.store.ID(holder), entry: entry}
+	holder := c.store.ItemOf(parent)
+	if holder == 0 {
+		return class.KeptInRoot(string(c.store.Name(parent)))
 	}
-	return place{root: l.store.Name(parent), rooted: true, entry: entry}
+	return class.KeptIn(c.class(parent), c.listOf(holder) == c.main) && c.inDocument(parent)
+}
+
+// inElement reports whether an item is in the list of an ordinary element of the document.
+func (c *treeCheck) inElement(item yrs.Ref) bool {
+	parent := c.listOf(item)
+	return parent != 0 && parent != c.main && c.class(parent).Kind == xmltree.Element && c.inDocument(parent)
+}
+
+// inDocument reports whether the lists of ordinary elements lead from the root fragment
+// down to a type. By the first rules, any lists do.
+func (c *treeCheck) inDocument(b yrs.Branch) bool {
+	const remembered = 16 // the depth from which a walk is worth remembering
+	var deep []yrs.Branch
+	inside, known := c.inside[b]
+	for depth := 0; !known; depth++ {
+		if depth >= remembered {
+			deep = append(deep, b)
+		}
+		b = c.listOf(c.store.ItemOf(b))
+		if b == 0 || b == c.main || !c.lenient && c.class(b).Kind != xmltree.Element {
+			inside = b == c.main
+			break
+		}
+		inside, known = c.inside[b]
+	}
+	for _, b := range deep {
+		put(&c.inside, b, inside)
+	}
+	return inside
 }

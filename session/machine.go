@@ -11,7 +11,8 @@ import (
 )
 
 // Limits bounds what people without write access can make a document keep.
-// A field that is zero takes its default.
+// A field that is zero takes its default. A cap on many keys together applies three
+// times over: to the writers of [Main], to its guests, and to the keys that it has revoked.
 type Limits struct {
 	// WaitingPerKey and Waiting cap the bytes of refused and held edits, of one
 	// key and of all keys together. The defaults are 4 MiB and 64 MiB.
@@ -56,7 +57,7 @@ type Machine struct {
 	sessions []*session // oldest first
 	byName   map[string]*session
 	clients  map[uint64]*client
-	forks    int
+	forks    tally
 	arrivals uint64 // the number of merges that have had to wait
 	waiting  waitingEdits
 	guests   tally
@@ -67,6 +68,7 @@ type Machine struct {
 	spareGains []Gain
 
 	// What the record that is being applied has done so far.
+	lenient bool // it is decided by the rules of the first format
 	outcome Outcome
 	subject *merge // whose status is the record's
 	stirred []*session
@@ -89,8 +91,12 @@ type session struct {
 	*shared // nil for a connection's session
 	// passed counts the edits of a connection that are no longer in its log.
 	passed uint64
-	// premature lists the clients whose clocks the log deleted, or named in a placement, before they existed.
+	// premature lists the clients whose clocks the log named before they existed.
 	premature []uint64
+	// forfeited lists the clients that the log has items of, and that have passed to another key since.
+	forfeited []uint64
+	// discarded is the outline of the edits that another key dropped from a connection's log.
+	discarded []byte
 	followers []*session // the sessions with an active trust in this one, oldest first
 }
 
@@ -102,10 +108,15 @@ type shared struct {
 	grants   map[Key]grant
 	trusts   []trust
 	// merged holds, for other sessions, the version up to which this one is known to hold their log.
-	merged  map[*session]uint64
-	merges  map[mergeID]*merge // those into this session that wait
-	held    []*merge           // the ones among them that are held, in arrival order
-	replica *replica           // a cache
+	merged map[*session]uint64
+	merges map[mergeID]*merge // those into this session that wait
+	held   []*merge           // the ones among them that are held, in arrival order
+
+	discards map[Key][]discard // of the connections to this session
+
+	// Caches.
+	replica   *replica
+	forkPoint []byte
 }
 
 // An edit is an update, and the key that answers for it.
@@ -164,7 +175,7 @@ func (m *Machine) add(s *session) {
 	s.index = len(m.sessions)
 	m.sessions, m.byName[s.name] = append(m.sessions, s), s
 	if s.parent != nil && !s.isConnection() {
-		m.forks++
+		m.count(&m.forks, s.owner, 1)
 	}
 }
 
@@ -220,6 +231,7 @@ func (m *Machine) apply(data []byte, report bool) Outcome {
 	var r record
 	err := r.decode(data)
 	if err == nil {
+		m.lenient = r.lenient
 		err = m.decide(&r)
 	}
 	if err != nil {
@@ -230,7 +242,7 @@ func (m *Machine) apply(data []byte, report bool) Outcome {
 	if m.subject != nil {
 		out.Status, out.Err = m.subject.status, m.reason(m.subject)
 	}
-	m.outcome, m.subject = Outcome{}, nil
+	m.outcome, m.subject, m.lenient = Outcome{}, nil, false
 	if report && r.kind == mergeRecord && out.Status == Accepted {
 		out.Duplicates, _ = m.Duplicates(r.target) // a tree that cannot be read is still relayed
 	}

@@ -127,13 +127,7 @@ func (m *Machine) admit(mg *merge) hold {
 	}
 	edits := source.between(target.holds(source), version)
 	if len(edits) > 0 {
-		h := r.examineAll(edits)
-		if h.none() && mg.kind != requested {
-			h = m.prematureHold(source)
-		}
-		if h.none() {
-			h = holdFor(m.affordNews(target, r, 0))
-		}
+		h := m.tryMerge(mg, r, edits)
 		if h.none() {
 			h = m.commit(mg, r, edits)
 		}
@@ -149,7 +143,35 @@ func (m *Machine) admit(mg *merge) hold {
 	return hold{}
 }
 
-// commit applies edits that have passed examineAll.
+// tryMerge puts a merge's edits on trial in the target's replica, or returns why they must wait.
+func (m *Machine) tryMerge(mg *merge, r *replica, edits []edit) hold {
+	h := mg.source.forfeitHold()
+	if h.none() && mg.kind == trusted && !m.lenient {
+		h = barredHold(mg.target, r, edits)
+	}
+	if h.none() {
+		h = holdFor(r.examineAll(edits))
+	}
+	if !h.none() {
+		return h
+	}
+	if mg.source.isConnection() {
+		h = m.tryArrival(mg.target, r)
+	} else {
+		h = r.try(m.lenient)
+	}
+	// Only a writer who asks now can have seen what the edits destroy.
+	reviewed := mg.kind == requested && (mg == m.subject || m.lenient)
+	if h.none() && !reviewed {
+		h = m.prematureHold(mg.source, r)
+	}
+	if h.none() {
+		h = holdFor(m.affordNews(mg.target, r, 0))
+	}
+	return h
+}
+
+// commit applies edits that have passed tryMerge.
 func (m *Machine) commit(mg *merge, r *replica, edits []edit) hold {
 	if mg.source.isConnection() { // one author, in any order
 		if !r.news.Empty() {
@@ -175,6 +197,10 @@ func (m *Machine) commit(mg *merge, r *replica, edits []edit) hold {
 
 // gain commits the update that the target's replica has examined.
 func (m *Machine) gain(target *session, from string, e edit) {
+	for i := 0; target.parent != nil && i < len(target.replica.news.Items); i++ {
+		sp := target.replica.news.Items[i]
+		m.noteShare(target, sp.Client, sp.End)
+	}
 	target.replica.commit()
 	if n := len(target.log); n == cap(target.log) {
 		target.log = slices.Grow(target.log, n) // append grows a long list too slowly

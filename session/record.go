@@ -2,8 +2,12 @@ package session
 
 import "github.com/xtxp/xtxp/errcode"
 
-// format is the first byte of every record and checkpoint.
-const format = 1
+// The first byte of every record and checkpoint is its format. A record's format
+// also says by which rules it is decided, so a log always replays as it first ran.
+const (
+	firstFormat = 1
+	format      = 2
+)
 
 type recordKind uint8
 
@@ -24,6 +28,7 @@ const (
 // when it is applied. Each kind uses the fields that its case in code lists.
 type record struct {
 	kind     recordKind
+	lenient  bool   // it is of the first format
 	target   string // the shared session that it acts on, or forks
 	name     string // the other session
 	by       Key
@@ -40,6 +45,7 @@ type record struct {
 
 func (r *record) code(c *coder) {
 	c.format()
+	r.lenient = c.version == firstFormat
 	codeUint(c, &r.kind, importRecord)
 	if r.kind != nextEditRecord {
 		c.string(&r.target)
@@ -90,13 +96,13 @@ func (r *record) decode(data []byte) error {
 	c := coder{buf: data, reading: true}
 	r.code(&c)
 	if c.failed || len(c.buf) > 0 {
-		return errcode.MalformedRecord.Errorf("%d bytes are not a record of format %d", len(data), format)
+		return errcode.MalformedRecord.Errorf("%d bytes are not a record of format 1 to %d", len(data), format)
 	}
 	return nil
 }
 
 func (c *coder) format() {
-	version := uint8(format)
-	codeUint(c, &version, format)
-	c.require(version == format)
+	c.version = format
+	codeUint(c, &c.version, format)
+	c.require(c.version >= firstFormat)
 }

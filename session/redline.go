@@ -94,10 +94,10 @@ func (m *Machine) Redline(source, target string) ([]Revision, error) {
 		return nil, m.explain(&hold{code: errcode.HeldDependency, ancestor: ancestor}, s, s.name, s.owner)
 	}
 	edits := s.between(t.holds(s), s.version())
-	if s.isConnection() && len(edits) > 0 { // only there can edits be incomplete, and so not show
-		if h := r.examineAll(edits); h.code == errcode.MissingDependency {
-			return nil, m.explain(&h, s, s.name, s.owner)
-		}
+	// Only in a connection's session can edits be incomplete, and so not show.
+	if s.isConnection() && len(edits) > 0 && r.examineAll(edits) == nil && len(r.news.Missing) > 0 {
+		h := r.try(false)
+		return nil, m.explain(&h, s, s.name, s.owner)
 	}
 	var red redliner
 	state := r.store.Diff(nil)

@@ -20,31 +20,32 @@ const (
 // A replica is a session built into Yrs items, with no XML tree: all that
 // admission needs. It also holds the update that was last examined.
 type replica struct {
-	store      *yrs.Store
-	meta       yrs.Branch
-	placements uint64
-	bytes      int // of all updates applied
+	store               *yrs.Store
+	main, meta, removed yrs.Branch
+	placements          uint64
+	bytes               int // of all updates applied
 
+	data   []byte
 	update yrs.Update
-	size   int
 	plan   *yrs.Plan
 	news   yrs.News
-	// The update's new placements: how many, their highest rank, and the nodes that they lack.
-	newPlacements, rank uint64
-	absent              []yrs.Span
+	placed []placement // the new ones
+	taken  []uint64    // the client IDs that the sender takes over
+	trying bool        // the update is on trial in the store
 }
 
 func newReplica() *replica {
 	r := &replica{store: yrs.NewStore(nil)}
 	r.store.PendingLimit = math.MaxInt // Limits bounds what waits
-	r.meta = r.store.Root(xmltree.MetaRoot)
+	r.store.NewsOnly = true
+	r.main, r.meta, r.removed = r.store.Root(xmltree.MainRoot), r.store.Root(xmltree.MetaRoot), r.store.Root(xmltree.RemovedRoot)
 	return r
 }
 
 // examine decodes an update and finds what is new and what is missing, changing nothing.
 func (r *replica) examine(update []byte) (err error) {
 	r.forget()
-	r.size = len(update)
+	r.data, r.taken = update, nil
 	if err := r.update.Decode(update); err != nil {
 		return err
 	}
@@ -57,12 +58,22 @@ func (r *replica) examine(update []byte) (err error) {
 	return nil
 }
 
+// retract takes back the update that is on trial, if there is one.
+func (r *replica) retract() {
+	if r.trying {
+		r.store.Rollback()
+		r.trying = false
+	}
+}
+
 // forget lets go of the update that was last examined.
 func (r *replica) forget() {
+	r.retract()
 	r.update.Release()
-	if r.size > largeUpdate {
-		r.update, r.size = yrs.Update{}, 0
+	if len(r.data) > largeUpdate {
+		r.update, r.placed = yrs.Update{}, nil
 	}
+	r.data = nil
 }
 
 // trimmed returns a copy of what is new in the examined update.
@@ -70,8 +81,14 @@ func (r *replica) trimmed() []byte { return r.update.AppendNews(nil, &r.news) }
 
 // commit applies the examined update.
 func (r *replica) commit() {
-	r.store.Commit(r.plan)
-	r.placements, r.bytes = r.placements+r.newPlacements, r.bytes+r.size
+	if r.trying {
+		r.store.End()
+		r.trying = false
+	} else {
+		r.store.Commit(r.plan)
+	}
+	r.placements += uint64(len(r.placed))
+	r.bytes += len(r.data)
 	r.forget()
 }
 
@@ -128,6 +145,14 @@ func (m *Machine) replica(s *session) (*replica, error) {
 		m.cool(max(minWarm, min(maxWarm, warmBytes/s.replica.bytes)))
 	}
 	return s.replica, nil
+}
+
+// peek returns a session's replica, and frees no other to make room for it.
+func (m *Machine) peek(s *session) (*replica, error) {
+	if !s.isConnection() && s.replica != nil {
+		return s.replica, nil
+	}
+	return m.build(s, len(s.log))
 }
 
 // cool frees the replicas of all but the most recently used forks. One with an active

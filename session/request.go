@@ -25,6 +25,10 @@ type Edit struct {
 	Claim bool
 	// ReadOnly rejects anything new, for the bearer of a read token.
 	ReadOnly bool
+	// Reserve, if set, is called by [Machine.Prepare] for each client ID of the new items
+	// that no user's key holds, or that By would take over. An error rejects the edit.
+	// Anonymous writers share one key, so only this can keep their IDs apart.
+	Reserve func(client uint64) error
 }
 
 // A Fork starts a shared session that By owns, and to which nobody else has access yet.
@@ -49,7 +53,8 @@ type Merge struct {
 }
 
 // A Discard drops the edits that wait in a connection's session, so that they no
-// longer count towards [Limits]. By must own the session or its parent.
+// longer count towards [Limits]. By must own the session or its parent. If it is
+// not their author, the author cannot bring them back by sending them again.
 type Discard struct {
 	Session string
 	By      Key
@@ -67,6 +72,8 @@ type Import struct {
 type Feed struct {
 	Genesis string `json:"genesis"`
 	Update  []byte `json:"update"`
+	// Inherited is the snapshot at which the source forked, which the target must hold already.
+	Inherited []byte `json:"inherited,omitempty"`
 	// Bindings has the original binding of each client with items in Update.
 	Bindings []Binding `json:"bindings,omitempty"`
 }

@@ -31,9 +31,9 @@ func (w *waitingEdits) has(s *session, update []byte) bool {
 	return ok
 }
 
-func (w *waitingEdits) add(s *session, update []byte) {
-	put(&w.known, idOf(s, update), struct{}{})
-	w.count(s.owner, len(update)+editOverhead)
+func (m *Machine) keepWaiting(s *session, update []byte) {
+	put(&m.waiting.known, idOf(s, update), struct{}{})
+	m.count(&m.waiting.tally, s.owner, len(update)+editOverhead)
 }
 
 // checkRoom fails unless one more update may wait in s.
@@ -43,9 +43,9 @@ func (m *Machine) checkRoom(s *session, update []byte) error {
 		return refusal(errcode.RefusedLimit, s.name, s.owner, "%d bytes of key %v wait for admission, and %d more would pass the limit of %d",
 			used, s.owner, size, m.limits.WaitingPerKey)
 	}
-	if m.waiting.total+size > m.limits.Waiting {
+	if used := m.together(&m.waiting.tally, s.owner); used+size > m.limits.Waiting {
 		return refusal(errcode.RefusedLimit, s.name, s.owner, "%d bytes wait for admission to the document, and %d more from session %s would pass the limit of %d",
-			m.waiting.total, size, s.name, m.limits.Waiting)
+			used, size, s.name, m.limits.Waiting)
 	}
 	return nil
 }
@@ -55,12 +55,12 @@ func (m *Machine) drop(s *session, version uint64) {
 	gone := s.between(0, version)
 	for _, e := range gone {
 		delete(m.waiting.known, idOf(s, e.update))
-		m.waiting.count(s.owner, -len(e.update)-editOverhead)
+		m.count(&m.waiting.tally, s.owner, -len(e.update)-editOverhead)
 	}
 	s.passed += uint64(len(gone))
 	s.log = slices.Clone(s.log[len(gone):])
 	if len(s.log) == 0 {
-		s.log, s.premature = nil, nil
+		s.log, s.premature, s.forfeited = nil, nil, nil
 	}
 }
 
@@ -68,45 +68,4 @@ func (m *Machine) drop(s *session, version uint64) {
 func (s *session) between(from, to uint64) []edit {
 	to = min(max(to, s.passed), s.version())
 	return s.log[min(max(from, s.passed), to)-s.passed : to-s.passed]
-}
-
-func (m *Machine) checkDiscard(name string, by Key) (*session, error) {
-	s, err := m.find(name)
-	switch {
-	case err != nil:
-		return nil, err
-	case !s.isConnection():
-		return nil, refusal(errcode.WrongSessionKind, name, by, "session %s is shared: what was admitted to it stays", name)
-	case by != s.owner && by != s.parent.owner:
-		return nil, refusal(errcode.NotOwner, name, by, "key %v owns neither session %s nor its parent", by, name)
-	}
-	return s, nil
-}
-
-func (d Discard) prepare(m *Machine) (record, error) {
-	s, err := m.checkDiscard(d.Session, d.By)
-	if err != nil || len(s.log) == 0 {
-		return record{}, err
-	}
-	return record{kind: discardRecord, target: s.parent.name, by: d.By, name: s.name, number: s.version()}, nil
-}
-
-func (m *Machine) applyDiscard(r *record) error {
-	s, err := m.checkDiscard(r.name, r.by)
-	if err != nil || len(s.between(0, r.number)) == 0 {
-		return err
-	}
-	m.drop(s, r.number)
-	for kind := range mergeKinds {
-		if mg := s.parent.merges[mergeID{s, kind}]; mg == nil {
-			continue
-		} else if len(s.between(0, mg.upTo())) > 0 {
-			m.retry(mg)
-		} else {
-			m.setStatus(mg, Rejected)
-			m.outcome.Changed = append(m.outcome.Changed, mg.change(
-				refusal(errcode.Discarded, s.name, r.by, "key %v discarded the waiting edits of session %s", r.by, s.name)))
-		}
-	}
-	return nil
 }

@@ -47,6 +47,14 @@ func namesParent(info byte) bool {
 	return info&(infoOrigin|infoRight) == 0 && Kind(info&infoKind) != KindGC
 }
 
+// Blank replaces the block's content by Deleted content, which keeps its place.
+func (b *Block) Blank() {
+	if b.Kind() != KindGC {
+		b.Info = b.Info&^infoKind | byte(KindDeleted)
+		b.Content = nil
+	}
+}
+
 // cut removes the first n clocks of b, where 0 < n < b.Len, and returns them.
 func (b *Block) cut(n uint32) Block {
 	head := *b

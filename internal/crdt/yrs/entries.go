@@ -35,6 +35,14 @@ func (s *Store) Get(b Branch, name string) Ref {
 	return 0
 }
 
+// Written is Get, but returns a tombstone too.
+func (s *Store) Written(b Branch, name string) Ref {
+	if k, ok := findKey(&s.keys, name); ok {
+		return s.Winner(b, k)
+	}
+	return 0
+}
+
 // Entry is Get for an interned key.
 func (s *Store) Entry(b Branch, k Key) Ref {
 	if r := s.Winner(b, k); r != 0 && !s.Deleted(r) {

@@ -382,7 +382,7 @@ func TestTrialLeavesNoTrace(t *testing.T) {
 				if len(news.Missing) > 0 {
 					break
 				}
-				if verdict := host.Try(plan); keep && verdict.Err == nil {
+				if fault := host.Try(plan); keep && fault == nil {
 					host.End()
 					kept++
 					if err := plain.Apply(&u); err != nil {

@@ -68,12 +68,13 @@ func (s *Store) inspectDelete(sp Span, n *News) {
 	}
 }
 
-// StartsNew reports whether an update, if it is valid, starts with a clock that the
-// store lacks. It reads only the first few bytes.
-func (s *Store) StartsNew(update []byte) bool {
+// SoleStart returns the first ID of an update that, if it is valid, has the units
+// of one client. It reads only the first few bytes.
+func SoleStart(update []byte) (first ID, ok bool) {
 	r := reader{buf: update}
-	sections, structs, first := r.uint(), r.uint(), ID{r.uint(), r.clock()}
-	return r.err == nil && sections > 0 && structs > 0 && !s.Has(first)
+	sections, structs := r.uint(), r.uint()
+	first = ID{r.uint(), r.clock()}
+	return first, r.err == nil && sections == 1 && structs > 0
 }
 
 // Seek returns the range of structs that overlap sp, for [Update.Block].
@@ -91,6 +92,16 @@ func (u *Update) Seek(sp Span) (from, to int) {
 	return sec.From + from, sec.From + to
 }
 
+// Spans returns, in normal form, the clocks that the update's structs hold.
+func (u *Update) Spans() (spans []Span) {
+	for _, sec := range u.Sections {
+		for i := sec.From; i < sec.To; i++ {
+			spans = appendSpan(spans, Span{sec.Client, u.at(i).clock, u.at(i).end()})
+		}
+	}
+	return Normalize(spans)
+}
+
 // Holds reports whether one of the update's structs holds id.
 func (u *Update) Holds(id ID) bool {
 	from, to := u.Seek(Span{id.Client, id.Clock, id.Clock + 1})
@@ -105,6 +116,11 @@ func (u *Update) AppendNews(dst []byte, n *News) []byte {
 	if !n.Stale && !u.expanded {
 		return append(dst, u.buf...)
 	}
+	return u.AppendEdited(dst, n, func(*Block) {})
+}
+
+// AppendEdited is AppendNews, but lets edit change each block first.
+func (u *Update) AppendEdited(dst []byte, n *News, edit func(*Block)) []byte {
 	dst = appendUint(dst, uint64(len(n.Items)))
 	var w sectionWriter
 	var b Block
@@ -113,6 +129,7 @@ func (u *Update) AppendNews(dst []byte, n *News) []byte {
 		for i, to := u.Seek(sp); i < to; i++ {
 			u.Block(&b, sp.Client, i)
 			b.narrow(sp.Start, sp.End)
+			edit(&b)
 			w.write(&b)
 		}
 		dst = append(appendUint(dst, w.count), w.dst...)

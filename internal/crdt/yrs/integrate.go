@@ -34,7 +34,6 @@ func (s *Store) integrate(c *client, b *Block) {
 	s.local.record(change{op: opInsert, ref: r})
 	s.noteDeleted(it)
 	if b.Kind() != KindGC {
-		s.local.verdict.Swallowed = true
 		s.changes.restateCuts(cuts)
 		if !s.NewsOnly {
 			s.witnesses.add(b)
@@ -70,7 +69,7 @@ func (s *Store) locate(at *destination, b *Block) {
 		right := s.item(at.rightOrigin)
 		if right.parent != neighbour.parent || right.isEntry() != neighbour.isEntry() || right.isEntry() && right.aux != neighbour.aux {
 			if right.parent != 0 && neighbour.parent != 0 {
-				s.local.verdict.note(b.ID, "its origins are in two sequences")
+				s.local.noteFault(b.ID, "its origins are in two sequences")
 			}
 			return
 		}

@@ -10,7 +10,7 @@ import (
 type localTx struct {
 	open    bool
 	client  *client // nil in a trial
-	verdict Verdict
+	fault   error   // of a trial
 	clients int
 	journal []change
 	noUndo  bool
@@ -50,7 +50,7 @@ func (s *Store) Begin(client uint64) { s.begin(s.clients.ensure(client)) }
 func (s *Store) begin(c *client) {
 	s.changes.reset()
 	tx := &s.local
-	tx.open, tx.client, tx.noUndo, tx.err, tx.verdict = true, c, false, nil, Verdict{}
+	tx.open, tx.client, tx.noUndo, tx.err, tx.fault = true, c, false, nil, nil
 	tx.arena, tx.keys, tx.clients, tx.wire = s.content.end(), len(s.keys.names), len(s.clients.all), s.wire
 }
 

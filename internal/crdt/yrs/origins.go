@@ -33,7 +33,7 @@ func (s *Store) checkedRight(c *client, at *destination) Ref {
 		s.repairs = map[origin]origin{}
 	}
 	s.repairs[origin{c.index + 1, c.next}] = outer
-	s.local.verdict.note(ID{c.id, c.next}, "its origins were never neighbours")
+	s.local.noteFault(ID{c.id, c.next}, "its origins were never neighbours")
 	return s.holder(outer)
 }
 

@@ -17,6 +17,9 @@ type Plan struct {
 	repeats  bool // some unit comes again in another form
 }
 
+// Repeats reports whether some unit comes again in another form.
+func (p *Plan) Repeats() bool { return p.repeats }
+
 // progress is how far a section can be integrated.
 type progress struct {
 	client *client // nil if the store has never heard of it

@@ -92,10 +92,16 @@ func (t *Tree) Linked() (bool, error) {
 	if flag == 0 {
 		return false, nil
 	}
-	if value, _ := t.store.StringValue(flag); string(value) != LinkedFlag && t.store.Value(flag) != LinkedFlag {
+	if !IsLinkedFlag(t.store, flag) {
 		return false, errcode.UnknownProfile.Errorf("the document's tree layer is %#v, and this version knows only %q", t.store.Value(flag), LinkedFlag)
 	}
 	return t.main, nil
+}
+
+// IsLinkedFlag reports whether an item's value is [LinkedFlag].
+func IsLinkedFlag(s *yrs.Store, item yrs.Ref) bool {
+	value, _ := s.StringValue(item)
+	return string(value) == LinkedFlag || s.Value(item) == LinkedFlag
 }
 
 // observer keeps the store's callbacks out of Tree's methods.

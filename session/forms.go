@@ -1,0 +1,96 @@
+package session
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
+)
+
+// A unit must have one form in all shared sessions. Otherwise merging them would
+// drop, or hold for ever, what others have built on it.
+
+// A share says up to which clock a fork's own log has a client's items.
+type share struct {
+	in  *session
+	end uint32
+}
+
+// noteShare records that a fork's log has gained a client's items.
+func (m *Machine) noteShare(fork *session, id uint64, end uint32) {
+	c := m.clients[id]
+	if c == nil || slices.Contains(fork.forfeited, id) {
+		return
+	}
+	i, found := slices.BinarySearchFunc(c.forks, fork, func(f share, s *session) int { return f.in.index - s.index })
+	if !found {
+		c.forks = slices.Insert(c.forks, i, share{in: fork})
+	}
+	c.forks[i].end = max(c.forks[i].end, end)
+}
+
+// findShares notes the shares of a fork that has been loaded.
+func (m *Machine) findShares(fork *session) {
+	var u yrs.Update
+	var last yrs.Block
+	for _, e := range fork.log {
+		if u.Decode(e.update) != nil {
+			continue // building the fork reports it
+		}
+		for _, sec := range u.Sections {
+			u.Block(&last, sec.Client, sec.To-1)
+			m.noteShare(fork, sec.Client, last.End())
+		}
+	}
+}
+
+// tryArrival is [replica.try] for items that come from outside the shared sessions.
+func (m *Machine) tryArrival(target *session, r *replica) hold {
+	h := r.try(m.lenient)
+	for i := 0; h.none() && !m.lenient && i < len(r.news.Items); i++ {
+		if sp := r.news.Items[i]; !slices.Contains(r.taken, sp.Client) {
+			h = m.formHold(target, r, sp)
+		}
+	}
+	if !h.none() {
+		r.retract()
+	}
+	return h
+}
+
+// formHold compares new items of the examined update with those that other shared sessions have.
+func (m *Machine) formHold(target *session, r *replica, sp yrs.Span) hold {
+	c := m.clients[sp.Client]
+	if c == nil || target.parent == nil && len(c.forks) == 0 {
+		return hold{}
+	}
+	main := m.sessions[0]
+	for _, other := range append(slices.Clip(c.forks), share{main, main.replica.store.Clock(sp.Client)}) {
+		unproved := (c.locked || c.Key == Anyone) && m.isGuest(other.in.owner) // the guest may have written them
+		if other.in == target || other.end <= sp.Start || unproved {
+			continue
+		}
+		theirs, err := m.peek(other.in)
+		if err != nil {
+			return holdFor(err)
+		}
+		switch difference := theirs.store.Compare(&r.update, sp); {
+		case difference == yrs.Erasure:
+			return hold{code: errcode.InconsistentUpdate, detail: fmt.Sprintf("another session has items of client %d with their content, and this one without, or the reverse", sp.Client)}
+		case difference == yrs.Clash && !other.in.privateTo(c.Key) && !target.privateTo(c.Key):
+			return hold{code: errcode.ClientClash, detail: fmt.Sprintf("another session has other items of client %d at the same clocks", sp.Client)}
+		}
+	}
+	return hold{}
+}
+
+// privateTo reports whether s is a fork in which no other key has ever been able to write.
+func (s *session) privateTo(key Key) bool {
+	for _, g := range s.grants {
+		if g.peak == Write {
+			return false
+		}
+	}
+	return s.parent != nil && s.owner == key
+}

@@ -1,0 +1,101 @@
+package session
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
+)
+
+// A client that cannot sign shows its ID before it writes under it, so a reader
+// can get there first. A guest therefore holds an ID only until a writer needs it.
+
+// mayTake reports whether a key that writes to target may take an ID from its holder.
+func (m *Machine) mayTake(c *client, target *session, key Key) bool {
+	if m.lenient || c.Session.Name == "" || target.grant(key).level < Write || m.sessions[0].replica.store.Clock(c.Client) > 0 {
+		return false
+	}
+	if !c.locked && (!m.isGuest(c.Key) || target.grant(c.Key).level == Write) {
+		return false
+	}
+	if m.isGuest(key) {
+		return len(c.forks) == 0 && c.Session.Name == target.name
+	}
+	return !slices.ContainsFunc(c.forks, func(f share) bool { return !m.isGuest(f.in.owner) || target.descendsFrom(f.in) })
+}
+
+func (s *session) descendsFrom(other *session) bool {
+	for s != nil && s != other {
+		s = s.parent
+	}
+	return s != nil
+}
+
+// isCopy reports whether the examined update only repeats, in sp, what the holder of
+// the ID has sent. Such a writer has no need of the ID, and must not admit those edits.
+func (m *Machine) isCopy(r *replica, sp yrs.Span) bool {
+	runs := m.clients[sp.Client].runs
+	if len(runs) == 0 {
+		return false
+	}
+	s := runs[len(runs)-1].in
+	theirs, err := m.peek(s)
+	if err != nil {
+		return false
+	}
+	alike := yrs.Same
+	if s.discarded != nil && theirs.update.Decode(s.discarded) == nil && theirs.store.Apply(&theirs.update) == nil {
+		alike = yrs.Blank
+	}
+	return theirs.store.Clock(sp.Client) >= sp.End && theirs.store.Compare(&r.update, sp) <= alike
+}
+
+// unbind frees client IDs, and sees to it that nothing which was written under them,
+// or about them, is taken for the work of their next holder.
+func (m *Machine) unbind(ids []uint64) {
+	if len(ids) == 0 {
+		return
+	}
+	for _, id := range ids {
+		for _, f := range m.clients[id].forks {
+			insertSorted(&f.in.forfeited, id)
+		}
+		delete(m.clients, id)
+	}
+	var u yrs.Update
+	for _, s := range m.sessions {
+		for i := 0; s.isConnection() && i < len(s.log); i++ {
+			if u.Decode(s.log[i].update) == nil {
+				s.disown(&u, ids)
+			}
+		}
+	}
+}
+
+func (s *session) disown(u *yrs.Update, ids []uint64) {
+	for _, sec := range u.Sections {
+		if slices.Contains(ids, sec.Client) {
+			insertSorted(&s.forfeited, sec.Client)
+		}
+	}
+	for _, sp := range mentions(u, true) {
+		if slices.Contains(ids, sp.Client) {
+			insertSorted(&s.premature, sp.Client)
+		}
+	}
+}
+
+func insertSorted(ids *[]uint64, id uint64) {
+	if i, found := slices.BinarySearch(*ids, id); !found {
+		*ids = slices.Insert(*ids, i, id)
+	}
+}
+
+// forfeitHold holds a session with items under an ID that has passed to another key.
+func (s *session) forfeitHold() hold {
+	if len(s.forfeited) == 0 {
+		return hold{}
+	}
+	return hold{code: errcode.ForeignClient, detail: fmt.Sprintf("it writes as client %d, which has passed to a writer", s.forfeited[0])}
+}
