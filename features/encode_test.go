@@ -124,6 +124,10 @@ func encodeContent(content string) (ref byte, e encoder) {
 	case "string":
 		e.text(arg)
 		return 4, e
+	case "json":
+		e.number(1)
+		e.text(arg)
+		return 2, e
 	case "embed":
 		e.text(arg)
 		return 5, e

@@ -158,6 +158,9 @@ func (s *sessionStory) connectionSteps(sc *godog.ScenarioContext) {
 	sc.Step(who+` types (\w+) at (\d+) in `+pathPattern+keep, func(name, text string, offset int, path, label string) {
 		edit(name, label, `"op": "insert_text", "path": %s, "offset": %d, "text": %q`, path, offset, text)
 	})
+	sc.Step(who+` runs the operations `+quoted+keep, func(name, text, label string) {
+		s.ask(sessionStep{Do: "edit", Connection: name, As: label, Ops: harness.Ops(text)})
+	})
 	sc.Step(who+` sends (?:"(\w+)"|its whole state)$`, func(name, label string) { s.ask(sessionStep{Do: "send", Connection: name, Update: label}) })
 	sc.Step(who+` sends:$`, func(name string, rows *godog.Table) error {
 		update, err := encodeUpdate(rows)

@@ -81,15 +81,17 @@ func (s *story) givenSteps(sc *godog.ScenarioContext) {
 		startImport(nil, data)
 		return err
 	})
-	sc.Step(`^the update:$`, func(rows *godog.Table) error {
+	addUpdate := func(update harness.Hex, err error) error {
 		if s.updates == nil {
 			s.updates = new(harness.Updates)
 			s.body = s.updates
 		}
-		update, err := encodeUpdate(rows)
 		s.updates.Updates = append(s.updates.Updates, update)
 		return err
-	})
+	}
+	sc.Step(`^the update:$`, func(rows *godog.Table) error { return addUpdate(encodeUpdate(rows)) })
+	sc.Step(`^the update with the bytes `+hexPattern+`$`, func(text string) error { return addUpdate(unhex(text)) })
+	sc.Step(`^the updates are never merged$`, func() { s.updates.Unmerged = true })
 }
 
 // add appends the steps of one action, and signs up their peers.
@@ -164,6 +166,7 @@ func (s *story) outcomeSteps(sc *godog.ScenarioContext) {
 		amend(func(st *harness.Step) { st.Bytes = update })
 		return err
 	})
+	sc.Step(`^every order refuses an update with (\w+)$`, func(code string) { s.updates.Error = errcode.Code(code) })
 	sc.Step(`^importing it fails with (\w+)$`, func(code string) { s.file.Error = errcode.Code(code) })
 	sc.Step(`^importing it fails with (\w+) on line (\d+)$`, func(code string, line int) {
 		s.file.Error, s.file.Line = errcode.Code(code), line

@@ -23,6 +23,12 @@ type delivery struct {
 	updates [][]byte
 	streams [][]int // a partition of the indexes, or nil
 	given   [][]int // orders to try besides the scheduler's
+	// unmerged leaves out the orders that merge updates.
+	unmerged bool
+	// refusal, if set, is the code with which each order must refuse an update.
+	// The replicas may then differ, but afterRefusal must hold for each.
+	refusal      errcode.Code
+	afterRefusal Expect
 	// passed, if set, is told of each order that met the invariants.
 	passed func(Order)
 
@@ -36,6 +42,9 @@ const replicaClient = 1<<53 - 2
 func (dl *delivery) converge(o Options, r *Report) (*doc.Doc, error) {
 	var first *doc.Doc
 	for order := range newScheduler(len(dl.updates), dl.streams, o.Seed).all(o.orders(), dl.given) {
+		if dl.unmerged {
+			order = order.unmerged()
+		}
 		d := doc.New(doc.WithClient(replicaClient))
 		if err := dl.run(d, order, first == nil, r); err != nil {
 			if v, ok := errors.AsType[*Violation](err); ok {
@@ -58,6 +67,9 @@ func (dl *delivery) converge(o Options, r *Report) (*doc.Doc, error) {
 func (dl *delivery) run(d *doc.Doc, order Order, first bool, r *Report) (err error) {
 	defer catch(&err)
 	r.Orders++
+	if dl.refusal != "" {
+		return dl.runRefusing(d, order, r)
+	}
 	for indexes := range slices.Chunk(order.Indexes, max(order.Batch, 1)) {
 		if err := dl.apply(d, indexes); err != nil {
 			return &Violation{Invariant: Accepted, Detail: fmt.Sprintf("update %v: %v", indexes, err)}
@@ -84,6 +96,35 @@ func (dl *delivery) run(d *doc.Doc, order Order, first bool, r *Report) (err err
 	if v := dl.again.differs(&dl.got); v != nil {
 		v.Invariant = Idempotent
 		return v
+	}
+	return nil
+}
+
+// runRefusing delivers an order in which some update must be refused, and leave no trace.
+func (dl *delivery) runRefusing(d *doc.Doc, order Order, r *Report) error {
+	refused := false
+	for indexes := range slices.Chunk(order.Indexes, max(order.Batch, 1)) {
+		before := d.State()
+		err := dl.apply(d, indexes)
+		r.Deliveries++
+		if err != nil {
+			refused = true
+			if err := wantCode(err, dl.refusal); err != nil {
+				return &Violation{Invariant: OneRefusal, Detail: fmt.Sprintf("update %v: %v", indexes, err)}
+			}
+			if err := hexDifference("full state", d.State(), before); err != nil {
+				return &Violation{Invariant: NoTrace, Detail: fmt.Sprintf("update %v: %v", indexes, err)}
+			}
+		}
+		if err := dl.tree.check(d); err != nil {
+			return &Violation{Invariant: IsTree, Detail: fmt.Sprintf("after update %v: %v", indexes, err)}
+		}
+	}
+	if !refused {
+		return &Violation{Invariant: OneRefusal, Detail: "no update was refused, want " + string(dl.refusal)}
+	}
+	if err := dl.afterRefusal.Check(d); err != nil {
+		return fmt.Errorf("order %v: %w", order, err)
 	}
 	return nil
 }

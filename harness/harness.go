@@ -95,6 +95,7 @@ type Invariant string
 // The invariants that the harness checks.
 const (
 	Accepted   Invariant = "every update is accepted"
+	OneRefusal Invariant = "every order refuses an update with one error"
 	IsTree     Invariant = "the document is a tree"
 	OneHash    Invariant = "every replica has one document hash"
 	OneVersion Invariant = "every replica has one snapshot hash"

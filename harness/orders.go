@@ -31,6 +31,14 @@ func (o Order) String() string {
 	return string(text)
 }
 
+// unmerged returns the order with each update on its own.
+func (o Order) unmerged() Order {
+	if o.Batch > 1 {
+		return Order{Kind: "shuffled", Indexes: o.Indexes}
+	}
+	return o
+}
+
 // A scheduler makes delivery orders for n updates. It reuses one list of indexes.
 type scheduler struct {
 	n       int

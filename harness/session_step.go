@@ -64,7 +64,7 @@ func (r *sessionRun) connectionStep(c *connection, s SessionStep) (err error) {
 	case "edit":
 		list, err := ops.Parse(s.Ops)
 		if err != nil {
-			return err
+			return wantCode(err, s.Error)
 		}
 		edit.Update, err = ops.Apply(c.replica, list...)
 		if err != nil || s.As != "" {

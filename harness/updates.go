@@ -14,12 +14,16 @@ type Updates struct {
 	Updates []Hex   `json:"updates"`
 	Streams [][]int `json:"streams,omitzero"`
 	Orders  [][]int `json:"orders,omitzero"`
-	Expect  Expect  `json:"expect"`
+	// Unmerged leaves out the orders that merge updates.
+	Unmerged bool `json:"unmerged,omitzero"`
+	// Error is the code with which every order must refuse an update.
+	Error  errcode.Code `json:"error,omitzero"`
+	Expect Expect       `json:"expect,omitzero"`
 }
 
 // run delivers the updates in many orders. They carry their own profile.
 func (v *Updates) run(o Options, r *Report) error {
-	if v.Expect.isZero() {
+	if v.Expect.isZero() && v.Error == "" {
 		return errNoExpectation
 	}
 	n := len(v.Updates)
@@ -31,9 +35,12 @@ func (v *Updates) run(o Options, r *Report) error {
 			return fmt.Errorf("order %d must list each index below %d, and no other", i, n)
 		}
 	}
-	dl := &delivery{streams: v.Streams, given: v.Orders}
+	dl := &delivery{streams: v.Streams, given: v.Orders, unmerged: v.Unmerged, refusal: v.Error}
 	for _, u := range v.Updates {
 		dl.updates = append(dl.updates, u)
+	}
+	if v.Error != "" {
+		dl.afterRefusal = v.Expect
 	}
 	d, err := dl.converge(o, r)
 	if err != nil {

@@ -74,6 +74,6 @@ export function compareUTF8(a, b) {
 export function sortAttributes(attributes) {
   return [...attributes].toSorted(([a], [b]) => {
     const [x, y] = [split(a), split(b)]
-    return compareUTF8(x[0], y[0]) || compareUTF8(x[1], y[1])
+    return compareUTF8(x[0], y[0]) || compareUTF8(x[1], y[1]) || compareUTF8(a, b)
   })
 }

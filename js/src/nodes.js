@@ -77,16 +77,23 @@ export function* storedAttributes(node) {
 }
 
 /**
+ * JSON content can escape half of a surrogate pair, which reads as U+FFFD.
+ * @param {string} value
+ */
+const wellFormed = (value) => value.replaceAll(/\p{Surrogate}/gu, '\uFFFD')
+
+/**
  * JSON text that is the same in every replica: relays reorder an object's keys.
  * @param {unknown} value
  * @returns {string}
  */
 function json(value) {
   if (typeof value === 'bigint') return String(value)
+  if (typeof value === 'string') return JSON.stringify(wellFormed(value))
   if (Array.isArray(value) || value instanceof Uint8Array) return `[${Array.from(value, json)}]`
   if (typeof value !== 'object' || value === null) return JSON.stringify(value ?? null)
-  const members = Object.entries(value).filter(([, member]) => member !== undefined)
-  const sorted = members.toSorted(([a], [b]) => compareUTF8(a, b))
+  const members = new Map(Object.entries(value).flatMap(([key, member]) => (member === undefined ? [] : [[wellFormed(key), member]])))
+  const sorted = [...members].toSorted(([a], [b]) => compareUTF8(a, b))
   return `{${sorted.map(([key, member]) => `${json(key)}:${json(member)}`)}}`
 }
 
@@ -96,7 +103,7 @@ function json(value) {
  * @returns {Map<string, string>}
  */
 export const attributes = (node) =>
-  new Map(Array.from(storedAttributes(node), ([name, value]) => [name, typeof value === 'string' ? value : json(value)]))
+  new Map(Array.from(storedAttributes(node), ([name, value]) => [name, typeof value === 'string' ? wellFormed(value) : json(value)]))
 
 /**
  * The text of a text node, comment, CDATA section, processing instruction or DOCTYPE.
