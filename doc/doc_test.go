@@ -70,6 +70,26 @@ func TestTxEndsWithItsFunction(t *testing.T) {
 	}
 }
 
+func TestCopyOfATxEndsWithIt(t *testing.T) {
+	d := replicasOf(t, "<r/>", doc.Linked, 1)[0]
+	var copied doc.Tx
+	var view tree.View
+	var root tree.Element
+	update(t, d, func(tx *doc.Tx) error {
+		copied, view, root = *tx, *tx.View, tx.Root()
+		return nil
+	})
+	if err := copied.SetAttr(root, "a", "1"); !errors.Is(err, errcode.TxDone) {
+		t.Errorf("got %v", err)
+	}
+	defer func() {
+		if err, _ := recover().(error); !errors.Is(err, errcode.TxDone) {
+			t.Errorf("got %v", err)
+		}
+	}()
+	view.Root()
+}
+
 func TestViewEndsWithItsFunction(t *testing.T) {
 	d := replicasOf(t, "<r><a/></r>", doc.Linked, 1)[0]
 	var viewed, edited *tree.View

@@ -402,6 +402,7 @@ Feature: Admission
   Scenario: What waits is capped for each key and for the document
     Given at most 200 bytes may wait for a key, and 350 in all
     And Olga grants anyone read on main
+    And Olga grants Pat read on main
     And Rita opens main as rita1, client 4
     And quinn1 sets x to 1 on [0]
     And the request is refused with no_write_access
@@ -409,11 +410,8 @@ Feature: Admission
     Then the request is rejected with refused_limit, blaming key Quinn
     When rita1 sets y to 1 on [0]
     Then the request is refused with no_write_access
-    Given pat1 sets z to 1 on [0], and keeps it as "first"
-    When pat1 sets z to 2 on [0]
+    When pat1 sets z to 1 on [0]
     Then the request is rejected with refused_limit, blaming key Pat
-    When pat1 sends its whole state
-    Then session main holds `<svg><a z="2"/><b k="1"/></svg>`
 
   @ADM-15
   Scenario: At the cap there is room for the update that completes a session

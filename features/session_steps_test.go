@@ -86,6 +86,7 @@ func (s *sessionStory) requestSteps(sc *godog.ScenarioContext) {
 	sc.Step(`^at most (\d+) bytes are stored for a guest, and (\d+) for all guests$`, func(each, all int) {
 		s.vector.Documents[0].StoredPerGuest, s.vector.Documents[0].StoredForGuests = each, all
 	})
+	sc.Step(`^there may be (\d+) forks?$`, func(n int) { s.vector.Documents[0].Forks = n })
 	sc.Step(`^guests may have (\d+) active trusts?$`, func(n int) { s.vector.Documents[0].GuestLinks = n })
 	sc.Step(who+` grants `+keyPattern+` (none|read|write) on `+sessionPattern+`$`, func(by, to, level, name string) {
 		s.ask(sessionStep{Do: "grant", By: s.key(by), Key: s.key(to), Level: level, Session: name})

@@ -122,6 +122,20 @@ Feature: Trusts
     When main imports from b.example/d.svg@main
     Then the request is rejected with client_in_use, blaming key Olga
 
+  @TRUST-6
+  Scenario: A feed brings nothing that its source only inherited
+    Given pat2 sets x to 1 on [0]
+    And Pat forks b.example/d.svg@main as second
+    And Pat opens b.example/d.svg@second as pat3, client 4
+    And pat3 sets y to 1 on [0]
+    And Olga makes the trust of main in b.example/d.svg@second active
+    When main imports from b.example/d.svg@second
+    Then the request is rejected with held_dependency
+    When Olga makes the trust of main in b.example/d.svg@main active
+    And main imports from b.example/d.svg@main
+    And main imports from b.example/d.svg@second
+    Then session main holds `<svg><a x="1" y="1"/></svg>`
+
   @SES-6
   Scenario: A trust compares the genesis, since state vectors can be equal
     Given Pat hosts `<svg><z/></svg>` at c.example/d.svg

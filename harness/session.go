@@ -40,6 +40,7 @@ type HostedDocument struct {
 	StoredPerGuest  int `json:"stored_per_guest,omitzero"`
 	StoredForGuests int `json:"stored_for_guests,omitzero"`
 	GuestLinks      int `json:"guest_links,omitzero"`
+	Forks           int `json:"forks,omitzero"`
 }
 
 // A SessionStep is one step of a [Session]. vectors/README.md says which fields each has.
@@ -117,6 +118,8 @@ type hosted struct {
 	*session.Machine
 	address  session.Address
 	listener *doc.Doc
+	// anonymous names, for a client ID, the last anonymous connection that opened with it.
+	anonymous map[uint64]string
 }
 
 // A connection is the edit that it would send, less the update, and its working replica.
@@ -152,13 +155,13 @@ func (v *Session) start(p doc.Profile) (*sessionRun, error) {
 		}
 		limits := session.Limits{
 			WaitingPerKey: d.WaitingPerKey, Waiting: d.Waiting,
-			StoredPerGuest: d.StoredPerGuest, StoredForGuests: d.StoredForGuests, GuestLinks: d.GuestLinks,
+			StoredPerGuest: d.StoredPerGuest, StoredForGuests: d.StoredForGuests, GuestLinks: d.GuestLinks, Forks: d.Forks,
 		}
 		m, err := session.New(d.Address, session.Config{Owner: owner, Genesis: seed.State(), Limits: limits})
 		if err != nil {
 			return nil, err
 		}
-		r.hosts = append(r.hosts, &hosted{m, d.Address, seed})
+		r.hosts = append(r.hosts, &hosted{m, d.Address, seed, map[uint64]string{}})
 	}
 	return r, nil
 }

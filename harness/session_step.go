@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/ops"
 	"github.com/xtxp/xtxp/session"
 )
@@ -138,8 +139,19 @@ func (r *sessionRun) connect(h *hosted, at session.Address, by session.Key, s Se
 	}
 	replica, err := doc.Load(state, doc.WithClient(s.Client))
 	edit := session.Edit{Session: s.As, Parent: at.Name, By: by, Claim: s.Token != "", ReadOnly: s.Token == "read"}
+	if by == session.Anyone {
+		h.anonymous[s.Client] = s.As
+		edit.Reserve = func(client uint64) error { return h.checkReserved(client, s.As) }
+	}
 	r.connections[s.As] = &connection{h, edit, replica}
 	return err
+}
+
+func (h *hosted) checkReserved(client uint64, connection string) error {
+	if other := h.anonymous[client]; other != "" && other != connection {
+		return errcode.ForeignClient.Errorf("client ID %d is in use on connection %s", client, other)
+	}
+	return nil
 }
 
 func (r *sessionRun) importFeed(h *hosted, at session.Address, s SessionStep) error {

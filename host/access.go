@@ -129,6 +129,7 @@ func (c *conn) part() {
 	}
 	delete(r.conns, c.own)
 	delete(a.conns, c)
+	c.unreserve()
 	for client := range c.presences {
 		if p := a.presences[client]; p != nil && p.owner == c {
 			r.endPresence(a, p)

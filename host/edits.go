@@ -33,10 +33,14 @@ func (c *conn) edit(m wire.Message) error {
 	kind, id, size := m.Type, m.ID, len(m.Data)+frameOverhead // the answer must not keep m's data alive
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	reserve := c.writeAs
+	if kind == wire.Step2 {
+		reserve = c.checkReserved
+	}
 	queued := false
 	queued = r.submit(session.Edit{
 		Session: c.own, Parent: c.address.Name, By: c.key, Update: m.Data,
-		Claim: !c.proved, ReadOnly: c.most < session.Write,
+		Claim: !c.proved, ReadOnly: c.most < session.Write, Reserve: reserve,
 	}, func(out session.Outcome) {
 		if out.Err == nil && c.stillWaiting() {
 			out = c.waiting // this edit had no news, but an acknowledgement speaks for the earlier ones too
@@ -93,7 +97,7 @@ func (c *conn) edited(kind wire.Type, id uint64, out session.Outcome) {
 		c.send(wire.Deny(out.Err))
 	}
 	// Only a new connection makes a Yjs client send an edit again.
-	if errors.Is(out.Err, errcode.StoreFailed) {
+	if errors.Is(out.Err, errcode.StoreFailed) || errors.Is(out.Err, errcode.Unavailable) && !errors.Is(out.Err, errStopping) {
 		c.close(out.Err)
 	}
 }

@@ -120,7 +120,7 @@ func (c *conn) request(m wire.Message) {
 func (c *conn) decodeChange(m wire.Message) (session.Request, error) {
 	switch m.Type {
 	case wire.Bind:
-		return decode[session.Binding](m)
+		return c.decodeBinding(m)
 	case wire.Grant:
 		return decode[session.Grant](m)
 	case wire.Trust:
@@ -138,6 +138,17 @@ func (c *conn) decodeChange(m wire.Message) (session.Request, error) {
 	}
 	body, err := decode[wire.SourceBody](m)
 	return session.Discard{Session: body.Source, By: c.key}, err
+}
+
+func (c *conn) decodeBinding(m wire.Message) (session.Binding, error) {
+	binding, err := decode[session.Binding](m)
+	c.room.mu.Lock()
+	defer c.room.mu.Unlock()
+	_, bound := c.room.m.Bound(binding.Client)
+	if err == nil && !bound && c.checkReserved(binding.Client) != nil {
+		err = errcode.ClientInUse.Errorf("client ID %d is in use on another connection", binding.Client)
+	}
+	return binding, err
 }
 
 func decode[T any](m wire.Message) (body T, err error) {

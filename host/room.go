@@ -39,6 +39,7 @@ type room struct {
 	draining  bool
 	conns     map[string]*conn // by the name of their own session
 	audiences map[string]*audience
+	reserved  map[uint64]*conn // by client ID
 	followers map[remoteTrust]context.CancelFunc
 
 	base, grown int // bytes in the last checkpoint, and in the log after it
@@ -48,7 +49,8 @@ type room struct {
 func newRoom(h *Host, t target) *room {
 	r := &room{
 		h: h, target: t, loaded: make(chan struct{}), gone: make(chan struct{}), queued: make(chan struct{}, 1),
-		conns: map[string]*conn{}, audiences: map[string]*audience{}, followers: map[remoteTrust]context.CancelFunc{},
+		reserved: map[uint64]*conn{},
+		conns:    map[string]*conn{}, audiences: map[string]*audience{}, followers: map[remoteTrust]context.CancelFunc{},
 	}
 	r.life, r.end = context.WithCancelCause(context.Background())
 	r.progress.L = &r.mu

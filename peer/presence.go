@@ -8,6 +8,7 @@ import (
 
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/net/wire"
+	"github.com/xtxp/xtxp/session"
 )
 
 // presence is the awareness of a peer and of the others. The peer's lock guards it.
@@ -105,6 +106,9 @@ func (c *connection) announce(ctx context.Context) {
 		p.mu.Unlock()
 		cancel()
 		if self.Clock != sent {
+			if sent == 0 && c.Proved && c.Welcome.Level == session.Write {
+				_ = c.bindClient(ctx, self.Client) // before others can see the ID; the first edit reports a failure
+			}
 			c.Send(wire.AwarenessMessage(self))
 			sent = self.Clock
 		}

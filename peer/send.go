@@ -130,7 +130,7 @@ func (c *connection) bind(ctx context.Context, update []byte) error {
 		if c.bound[section.Client] {
 			continue
 		}
-		_, err := c.Call(ctx, wire.JSON(wire.Bind, 0, session.Binding{Client: section.Client, Session: c.Session}.Sign(c.p.options.Key)))
+		err := c.bindClient(ctx, section.Client)
 		// The ID may be this key's already, or the update may only repeat another's items.
 		if used, ok := errors.AsType[*session.Error](err); ok && used.Code == errcode.ClientInUse &&
 			(used.Key == c.Welcome.Key || section.Client != c.p.doc.Client()) {
@@ -142,6 +142,12 @@ func (c *connection) bind(ctx context.Context, update []byte) error {
 		c.bound[section.Client] = true
 	}
 	return nil
+}
+
+func (c *connection) bindClient(ctx context.Context, client uint64) error {
+	binding := session.Binding{Client: client, Session: c.Session}.Sign(c.p.options.Key)
+	_, err := c.Call(ctx, wire.JSON(wire.Bind, 0, binding))
+	return err
 }
 
 // judged takes what the host says of the peer's edits and access. Messages may

@@ -152,7 +152,7 @@ func (c *stateCoder) session(p **session) {
 		codeList(&c.coder, &s.premature, c.uint)
 	}
 	if c.version > firstFormat {
-		codeList(&c.coder, &s.forfeited, c.uint)
+		codeList(&c.coder, &s.spoilt, c.uint)
 		c.bytes(&s.discarded)
 	}
 	c.int(&s.base)

@@ -33,7 +33,7 @@ func (m *Machine) applyDiscard(r *record) error {
 	if err != nil || len(s.between(0, r.number)) == 0 {
 		return err
 	}
-	if r.by != s.owner && !m.lenient && len(s.forfeited) == 0 {
+	if r.by != s.owner && !m.lenient && len(s.spoilt) == 0 {
 		m.keepOutline(s, s.between(0, r.number))
 	}
 	m.drop(s, r.number)

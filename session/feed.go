@@ -16,7 +16,7 @@ func (m *Machine) Export(name string, sv doc.StateVector) (Feed, error) {
 		return Feed{}, err
 	}
 	for line := s; line != nil; line = line.parent {
-		if h := line.forfeitHold(); !h.none() {
+		if h := line.spoiltHold(); !h.none() {
 			return Feed{}, m.explain(&h, line, line.name, line.owner)
 		}
 	}

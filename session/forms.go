@@ -20,7 +20,7 @@ type share struct {
 // noteShare records that a fork's log has gained a client's items.
 func (m *Machine) noteShare(fork *session, id uint64, end uint32) {
 	c := m.clients[id]
-	if c == nil || slices.Contains(fork.forfeited, id) {
+	if c == nil || slices.Contains(fork.spoilt, id) {
 		return
 	}
 	i, found := slices.BinarySearchFunc(c.forks, fork, func(f share, s *session) int { return f.in.index - s.index })
@@ -28,6 +28,36 @@ func (m *Machine) noteShare(fork *session, id uint64, end uint32) {
 		c.forks = slices.Insert(c.forks, i, share{in: fork})
 	}
 	c.forks[i].end = max(c.forks[i].end, end)
+}
+
+// A spoiling is a fork that has a client's items in a form of its own.
+type spoiling struct {
+	fork   *session
+	client uint64
+}
+
+// spoil cuts a fork off: nothing merges from it again, and nothing is compared with it.
+func (m *Machine) spoil(fork *session, id uint64) {
+	insertSorted(&fork.spoilt, id)
+	c := m.clients[id]
+	c.forks = slices.DeleteFunc(c.forks, func(f share) bool { return f.in == fork })
+}
+
+func (s *session) spoiltHold() hold {
+	if len(s.spoilt) == 0 {
+		return hold{}
+	}
+	return hold{code: errcode.ClientClash, detail: fmt.Sprintf("client ID %d stands for other edits elsewhere in the document", s.spoilt[0])}
+}
+
+// noteForms records what the examined update means for others once target has it.
+func (m *Machine) noteForms(target *session, r *replica) {
+	for _, s := range r.spoils {
+		m.spoil(s.fork, s.client)
+	}
+	for i := 0; target.parent != nil && i < len(r.news.Items); i++ {
+		m.noteShare(target, r.news.Items[i].Client, r.news.Items[i].End)
+	}
 }
 
 // findShares notes the shares of a fork that has been loaded.
@@ -78,7 +108,12 @@ func (m *Machine) formHold(target *session, r *replica, sp yrs.Span) hold {
 		switch difference := theirs.store.Compare(&r.update, sp); {
 		case difference == yrs.Erasure:
 			return hold{code: errcode.InconsistentUpdate, detail: fmt.Sprintf("another session has items of client %d with their content, and this one without, or the reverse", sp.Client)}
-		case difference == yrs.Clash && !other.in.privateTo(c.Key) && !target.privateTo(c.Key):
+		case difference != yrs.Clash:
+		case target.privateTo(c.Key):
+			r.spoils = append(r.spoils, spoiling{target, c.Client})
+		case other.in.privateTo(c.Key):
+			r.spoils = append(r.spoils, spoiling{other.in, c.Client})
+		default:
 			return hold{code: errcode.ClientClash, detail: fmt.Sprintf("another session has other items of client %d at the same clocks", sp.Client)}
 		}
 	}

@@ -93,8 +93,8 @@ type session struct {
 	passed uint64
 	// premature lists the clients whose clocks the log named before they existed.
 	premature []uint64
-	// forfeited lists the clients that the log has items of, and that have passed to another key since.
-	forfeited []uint64
+	// spoilt lists the clients whose items in the log mean something else to other sessions.
+	spoilt []uint64
 	// discarded is the outline of the edits that another key dropped from a connection's log.
 	discarded []byte
 	followers []*session // the sessions with an active trust in this one, oldest first

@@ -145,7 +145,7 @@ func (m *Machine) admit(mg *merge) hold {
 
 // tryMerge puts a merge's edits on trial in the target's replica, or returns why they must wait.
 func (m *Machine) tryMerge(mg *merge, r *replica, edits []edit) hold {
-	h := mg.source.forfeitHold()
+	h := mg.source.spoiltHold()
 	if h.none() && mg.kind == trusted && !m.lenient {
 		h = barredHold(mg.target, r, edits)
 	}
@@ -197,10 +197,7 @@ func (m *Machine) commit(mg *merge, r *replica, edits []edit) hold {
 
 // gain commits the update that the target's replica has examined.
 func (m *Machine) gain(target *session, from string, e edit) {
-	for i := 0; target.parent != nil && i < len(target.replica.news.Items); i++ {
-		sp := target.replica.news.Items[i]
-		m.noteShare(target, sp.Client, sp.End)
-	}
+	m.noteForms(target, target.replica)
 	target.replica.commit()
 	if n := len(target.log); n == cap(target.log) {
 		target.log = slices.Grow(target.log, n) // append grows a long list too slowly

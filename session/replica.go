@@ -31,7 +31,8 @@ type replica struct {
 	news   yrs.News
 	placed []placement // the new ones
 	taken  []uint64    // the client IDs that the sender takes over
-	trying bool        // the update is on trial in the store
+	spoils []spoiling
+	trying bool // the update is on trial in the store
 }
 
 func newReplica() *replica {
@@ -45,7 +46,7 @@ func newReplica() *replica {
 // examine decodes an update and finds what is new and what is missing, changing nothing.
 func (r *replica) examine(update []byte) (err error) {
 	r.forget()
-	r.data, r.taken = update, nil
+	r.data, r.taken, r.spoils = update, nil, nil
 	if err := r.update.Decode(update); err != nil {
 		return err
 	}

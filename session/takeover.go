@@ -1,10 +1,8 @@
 package session
 
 import (
-	"fmt"
 	"slices"
 
-	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
 )
 
@@ -58,8 +56,8 @@ func (m *Machine) unbind(ids []uint64) {
 		return
 	}
 	for _, id := range ids {
-		for _, f := range m.clients[id].forks {
-			insertSorted(&f.in.forfeited, id)
+		for _, f := range slices.Clone(m.clients[id].forks) {
+			m.spoil(f.in, id)
 		}
 		delete(m.clients, id)
 	}
@@ -76,7 +74,7 @@ func (m *Machine) unbind(ids []uint64) {
 func (s *session) disown(u *yrs.Update, ids []uint64) {
 	for _, sec := range u.Sections {
 		if slices.Contains(ids, sec.Client) {
-			insertSorted(&s.forfeited, sec.Client)
+			insertSorted(&s.spoilt, sec.Client)
 		}
 	}
 	for _, sp := range mentions(u, true) {
@@ -90,12 +88,4 @@ func insertSorted(ids *[]uint64, id uint64) {
 	if i, found := slices.BinarySearch(*ids, id); !found {
 		*ids = slices.Insert(*ids, i, id)
 	}
-}
-
-// forfeitHold holds a session with items under an ID that has passed to another key.
-func (s *session) forfeitHold() hold {
-	if len(s.forfeited) == 0 {
-		return hold{}
-	}
-	return hold{code: errcode.ForeignClient, detail: fmt.Sprintf("it writes as client %d, which has passed to a writer", s.forfeited[0])}
 }

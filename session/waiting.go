@@ -60,7 +60,7 @@ func (m *Machine) drop(s *session, version uint64) {
 	s.passed += uint64(len(gone))
 	s.log = slices.Clone(s.log[len(gone):])
 	if len(s.log) == 0 {
-		s.log, s.premature, s.forfeited = nil, nil, nil
+		s.log, s.premature, s.spoilt = nil, nil, nil
 	}
 }
 

@@ -4,7 +4,10 @@ import "github.com/xtxp/xtxp/errcode"
 
 // A Loan is the use of a tree for the length of one call. A public view embeds
 // one, and has no other way to the tree; its methods stay out of the view's API.
-type Loan struct{ tree *Tree }
+type Loan struct {
+	tree *Tree
+	lent *Loan // itself, so that a copy ends with it
+}
 
 func (l *Loan) loan() *Loan { return l }
 
@@ -12,14 +15,17 @@ func (l *Loan) loan() *Loan { return l }
 type Borrower interface{ loan() *Loan }
 
 // Lend lets b read t. Nil ends the loan.
-func Lend(b Borrower, t *Tree) { b.loan().tree = t }
+func Lend(b Borrower, t *Tree) {
+	l := b.loan()
+	l.tree, l.lent = t, l
+}
 
 var errLoanEnded = errcode.TxDone.Errorf("a View or Tx is valid only inside the function that was given it")
 
 // Borrow returns the tree that b has on loan.
 func Borrow(b Borrower) (*Tree, error) {
-	if t := b.loan().tree; t != nil {
-		return t, nil
+	if l := b.loan().lent; l != nil && l.tree != nil {
+		return l.tree, nil
 	}
 	return nil, errLoanEnded
 }
