@@ -65,6 +65,7 @@ linters:
             - github.com/xtxp/xtxp/internal/crdt
             - github.com/xtxp/xtxp/internal/xml
             - github.com/xtxp/xtxp/tree
+            - github.com/xtxp/xtxp/canonical
             - github.com/xtxp/xtxp/doc
         store:
           files: ["${base-path}/store/**", "!$test"]
@@ -103,6 +104,7 @@ linters:
             - github.com/xtxp/xtxp/internal/crdt
             - github.com/xtxp/xtxp/internal/xml
             - github.com/xtxp/xtxp/tree
+            - github.com/xtxp/xtxp/canonical
             - github.com/xtxp/xtxp/doc
             - github.com/xtxp/xtxp/ops
             - github.com/xtxp/xtxp/session
@@ -110,5 +112,12 @@ linters:
         command:
           files: ["${base-path}/cmd/**", "!$test"]
           deny: [{pkg: github.com/xtxp/xtxp/internal/test, desc: only tests and benchmarks may use it}]
+        unlisted: # a new folder imports nothing until it has a rule
+          files:
+            - "!$test"
+            - "!${base-path}/{bench,canonical,cmd,doc,errcode,features,harness,host,ops,peer,session,store,tree}/**"
+            - "!${base-path}/internal/{crdt,file,net,test,xml}/**"
+          list-mode: lax
+          deny: *upwards
 formatters:
   enable: [gofmt]

@@ -41,6 +41,36 @@ Feature: Hostile updates
         | 8:1 | after 8:0 before 0:3 | string XY |
       Then every replica sees `<p>abWXY</p>`
 
+  Rule: The specification's examples hold
+
+    @UPD-2 @UPD-15
+    Scenario: The worked example of YATA, with the unit that is repaired
+      Given the update:
+        | 0:0 | in root xmesh | element p |
+        | 0:1 | in 0:0        | text      |
+        | 0:2 | in 0:1        | string ab |
+      And the update:
+        | 1:0 | after 0:2 before 0:3 | string xy |
+      And the update:
+        | 2:0 | after 0:2 before 0:3 | string z |
+      And the update:
+        | 3:0 | before 0:3 | string w |
+      Then every replica sees `<p>axyzbw</p>`
+
+    @TREE-4 @TREE-6
+    Scenario: The worked example of the tree layer
+      Given the update:
+        | 0:0 | in root xmesh | element svg |
+        | 0:1 | in 0:0        | element a   |
+        | 0:2 | after 0:1     | element b   |
+      And the update:
+        | 2:0 | in 0:1 | element xtxp:at 0 2 1 |
+      And the update:
+        | 1:0 | in 0:2 | element xtxp:at 0 1 1 |
+      And the update:
+        | 1:1 | in root xtxp.removed | element xtxp:at 0 2 2 |
+      Then every replica sees `<svg><a/></svg>`
+
   Rule: Origins say which sequence a unit is in
 
     Background:

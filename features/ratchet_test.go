@@ -15,7 +15,7 @@ import (
 
 var (
 	requirementRow = regexp.MustCompile(`(?m)^\| ([A-Z][A-Z0-9]*-\d+) \|`)
-	codeTable      = regexp.MustCompile(`(?m)^\| Code \| Raised when \|\n(?:\|.*\n?)+`)
+	codeTable      = regexp.MustCompile(`(?m)^\| Code \| Raised when \|.*\n(?:\|.*\n?)+`)
 	codeRow        = regexp.MustCompile("(?m)^\\| `([a-z0-9_]+)` \\|")
 )
 

@@ -433,3 +433,24 @@ Feature: Admission
     Then session quinn1 holds `<svg><a/><b k="1"/></svg>`
     When quinn1 sends its whole state
     Then the request is refused with no_write_access
+
+  @ADM-4 @ADM-5 @ADM-10
+  Scenario: The worked trace of the specification
+    Given Olga hosts `<svg><a/></svg>` at b.example/d.svg
+    And Olga grants Pat write on b.example/d.svg@main
+    And Olga grants Quinn read on b.example/d.svg@main
+    And Pat opens b.example/d.svg@main as pat2, client 2
+    And Quinn opens b.example/d.svg@main as quinn2, client 3
+    When quinn2 inserts `<c/>` into [] at 1
+    Then the request is refused with no_write_access, blaming session main, blaming key Quinn
+    When pat2 catches up with quinn2
+    And pat2 sets x to 1 on [1]
+    Then the request is held with held_dependency, blaming session quinn2, blaming key Quinn
+    When pat2 sets y to 1 on [0]
+    Then the request is held with held_dependency, blaming session quinn2, blaming key Quinn
+    When Olga merges quinn2 into b.example/d.svg@main
+    Then the request admits quinn2, then pat2
+    When Olga grants Pat none on b.example/d.svg@main
+    And pat2 sets z to 1 on [0]
+    Then the request is refused with revoked, blaming session main, blaming key Pat
+    And session b.example/d.svg@main holds `<svg><a y="1"/><c x="1"/></svg>`

@@ -1,6 +1,7 @@
 package peer_test
 
 import (
+	"errors"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -19,6 +20,17 @@ func clearAttr(t *testing.T, d *doc.Doc, name string) {
 	must(t, err)
 }
 
+// appendChild adds a last child to the root, and sets the root's attribute x<n>.
+func appendChild(t *testing.T, d *doc.Doc, n string) []byte {
+	t.Helper()
+	update, err := d.Update(func(tx *doc.Tx) error {
+		_, err := tx.InsertXML(tx.Root(), tx.NumChildren(tx.Root()), "<g/>")
+		return errors.Join(err, tx.SetAttr(tx.Root(), "x"+n, "set"))
+	})
+	must(t, err)
+	return update
+}
+
 // A held merge of the first edit carries on later, while the second still waits.
 func TestMergeOfSomeEditsDoesNotAcknowledgeAll(t *testing.T) {
 	h, ctx := hosttest.Start(t, host.Options{}), hosttest.Context(t)
@@ -27,10 +39,10 @@ func TestMergeOfSomeEditsDoesNotAcknowledgeAll(t *testing.T) {
 	author.SetOffline(true)
 	unsent, err := doc.Load(author.Doc().State())
 	must(t, err)
-	basis := setAttr(t, unsent, "x", "1")
+	basis := appendChild(t, unsent, "1")
 	must(t, reader.Doc().ApplyFrom(reader, basis)) // as if the host had sent it
 
-	setAttr(t, reader.Doc(), "x", "2")
+	appendChild(t, reader.Doc(), "2")
 	wantWork(t, reader, peer.Refused, errcode.NoWriteAccess)
 	_, err = h.Client(h.URL, owner).Merge(ctx, reader.Status().Session, 0)
 	wantCode(t, err, errcode.MissingDependency)
@@ -40,8 +52,8 @@ func TestMergeOfSomeEditsDoesNotAcknowledgeAll(t *testing.T) {
 	must(t, author.Doc().Apply(basis))
 	author.SetOffline(false)
 	wantWork(t, author, peer.Durable, "")
-	if x, y := attr(author.Doc(), "x"), attr(author.Doc(), "y"); x != "2" || y != "" {
-		t.Fatalf("the session has x=%q and y=%q", x, y)
+	if x, y := attr(author.Doc(), "x2"), attr(author.Doc(), "y"); x != "set" || y != "" {
+		t.Fatalf("the session has x2=%q and y=%q", x, y)
 	}
 	wantWork(t, reader, peer.Refused, errcode.NoWriteAccess)
 }

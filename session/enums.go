@@ -20,6 +20,11 @@ const (
 // A TrustState is the state of a trust.
 type TrustState uint8
 
+// LinkState is the earlier name of [TrustState].
+//
+// Deprecated: use TrustState.
+type LinkState = TrustState
+
 // The states of a trust.
 const (
 	Active   TrustState = iota // the source is merged as it changes

@@ -2,7 +2,6 @@ package session
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
@@ -85,13 +84,24 @@ func (c *treeCheck) deleteHold() hold {
 	return hold{}
 }
 
-// writesFlag reports whether a new item is under the flag's key, as its value or not.
+// writesFlag reports whether a new item names the flag's key, or one of its writes as an origin.
 func (c *treeCheck) writesFlag() bool {
-	for item := c.store.Written(c.meta, xmltree.FlagKey); item != 0; item = c.store.Left(item) {
-		id := c.store.ID(item)
-		end := id.Clock + c.store.Len(item)
-		if slices.ContainsFunc(c.news.Items, func(sp yrs.Span) bool { return sp.Client == id.Client && sp.Start < end }) {
-			return true
+	last := c.store.Written(c.meta, xmltree.FlagKey)
+	isFlag := func(id yrs.ID) bool {
+		for item := last; item != 0; item = c.store.Left(item) {
+			if first := c.store.ID(item); id.Client == first.Client && id.Clock-first.Clock < c.store.Len(item) {
+				return true
+			}
+		}
+		return false
+	}
+	var b yrs.Block
+	for _, sp := range c.news.Items {
+		for i, to := c.update.Seek(sp); i < to && last != 0; i++ {
+			c.update.Block(&b, sp.Client, i)
+			if isFlag(yrs.ID{Client: b.Client, Clock: b.End() - 1}) || b.HasOrigin() && isFlag(b.Origin) || b.HasRight() && isFlag(b.Right) {
+				return true
+			}
 		}
 	}
 	return false
