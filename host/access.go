@@ -108,7 +108,7 @@ func (c *conn) join() error {
 		return nil
 	})
 	if err == nil {
-		c.ws.SetReadLimit(int64(c.h.limits.MessageBytes))
+		c.limitReads(0)
 		c.h.log.Info("connection opened", "connection", c.own, "session", c.address.String(), "remote", c.remote, "key", c.key.String())
 	}
 	return err

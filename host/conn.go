@@ -51,6 +51,7 @@ type conn struct {
 	presences map[uint64]struct{}
 	reserved  []uint64 // client IDs
 	edits
+	stock
 }
 
 // A socket carries a connection's frames. One goroutine reads, and another
@@ -74,6 +75,7 @@ func (h *Host) serveSocket(w http.ResponseWriter, r *http.Request, address strin
 		corker:    &corker{ResponseWriter: w, timeout: h.limits.WriteTimeout},
 		seen:      requestIDs{beyond: map[uint64]bool{}},
 		presences: map[uint64]struct{}{},
+		stock:     newStock(r, page),
 	}
 	c.out = newOutbox(h.limits.QueueBytes, c.closing)
 	c.ws, err = websocket.Accept(c.corker, r, &websocket.AcceptOptions{OriginPatterns: h.options.Origins})
@@ -137,6 +139,9 @@ func (c *conn) read(token string) error {
 	}
 	return nil
 }
+
+// limitReads sets the size of the largest message to the host's limit and so many bytes more.
+func (c *conn) limitReads(more int) { c.ws.SetReadLimit(int64(c.h.limits.MessageBytes + more)) }
 
 func (c *conn) send(m wire.Message) { c.out.put(m.Bytes()) }
 

@@ -34,7 +34,7 @@ func (c *conn) handle(m wire.Message) error {
 		}
 	}
 	switch m.Type {
-	case wire.Edit, wire.Update, wire.Step2:
+	case wire.Edit, wire.Recover, wire.Update, wire.Step2:
 		return c.edit(m)
 	case wire.Echo:
 		return c.echo(m)

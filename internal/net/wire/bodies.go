@@ -38,6 +38,8 @@ type (
 		Own     string        `json:"own"` // the name of the connection's own session
 		Genesis string        `json:"genesis"`
 		Root    string        `json:"root"`
+		// StateVector is the session's, for a client whose hello says that it has a replica.
+		StateVector []byte `json:"state_vector,omitempty"`
 	}
 
 	// RefusalBody says why a request, or with ID 0 the connection, failed.

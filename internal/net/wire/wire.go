@@ -50,6 +50,7 @@ const (
 	Redline
 	Feed
 	Discard
+	Recover
 	endOfTypes
 )
 
