@@ -14,6 +14,8 @@ const (
 	AuthTimeout Code = "auth_timeout"
 	// WrongHost: the host's name is not the one that the peer meant to sign for.
 	WrongHost Code = "wrong_host"
+	// WrongProfile: a Yjs client has not said that it can show a linked document.
+	WrongProfile Code = "wrong_profile"
 	// Denied: a host turned a connection or an edit away, and gave no code of its own.
 	Denied Code = "denied"
 	// TooSlow: a connection fell too far behind what it was sent.

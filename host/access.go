@@ -147,17 +147,13 @@ func (c *conn) welcome() error {
 
 func (c *conn) sendWelcome() {
 	m := c.room.m
-	c.send(wire.JSON(wire.Welcome, c.welcomes, wire.WelcomeBody{Level: c.level, Key: c.key, Own: c.own, Genesis: m.Genesis(), Root: m.Root()}))
-	c.welcomes++
-}
-
-// askForEdits makes a Yjs client send all that the session lacks.
-func (c *conn) askForEdits() error {
-	sv, err := c.room.m.StateVector(c.address.Name)
-	if err == nil {
-		c.send(wire.Message{Type: wire.Step1, Data: sv.Bytes()})
+	body := wire.WelcomeBody{Level: c.level, Key: c.key, Own: c.own, Genesis: m.Genesis(), Root: m.Root()}
+	if c.genesis != "" {
+		sv, _ := m.Vouched(c.address.Name, c.key) // the client's sync step 1 reports a failure
+		body.StateVector = sv.Bytes()
 	}
-	return err
+	c.send(wire.JSON(wire.Welcome, c.welcomes, body))
+	c.welcomes++
 }
 
 // recheck brings a change of grants to an open connection.

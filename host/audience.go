@@ -13,9 +13,10 @@ const mergeBytes = 1 << 20
 
 // An audience is the connections to one session. The room's lock guards it.
 type audience struct {
-	name  string
-	conns map[*conn]struct{}
-	gains [][]byte // of the batch that is being applied
+	name   string
+	conns  map[*conn]struct{}
+	linked bool
+	gains  [][]byte // of the batch that is being applied
 
 	// The last answer to a sync step 1, which a crowd that joins at once shares.
 	asked, answer []byte
@@ -36,7 +37,8 @@ func (r *room) audience(name string) *audience {
 
 // relay sends the gains of a batch to everyone, encoded once and as few
 // messages as can be. An author gets its own edits too.
-func (a *audience) relay() {
+func (a *audience) relay(m *session.Machine) {
+	a.linked = a.linked || len(a.gains) > 0 && m.Linked(a.name)
 	a.asked, a.answer = nil, nil
 	for gains := a.gains; len(gains) > 0 && len(a.conns) > 0; {
 		n, size := 1, len(gains[0])
@@ -44,7 +46,7 @@ func (a *audience) relay() {
 			size += len(gains[n])
 		}
 		for _, update := range merge(gains[:n]) {
-			a.send(wire.Message{Type: wire.Update, Data: update})
+			a.sendUpdate(wire.Message{Type: wire.Update, Data: update}.Bytes())
 		}
 		gains = gains[n:]
 	}
@@ -58,6 +60,18 @@ func merge(updates [][]byte) [][]byte {
 		}
 	}
 	return updates
+}
+
+func (a *audience) sendUpdate(frame []byte) {
+	for c := range a.conns {
+		if !c.hearsUpdates() {
+			continue
+		}
+		if a.linked && !c.showsLinked && c.welcomes == 0 { // an empty document has just become linked
+			c.close(errWrongProfile)
+		}
+		c.out.put(frame)
+	}
 }
 
 func (a *audience) send(m wire.Message) {

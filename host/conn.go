@@ -49,7 +49,7 @@ type conn struct {
 	level     session.Level
 	welcomes  uint64
 	presences map[uint64]struct{}
-	reserved  []uint64 // client IDs
+	reservations
 	edits
 	stock
 }

@@ -26,21 +26,37 @@ type echo struct {
 	frame []byte
 }
 
-// edit submits the update of an Edit, Update or Step2 message. It returns when
+// edit submits the update of an Edit, Recover, Update or Step2 message. It returns when
 // the connection may be read again.
 func (c *conn) edit(m wire.Message) error {
 	r := c.room
 	kind, id, size := m.Type, m.ID, len(m.Data)+frameOverhead // the answer must not keep m's data alive
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	reserve := c.writeAs
+	if err := c.meet(); err != nil {
+		return err
+	}
 	if kind == wire.Step2 {
-		reserve = c.checkReserved
+		c.asked = max(c.asked-1, 0)
+	}
+	doubted := c.doubted != nil
+	if doubted {
+		if settled, err := c.settleDoubt(m); !settled {
+			return err
+		}
+	}
+	reserve := c.checkLive
+	if kind == wire.Step2 || kind == wire.Recover {
+		reserve = c.checkCopy
+	}
+	if kind == wire.Step2 {
+		c.supersede()
 	}
 	queued := false
 	queued = r.submit(session.Edit{
 		Session: c.own, Parent: c.address.Name, By: c.key, Update: m.Data,
-		Claim: !c.proved, ReadOnly: c.most < session.Write, Reserve: reserve,
+		Claim: !c.proved || kind == wire.Recover, ReadOnly: c.most < session.Write,
+		Client: c.shown, Recover: true, Reserve: reserve,
 	}, func(out session.Outcome) {
 		if out.Err == nil && c.stillWaiting() {
 			out = c.waiting // this edit had no news, but an acknowledgement speaks for the earlier ones too
@@ -49,12 +65,15 @@ func (c *conn) edit(m wire.Message) error {
 		if queued {
 			c.inFlight -= size
 			c.answered++
-			c.sendEchoes()
 		}
+		c.sendEchoes()
 	})
 	if queued {
 		c.inFlight += size
 		c.queued++
+	}
+	for i := 0; doubted && i < len(c.echoes); i++ {
+		c.echoes[i].after = c.queued // the edits that were dropped before them are in this one
 	}
 	return c.awaitStore()
 }
@@ -76,6 +95,7 @@ func (c *conn) edited(kind wire.Type, id uint64, out session.Outcome) {
 	if out.Status == session.Accepted {
 		c.h.metrics.admitted.Inc()
 		c.lost = c.lost && kind != wire.Step2
+		c.tries = 0
 	} else {
 		c.h.metrics.edits.WithLabelValues(out.Status.String()).Inc()
 	}
@@ -85,30 +105,34 @@ func (c *conn) edited(kind wire.Type, id uint64, out session.Outcome) {
 		c.waiting = session.Outcome{Status: out.Status, Err: out.Err}
 		c.lastKept = max(c.lastKept, id)
 	}
+	if errors.Is(out.Err, errcode.ClientClash) {
+		c.h.log.Warn("edits clash", "connection", c.own, "session", c.address.String(), "key", c.key.String(), "error", out.Err)
+	}
 	switch {
 	case errors.Is(out.Err, errStopping): // the connection closes once the others are answered
-	case kind == wire.Edit:
+	case kind == wire.Edit || kind == wire.Recover:
 		c.answer(id, out, nil)
-	case errors.Is(out.Err, errcode.MalformedUpdate):
-		c.close(out.Err)
-	case errors.Is(out.Err, errcode.MissingDependency): // it overtook the sync step 2 that brings the rest
-	case out.Err != nil && wire.Final(out.Err) && errcode.Of(out.Err) != c.told:
-		c.told = errcode.Of(out.Err)
-		c.send(wire.Deny(out.Err))
-	}
-	// Only a new connection makes a Yjs client send an edit again.
-	if errors.Is(out.Err, errcode.StoreFailed) || errors.Is(out.Err, errcode.Unavailable) && !errors.Is(out.Err, errStopping) {
-		c.close(out.Err)
+		if errors.Is(out.Err, errcode.StoreFailed) { // or a later edit would overtake it
+			c.close(out.Err)
+		}
+	case out.Err != nil:
+		c.tell(out.Err)
 	}
 }
 
 // waitingChanged reports that another record admitted the connection's session,
 // or changed why it waits.
 func (c *conn) waitingChanged(change session.Change) {
+	cause, discarded := errors.AsType[*session.Error](change.Err)
+	if discarded && cause.Code == errcode.Discarded && cause.Key == c.key && c.welcomes == 0 {
+		return // by supersede
+	}
 	c.waiting = session.Outcome{Status: change.Status, Err: change.Err}
 	c.lost = c.lost || change.Status == session.Rejected
 	if c.lastKept > 0 {
 		c.answer(c.lastKept, c.waiting, nil)
+	} else if change.Err != nil && c.welcomes == 0 {
+		c.tell(change.Err)
 	}
 }
 
@@ -125,7 +149,7 @@ func (c *conn) echo(m wire.Message) error {
 }
 
 func (c *conn) sendEchoes() {
-	for len(c.echoes) > 0 && c.echoes[0].after <= c.answered {
+	for c.doubted == nil && len(c.echoes) > 0 && c.echoes[0].after <= c.answered {
 		frame := c.echoes[0].frame
 		c.echoes = c.echoes[1:]
 		c.inFlight -= len(frame) + frameOverhead

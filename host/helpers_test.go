@@ -43,7 +43,16 @@ type rawClient struct {
 	doc *doc.Doc // has every update that was read
 }
 
+// dialRaw connects a client that says it can show linked documents.
 func dialRaw(t testing.TB, url string) *rawClient {
+	t.Helper()
+	if strings.Contains(url, "?") {
+		return dialStock(t, url+"&tree=linked/1")
+	}
+	return dialStock(t, url+"?tree=linked/1")
+}
+
+func dialStock(t testing.TB, url string) *rawClient {
 	t.Helper()
 	c := &rawClient{t: t, ctx: hosttest.Context(t), doc: doc.New()}
 	var err error

@@ -25,8 +25,6 @@ type presence struct {
 	seen  time.Time
 }
 
-func (p *presence) isGone() bool { return p == nil || p.State == nil }
-
 // A rumour is what hosts tell each other of presence.
 type rumour struct {
 	Session   string      `json:"session,omitempty"`
@@ -42,8 +40,8 @@ func (c *conn) hear(m wire.Message) error {
 	}
 	c.room.mu.Lock()
 	defer c.room.mu.Unlock()
-	if len(c.presences) == 0 && len(entries) == 1 && c.audience.presences[entries[0].Client].isGone() {
-		c.reserve(entries[0].Client) // a client's first word is about itself
+	if len(entries) == 1 {
+		c.show(entries[0].Client)
 	}
 	c.room.hear(c.audience, c, c.key, entries)
 	return nil

@@ -53,16 +53,6 @@ func (c *conn) handle(m wire.Message) error {
 	return nil
 }
 
-func (c *conn) answerStep1(m wire.Message) error {
-	c.room.mu.Lock()
-	defer c.room.mu.Unlock()
-	frame, err := c.audience.step2(c.room.m, m.Data)
-	if err == nil {
-		c.out.put(frame)
-	}
-	return err
-}
-
 // requestIDs remembers the requests of a connection, so that one which is
 // delivered twice is carried out once.
 type requestIDs struct {
@@ -147,6 +137,9 @@ func (c *conn) decodeBinding(m wire.Message) (session.Binding, error) {
 	_, bound := c.room.m.Bound(binding.Client)
 	if err == nil && !bound && c.checkReserved(binding.Client) != nil {
 		err = errcode.ClientInUse.Errorf("client ID %d is in use on another connection", binding.Client)
+	}
+	if err == nil && !bound {
+		c.reserve(binding.Client)
 	}
 	return binding, err
 }

@@ -39,7 +39,7 @@ type room struct {
 	draining  bool
 	conns     map[string]*conn // by the name of their own session
 	audiences map[string]*audience
-	reserved  map[uint64]*conn // by client ID
+	reserved  map[uint64][]*conn // by client ID
 	followers map[remoteTrust]context.CancelFunc
 
 	base, grown int // bytes in the last checkpoint, and in the log after it
@@ -49,7 +49,7 @@ type room struct {
 func newRoom(h *Host, t target) *room {
 	r := &room{
 		h: h, target: t, loaded: make(chan struct{}), gone: make(chan struct{}), queued: make(chan struct{}, 1),
-		reserved: map[uint64]*conn{},
+		reserved: map[uint64][]*conn{},
 		conns:    map[string]*conn{}, audiences: map[string]*audience{}, followers: map[remoteTrust]context.CancelFunc{},
 	}
 	r.life, r.end = context.WithCancelCause(context.Background())
@@ -154,7 +154,7 @@ func (r *room) apply(batch store.Batch) {
 		}
 	}
 	for _, a := range r.audiences {
-		a.relay()
+		a.relay(r.m)
 	}
 	for i, out := range outcomes {
 		if t, ok := batch.Records[i].Tag.(*ticket); ok {

@@ -1,8 +1,188 @@
 package host
 
-import "net/http"
+import (
+	"errors"
+	"net/http"
+	"time"
 
-// stock is what a host knows of a client that speaks only Yjs's protocol.
-type stock struct{}
+	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
+	"github.com/xtxp/xtxp/internal/net/wire"
+	"github.com/xtxp/xtxp/session"
+)
 
-func newStock(*http.Request, bool) stock { return stock{} }
+// stock is what a host knows of a client that speaks only Yjs's protocol. Such a client
+// names neither its document nor what it can show, so the host finds out before they sync.
+type stock struct {
+	showsLinked bool
+	met         bool // its first sync message has come
+	// doubted is the state vector that waits for an answer until the client has sent its genesis.
+	doubted []byte
+	asked   int // how many sync steps 1 it has yet to answer
+	tries   int // how many have not helped its edits in
+}
+
+func newStock(r *http.Request, page bool) stock {
+	return stock{showsLinked: page || r.URL.Query().Get(wire.TreeParameter) == wire.LinkedTree}
+}
+
+var errWrongProfile = errcode.WrongProfile.Errorf("this document has real moves, which Yjs alone shows wrongly: "+
+	"use the xtxp JavaScript module, whose params() adds %s=%s to the URL, or serve the document in the plain profile (--plain)",
+	wire.TreeParameter, wire.LinkedTree)
+
+// checkProfile fails if the client would show the session wrongly. The room is locked.
+func (c *conn) checkProfile() error {
+	if c.greeted.Load() || c.showsLinked || !c.room.m.Linked(c.address.Name) {
+		return nil
+	}
+	return errWrongProfile
+}
+
+// hearsUpdates reports whether the client is known to hold this document, or none.
+func (c *conn) hearsUpdates() bool { return c.welcomes > 0 || c.met && c.doubted == nil }
+
+// meet checks a client at its first sync message. The room is locked.
+func (c *conn) meet() error {
+	if c.met {
+		return nil
+	}
+	c.met = true
+	return c.checkProfile()
+}
+
+func (c *conn) answerStep1(m wire.Message) error {
+	c.room.mu.Lock()
+	defer c.room.mu.Unlock()
+	first := !c.met && !c.greeted.Load()
+	err := c.meet()
+	if err == nil && first {
+		err = c.doubt(m.Data)
+	}
+	if err != nil || c.doubted != nil {
+		return err
+	}
+	return c.sendStep2(m.Data)
+}
+
+func (c *conn) sendStep2(stateVector []byte) error {
+	frame, err := c.audience.step2(c.room.m, stateVector)
+	if err == nil {
+		c.out.put(frame)
+	}
+	return err
+}
+
+func (c *conn) otherGenesis() error {
+	return errcode.GenesisMismatch.Errorf("%v is another document than this replica: start from an empty one", c.address)
+}
+
+// doubt asks a client for its genesis, unless its state vector settles which document it has.
+// Every genesis is by client 0, and any other writer belongs to one document.
+func (c *conn) doubt(stateVector []byte) error {
+	theirs, err := doc.ParseStateVector(stateVector)
+	if err != nil || theirs[0] == 0 {
+		return err
+	}
+	ours, err := c.room.m.Vouched(c.address.Name, c.key)
+	if err != nil {
+		return err
+	}
+	if theirs[0] != ours[0] {
+		return c.otherGenesis()
+	}
+	for client, clock := range theirs {
+		if client != 0 && clock > 0 && ours[client] > 0 {
+			return nil
+		}
+	}
+	delete(ours, 0)
+	c.doubted = stateVector
+	c.limitReads(2 * c.room.m.GenesisSize()) // edits cut its items
+	c.asked++
+	c.send(wire.Message{Type: wire.Step1, Data: ours.Bytes()})
+	time.AfterFunc(c.h.limits.WriteTimeout+time.Duration(c.room.m.GenesisSize())*slowByte, c.giveUpDoubt)
+	return nil
+}
+
+// slowByte is how long a byte takes on the slowest link that is waited for.
+const slowByte = 100 * time.Microsecond
+
+func (c *conn) giveUpDoubt() {
+	c.room.mu.Lock()
+	defer c.room.mu.Unlock()
+	if c.doubted != nil {
+		c.close(errcode.AuthTimeout.Errorf("the client has not answered the sync step 1 that asks for its genesis"))
+	}
+}
+
+// settleDoubt reports whether a message is the sync step 2 with the client's genesis, and fails if
+// that is another. Edits before it can be dropped, since it has them too. The room is locked.
+func (c *conn) settleDoubt(m wire.Message) (settled bool, err error) {
+	var u yrs.Update
+	if m.Type != wire.Step2 {
+		return false, nil
+	}
+	if err := u.Decode(m.Data); err != nil || !u.Holds(yrs.ID{}) {
+		return false, err
+	}
+	if !c.room.m.HasGenesis(m.Data) {
+		return false, c.otherGenesis()
+	}
+	stateVector := c.doubted
+	c.doubted = nil
+	c.limitReads(0)
+	return true, c.sendStep2(stateVector)
+}
+
+// askForEdits makes a Yjs client send all that the session lacks.
+func (c *conn) askForEdits() error {
+	sv, err := c.room.m.Vouched(c.address.Name, c.key)
+	if err == nil {
+		c.asked++
+		c.send(wire.Message{Type: wire.Step1, Data: sv.Bytes()})
+	}
+	return err
+}
+
+// maxTries is how often a client is asked again for what its edits build on.
+const maxTries = 3
+
+// tell lets a Yjs client know that its edits are not admitted. It only prints a denial,
+// and shows itself as synced. So a writer is asked for what is missing, or else is closed.
+func (c *conn) tell(err error) {
+	code := errcode.Of(err)
+	incomplete := code == errcode.MissingDependency || code == errcode.HeldDependency || code == errcode.PrematureDelete
+	switch writer := c.level == session.Write; {
+	case !wire.Final(err) || errors.Is(err, errcode.MalformedUpdate) || errors.Is(err, errcode.Revoked):
+		c.close(err)
+	case !writer && code != c.told:
+		c.told = code
+		c.send(wire.Deny(err))
+	case !writer || incomplete && c.asked > 0:
+	case incomplete && c.tries < maxTries:
+		c.askAgain()
+	default:
+		c.close(err)
+	}
+}
+
+func (c *conn) askAgain() {
+	c.tries++
+	if err := c.askForEdits(); err != nil {
+		c.close(err)
+	}
+}
+
+// supersede drops a writer's held edits as a sync step 2 arrives, which has them too. They may
+// have named clocks that the session had lost, and would then be held as premature.
+func (c *conn) supersede() {
+	if c.level < session.Write || c.waiting.Status != session.Held {
+		return
+	}
+	c.waiting = session.Outcome{}
+	c.room.submit(session.Discard{Session: c.own, By: c.key}, func(session.Outcome) {})
+	if c.tries < maxTries {
+		c.askAgain() // one of them may be newer than the step 2, and have overtaken it
+	}
+}

@@ -20,8 +20,10 @@ type connection struct {
 	early  [][]byte // updates that overtook the first sync of a new replica
 
 	asked, heard uint64 // how many sync steps 1 have gone, and steps 2 have come
-	step2        []byte // the latest, of a stock host
+	step2        []byte // the latest, unless it was the first sync
 	welcomes     uint64
+	ahead        bool  // the replica has edits that the host has lost, and may not send them
+	lost         error // why the host has not taken them back
 
 	sent, answered uint64            // edit numbers
 	requests       map[uint64]uint64 // the last edit in each Edit that is not admitted
@@ -64,6 +66,10 @@ func (p *Peer) run() {
 
 // connect runs one connection, and returns why it ended.
 func (p *Peer) connect(ctx context.Context, config hostconn.Config) error {
+	items, deletes, err := p.settled()
+	if err != nil {
+		return err
+	}
 	conn, err := hostconn.Dial(ctx, config)
 	if err != nil {
 		return err
@@ -78,6 +84,9 @@ func (p *Peer) connect(ctx context.Context, config hostconn.Config) error {
 	failed := make(chan error, 1)
 	tasks.Go(func() {
 		err := c.exchange(live)
+		if err == nil {
+			err = c.recover(live, items, deletes)
+		}
 		if err == nil {
 			err = c.begin(ctx)
 		}
@@ -117,6 +126,9 @@ func (c *connection) begin(ctx context.Context) error {
 	p.conn, p.lastErr = c, nil
 	p.self.Client = client
 	c.rewind()
+	if c.lost != nil {
+		c.reject(c.lost)
+	}
 	p.changed.Broadcast()
 	return nil
 }
@@ -192,7 +204,7 @@ func (c *connection) receive(m wire.Message) error {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		c.heard++
-		if p.options.Stock {
+		if p.options.Stock || d != nil {
 			c.step2 = m.Data
 		}
 		p.changed.Broadcast()

@@ -15,12 +15,14 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync"
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/net/hostconn"
+	"github.com/xtxp/xtxp/internal/net/wire"
 )
 
 // Options configure a [Peer]. A [Client] uses only the first three.
@@ -60,7 +62,22 @@ type Options struct {
 }
 
 func (o Options) connConfig(url string) hostconn.Config {
+	if o.Stock {
+		url = showingLinked(url)
+	}
 	return hostconn.Config{URL: url, HostName: o.HostName, Key: o.Key, Stock: o.Stock, HTTP: o.HTTPClient}
+}
+
+// showingLinked adds to a URL what an xtxp host wants to hear from a Yjs client.
+func showingLinked(raw string) string {
+	u, err := url.Parse(raw)
+	if err != nil {
+		return raw // it is reported as an address
+	}
+	query := u.Query()
+	query.Set(wire.TreeParameter, wire.LinkedTree)
+	u.RawQuery = query.Encode()
+	return u.String()
 }
 
 // A Peer is a replica and its connection. It is safe for concurrent use.

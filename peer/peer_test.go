@@ -223,25 +223,6 @@ func TestRefusedWorkIsReviewedAndMerged(t *testing.T) {
 	}
 }
 
-// The second host is as if the first were restored from an old backup.
-func TestWorkIsHeldWhileTheHostLacksItsBasis(t *testing.T) {
-	first, second := hosttest.Start(t, host.Options{}), hosttest.Start(t, host.Options{})
-	other := first.Peer(first.URL, peer.Options{Key: owner})
-	basis := setAttr(t, other.Doc(), "x", "basis")
-	wantWork(t, other, peer.Durable, "")
-	o := peer.Options{Key: owner, Dir: t.TempDir()}
-	must(t, first.Peer(first.URL, o).Close())
-
-	p := second.Peer(second.URL, o)
-	setAttr(t, p.Doc(), "x", "built on it")
-	wantWork(t, p, peer.Held, errcode.MissingDependency)
-	must(t, onHost(second).Apply(basis))
-	eventually(t, "the work is admitted", func() bool { return p.Status().Work == peer.Durable })
-	if got := attr(onHost(second), "x"); got != "built on it" {
-		t.Errorf("x=%q", got)
-	}
-}
-
 func TestRejectedWorkIsSentAgainWhenAccessChanges(t *testing.T) {
 	h := hosttest.Start(t, host.Options{})
 	h.Grant(nil, session.Read)

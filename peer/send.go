@@ -162,7 +162,9 @@ func (c *connection) judged(m wire.Message) error {
 	case m.Type == wire.Denial:
 		c.reject(m.Err())
 	case m.Type == wire.Welcome:
-		if m.ID > c.welcomes && c.stuck {
+		if m.ID > c.welcomes && (c.ahead || c.lost != nil) {
+			c.hangUp() // the next connection tries again
+		} else if m.ID > c.welcomes && c.stuck {
 			c.stuck = false
 			c.rewind()
 		}

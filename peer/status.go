@@ -68,6 +68,8 @@ func (p *Peer) Status() Status {
 func (p *Peer) status() Status {
 	s := Status{Connected: p.conn != nil, Stopped: p.stopped, Unadmitted: len(p.edits), Err: p.lastErr}
 	switch {
+	case p.conn != nil && p.conn.lost != nil:
+		s.Work = Rejected
 	case len(p.edits) > 0:
 		s.Work = max(p.verdict, Pending)
 	case p.options.Stock:
@@ -112,6 +114,8 @@ func (p *Peer) Sync(ctx context.Context) error {
 		err = c.catchUp(ctx)
 		p.mu.Lock()
 		switch {
+		case err == nil && c.lost != nil:
+			return c.lost
 		case err == nil && p.admitted >= last:
 			return nil
 		case err == nil && p.cause != nil:

@@ -257,6 +257,15 @@ func (c *stateCoder) merge(mg *merge) {
 func (c *stateCoder) client(cl *client) {
 	c.binding(&cl.Binding)
 	c.bool(&cl.locked)
+	if c.version > firstFormat {
+		c.bool(&cl.secondhand)
+		copied := cl.copy != nil
+		c.bool(&copied)
+		if copied {
+			c.clock(&made(&cl.copy).start)
+			c.key(&cl.copy.by)
+		}
+	}
 	c.clock(&cl.end)
 	codeList(&c.coder, &cl.runs, func(r *run) {
 		c.ref(&r.in, false)

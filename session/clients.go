@@ -15,9 +15,12 @@ type client struct {
 	// locked tells that no key is known to hold the ID: it is in the genesis,
 	// or was claimed on another host. No connection may write under it.
 	locked bool
-	end    uint32 // the clock after the last that any session has
-	runs   []run
-	forks  []share // in the order of the sessions
+	// secondhand tells a claim by a sender that showed another ID as its own.
+	secondhand bool
+	copy       *recovery // nil unless another key has sent some of its clocks
+	end        uint32    // the clock after the last that any session has
+	runs       []run
+	forks      []share // in the order of the sessions
 }
 
 // A run says which session brought some of a client's clocks, until another did.
@@ -124,14 +127,16 @@ func (m *Machine) bind(b Binding, locked bool) {
 	}
 }
 
-// checkAuthor fails unless the owner of s holds, or may claim, the client of all new items in r.
-func (m *Machine) checkAuthor(s *session, r *replica, claim bool) error {
+// checkAuthor fails unless the owner of s may send all new items in r.
+func (m *Machine) checkAuthor(s *session, r *replica, from sender) error {
 	for _, sp := range r.news.Items {
 		switch c := m.clients[sp.Client]; {
 		case c.heldBy(s.owner):
-		case c == nil && claim && sp.Client != 0:
-		case c != nil && claim && m.mayTake(c, s.parent, s.owner) && !m.isCopy(r, sp):
+		case c == nil && from.claim && sp.Client != 0:
+		case c != nil && from.claim && m.mayTake(c, s.parent, s.owner) && (c.secondhand || c.Client == from.client || !m.isCopy(r, sp)):
 			r.taken = append(r.taken, sp.Client)
+		case c != nil && from.recover && c.mayRecover(s, sp):
+			r.copies = true
 		case c == nil || c.locked:
 			return refusal(errcode.ForeignClient, s.name, Anyone, "session %s writes as client %d, which is not bound to key %v", s.name, sp.Client, s.owner)
 		default:
@@ -141,17 +146,24 @@ func (m *Machine) checkAuthor(s *session, r *replica, claim bool) error {
 	return nil
 }
 
-// claim binds the clients that checkAuthor let the owner of s claim.
-func (m *Machine) claim(s *session, items []yrs.Span) {
-	var taken []uint64
-	for _, sp := range items {
-		if c := m.clients[sp.Client]; c != nil && !c.heldBy(s.owner) {
-			taken = append(taken, sp.Client)
+// An arrival is what checkAuthor has allowed an edit.
+type arrival struct {
+	sender
+	items []yrs.Span
+	taken []uint64
+}
+
+// claim binds the clients that an edit of s claims, and notes those of which it is a copy.
+func (m *Machine) claim(s *session, a arrival) {
+	m.unbind(a.taken)
+	for _, sp := range a.items {
+		c := m.clients[sp.Client]
+		if c == nil {
+			m.bind(Binding{Client: sp.Client, Session: Address{Name: s.parent.name}, Key: s.owner}, false)
+			m.clients[sp.Client].secondhand = a.client != 0 && a.client != sp.Client
+		} else if !c.heldBy(s.owner) {
+			c.noteCopy(sp.Start, s.owner)
 		}
-	}
-	m.unbind(taken)
-	for _, sp := range items {
-		m.bind(Binding{Client: sp.Client, Session: Address{Name: s.parent.name}, Key: s.owner}, false)
 	}
 }
 

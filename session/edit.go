@@ -26,7 +26,7 @@ func (s *session) begun() bool { return s.index > 0 }
 
 // examineEdit examines an update that arrives in s, in the replica of its parent.
 // It fails if the update can be neither admitted nor kept.
-func (m *Machine) examineEdit(s *session, update []byte, claim, readOnly bool) (*replica, error) {
+func (m *Machine) examineEdit(s *session, update []byte, from sender, readOnly bool) (*replica, error) {
 	g := s.parent.grant(s.owner)
 	if g.peak == None {
 		return nil, s.parent.authorize(s.owner, Read)
@@ -41,7 +41,11 @@ func (m *Machine) examineEdit(s *session, update []byte, claim, readOnly bool) (
 	}
 	if err != nil {
 		h := holdFor(err)
-		return nil, refusal(h.code, s.name, s.owner, "session %s: %s", s.name, h.detail)
+		err = refusal(h.code, s.name, s.owner, "session %s: %s", s.name, h.detail)
+		if h.code == errcode.ClientClash {
+			err = cmp.Or(m.blameCopy(s, r), err)
+		}
+		return nil, err
 	}
 	switch {
 	case r.news.Empty():
@@ -51,7 +55,7 @@ func (m *Machine) examineEdit(s *session, update []byte, claim, readOnly bool) (
 	case s.owner == Anyone && g.level < Write:
 		return nil, s.parent.authorize(s.owner, Write)
 	}
-	return r, m.checkAuthor(s, r, claim)
+	return r, m.checkAuthor(s, r, from)
 }
 
 func (e Edit) prepare(m *Machine) (record, error) {
@@ -63,13 +67,16 @@ func (e Edit) prepare(m *Machine) (record, error) {
 	if err != nil {
 		return record{}, err
 	}
-	rec := record{kind: nextEditRecord, index: s.index, claim: e.Claim, data: e.Update}
+	rec := record{kind: nextEditRecord, index: s.index, sender: sender{e.Claim, e.Recover, e.Client}, data: e.Update}
 	writer := parent.grant(e.By).level == Write && !e.ReadOnly
 	first, sole := yrs.SoleStart(e.Update)
 	if r := parent.replica; writer && s.begun() && len(e.Update) <= smallUpdate && r != nil && sole && !r.store.Has(first) {
+		if m.clients[first.Client].heldBy(e.By) {
+			rec.client = 0 // it would decide nothing
+		}
 		return rec, e.reserve(m, first.Client) // there is little to trim, so it is decoded only when it is applied
 	}
-	r, err := m.examineEdit(s, e.Update, e.Claim, e.ReadOnly)
+	r, err := m.examineEdit(s, e.Update, rec.sender, e.ReadOnly)
 	if err != nil {
 		return record{}, err
 	}
@@ -108,14 +115,14 @@ func (e Edit) prepare(m *Machine) (record, error) {
 
 // reserve asks the caller for a client ID, unless it is the sender's by its key.
 func (e Edit) reserve(m *Machine, id uint64) error {
-	if e.Reserve == nil || e.By != Anyone && m.clients[id].heldBy(e.By) {
+	if c := m.clients[id]; e.Reserve == nil || e.By != Anyone && c.heldBy(e.By) && !c.secondhand {
 		return nil
 	}
 	return e.Reserve(id)
 }
 
 func (m *Machine) applyEdit(s *session, rec *record) error {
-	r, err := m.examineEdit(s, rec.data, rec.claim, false)
+	r, err := m.examineEdit(s, rec.data, rec.sender, false)
 	if err != nil {
 		return err
 	}
@@ -124,19 +131,19 @@ func (m *Machine) applyEdit(s *session, rec *record) error {
 		return nil
 	}
 	if len(s.log) > 0 || s.parent.grant(s.owner).level < Write {
-		return m.wait(s, r, rec.claim)
+		return m.wait(s, r, rec.sender)
 	}
 	switch h := m.tryArrival(s.parent, r); {
 	case h.none():
 	case h.rejects() || s.owner == Anyone:
 		return m.explain(&h, s, s.name, s.owner)
 	default:
-		return m.wait(s, r, rec.claim)
+		return m.wait(s, r, rec.sender)
 	}
 	if err := m.affordNews(s.parent, r, m.arrivalCost(s, r.news.Items)); err != nil {
 		return err
 	}
-	m.arrive(s, s.parent, r.news.Items, rec.claim)
+	m.arrive(s, s.parent, arrival{rec.sender, r.news.Items, r.taken})
 	s.passed++
 	m.gain(s.parent, s.name, edit{m.keepNews(r), &s.owner})
 	s.base = len(s.parent.log)
@@ -175,62 +182,75 @@ func (m *Machine) claimCost(items []yrs.Span) (bytes int) {
 }
 
 // arrive records that an edit of s is kept, in s or in its parent.
-func (m *Machine) arrive(s, in *session, items []yrs.Span, claim bool) {
-	if !s.begun() || claim {
-		m.charge(s.parent, s.owner, m.arrivalCost(s, items))
+func (m *Machine) arrive(s, in *session, a arrival) {
+	if !s.begun() || a.claim {
+		m.charge(s.parent, s.owner, m.arrivalCost(s, a.items))
 	}
 	if !s.begun() {
 		m.add(s)
 	}
-	if claim {
-		m.claim(s, items)
+	if a.claim || a.recover {
+		m.claim(s, a)
 	}
-	m.noteItems(in, items)
+	m.noteItems(in, a.items)
 	s.base = len(s.parent.log)
 	m.stir(s)
 }
 
 // wait keeps the examined update in s, and admits the whole session if that completes it.
-func (m *Machine) wait(s *session, r *replica, claim bool) error {
+func (m *Machine) wait(s *session, r *replica, from sender) error {
 	mg := cmp.Or(s.parent.merges[mergeID{s, automatic}], &merge{mergeID: mergeID{s, automatic}, target: s.parent, by: s.owner})
 	if m.waiting.has(s, r.data) {
 		m.subject = mg
 		return nil
 	}
 	e := edit{slices.Clone(r.data), &s.owner}
-	items, foreseen := slices.Clone(r.news.Items), m.foreseen(&r.update)
+	a := arrival{from, slices.Clone(r.news.Items), r.taken}
+	foreseen, copies := m.foreseen(&r.update), r.copies
 	left := mg.hold.less(r)
 	again := mg.status != Held || left.lifted(r)
-	if err := m.afford(s.parent, s.owner, m.arrivalCost(s, items)); err != nil {
+	cost := m.arrivalCost(s, a.items)
+	if err := m.afford(s.parent, s.owner, cost); err != nil {
 		return err
 	}
-
-	// At the cap there is still room for the edit that lets the others go.
-	if err := m.checkRoom(s, e.update); err != nil {
-		completes := again && mg.authorize() == nil && len(s.premature) == 0 &&
-			m.completes(mg, r, append(slices.Clip(s.log), e), m.arrivalCost(s, items))
-		if !completes {
+	// A copy is taken only while its owner is away, so it cannot wait.
+	if copies {
+		again = true
+		if h := m.tryWith(mg, r, e, cost); !h.none() {
+			return m.explain(&h, s, s.name, s.owner)
+		}
+	} else if err := m.checkRoom(s, e.update); err != nil {
+		// At the cap there is still room for the edit that lets the others go.
+		if !again || mg.authorize() != nil || len(s.premature) > 0 {
+			return err
+		}
+		if h := m.tryWith(mg, r, e, cost); !h.none() {
 			return err
 		}
 	}
-	m.arrive(s, s, items, claim)
+	m.arrive(s, s, a)
 	m.keepWaiting(s, e.update)
 	s.log = append(s.log, e)
 	for _, id := range foreseen {
-		if !m.clients[id].heldBy(s.owner) {
+		if !m.clients[id].heldBy(s.owner) && !copies {
 			insertSorted(&s.premature, id)
 		}
 	}
 	m.subject, mg.hold = mg, left
 	if again {
 		m.attempt(mg)
+	} else {
+		m.setStatus(mg, Held) // it waits for less
 	}
 	return nil
 }
 
-// completes reports whether an automatic merge would take these edits.
-func (m *Machine) completes(mg *merge, r *replica, edits []edit, cost int) bool {
+// tryWith returns why an automatic merge would wait if its source had one more edit.
+func (m *Machine) tryWith(mg *merge, r *replica, e edit, cost int) hold {
 	defer r.forget()
-	h := m.tryMerge(mg, r, edits)
-	return h.none() && m.affordNews(mg.target, r, cost) == nil
+	h := m.tryMerge(mg, r, append(slices.Clip(mg.source.log), e))
+	if h.none() {
+		h = holdFor(m.affordNews(mg.target, r, cost))
+	}
+	return h
 }

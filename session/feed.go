@@ -39,6 +39,7 @@ func (m *Machine) Export(name string, sv doc.StateVector) (Feed, error) {
 		if b, ok := m.Bound(id.Client); ok {
 			feed.Bindings = append(feed.Bindings, b)
 		}
+		feed.Copied = feed.Copied || m.clients[id.Client] != nil && m.clients[id.Client].copy != nil
 	}
 	return feed, nil
 }
@@ -51,7 +52,7 @@ func (i Import) prepare(m *Machine) (record, error) {
 	if err := cmp.Or(i.Source.check(), m.CheckGenesis(cmp.Or(i.Feed.Genesis, "none"))); err != nil {
 		return record{}, err
 	}
-	rec := record{kind: importRecord, target: i.Target, source: i.Source, data: i.Feed.Update, bindings: i.Feed.Bindings}
+	rec := record{kind: importRecord, target: i.Target, source: i.Source, data: i.Feed.Update, bindings: i.Feed.Bindings, copied: i.Feed.Copied}
 	r, bindings, err := m.examineImport(target, &rec)
 	if err != nil {
 		return record{}, err
@@ -139,16 +140,19 @@ func (m *Machine) applyImport(target *session, rec *record) error {
 		m.bind(b, len(b.Signature) == 0)
 	}
 	m.noteItems(target, r.news.Items)
+	for i := 0; rec.copied && i < len(r.news.Items); i++ {
+		m.clients[r.news.Items[i].Client].noteCopy(r.news.Items[i].Start, Anyone)
+	}
 	m.gain(target, rec.source.String(), edit{r.trimmed(), m.soleAuthor(r.news.Items)})
 	return nil
 }
 
-// soleAuthor returns the key that signed for all the items, or else [Anyone].
+// soleAuthor returns the key that signed for all the items and sent them, or else [Anyone].
 func (m *Machine) soleAuthor(items []yrs.Span) *Key {
 	author := new(Key)
 	for i, sp := range items {
 		c := m.clients[sp.Client]
-		if c.locked || i > 0 && c.Key != *author {
+		if c.locked || c.copy != nil || i > 0 && c.Key != *author {
 			return new(Key)
 		}
 		*author = c.Key

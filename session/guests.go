@@ -84,7 +84,7 @@ func (m *Machine) outOfRoom(mg *merge) bool {
 // useRoom carries on the merges for which a grant on Main may have made room.
 func (m *Machine) useRoom() {
 	for _, s := range m.sessions {
-		if s.isConnection() || len(s.held) == 0 {
+		if s.isConnection() || s.parent == nil || len(s.merges) == 0 {
 			continue
 		}
 		for _, mg := range s.waitingMerges() {

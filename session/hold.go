@@ -99,8 +99,6 @@ func (r *replica) examineAll(edits []edit) error {
 // lifted reports whether the target's replica has gained what h waits for.
 func (h *hold) lifted(r *replica) bool {
 	switch h.code {
-	case errcode.Revoked:
-		return true // only another try can tell
 	case errcode.MissingDependency:
 		return !slices.ContainsFunc(h.needs, func(id yrs.ID) bool { return !r.store.Has(id) })
 	case errcode.RankTooHigh:

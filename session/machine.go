@@ -110,7 +110,8 @@ type shared struct {
 	// merged holds, for other sessions, the version up to which this one is known to hold their log.
 	merged map[*session]uint64
 	merges map[mergeID]*merge // those into this session that wait
-	held   []*merge           // the ones among them that are held, in arrival order
+	alarms map[uint64][]alarm // of those that are held, by client, the earliest first
+	awake  []*merge           // those that are due for another try, in arrival order
 
 	discards map[Key][]discard // of the connections to this session
 

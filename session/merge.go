@@ -32,6 +32,7 @@ type merge struct {
 	arrival uint64
 	status  Status
 	hold    hold
+	alarms  []alarm
 }
 
 func (mg *merge) upTo() uint64 {
@@ -199,6 +200,7 @@ func (m *Machine) commit(mg *merge, r *replica, edits []edit) hold {
 func (m *Machine) gain(target *session, from string, e edit) {
 	m.noteForms(target, target.replica)
 	target.replica.commit()
+	target.ringFor(target.replica)
 	if n := len(target.log); n == cap(target.log) {
 		target.log = slices.Grow(target.log, n) // append grows a long list too slowly
 	}
@@ -232,9 +234,7 @@ func (m *Machine) passOn(mg *merge, version uint64) {
 // setStatus keeps a merge in its target for as long as it waits.
 func (m *Machine) setStatus(mg *merge, status Status) {
 	t := mg.target
-	if i, found := slices.BinarySearchFunc(t.held, mg, byArrival); found {
-		t.held = slices.Delete(t.held, i, i+1)
-	}
+	t.clearAlarms(mg)
 	mg.status = status
 	if status != Held && status != Refused {
 		delete(t.merges, mg.mergeID)
@@ -250,8 +250,7 @@ func (m *Machine) setStatus(mg *merge, status Status) {
 func (s *session) keep(mg *merge) {
 	put(&s.merges, mg.mergeID, mg)
 	if mg.status == Held {
-		i, _ := slices.BinarySearchFunc(s.held, mg, byArrival)
-		s.held = slices.Insert(s.held, i, mg)
+		s.setAlarms(mg)
 	}
 }
 
@@ -284,7 +283,7 @@ func (m *Machine) retry(mg *merge) {
 
 // stir notes that a session has changed, if anything waits on that.
 func (m *Machine) stir(s *session) {
-	waitedOn := len(s.followers) > 0 || !s.isConnection() && len(s.held) > 0
+	waitedOn := len(s.followers) > 0 || !s.isConnection() && len(s.awake) > 0
 	if n := len(m.stirred); waitedOn && (n == 0 || m.stirred[n-1] != s) {
 		m.stirred = append(m.stirred, s)
 	}
@@ -300,16 +299,6 @@ func (m *Machine) settle() {
 		}
 		for _, follower := range s.followers {
 			m.follow(follower, s)
-		}
-	}
-}
-
-// release retries the held merges into s that may go on now, in arrival order.
-func (m *Machine) release(s *session) {
-	for _, mg := range slices.Clone(s.held) {
-		r, err := m.replica(s)
-		if err == nil && mg.status == Held && (mg.hold.ancestor != nil || mg.hold.lifted(r)) {
-			m.retry(mg)
 		}
 	}
 }

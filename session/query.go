@@ -4,6 +4,7 @@ import (
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
+	"github.com/xtxp/xtxp/internal/xml/xmltree"
 	"github.com/xtxp/xtxp/tree"
 )
 
@@ -52,8 +53,25 @@ func (m *Machine) CheckGenesis(hash string) error {
 	return nil
 }
 
+// GenesisSize returns the size of the document's first update.
+func (m *Machine) GenesisSize() int { return len(m.genesis) }
+
+// HasGenesis reports whether an update is valid, and its items of client 0 can be this document's.
+func (m *Machine) HasGenesis(update []byte) bool {
+	var u yrs.Update
+	store := m.sessions[0].replica.store
+	return u.Decode(update) == nil && !store.Clashes(&u, 0)
+}
+
 // Root returns the name of the document's root fragment.
 func (m *Machine) Root() string { return m.root }
+
+// Linked reports whether a session's tree has a profile other than the plain one, so that
+// a client which knows only Yjs would show it wrongly.
+func (m *Machine) Linked(name string) bool {
+	r, err := m.replicaOf(name)
+	return err == nil && m.root == xmltree.MainRoot && r.flag() != 0
+}
 
 // Info describes a session.
 func (m *Machine) Info(name string) (Info, error) {

@@ -27,20 +27,35 @@ const (
 // A record is a verified request. Whatever depends on order is left to be decided
 // when it is applied. Each kind uses the fields that its case in code lists.
 type record struct {
-	kind     recordKind
-	lenient  bool   // it is of the first format
-	target   string // the shared session that it acts on, or forks
-	name     string // the other session
-	by       Key
-	index    int // of a session
-	number   uint64
-	data     []byte // an update or a snapshot
-	claim    bool
+	kind    recordKind
+	lenient bool   // it is of the first format
+	target  string // the shared session that it acts on, or forks
+	name    string // the other session
+	by      Key
+	index   int // of a session
+	number  uint64
+	data    []byte // an update or a snapshot
+	sender
+	copied   bool // of a feed
 	to       Key
 	level    Level
 	source   Address // without host and path, a session of this document
 	state    TrustState
 	bindings []Binding
+}
+
+// A sender is what an edit's record keeps of how it was sent. [Edit] explains the fields.
+type sender struct {
+	claim, recover bool
+	client         uint64
+}
+
+func (c *coder) sender(s *sender) {
+	c.bool(&s.claim)
+	if c.version > firstFormat {
+		c.bool(&s.recover)
+		c.uint(&s.client)
+	}
 }
 
 func (r *record) code(c *coder) {
@@ -54,11 +69,11 @@ func (r *record) code(c *coder) {
 	switch r.kind {
 	case firstEditRecord:
 		c.string(&r.name)
-		c.bool(&r.claim)
+		c.sender(&r.sender)
 		c.bytes(&r.data)
 	case nextEditRecord:
 		c.int(&r.index)
-		c.bool(&r.claim)
+		c.sender(&r.sender)
 		c.bytes(&r.data)
 	case bindRecord:
 		codeList(c, &r.bindings, c.binding)
@@ -81,6 +96,9 @@ func (r *record) code(c *coder) {
 		c.address(&r.source)
 		c.bytes(&r.data)
 		codeList(c, &r.bindings, c.binding)
+		if c.version > firstFormat {
+			c.bool(&r.copied)
+		}
 	default:
 		c.fail()
 	}

@@ -31,6 +31,7 @@ type replica struct {
 	news   yrs.News
 	placed []placement // the new ones
 	taken  []uint64    // the client IDs that the sender takes over
+	copies bool        // it has items under another key's ID
 	spoils []spoiling
 	trying bool // the update is on trial in the store
 }
@@ -46,7 +47,7 @@ func newReplica() *replica {
 // examine decodes an update and finds what is new and what is missing, changing nothing.
 func (r *replica) examine(update []byte) (err error) {
 	r.forget()
-	r.data, r.taken, r.spoils = update, nil, nil
+	r.data, r.taken, r.spoils, r.copies = update, nil, nil, false
 	if err := r.update.Decode(update); err != nil {
 		return err
 	}

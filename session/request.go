@@ -23,11 +23,17 @@ type Edit struct {
 	Update []byte
 	// Claim binds the update's unused client IDs to By, for a client that cannot sign.
 	Claim bool
+	// Client is the ID that the sender shows as its own, if it shows one. Any other that it
+	// claims may be someone else's, so the claim keeps no writer from sending the same edits.
+	Client uint64
+	// Recover lets a writer send edits under IDs that are not its own, as it must when the
+	// document has lost them. Reserve should then refuse the IDs whose owners are present.
+	Recover bool
 	// ReadOnly rejects anything new, for the bearer of a read token.
 	ReadOnly bool
-	// Reserve, if set, is called by [Machine.Prepare] for each client ID of the new items
-	// that no user's key holds, or that By would take over. An error rejects the edit.
-	// Anonymous writers share one key, so only this can keep their IDs apart.
+	// Reserve, if set, is called by [Machine.Prepare] for each client ID of the new items,
+	// unless it is By's own. An error rejects the edit. Anonymous writers share one key,
+	// so no ID is their own, and only this can keep them apart.
 	Reserve func(client uint64) error
 }
 
@@ -74,6 +80,8 @@ type Feed struct {
 	Update  []byte `json:"update"`
 	// Inherited is the snapshot at which the source forked, which the target must hold already.
 	Inherited []byte `json:"inherited,omitempty"`
+	// Copied tells that some of the items were sent by another key than their binding's.
+	Copied bool `json:"copied,omitempty"`
 	// Bindings has the original binding of each client with items in Update.
 	Bindings []Binding `json:"bindings,omitempty"`
 }

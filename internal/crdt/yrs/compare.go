@@ -32,6 +32,17 @@ func (s *Store) Compare(u *Update, sp Span) (worst Difference) {
 	return worst
 }
 
+// Clashes reports whether u gives another meaning to an integrated unit of a client.
+func (s *Store) Clashes(u *Update, client uint64) bool {
+	c := s.clients.find(client)
+	i, found := u.section(client)
+	if c == nil || !found {
+		return false
+	}
+	_, err := s.checkClashes(c, u, u.Sections[i])
+	return err != nil
+}
+
 func (s *Store) difference(part, known *Block) Difference {
 	erased := part.Kind() == KindGC || part.Kind() == KindDeleted && known.Kind() == KindType
 	switch {

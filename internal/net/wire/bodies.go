@@ -116,7 +116,7 @@ func CloseStatus(err error) int {
 		return 4403
 	case errcode.NoDocument, errcode.NoSession:
 		return 4404
-	case errcode.GenesisMismatch:
+	case errcode.GenesisMismatch, errcode.WrongProfile:
 		return 4409
 	}
 	return 4400

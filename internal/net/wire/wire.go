@@ -14,6 +14,12 @@ import (
 // Version is the version of XTXP's own messages.
 const Version = 0
 
+// A Yjs client says by this parameter of its URL that it shows linked documents.
+const (
+	TreeParameter = "tree"
+	LinkedTree    = "linked/1"
+)
+
 // A Type is a kind of message. For XTXP's own it is the number on the wire.
 type Type uint8
 
@@ -104,7 +110,8 @@ func (m Message) Decode(body any) error {
 func (m Message) Bytes() []byte {
 	frame := make([]byte, 0, len(m.Data)+16)
 	if m.Type >= Hello {
-		frame = binary.AppendUvarint(append(frame, byte(m.Type)), m.ID)
+		frame = binary.AppendUvarint(frame, uint64(m.Type))
+		frame = binary.AppendUvarint(frame, m.ID)
 	} else {
 		frame = append(frame, yjsPrefix[m.Type]...)
 	}

@@ -1,0 +1,214 @@
+package host_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/host"
+	"github.com/xtxp/xtxp/internal/net/wire"
+	"github.com/xtxp/xtxp/internal/test/hosttest"
+	"github.com/xtxp/xtxp/session"
+)
+
+// resume connects a replica, and opens as y-websocket does.
+func resume(t *testing.T, url string, d *doc.Doc) *rawClient {
+	t.Helper()
+	c := dialRaw(t, url)
+	c.doc = d
+	c.send(wire.Message{Type: wire.Step1, Data: d.StateVector().Bytes()})
+	c.announce(d.Client(), 1, "{}")
+	return c
+}
+
+// answer waits for a sync step 1, and answers it.
+func (c *rawClient) answer() {
+	c.t.Helper()
+	sv, err := doc.ParseStateVector(c.next(wire.Step1).Data)
+	must(c.t, err)
+	c.send(wire.Message{Type: wire.Step2, Data: c.doc.Diff(sv)})
+}
+
+// settle waits until the edits so far are admitted.
+func (c *rawClient) settle() {
+	c.t.Helper()
+	c.send(wire.Message{Type: wire.Echo, Data: []byte{1}})
+	c.next(wire.Echo)
+}
+
+func imported(t *testing.T, xml string) *doc.Doc {
+	d, err := doc.Import(strings.NewReader(xml))
+	must(t, err)
+	return d
+}
+
+func hosted(t *testing.T, h *hosttest.Host) *doc.Doc {
+	return joinRaw(t, h.TokenURL(owner, session.Read)).doc
+}
+
+func TestYjsClientMustSayThatItShowsLinkedDocuments(t *testing.T) {
+	h := hosttest.Start(t, host.Options{})
+	for _, first := range []wire.Message{{Type: wire.Step1, Data: []byte{0}}, {Type: wire.Update, Data: setAttr(t, hosted(t, h), "k", "1")}} {
+		c := dialStock(t, h.TokenURL(owner, session.Write))
+		c.send(first)
+		if reason := c.next(wire.Denial).Err().Error(); !strings.Contains(reason, "tree=linked/1") || !strings.Contains(reason, "--plain") {
+			t.Errorf("the reason names no cure: %s", reason)
+		}
+		c.closed(4409, errcode.WrongProfile)
+		if len(c.doc.StateVector()) > 0 || attr(hosted(t, h), "k") != "" {
+			t.Error("something was exchanged")
+		}
+	}
+	url := h.Add("plain.svg", hosttest.Drawing, doc.Plain) + "?token=" + h.Token("plain.svg", owner, session.Write, time.Hour)
+	dialStock(t, url).sync()
+}
+
+func TestYjsClientIsClosedWhenAnEmptyDocumentBecomesLinked(t *testing.T) {
+	h := hosttest.Start(t, host.Options{})
+	must(t, h.Create(hosttest.Context(t), "empty", session.Config{Owner: session.KeyOf(owner)}))
+	url := "ws://" + h.Name + "/empty?token=" + h.Token("empty", owner, session.Write, time.Hour)
+	c := dialStock(t, url)
+	c.sync()
+	flag := []byte("\x01\x01\x07\x00\x28\x01\x04xtxp\x04tree\x01\x77\x08linked/1\x00")
+	joinRaw(t, url).send(wire.Message{Type: wire.Update, Data: flag})
+	if heard := c.closed(4409, errcode.WrongProfile); slices.Contains(heard, wire.Update) {
+		t.Errorf("it heard %v", heard)
+	}
+}
+
+func TestReplicaOfAnotherGenesisIsTurnedAway(t *testing.T) {
+	for _, xml := range []string{"<svg/>", strings.Replace(hosttest.Drawing, `"b"`, `"c"`, 1)} {
+		h := hosttest.Start(t, host.Options{})
+		writer := joinRaw(t, h.TokenURL(owner, session.Write))
+		d := imported(t, xml)
+		setAttr(t, d, "offline", "1")
+		c := resume(t, h.TokenURL(owner, session.Write), d)
+		c.set(wire.Update, 0, "online", "1")
+		mine := d.Snapshot()
+		writer.write("theirs", "1")
+		if xml != "<svg/>" { // it has as many clocks as the host's genesis
+			c.answer()
+			c.answer()
+		}
+		c.closed(4409, errcode.GenesisMismatch)
+		if d.Snapshot() != mine || hosted(t, h).Snapshot() != writer.doc.Snapshot() {
+			t.Errorf("%s: the two have mixed", xml)
+		}
+	}
+}
+
+func TestReplicaOfTheSameGenesisIsLetIn(t *testing.T) {
+	h := hosttest.Start(t, host.Options{Limits: host.Limits{MessageBytes: 100}})
+	d := imported(t, hosttest.Drawing)
+	c := resume(t, h.TokenURL(owner, session.Write), d)
+	c.set(wire.Update, 0, "early", "1")
+	joinRaw(t, h.TokenURL(owner, session.Write)).write("theirs", "1")
+	c.answer()
+	c.answer()
+	c.settle()
+	if attr(hosted(t, h), "early") != "1" || attr(d, "theirs") != "1" {
+		t.Error("the two have not synced")
+	}
+}
+
+// restored returns a host that has only the first edits of two writers, and their replicas with a second each.
+func restored(t *testing.T) (h *hosttest.Host, owners, bens *doc.Doc) {
+	h = hosttest.Start(t, host.Options{})
+	h.Grant(ben, session.Write)
+	first, second := joinRaw(t, h.TokenURL(owner, session.Write)), joinRaw(t, h.TokenURL(ben, session.Write))
+	first.write("o", "1")
+	second.write("b", "1")
+	first.sync()
+	second.sync()
+	_, _ = first.ws.CloseNow(), second.ws.CloseNow()
+	h.Restart()
+	must(t, first.doc.Apply(setAttr(t, second.doc, "b", "2")))
+	must(t, second.doc.Apply(setAttr(t, first.doc, "b", "3")))
+	return h, first.doc, second.doc
+}
+
+func TestWriterBringsBackTheEditsOfOneWhoIsAway(t *testing.T) {
+	h, owners, bens := restored(t)
+	c := resume(t, h.TokenURL(owner, session.Write), owners)
+	c.answer()
+	c.settle()
+	if attr(hosted(t, h), "b") != "3" {
+		t.Fatal("the edits have not come back")
+	}
+	back := resume(t, h.TokenURL(ben, session.Write), bens)
+	back.answer()
+	back.write("b", "4")
+}
+
+func TestWriterWaitsForAnOwnerWhoIsThere(t *testing.T) {
+	h, owners, bens := restored(t)
+	there := resume(t, h.TokenURL(ben, session.Write), bens)
+	there.next(wire.Awareness)
+	c := resume(t, h.TokenURL(owner, session.Write), owners)
+	c.answer()
+	c.closed(1013, errcode.Unavailable)
+	if attr(hosted(t, h), "b") != "1" {
+		t.Fatal("a copy was taken")
+	}
+	there.send(wire.Message{Type: wire.Step2, Data: bens.State()})
+	there.settle()
+}
+
+// The live edit overwrites a value that the host has lost, which looks like a premature delete.
+func TestEditThatOvertakesWhatWasLostIsAdmitted(t *testing.T) {
+	h, owners, bens := restored(t)
+	must(t, owners.Apply(setAttr(t, bens, "late", "1")))
+	c := resume(t, h.TokenURL(owner, session.Write), owners)
+	c.set(wire.Update, 0, "late", "2")
+	eventually(t, "the edit is held", func() bool { return metric(t, h, `xtxp_edits_total{outcome="held"}`) == 1 })
+	c.answer()
+	c.settle()
+	if attr(hosted(t, h), "late") != "2" {
+		t.Error("the edit is missing")
+	}
+}
+
+func TestTabKeepsWritingAfterAMigrationOrAChangeOfKey(t *testing.T) {
+	h := hosttest.Start(t, host.Options{})
+	d := imported(t, hosttest.Drawing)
+	setAttr(t, d, "k", "on the old server")
+	must(t, h.Create(hosttest.Context(t), "moved", session.Config{Owner: session.KeyOf(owner), Genesis: d.State()}))
+	c := resume(t, "ws://"+h.Name+"/moved?token="+h.Token("moved", owner, session.Write, time.Hour), d)
+	c.write("k", "on the new one")
+	_ = c.ws.CloseNow()
+
+	h.Grant(ben, session.Write)
+	c = joinRaw(t, h.TokenURL(ben, session.Write))
+	c.write("k", "as Ben")
+	_ = c.ws.CloseNow()
+	h.Restart()
+	resume(t, h.TokenURL(owner, session.Write), c.doc).write("k", "as the owner")
+}
+
+func TestYjsWriterIsClosedIfItsEditCannotBeAdmitted(t *testing.T) {
+	h := hosttest.Start(t, host.Options{})
+	c := joinRaw(t, h.TokenURL(owner, session.Write))
+	c.send(wire.Message{Type: wire.Update, Data: []byte{0, 1, 0, 1, 0, 1}}) // deletes the root
+	c.closed(4400, errcode.ForbiddenDelete)
+
+	c = resume(t, h.TokenURL(owner, session.Write), doc.New())
+	must(t, c.doc.Apply([]byte{0, 1, 9, 1, 0, 1})) // deletes what nobody has
+	for range 4 {
+		c.answer()
+	}
+	c.closed(4400, errcode.MissingDependency)
+}
+
+func TestYjsWriterIsAskedForWhatItsEditBuildsOn(t *testing.T) {
+	h := hosttest.Start(t, host.Options{})
+	c := resume(t, h.TokenURL(owner, session.Write), doc.New())
+	c.answer()
+	c.sync()
+	must(t, c.doc.Apply(setAttr(t, hosted(t, h), "k", "from a tab that has closed")))
+	c.set(wire.Update, 0, "k", "mine")
+	c.answer()
+	c.settle()
+}

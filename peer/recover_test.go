@@ -1,0 +1,105 @@
+package peer_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/host"
+	"github.com/xtxp/xtxp/internal/test/hosttest"
+	"github.com/xtxp/xtxp/peer"
+	"github.com/xtxp/xtxp/session"
+)
+
+// In these tests the second host is as if the first were restored from a backup.
+
+// folderWith returns the options of a folder that has synced with a host.
+func folderWith(t *testing.T, h *hosttest.Host, o peer.Options) peer.Options {
+	o.Dir = t.TempDir()
+	must(t, h.Peer(h.URL, o).Close())
+	return o
+}
+
+func TestPeerBringsBackWhatTheHostHasLost(t *testing.T) {
+	first, second := hosttest.Start(t, host.Options{}), hosttest.Start(t, host.Options{})
+	first.Grant(ben, session.Write)
+	author := first.Peer(first.URL, peer.Options{Key: ben})
+	setAttr(t, author.Doc(), "x", "lost")
+	setAttr(t, author.Doc(), "y", "lost")
+	wantWork(t, author, peer.Durable, "")
+	o := folderWith(t, first, peer.Options{Key: owner})
+
+	p := second.Peer(second.URL, o)
+	setAttr(t, p.Doc(), "x", "built on it")
+	wantWork(t, p, peer.Durable, "")
+	if d := onHost(second); attr(d, "x") != "built on it" || attr(d, "y") != "lost" {
+		t.Errorf("x=%q and y=%q", attr(d, "x"), attr(d, "y"))
+	}
+}
+
+func TestPeerBringsBackALostDelete(t *testing.T) {
+	first, second := hosttest.Start(t, host.Options{}), hosttest.Start(t, host.Options{})
+	author := first.Peer(first.URL, peer.Options{Key: owner})
+	_, err := author.Doc().Update(func(tx *doc.Tx) error {
+		rect, _ := tx.Child(tx.Root(), 0).Element()
+		return tx.RemoveAttr(rect, "id")
+	})
+	must(t, err)
+	wantWork(t, author, peer.Durable, "")
+
+	wantWork(t, second.Peer(second.URL, folderWith(t, first, peer.Options{Key: owner})), peer.Durable, "")
+	if onHost(second).Snapshot() != author.Doc().Snapshot() {
+		t.Error("the delete has not come back")
+	}
+}
+
+func TestReaderBringsBackNothingUntilItMayWrite(t *testing.T) {
+	first, second := hosttest.Start(t, host.Options{}), hosttest.Start(t, host.Options{})
+	first.Grant(ben, session.Read)
+	second.Grant(ben, session.Read)
+	author := first.Peer(first.URL, peer.Options{Key: owner})
+	setAttr(t, author.Doc(), "x", "lost")
+	wantWork(t, author, peer.Durable, "")
+
+	wantWork(t, second.Peer(second.URL, folderWith(t, first, peer.Options{Key: ben})), peer.Durable, "")
+	if attr(onHost(second), "x") != "" {
+		t.Fatal("a reader has changed the document")
+	}
+	second.Grant(ben, session.Write)
+	eventually(t, "the edit is back", func() bool { return attr(onHost(second), "x") == "lost" })
+}
+
+func TestOwnerOfAnIDIsToldOfAFalseCopy(t *testing.T) {
+	first, second := hosttest.Start(t, host.Options{}), hosttest.Start(t, host.Options{})
+	o := peer.Options{Key: ben, Client: 7, Dir: t.TempDir()}
+	first.Grant(ben, session.Write)
+	author := first.Peer(first.URL, o)
+	before := setAttr(t, author.Doc(), "x", "in the backup")
+	setAttr(t, author.Doc(), "y", "true")
+	wantWork(t, author, peer.Durable, "")
+	must(t, author.Close())
+
+	second.Grant(ben, session.Write)
+	backup := second.Peer(second.URL, peer.Options{Key: ben})
+	must(t, backup.Doc().Apply(before))
+	wantWork(t, backup, peer.Durable, "")
+	must(t, backup.Close())
+	forger := second.Peer(second.URL, peer.Options{Key: owner})
+	forged, err := doc.Load(forger.Doc().State(), doc.WithClient(7))
+	must(t, err)
+	must(t, forger.Doc().Apply(setAttr(t, forged, "y", "false")))
+	eventually(t, "the copy is taken", func() bool {
+		forger.SetOffline(true) // it is rejected until the host has seen the owner leave
+		forger.SetOffline(false)
+		return forger.Sync(hosttest.Context(t)) == nil
+	})
+
+	back := second.Peer(second.URL, o)
+	wantWork(t, back, peer.Rejected, errcode.ClientClash)
+	cause, _ := errors.AsType[*session.Error](back.Status().Err)
+	if sender := session.KeyOf(owner); cause.Key != sender || !strings.Contains(second.Logs(), "key "+sender.String()+" has sent other edits") {
+		t.Errorf("the error names key %v, and the log has:\n%s", cause.Key, second.Logs())
+	}
+}

@@ -1,0 +1,66 @@
+package session
+
+import (
+	"slices"
+
+	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
+)
+
+// A document that was restored, or moved here, lacks edits that its writers' replicas have.
+// Their authors may never return, so any writer may bring them back, and answers for them.
+
+// A recovery says from which clock on a client's items may have come from other keys, and the last of these.
+type recovery struct {
+	start uint32
+	by    Key
+}
+
+// mayRecover reports whether the owner of s may send some of c's clocks.
+func (c *client) mayRecover(s *session, sp yrs.Span) bool {
+	if c.Client == 0 || s.parent.grant(s.owner).level < Write {
+		return false
+	}
+	return c.secondhand || !slices.ContainsFunc(c.runs, func(r run) bool { return r.overlaps(sp) && r.in.keepsBack() })
+}
+
+func (r *run) overlaps(sp yrs.Span) bool {
+	i := r.seek(sp.Start + 1)
+	return i < len(r.clocks) && r.clocks[i].start < sp.End
+}
+
+// keepsBack reports whether s is a connection's session with edits that were refused or discarded.
+func (s *session) keepsBack() bool {
+	return s.isConnection() && (s.discarded != nil || len(s.log) > 0 && s.parent.grant(s.owner).level < Write)
+}
+
+func (c *client) noteCopy(start uint32, by Key) {
+	if c.copy != nil {
+		start = min(start, c.copy.start)
+	}
+	c.copy = &recovery{start, by}
+}
+
+// Vouched is [Machine.StateVector] without the clocks of a key's own IDs that other keys have
+// sent. A replica of that key then sends them too, and learns if they differ from its own.
+func (m *Machine) Vouched(name string, key Key) (doc.StateVector, error) {
+	sv, err := m.StateVector(name)
+	for id, clock := range sv {
+		if c := m.clients[id]; c.heldBy(key) && c.copy != nil {
+			sv[id] = min(clock, c.copy.start)
+		}
+	}
+	return sv, err
+}
+
+// blameCopy returns the error of an update of s that clashes with another key's copy of its clocks, or nil.
+func (m *Machine) blameCopy(s *session, r *replica) error {
+	for _, sp := range r.update.Spans() {
+		c := m.clients[sp.Client]
+		if c.heldBy(s.owner) && c.copy != nil && r.store.Compare(&r.update, sp) >= yrs.Clash {
+			return refusal(errcode.ClientClash, s.name, c.copy.by, "key %v has sent other edits as client %d while key %v was away", c.copy.by, sp.Client, s.owner)
+		}
+	}
+	return nil
+}
