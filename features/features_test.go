@@ -1,115 +1,88 @@
-package features_test
+package features
 
 import (
 	"bytes"
-	"context"
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
-
-	"github.com/cucumber/godog"
 
 	"github.com/xtxp/xtxp/harness"
 )
 
-var update = flag.Bool("update", false, "write the vectors and COVERAGE.md instead of comparing them")
+var update = flag.Bool("update", false, "write the vectors, COVERAGE.md and STEPS.md instead of comparing them")
 
 const (
 	vectorsDir = "../vectors"
 	staleHint  = "run: go test ./features -update"
 )
 
-// A world is one scenario. Its steps only build the body of a vector, which is
-// run after the last of them: so a scenario and its vector cannot say different things.
-type world struct {
-	body    harness.Body
-	profile string // from a @plain or @linked tag
-}
-
-// stepSets holds the functions that define steps. Each is called afresh for each scenario.
-var stepSets []func(*godog.ScenarioContext, *world)
-
 // TestFeatures runs each feature file, and compares its folder of vectors with its scenarios.
 func TestFeatures(t *testing.T) {
-	files, err := filepath.Glob("*.feature")
-	if err != nil || len(files) == 0 {
-		t.Fatalf("no feature files: %v", err)
-	}
-	for _, file := range files {
+	for file, text := range featureFiles(t) {
 		stem := strings.TrimSuffix(file, ".feature")
 		t.Run(stem, func(t *testing.T) {
 			t.Parallel()
+			scenarios, err := Compile(text)
+			if err != nil {
+				t.Fatal(err)
+			}
 			vectors := map[string][]byte{}
-			var output bytes.Buffer
-			suite := godog.TestSuite{
-				ScenarioInitializer: func(sc *godog.ScenarioContext) { initScenario(sc, vectors) },
-				Options:             &godog.Options{Format: "progress", Paths: []string{file}, Strict: true, NoColors: true, Output: &output},
+			for _, s := range scenarios {
+				if err := cmp.Or(s.Err, runInto(vectors, s.Vector)); err != nil {
+					t.Errorf("%s: %v", s.Name, err)
+				}
 			}
-			if suite.Run() != 0 {
-				t.Fatal(output.String())
+			if !t.Failed() {
+				syncFolder(t, filepath.Join(vectorsDir, stem), vectors)
 			}
-			syncFolder(t, filepath.Join(vectorsDir, stem), vectors)
 		})
 	}
 }
 
-func initScenario(sc *godog.ScenarioContext, vectors map[string][]byte) {
-	w := new(world)
-	var covers []string
-	for _, define := range stepSets {
-		define(sc, w)
+// featureFiles returns the text of each feature file by its name.
+func featureFiles(t testing.TB) map[string][]byte {
+	t.Helper()
+	names, err := filepath.Glob("*.feature")
+	if err != nil || len(names) == 0 {
+		t.Fatalf("no feature files: %v", err)
 	}
-	sc.Before(func(ctx context.Context, s *godog.Scenario) (context.Context, error) {
-		for _, tag := range s.Tags {
-			if name := strings.TrimPrefix(tag.Name, "@"); name == "plain" || name == "linked" {
-				w.profile = name
-			} else {
-				covers = append(covers, name)
-			}
-		}
-		return ctx, nil
-	})
-	sc.After(func(ctx context.Context, s *godog.Scenario, failed error) (context.Context, error) {
-		if failed != nil {
-			return ctx, nil //nolint:nilerr // godog has reported it
-		}
-		name := slug(s.Name)
-		if vectors[name+".json"] != nil {
-			return ctx, fmt.Errorf("two scenarios are named %q", name)
-		}
-		data, err := run(&harness.Vector{Name: name, Description: s.Name, Covers: covers, Body: w.body})
-		vectors[name+".json"] = data
-		return ctx, err
-	})
+	files := map[string][]byte{}
+	for _, name := range names {
+		files[name] = readFile(t, name)
+	}
+	return files
 }
 
-// run checks the vector as a runner would read it, and returns its file.
-func run(v *harness.Vector) ([]byte, error) {
-	if v.Body == nil {
-		return nil, errors.New("the scenario builds no vector")
-	}
-	data, err := v.Bytes()
+func readFile(t testing.TB, name string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(name)
 	if err != nil {
-		return nil, err
+		t.Fatal(err)
 	}
-	v, err = harness.Read(bytes.NewReader(data))
+	return data
+}
+
+// runInto runs a vector, unless it is nil, and adds its file to files.
+func runInto(files map[string][]byte, v *harness.Vector) (err error) {
+	if v == nil {
+		return nil
+	}
+	name := v.Name + ".json"
+	if files[name] != nil {
+		return fmt.Errorf("two scenarios are named %q", v.Name)
+	}
+	files[name], err = v.Bytes()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	// A few orders are enough here: the test at the repository's root tries many.
 	_, err = v.Run(harness.Options{Orders: 8})
-	return data, err
-}
-
-var notSlug = regexp.MustCompile(`[^a-z0-9]+`)
-
-func slug(name string) string {
-	return strings.Trim(notSlug.ReplaceAllString(strings.ReplaceAll(strings.ToLower(name), "'", ""), "-"), "-")
+	return err
 }
 
 // syncFolder checks that dir holds exactly these files, or with -update makes it so.

@@ -1,4 +1,4 @@
-package features_test
+package features
 
 import (
 	"encoding/json"

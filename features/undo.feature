@@ -183,11 +183,13 @@ Feature: Undo and redo
 
   @UNDO-2
   Scenario: Undoing a drag goes back to what someone else wrote in the middle of it
-    When Ana sets x to `1` on #r
+    When Ana begins an undo step
+    And Ana sets x to `1` on #r
     And everyone syncs
     And Ben sets x to `ben` on #r
     And everyone syncs
-    And in the same undo step Ana sets x to `2` on #r
+    And Ana sets x to `2` on #r
+    And Ana ends an undo step
     And Ana undoes
     Then in the end everyone sees `<svg><g id="a"/><rect id="r" x="ben"/><text id="t">abc</text></svg>`
 

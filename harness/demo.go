@@ -26,14 +26,14 @@ type Demo struct {
 
 // RunDemo imports an XML file, lets three clients edit the same parts of it
 // while offline, and delivers their updates as [Converge] does. Without
-// o.Orders it tries 1,000 orders, or fewer on a large file. o.Profile is ignored.
+// o.Orders it tries 1,000 orders, or fewer on a large file. o.Profile and o.Adaptor are ignored.
 func RunDemo(file io.Reader, o Options) (*Demo, error) {
 	start, err := doc.Import(file)
 	if err != nil {
 		return nil, err
 	}
 	genesis := start.State()
-	st, err := newStage(doc.Linked, genesis, map[string]uint64{"Ana": 1, "Ben": 2, "Cy": 3})
+	st, err := newStage(new(native), doc.Linked, genesis, map[string]uint64{"Ana": 1, "Ben": 2, "Cy": 3}, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -49,10 +49,11 @@ func RunDemo(file io.Reader, o Options) (*Demo, error) {
 		o.Orders = min(max(50_000_000/len(genesis), 10), 1000)
 	}
 	st.log.passed = demo.tally
-	demo.Result, err = st.finish(o, &demo.Report)
+	result, err := st.finish(o, &demo.Report)
 	if err != nil {
 		return nil, err
 	}
+	demo.Result = docOf(result)
 	return demo, demo.Result.View(c.review)
 }
 
@@ -69,7 +70,7 @@ type cast struct {
 // choose finds the cast in the file, after adding to it if it is too small.
 func (c *cast) choose() error {
 	ana := c.stage.peers[0]
-	update, err := ana.doc.Update(func(tx *doc.Tx) error {
+	update, err := docOf(ana.replica).Update(func(tx *doc.Tx) error {
 		c.demo.Elements = c.search(tx.View)
 		if c.right.IsZero() || c.junk.IsZero() {
 			c.demo.Props = `<g id="demo-1"><rect id="demo-2"/></g><g id="demo-3"><rect id="demo-4"/></g>`
@@ -88,7 +89,7 @@ func (c *cast) choose() error {
 		return err
 	}
 	c.stage.record(ana.stream, update)
-	c.demo.Start, err = ana.doc.Hash()
+	c.demo.Start, err = docOf(ana.replica).Hash()
 	return errors.Join(err, c.stage.syncAll())
 }
 
@@ -187,9 +188,9 @@ func (c *cast) offline(a *actor, edits ...demoEdit) (err error) {
 		case e.what == "":
 			continue
 		case e.change == nil:
-			update, err = a.undo.Undo()
+			update, err = updateOf(a, request{Do: "undo"})
 		default:
-			update, err = a.doc.Update(e.change)
+			update, err = docOf(a.replica).Update(e.change)
 		}
 		if err != nil {
 			return err
@@ -198,7 +199,7 @@ func (c *cast) offline(a *actor, edits ...demoEdit) (err error) {
 		c.demo.Offline = append(c.demo.Offline, fmt.Sprintf("%-4s %s (%d bytes)", who, e.what, len(update)))
 		who = ""
 	}
-	hash, err := a.doc.Hash()
+	hash, err := docOf(a.replica).Hash()
 	c.demo.Offline = append(c.demo.Offline, fmt.Sprintf("     -> %.12s", hash))
 	return err
 }

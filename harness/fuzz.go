@@ -4,15 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"math/rand/v2"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/errcode"
 )
 
 // blankDrawing is where a history starts unless it is given a file.
@@ -31,6 +29,9 @@ type FuzzOptions struct {
 	Steps   int    // edits, undos and syncs in each history
 	XML     []byte // the file to start from; if nil, an <svg> with one <g>
 	Workers int    // if 0, one for each core
+	// Hostile adds a writer of updates that no editor would make. No order then
+	// merges updates, and in each third history the writer ends by reusing IDs.
+	Hostile bool
 	// Passed, if set, is called for each history that passes, one at a time
 	// but in no fixed order. An error from it ends the run.
 	Passed func(*Run) error
@@ -40,70 +41,39 @@ type FuzzOptions struct {
 type Run struct {
 	Seed   uint64
 	Report Report
-	stage  *stage
+
+	profile doc.Profile
+	clients int
+	updates *Updates // with what this engine made of them
 }
-
-// A Failure is a random history that broke an invariant.
-type Failure struct {
-	Seed   uint64
-	Err    error   // how Vector fails
-	Vector *Vector // the history, shrunk to a few steps
-}
-
-func (f *Failure) Error() string { return fmt.Sprintf("seed %d: %v", f.Seed, f.Err) }
-
-// Unwrap returns f.Err.
-func (f *Failure) Unwrap() error { return f.Err }
 
 // Fuzz plays random histories, in which two to four clients insert, restyle,
 // move, type, remove, undo and sync, and delivers each one as [Converge] does.
 // If any fails, it returns the [*Failure] of the lowest seed. The report counts
 // the histories that passed, also when ctx ends the run early.
+//
+// An [Adaptor] gets the updates of each history, and must end as this engine
+// does. Unless o.Hostile is set, it then makes the edits of a second history
+// itself, which has no undo.
 func Fuzz(ctx context.Context, o FuzzOptions) (Report, error) {
 	f, err := newFuzzer(o)
 	if err != nil {
 		return Report{}, err
 	}
-	var (
-		next    atomic.Uint64
-		wg      sync.WaitGroup
-		mu      sync.Mutex
-		total   Report
-		failure *Failure
-	)
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	for range cmp.Or(max(o.Workers, 0), runtime.GOMAXPROCS(0)) {
-		wg.Go(func() {
-			for ctx.Err() == nil {
-				i := next.Add(1) - 1
-				if i >= o.Count {
-					return
-				}
-				run := Run{Seed: o.Seed + i}
-				script, err := f.try(&run)
-				mu.Lock()
-				if err == nil {
-					total.Add(run.Report)
-					if o.Passed != nil {
-						err = o.Passed(&run)
-					}
-				} else if failure == nil || run.Seed < failure.Seed {
-					failure = &Failure{Seed: run.Seed, Err: err, Vector: &Vector{Body: script}}
-				}
-				mu.Unlock()
-				if err != nil {
-					stop(err)
-				}
+	jobs := func(yield func(job) bool) {
+		for i := range o.Count {
+			if !yield(f.job(o.Seed + i)) {
+				return
 			}
-		})
+		}
 	}
-	wg.Wait()
-	if failure != nil {
-		failure.shrink(Options{Orders: o.Orders, Seed: failure.Seed})
-		return total, failure
+	report, err := runJobs(ctx, o.Workers, jobs)
+	if failure, ok := errors.AsType[*Failure](err); ok {
+		failure.Vector.Name = fmt.Sprintf("failure-%d", failure.Seed)
+		failure.Vector.Description = fmt.Sprintf("Found by the fuzzer at seed %d. Replay it with --seed %[1]d --orders %d.", failure.Seed, o.orders())
+		failure.shrink(f.optionsFor(failure.Seed))
 	}
-	return total, context.Cause(ctx)
+	return report, cmp.Or(err, report.nothingChecked())
 }
 
 type fuzzer struct {
@@ -111,14 +81,22 @@ type fuzzer struct {
 	xml      string        // the starting file as UTF-8 text
 	profiles []doc.Profile // seeds take them in turn
 	genesis  map[doc.Profile][]byte
+	// unportable lists the steps and errors that a script for the adaptor must not have.
+	unportable []string
 }
 
-func newFuzzer(o FuzzOptions) (f *fuzzer, err error) {
-	f = &fuzzer{FuzzOptions: o, xml: blankDrawing, genesis: map[doc.Profile][]byte{}}
-	if err := checkProfile(o.Profile); err != nil {
+func newFuzzer(o FuzzOptions) (*fuzzer, error) {
+	f := &fuzzer{FuzzOptions: o, xml: blankDrawing, genesis: map[doc.Profile][]byte{}}
+	profiles, err := o.searchProfiles()
+	if err != nil {
 		return nil, err
 	}
-	f.profiles = slices.DeleteFunc([]doc.Profile{doc.Plain, doc.Linked, doc.Linked, doc.Linked}, func(p doc.Profile) bool { return !allows(o.Profile, p) })
+	f.profiles = slices.DeleteFunc([]doc.Profile{doc.Plain, doc.Linked, doc.Linked, doc.Linked}, func(p doc.Profile) bool { return !slices.Contains(profiles, p) })
+	leftOut, err := o.Adaptor.leftOut()
+	if err != nil {
+		return nil, err
+	}
+	f.unportable = unportable(leftOut)
 	if o.XML != nil {
 		d, err := doc.Import(bytes.NewReader(o.XML))
 		if err != nil {
@@ -130,8 +108,8 @@ func newFuzzer(o FuzzOptions) (f *fuzzer, err error) {
 		}
 		f.xml = text.String()
 	}
-	for _, p := range slices.Compact(slices.Clone(f.profiles)) {
-		f.genesis[p], err = genesisOf(f.xml, p)
+	for _, p := range profiles {
+		f.genesis[p], err = genesisOf(new(native), f.xml, p)
 		if err != nil {
 			return nil, err
 		}
@@ -139,53 +117,35 @@ func newFuzzer(o FuzzOptions) (f *fuzzer, err error) {
 	return f, nil
 }
 
-// try plays the history of run.Seed, and returns it as far as it got.
-func (f *fuzzer) try(run *Run) (script *Script, err error) {
-	defer catch(&err)
-	rng := rand.New(rand.NewPCG(run.Seed, 0))
-	p := f.profiles[run.Seed%uint64(len(f.profiles))]
-	script = &Script{Profile: p.String(), Seed: &f.xml, Peers: randomPeers(rng), Expect: Expect{Pending: new(false)}}
-	run.stage, err = newStage(p, f.genesis[p], script.Peers)
-	if err != nil {
-		return script, err
+// unportable returns the steps and errors that an implementation cannot be compared on.
+// The specification does not fix the units that an undo or a restore writes.
+func unportable(leftOut []string) []string {
+	list := append([]string{"undo", "redo", "restore"}, leftOut...)
+	if slices.Contains(leftOut, partReordering) {
+		list = append(list, "deliver")
 	}
-	g := generator{rng: rng, stage: run.stage, script: script}
-	for range cmp.Or(max(f.Steps, 0), DefaultSteps) {
-		if err := g.next(); err != nil {
-			return script, err
-		}
+	if slices.Contains(leftOut, partErrors) {
+		list = append(list, string(errcode.TopLevel))
 	}
-	d, err := run.stage.finish(Options{Orders: f.Orders, Seed: run.Seed}, &run.Report)
-	if err != nil {
-		return script, err
-	}
-	return script, script.Expect.Check(d)
+	return list
 }
 
 // Vector returns the history as recorded updates: one stream for each client,
 // some heavily delayed and shuffled orders, and the result that this engine
 // gave, for another implementation to compare with its own.
 func (r *Run) Vector() *Vector {
-	log := &r.stage.log
-	v := &Updates{
-		Streams: slices.DeleteFunc(slices.Clone(log.streams), func(s []int) bool { return len(s) == 0 }),
-		Expect: Expect{
-			Canonical:    new(log.want.canonical.String()),
-			StateVector:  log.want.snapshot.StateVector(),
-			SnapshotHash: log.want.snapshot.Hash(),
-			Pending:      new(false),
-		},
-	}
-	for _, u := range log.updates {
-		v.Updates = append(v.Updates, u)
-	}
+	v := *r.updates
 	s := newScheduler(len(v.Updates), v.Streams, r.Seed)
 	for _, kind := range []string{"interleaved", "delayed", "delayed", "shuffled"} {
 		v.Orders = append(v.Orders, slices.Clone(s.make(kind).Indexes))
 	}
+	name, who := fmt.Sprintf("%s-%d", r.profile, r.Seed), "clients"
+	if v.Unmerged {
+		name, who = "hostile-"+name, "clients and a hostile writer"
+	}
 	return &Vector{
-		Name:        fmt.Sprintf("%s-%d", r.stage.profile, r.Seed),
-		Description: fmt.Sprintf("The random history of seed %d in the %s profile: %d clients, with partial syncs between their edits.", r.Seed, r.stage.profile, len(r.stage.peers)),
-		Body:        v,
+		Name:        name,
+		Description: fmt.Sprintf("The random history of seed %d in the %s profile: %d %s, with partial syncs between their edits.", r.Seed, r.profile, r.clients, who),
+		Body:        &v,
 	}
 }

@@ -20,7 +20,9 @@ type generator struct {
 	rng    *rand.Rand
 	stage  *stage
 	script *Script
-	serial int // numbers the ids that edits write
+	// without lists the steps and the errors that the script must not have.
+	without []string
+	serial  int // numbers the ids that edits write
 	// moves holds the node and the new parent of each move so far.
 	moves [][2]tree.Node
 }
@@ -40,6 +42,9 @@ func pick[T any](rng *rand.Rand, list ...T) T { return list[rng.IntN(len(list))]
 
 // play adds a step before it runs, so that a failing one is in the script.
 func (g *generator) play(s Step) error {
+	if slices.Contains(g.without, s.Do) || s.Error != "" && slices.Contains(g.without, string(s.Error)) {
+		return nil
+	}
 	g.script.Steps = append(g.script.Steps, s)
 	return g.stage.play(s)
 }
@@ -58,8 +63,7 @@ func (g *generator) next() error {
 	case n < 70:
 		return g.play(Step{Do: "redo", Peer: a.name})
 	case n < 85:
-		from := st.peers[(a.stream+g.rng.IntN(len(st.peers)-1))%len(st.peers)]
-		return g.play(Step{Do: "sync", From: from.name, Peer: a.name})
+		return g.play(Step{Do: "sync", From: g.other(a).name, Peer: a.name})
 	case n < 90:
 		return g.play(Step{Do: "sync"})
 	case n < 95 && len(st.updates) > 0:
@@ -73,11 +77,17 @@ func (g *generator) next() error {
 	return g.play(Step{Do: pick(g.rng, "fork", "restore"), Peer: a.name, Snapshot: a.name})
 }
 
+// other returns any peer but a.
+func (g *generator) other(a *actor) *actor {
+	peers := g.stage.peers
+	return peers[(a.stream+g.rng.IntN(len(peers)-1))%len(peers)]
+}
+
 // edit plays a transaction of one to three changes.
 func (g *generator) edit(a *actor) error {
 	g.script.Steps = append(g.script.Steps, Step{Do: "edit", Peer: a.name})
 	step := &g.script.Steps[len(g.script.Steps)-1]
-	update, err := g.transact(a.doc, func(batch []ops.Op) { step.Ops = encodeOps(batch) })
+	update, err := g.transact(docOf(a.replica), func(batch []ops.Op) { step.Ops = encodeOps(batch) })
 	if err != nil {
 		return fmt.Errorf("peer %s cannot make the valid edit %s: %w", a.name, step.Ops, err)
 	}
@@ -91,7 +101,7 @@ func (g *generator) edit(a *actor) error {
 
 // failedEdit plays a transaction that ends in a bad operation. The good ones are worked out on a copy.
 func (g *generator) failedEdit(a *actor) error {
-	scratch, err := doc.Load(a.doc.State(), doc.WithClient(a.doc.Client()))
+	scratch, err := doc.Load(docOf(a.replica).State(), doc.WithClient(a.client))
 	if err != nil {
 		return err
 	}
@@ -131,6 +141,11 @@ func encodeOps[T ops.Op | Ops](batch []T) Ops {
 type spot struct {
 	tree.Node
 	path []int
+}
+
+// holds reports whether other is s, or is inside it.
+func (s spot) holds(other spot) bool {
+	return len(other.path) >= len(s.path) && slices.Equal(other.path[:len(s.path)], s.path)
 }
 
 // somewhere descends from the root at random, and returns the deepest node on the way that fits.
@@ -202,7 +217,7 @@ func (g *generator) attempt(v *tree.View) []ops.Op {
 
 // move returns nil unless s can move into parent.
 func (g *generator) move(v *tree.View, s, parent spot) []ops.Op {
-	if !isElement(parent) || len(parent.path) >= len(s.path) && slices.Equal(parent.path[:len(s.path)], s.path) {
+	if !isElement(parent) || s.holds(parent) {
 		return nil
 	}
 	g.moves = append(g.moves, [2]tree.Node{s.Node, parent.Node})

@@ -6,7 +6,8 @@
 // nothing. Use it on the updates of your own application.
 //
 // [ReadFile] and [Vector.Run] do the same for the conformance vectors that
-// vectors/README.md defines, and [Fuzz] for random histories.
+// vectors/README.md defines, [Fuzz] for random histories, and [Exhaust] for all
+// small ones. With an [Adaptor] they run on another implementation.
 //
 // Every run is reproducible from its [Options].
 package harness
@@ -15,8 +16,10 @@ import (
 	"cmp"
 	"fmt"
 	"runtime/debug"
+	"slices"
 
 	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/errcode"
 )
 
 // DefaultOrders is the number of delivery orders tried unless [Options] says otherwise.
@@ -31,6 +34,10 @@ type Options struct {
 	Seed uint64
 	// Profile is "plain" or "linked" to run in that profile alone.
 	Profile string
+	// Adaptor, if set, takes the place of this engine.
+	Adaptor *Adaptor
+
+	impl implementation // what a body runs on; [Vector.Run] sets it
 }
 
 func (o Options) orders() int { return cmp.Or(max(o.Orders, 0), DefaultOrders) }
@@ -46,18 +53,25 @@ func checkProfile(name string) error {
 // allows reports whether a limit to one profile, or no limit if it is empty, includes p.
 func allows(limit string, p doc.Profile) bool { return limit == "" || limit == p.String() }
 
-// inProfiles calls run for each profile that both o and a vector's limit allow,
-// and names it in an error.
+// inProfiles calls run for each profile that o, a vector's limit and the
+// implementation allow, and names it in an error.
 func (o Options) inProfiles(limit string, r *Report, run func(doc.Profile) error) error {
-	r.Skipped = true
 	if err := cmp.Or(checkProfile(limit), checkProfile(o.Profile)); err != nil {
 		return err
 	}
-	for _, p := range []doc.Profile{doc.Plain, doc.Linked} {
-		if !allows(limit, p) || !allows(o.Profile, p) {
-			continue
+	profiles := slices.DeleteFunc([]doc.Profile{doc.Plain, doc.Linked}, func(p doc.Profile) bool { return !allows(limit, p) || !allows(o.Profile, p) })
+	if len(profiles) == 0 {
+		r.Skipped = true
+		return nil
+	}
+	implemented := slices.DeleteFunc(slices.Clone(profiles), func(p doc.Profile) bool { return o.impl.leavesOut(p.String()) })
+	if len(implemented) == 0 {
+		return o.impl.require(profiles[0].String())
+	}
+	for _, p := range implemented {
+		if _, err := o.impl.ask(request{Do: "reset"}); err != nil {
+			return err
 		}
-		r.Skipped = false
 		if err := run(p); err != nil {
 			return fmt.Errorf("%v profile: %w", p, err)
 		}
@@ -65,26 +79,63 @@ func (o Options) inProfiles(limit string, r *Report, run func(doc.Profile) error
 	return nil
 }
 
+// searchProfiles returns the profiles in which a search makes histories.
+func (o Options) searchProfiles() ([]doc.Profile, error) {
+	if err := checkProfile(o.Profile); err != nil {
+		return nil, err
+	}
+	leftOut, err := o.Adaptor.leftOut()
+	if err != nil {
+		return nil, err
+	}
+	profiles := slices.DeleteFunc([]doc.Profile{doc.Plain, doc.Linked}, func(p doc.Profile) bool {
+		return !allows(o.Profile, p) || slices.Contains(leftOut, p.String())
+	})
+	if len(profiles) == 0 {
+		return nil, errcode.LeftOut.Errorf("the adaptor leaves out each profile that was asked for")
+	}
+	return profiles, nil
+}
+
 // A Report counts the work that a run did.
 type Report struct {
+	Histories    int64    // that [Fuzz] or [Exhaust] made and checked
 	Orders       int64    // delivery orders, each to a new replica
 	Deliveries   int64    // updates applied in them, each followed by a tree check
 	Redeliveries int64    // updates applied once more to show that nothing changes
 	KnownGaps    []string // the expected failures of the plain profile that did fail
 	Skipped      bool     // the vector is for another profile than the one asked for
+
+	// With an [Adaptor], a vector that neither passes nor fails has one of these.
+	LeftOut         string // what it needs and the implementation leaves out
+	KnownDifference string // why it fails, as the adaptor said that it would
 }
 
 // Add adds the counts of other to r.
 func (r *Report) Add(other Report) {
+	r.Histories += other.Histories
 	r.Orders += other.Orders
 	r.Deliveries += other.Deliveries
 	r.Redeliveries += other.Redeliveries
 	r.KnownGaps = append(r.KnownGaps, other.KnownGaps...)
 }
 
+// nothingChecked fails if a search had to leave out every history.
+func (r *Report) nothingChecked() error {
+	if r.Histories == 0 && r.LeftOut != "" {
+		return errcode.LeftOut.Errorf("no history could be checked without %s", r.LeftOut)
+	}
+	return nil
+}
+
 // Run checks the vector. A panic in the engine is returned as a [*Violation].
 func (v *Vector) Run(o Options) (r Report, err error) {
+	if o.Adaptor != nil {
+		err = o.Adaptor.run(v, o, &r)
+		return r, err
+	}
 	defer catch(&err)
+	o.impl = new(native)
 	err = v.Body.run(o, &r)
 	return r, err
 }
@@ -100,8 +151,10 @@ const (
 	OneHash    Invariant = "every replica has one document hash"
 	OneVersion Invariant = "every replica has one snapshot hash"
 	Idempotent Invariant = "redelivery changes nothing"
+	Complete   Invariant = "nothing that honest peers wrote stays pending"
 	NoTrace    Invariant = "a refused edit or update leaves no trace"
 	History    Invariant = "a fork or a restore shows the document as it was"
+	Agrees     Invariant = "the other implementation gives this engine's result"
 	NoPanic    Invariant = "the engine does not panic"
 )
 
@@ -111,6 +164,8 @@ type Violation struct {
 	Detail    string // the first difference
 	Order     Order  // the delivery order; zero if an editing peer broke it
 	Seed      uint64 // Options.Seed
+
+	refusal errcode.Code // of an update that was not accepted
 }
 
 func (v *Violation) Error() string {

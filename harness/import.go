@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -32,38 +31,40 @@ func (v *Import) run(o Options, r *Report) error {
 	case v.Error != "" && succeeds, v.Error == "" && (v.Line != 0 || v.Column != 0):
 		return errors.New(`"line" and "column" go with "error"; "genesis" and "expect" do not`)
 	}
-	file := []byte(v.XMLHex)
-	if v.XML != nil {
-		file = []byte(*v.XML)
-	}
 	return o.inProfiles(v.Profile, r, func(p doc.Profile) error {
-		d, err := doc.Import(bytes.NewReader(file), doc.WithProfile(p))
+		if err := requireError(o.impl, v.Error); err != nil {
+			return err
+		}
+		d, made, err := o.impl.create(request{Do: "import", Profile: p.String(), XML: v.XML, XMLHex: v.XMLHex})
 		if mismatch := wantCode(err, v.Error); mismatch != nil {
 			return mismatch
 		}
 		if err != nil {
-			return v.checkPosition(err)
+			return v.checkPosition(err, o.Adaptor != nil)
 		}
 		if v.Genesis != nil {
-			if err := hexDifference("genesis", d.State(), v.Genesis); err != nil {
+			if err := hexDifference("genesis", made.Update, v.Genesis); err != nil {
 				return err
 			}
 		}
-		if err := v.Expect.Check(d); err != nil {
+		if err := v.Expect.check(d); err != nil {
 			return err
 		}
-		replica, err := Converge([][]byte{d.State()}, o, r)
+		reader, err := (&delivery{impl: o.impl, updates: [][]byte{made.Update}}).converge(o, r)
 		if err != nil {
 			return err
 		}
-		return v.Expect.Check(replica)
+		return v.Expect.check(reader)
 	})
 }
 
-func (v *Import) checkPosition(err error) error {
+// checkPosition checks where the error is. The specification lets a reader give no place, which optional allows.
+func (v *Import) checkPosition(err error, optional bool) error {
 	var at errcode.XMLError
 	if found, ok := errors.AsType[*errcode.XMLError](err); ok {
 		at = *found
+	} else if optional {
+		return nil
 	}
 	if cmp.Or(v.Line, at.Line) != at.Line || cmp.Or(v.Column, at.Column) != at.Column {
 		return fmt.Errorf("want the error at line %d, column %d, got: %s", v.Line, v.Column, err.Error())

@@ -2,18 +2,15 @@ package harness
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/internal/xml/xmltree"
 	"github.com/xtxp/xtxp/tree"
 )
 
@@ -45,11 +42,11 @@ type RichStep struct {
 }
 
 // run plays the steps on the replicas of clients 1 and 2.
-func (v *Rich) run(Options, *Report) error {
+func (v *Rich) run(o Options, _ *Report) error {
 	if !slices.ContainsFunc(v.Steps, RichStep.expects) {
 		return errNoExpectation
 	}
-	peers, err := v.peers()
+	peers, err := v.peers(o.impl)
 	if err != nil {
 		return err
 	}
@@ -61,27 +58,28 @@ func (v *Rich) run(Options, *Report) error {
 	return nil
 }
 
-func (v *Rich) peers() (peers [2]*actor, err error) {
-	seed := doc.New()
+func (v *Rich) peers(impl implementation) (peers [2]replica, err error) {
+	if err := impl.require(doc.Linked.String()); err != nil {
+		return peers, err
+	}
+	var genesis []byte
 	if v.Seed != "" {
-		seed, err = doc.Import(strings.NewReader(v.Seed))
+		genesis, err = genesisOf(impl, v.Seed, doc.Linked)
 		if err != nil {
 			return peers, err
 		}
 	}
-	root := doc.WithRoot(cmp.Or(v.Root, xmltree.MainRoot))
 	for i := range peers {
-		d, err := doc.Load(seed.State(), root, doc.WithClient(uint64(i+1)))
+		peers[i], err = openWith(impl, request{Client: new(uint64(i + 1)), Root: v.Root}, genesis)
 		if err != nil {
 			return peers, err
 		}
-		peers[i] = &actor{doc: d, undo: d.NewUndo()}
 	}
 	return peers, nil
 }
 
-var richChecks = map[string]func(RichStep, *tree.View) error{
-	"runs": RichStep.checkRuns, "value": RichStep.checkValue, "position": RichStep.checkPosition, "locate": RichStep.checkLocation,
+var richChecks = map[string]func(RichStep, replica) error{
+	"runs": RichStep.checkValue, "value": RichStep.checkValue, "position": RichStep.checkPosition, "locate": RichStep.checkLocation,
 }
 
 func (s RichStep) expects() bool {
@@ -89,7 +87,10 @@ func (s RichStep) expects() bool {
 }
 
 // play runs a step on its client's replica, or on each if it names none.
-func (s RichStep) play(peers [2]*actor) error {
+func (s RichStep) play(peers [2]replica) error {
+	if err := requireError(peers[0].owner(), s.Error); err != nil {
+		return err
+	}
 	if s.Client > uint64(len(peers)) {
 		return fmt.Errorf("there is no client %d", s.Client)
 	}
@@ -97,7 +98,7 @@ func (s RichStep) play(peers [2]*actor) error {
 		if s.Client != 0 && s.Client != uint64(i+1) {
 			continue
 		}
-		made, err := s.act(a, peers[1-i].doc)
+		made, err := s.act(a, peers[1-i])
 		if err := wantCode(err, s.Error); err != nil {
 			return err
 		}
@@ -110,31 +111,30 @@ func (s RichStep) play(peers [2]*actor) error {
 	return nil
 }
 
-func (s RichStep) act(a *actor, other *doc.Doc) ([]byte, error) {
+func (s RichStep) act(r, other replica) ([]byte, error) {
 	switch s.Do {
-	case "edit":
-		return a.edit(s.Ops)
-	case "undo":
-		return a.undo.Undo()
-	case "redo":
-		return a.undo.Redo()
+	case "edit", "undo", "redo", "state_v2":
+		return updateOf(r, request{Do: s.Do, Ops: s.Ops})
+	case "insert", "embed", "format", "delete", "set":
+		s.Client, s.Bytes, s.Error, s.Path = 0, nil, "", present(s.Path)
+		return updateOf(r, request{Do: "edit_rich", Step: &s})
+	case "apply", "apply_v2":
+		return nil, tell(r, request{Do: s.Do, Update: present(s.Hex)})
 	case "sync":
-		return nil, a.doc.Apply(other.State())
-	case "apply":
-		return nil, a.doc.Apply(s.Hex)
-	case "apply_v2":
-		return nil, a.doc.ApplyV2(s.Hex)
+		state, err := stateOf(other)
+		if err != nil {
+			return nil, err
+		}
+		return nil, r.apply(state)
 	case "state":
-		return a.doc.State(), nil
-	case "state_v2":
-		return doc.ToV2(a.doc.State())
+		return stateOf(r)
 	case "expect":
-		return nil, s.Expect.Check(a.doc)
+		return nil, s.Expect.check(r)
 	}
 	if check := richChecks[s.Do]; check != nil {
-		return nil, a.doc.View(func(v *tree.View) error { return check(s, v) })
+		return nil, check(s, r)
 	}
-	return a.doc.Update(s.Edit)
+	return nil, fmt.Errorf("unknown step %q", s.Do)
 }
 
 // Edit makes the edit of a step insert, embed, format, delete or set.
@@ -163,64 +163,34 @@ func (s RichStep) Edit(tx *doc.Tx) error {
 	return fmt.Errorf("unknown step %q", s.Do)
 }
 
-func (s RichStep) checkRuns(v *tree.View) error {
-	n, err := v.At(s.Path...)
-	delta := []any{}
-	for _, run := range v.Runs(tree.Text{Node: n}) {
-		op := map[string]any{"insert": run.Embed}
-		if run.Embed == nil {
-			op["insert"] = run.Text
+// checkValue checks the runs of a text, or the value of an attribute.
+func (s RichStep) checkValue(r replica) error {
+	a, err := r.ask(request{Do: s.Do, Path: present(s.Path), Name: s.Name})
+	if err != nil {
+		return err
+	}
+	if a.Value == nil {
+		return fmt.Errorf("there is no attribute %q", s.Name)
+	}
+	var got, want any
+	if err := cmp.Or(json.Unmarshal(a.Value, &got), json.Unmarshal(s.Value, &want)); err != nil || reflect.DeepEqual(got, want) {
+		return err
+	}
+	return fmt.Errorf("got %s, want %s", a.Value, s.Value)
+}
+
+func (s RichStep) checkPosition(r replica) error {
+	a, err := r.ask(request{Do: "position", Path: present(s.Path), Offset: &s.Offset, Left: s.Left})
+	return cmp.Or(err, hexDifference("position", a.Bytes, s.Hex))
+}
+
+func (s RichStep) checkLocation(r replica) error {
+	place := func(path []int, offset int) string {
+		if path == nil {
+			return "nowhere"
 		}
-		if run.Marks != nil {
-			op["attributes"] = map[string]any(run.Marks)
-		}
-		delta = append(delta, op)
+		return fmt.Sprint(path, offset)
 	}
-	return errors.Join(err, s.wantValue(delta))
-}
-
-func (s RichStep) checkValue(v *tree.View) error {
-	n, err := v.At(s.Path...)
-	value, ok := v.AttrValue(n, s.Name)
-	if !ok {
-		return errors.Join(err, fmt.Errorf("there is no attribute %q", s.Name))
-	}
-	return s.wantValue(value)
-}
-
-func (s RichStep) wantValue(got any) error {
-	var want any
-	if err := json.Unmarshal(s.Value, &want); err != nil || reflect.DeepEqual(got, want) {
-		return err
-	}
-	text, err := json.Marshal(got, json.Deterministic(true))
-	return errors.Join(err, fmt.Errorf("got %s, want %s", text, s.Value))
-}
-
-func (s RichStep) checkPosition(v *tree.View) error {
-	n, err := v.At(s.Path...)
-	if err != nil {
-		return err
-	}
-	p, err := v.Position(n, s.Offset, tree.Side(s.Left))
-	if err != nil {
-		return err
-	}
-	return hexDifference("position", p.Bytes(), s.Hex)
-}
-
-func (s RichStep) checkLocation(v *tree.View) error {
-	p, err := tree.ParsePosition(s.Hex)
-	if err != nil {
-		return err
-	}
-	got, want := "nowhere", "nowhere"
-	if n, offset, ok := v.Locate(p); ok {
-		path, _ := v.Path(n)
-		got = fmt.Sprint(path, offset)
-	}
-	if s.Path != nil {
-		want = fmt.Sprint(s.Path, s.Offset)
-	}
-	return difference("place", got, want)
+	a, err := r.ask(request{Do: "locate", Bytes: present(s.Hex)})
+	return cmp.Or(err, difference("place", place(a.Path, a.Offset), place(s.Path, s.Offset)))
 }

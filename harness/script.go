@@ -15,9 +15,11 @@ type Script struct {
 	Seed         *string           `json:"seed,omitzero"`
 	Peers        map[string]uint64 `json:"peers"`
 	PendingLimit int               `json:"pending_limit,omitzero"`
-	Steps        []Step            `json:"steps"`
-	Expect       Expect            `json:"expect,omitzero"`
-	KnownGap     *KnownGap         `json:"known_gap,omitzero"`
+	// Unmerged leaves out the orders that merge updates.
+	Unmerged bool      `json:"unmerged,omitzero"`
+	Steps    []Step    `json:"steps"`
+	Expect   Expect    `json:"expect,omitzero"`
+	KnownGap *KnownGap `json:"known_gap,omitzero"`
 }
 
 // A KnownGap is a result that the linked profile gives and the plain one cannot.
@@ -37,7 +39,7 @@ func (s *Script) run(o Options, r *Report) error {
 		return errNoExpectation
 	}
 	return o.inProfiles(s.Profile, r, func(p doc.Profile) error {
-		st, err := s.play(p)
+		st, err := s.play(o.impl, p)
 		if err != nil {
 			return err
 		}
@@ -54,13 +56,13 @@ func (s *Script) Play(p doc.Profile) (map[string]*doc.Doc, error) {
 	if err := s.validate(); err != nil {
 		return nil, err
 	}
-	st, err := s.play(p)
+	st, err := s.play(new(native), p)
 	if err != nil {
 		return nil, err
 	}
 	docs := map[string]*doc.Doc{}
 	for _, a := range st.peers {
-		docs[a.name] = a.doc
+		docs[a.name] = docOf(a.replica)
 	}
 	return docs, nil
 }
@@ -77,23 +79,20 @@ func (s *Script) validate() error {
 	return nil
 }
 
-func (s *Script) play(p doc.Profile) (*stage, error) {
+func (s *Script) play(impl implementation, p doc.Profile) (*stage, error) {
 	var genesis []byte
 	if s.Seed != nil {
 		var err error
-		genesis, err = genesisOf(*s.Seed, p)
+		genesis, err = genesisOf(impl, *s.Seed, p)
 		if err != nil {
 			return nil, fmt.Errorf("seed: %w", err)
 		}
 	}
-	var options []doc.Option
-	if s.PendingLimit != 0 {
-		options = append(options, doc.WithPendingLimit(s.PendingLimit))
-	}
-	st, err := newStage(p, genesis, s.Peers, options...)
+	st, err := newStage(impl, p, genesis, s.Peers, s.PendingLimit)
 	if err != nil {
 		return nil, err
 	}
+	st.log.unmerged = s.Unmerged
 	for i, step := range s.Steps {
 		if err := st.play(step); err != nil {
 			return nil, &stepError{i, step, err}
@@ -120,7 +119,7 @@ func (s *Script) checkEnd(st *stage, r *Report) error {
 	case st.profile == doc.Linked:
 		return st.expectOfAll(Expect{Canonical: &gap.IdealCanonical})
 	default:
-		if got, _ := canonicalOf(st.peers[0].doc); got == gap.IdealCanonical {
+		if got, _ := canonicalOf(st.peers[0].replica); got == gap.IdealCanonical {
 			return fmt.Errorf("the known gap %q did not show", gap.Reason)
 		}
 		r.KnownGaps = append(r.KnownGaps, gap.Reason)

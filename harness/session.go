@@ -83,7 +83,7 @@ func (v *Session) run(o Options, r *Report) error {
 		return errNoExpectation
 	}
 	return o.inProfiles(v.Profile, r, func(p doc.Profile) error {
-		run, err := v.start(p)
+		run, err := v.start(o.impl, p)
 		if err != nil {
 			return err
 		}
@@ -109,12 +109,12 @@ type sessionRun struct {
 	connections map[string]*connection
 	updates     map[string][]byte
 	snapshots   map[string]doc.Snapshot
-	challenges  map[string]*session.Challenge
+	impl        implementation
 }
 
 // hosted is one document's machine, and a reader of main that hears only what is relayed.
 type hosted struct {
-	*session.Machine
+	host
 	address  session.Address
 	listener *doc.Doc
 }
@@ -126,10 +126,10 @@ type connection struct {
 	replica *doc.Doc
 }
 
-func (v *Session) start(p doc.Profile) (*sessionRun, error) {
+func (v *Session) start(impl implementation, p doc.Profile) (*sessionRun, error) {
 	r := &sessionRun{
 		keys: map[string]ed25519.PrivateKey{}, connections: map[string]*connection{},
-		updates: map[string][]byte{}, snapshots: map[string]doc.Snapshot{}, challenges: map[string]*session.Challenge{},
+		updates: map[string][]byte{}, snapshots: map[string]doc.Snapshot{}, impl: impl,
 	}
 	for name, pair := range v.Keys {
 		if len(pair.Seed) != ed25519.SeedSize {
@@ -154,7 +154,7 @@ func (v *Session) start(p doc.Profile) (*sessionRun, error) {
 			WaitingPerKey: d.WaitingPerKey, Waiting: d.Waiting,
 			StoredPerGuest: d.StoredPerGuest, StoredForGuests: d.StoredForGuests, GuestLinks: d.GuestLinks,
 		}
-		m, err := session.New(d.Address, session.Config{Owner: owner, Genesis: seed.State(), Limits: limits})
+		m, err := impl.newHost(d.Address, session.Config{Owner: owner, Genesis: seed.State(), Limits: limits})
 		if err != nil {
 			return nil, err
 		}

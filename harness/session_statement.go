@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"cmp"
 	"crypto/ed25519"
 	"errors"
 	"fmt"
@@ -98,17 +97,15 @@ func (r *sessionRun) present(h *hosted, at session.Address, s SessionStep) error
 	}
 	switch st.Kind {
 	case "answer":
-		id := at.String() + string(st.Nonce)
-		r.challenges[id] = cmp.Or(r.challenges[id], &session.Challenge{Session: at, Nonce: st.Nonce})
 		meant := session.Challenge{Session: st.Session, Nonce: st.Nonce}
-		return errors.Join(checkBytes(meant.SignedBytes()), r.checkError(r.challenges[id].Verify(signer, st.Signature), s))
+		return errors.Join(checkBytes(meant.SignedBytes()), r.checkError(r.impl.verifyAnswer(at, st.Nonce, signer, st.Signature), s))
 	case "token":
 		level, err := session.ParseLevel(st.Level)
 		if err != nil {
 			return err
 		}
 		meant := session.Token{Session: st.Session, Level: level, Expires: time.Unix(st.Expires, 0).UTC(), Key: signer}
-		got, err := session.VerifyToken(st.Token, at, time.Unix(st.Now, 0))
+		got, err := r.impl.verifyToken(st.Token, at, time.Unix(st.Now, 0))
 		if err == nil && (got != meant || meant.Sign(private) != st.Token) {
 			return fmt.Errorf("the token reads as %+v, want %+v, or is not written as given", got, meant)
 		}

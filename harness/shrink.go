@@ -2,7 +2,6 @@ package harness
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -10,36 +9,44 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// shrink cuts the failure's script down for as long as it breaks the same invariant.
-func (f *Failure) shrink(o Options) {
-	f.Vector.Name = fmt.Sprintf("failure-%d", f.Seed)
-	f.Vector.Description = fmt.Sprintf("Found by the fuzzer at seed %d. Replay it with --seed %d --orders %d.", f.Seed, o.Seed, o.orders())
-	v, ok := errors.AsType[*Violation](f.Err)
-	if !ok {
-		return // an edit was refused, and with steps missing that would be no fault
-	}
-	s := shrinker{options: o, invariant: v.Invariant, best: *f.Vector.Body.(*Script), err: f.Err}
+// shrink drops updates, long runs first. The orders of the vector would not fit the rest.
+func (v *Updates) shrink(fails func(history) (bool, error)) history {
+	best := v
 	for shrank := true; shrank; {
-		shrank = s.dropSteps() || s.dropOps()
+		shrank = dropRuns(func() int { return len(best.Updates) }, func(at, n int) bool {
+			candidate := &Updates{Updates: without(best.Updates, at, n), Unmerged: v.Unmerged}
+			failed, _ := fails(candidate)
+			if failed {
+				best = candidate
+			}
+			return failed
+		})
 	}
-	s.dropNames()
-	f.Vector.Body, f.Err = &s.best, s.err
+	return best
+}
+
+// shrink drops steps, then operations, and last the names that nothing uses.
+func (s *Script) shrink(fails func(history) (bool, error)) history {
+	sh := shrinker{fails: fails, best: *s}
+	for shrank := true; shrank; {
+		shrank = sh.dropSteps() || sh.dropOps()
+	}
+	sh.dropNames()
+	return &sh.best
 }
 
 type shrinker struct {
-	options   Options
-	invariant Invariant
-	best      Script
-	err       error
+	fails func(history) (bool, error)
+	best  Script
 }
 
 // try keeps candidate if it still fails. A step that has lost its meaning, such
 // as an edit of a node that is no longer inserted, is left out as well.
 func (s *shrinker) try(candidate Script) bool {
-	for {
-		_, err := (&Vector{Body: &candidate}).Run(s.options)
-		if v, ok := errors.AsType[*Violation](err); ok && v.Invariant == s.invariant {
-			s.best, s.err = candidate, err
+	for len(candidate.Peers) > 0 {
+		failed, err := s.fails(&candidate)
+		if failed {
+			s.best = candidate
 			return true
 		}
 		bad, ok := errors.AsType[*stepError](err)
@@ -48,20 +55,27 @@ func (s *shrinker) try(candidate Script) bool {
 		}
 		candidate.Steps = without(candidate.Steps, bad.index, 1)
 	}
+	return false
 }
 
 func without[T any](list []T, at, n int) []T { return slices.Concat(list[:at], list[at+n:]) }
 
-// dropSteps removes runs of steps, long ones first.
-func (s *shrinker) dropSteps() (shrank bool) {
-	for n := len(s.best.Steps); n > 0; n = min(n-1, n*2/3) {
-		for at := len(s.best.Steps) - n; at >= 0; at = min(at-1, len(s.best.Steps)-n) {
-			candidate := s.best
-			candidate.Steps = without(s.best.Steps, at, n)
-			shrank = s.try(candidate) || shrank
+// dropRuns offers drop each run of a list that shrinks as it goes, long ones first.
+func dropRuns(length func() int, drop func(at, n int) bool) (shrank bool) {
+	for n := length(); n > 0; n = min(n-1, n*2/3) {
+		for at := length() - n; at >= 0; at = min(at-1, length()-n) {
+			shrank = drop(at, n) || shrank
 		}
 	}
 	return shrank
+}
+
+func (s *shrinker) dropSteps() bool {
+	return dropRuns(func() int { return len(s.best.Steps) }, func(at, n int) bool {
+		candidate := s.best
+		candidate.Steps = without(s.best.Steps, at, n)
+		return s.try(candidate)
+	})
 }
 
 // dropOps removes one operation from a transaction that has several.

@@ -4,62 +4,50 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/xtxp/xtxp/doc"
-	"github.com/xtxp/xtxp/ops"
-	"github.com/xtxp/xtxp/tree"
 )
 
 // A stage is a script being played in one profile.
 type stage struct {
-	profile doc.Profile
-	options []doc.Option
-	peers   []*actor // sorted by name
-	log     delivery // the genesis, and every update that a step made or applied
+	impl         implementation
+	profile      doc.Profile
+	pendingLimit int
+	peers        []*actor // sorted by name
+	log          delivery // the genesis, and every update that a step made or applied
 	// What the steps have labelled.
 	updates   map[string][]byte
 	snapshots map[string]moment
-	nodes     map[string]tree.Node
+	nodes     map[string]bool // the implementation keeps their handles
 }
 
 // An actor is one peer of a script.
 type actor struct {
+	replica
 	name   string
-	doc    *doc.Doc
-	undo   *doc.Undo
+	client uint64
 	stream int // its index in the log's streams
 }
 
-func (a *actor) edit(batch Ops) ([]byte, error) {
-	list, err := ops.Parse(batch)
-	if err != nil {
-		return nil, err
-	}
-	return ops.Apply(a.doc, list...)
+func genesisOf(impl implementation, xml string, p doc.Profile) ([]byte, error) {
+	_, made, err := impl.create(request{Do: "import", Profile: p.String(), XML: &xml})
+	return made.Update, err
 }
 
-func genesisOf(xml string, p doc.Profile) ([]byte, error) {
-	d, err := doc.Import(strings.NewReader(xml), doc.WithProfile(p))
-	if err != nil {
-		return nil, err
-	}
-	return d.State(), nil
-}
-
-func newStage(p doc.Profile, genesis []byte, peers map[string]uint64, options ...doc.Option) (*stage, error) {
+func newStage(impl implementation, p doc.Profile, genesis []byte, peers map[string]uint64, pendingLimit int) (*stage, error) {
 	st := &stage{
-		profile:   p,
-		options:   options,
-		updates:   map[string][]byte{},
-		snapshots: map[string]moment{},
-		nodes:     map[string]tree.Node{},
+		impl:         impl,
+		profile:      p,
+		pendingLimit: pendingLimit,
+		log:          delivery{impl: impl, streams: make([][]int, 1+len(peers))},
+		updates:      map[string][]byte{},
+		snapshots:    map[string]moment{},
+		nodes:        map[string]bool{},
 	}
-	st.log.streams = make([][]int, 1+len(peers))
 	st.record(0, genesis)
 	for i, name := range slices.Sorted(maps.Keys(peers)) {
-		a := &actor{name: name, stream: 1 + i}
-		if err := st.load(a, peers[name], genesis); err != nil {
+		a := &actor{name: name, client: peers[name], stream: 1 + i}
+		if err := st.load(a, genesis); err != nil {
 			return nil, fmt.Errorf("peer %s: %w", name, err)
 		}
 		st.peers = append(st.peers, a)
@@ -68,19 +56,12 @@ func newStage(p doc.Profile, genesis []byte, peers map[string]uint64, options ..
 }
 
 // load gives a a new replica that holds state, which may be nil.
-func (st *stage) load(a *actor, client uint64, state []byte) error {
-	d := doc.New(st.options...)
-	if err := d.SetClient(client); err != nil {
-		return err
+func (st *stage) load(a *actor, state []byte) error {
+	loaded, err := openWith(st.impl, request{Client: &a.client, PendingLimit: st.pendingLimit}, state)
+	if err == nil {
+		a.replica = loaded
 	}
-	if state != nil {
-		if err := d.Apply(state); err != nil {
-			return err
-		}
-	}
-	a.doc = d
-	a.undo = d.NewUndo()
-	return nil
+	return err
 }
 
 func (st *stage) record(stream int, update []byte) {
@@ -101,14 +82,14 @@ func (st *stage) peer(name string) (*actor, error) {
 
 // receive applies an update that another peer made, which must never fail.
 func (st *stage) receive(a *actor, update []byte) error {
-	if err := a.doc.Apply(update); err != nil {
+	if err := a.apply(update); err != nil {
 		return &Violation{Invariant: Accepted, Detail: fmt.Sprintf("peer %s: %v", a.name, err)}
 	}
 	return st.checkTree(a)
 }
 
 func (st *stage) checkTree(a *actor) error {
-	if err := st.log.tree.check(a.doc); err != nil {
+	if err := a.checkTree(&st.log.tree); err != nil {
 		return &Violation{Invariant: IsTree, Detail: fmt.Sprintf("peer %s: %v", a.name, err)}
 	}
 	return nil
@@ -126,7 +107,7 @@ func (st *stage) syncAll() error {
 }
 
 // finish delivers the log in many orders, and checks that the peers end up where those replicas do.
-func (st *stage) finish(o Options, r *Report) (*doc.Doc, error) {
+func (st *stage) finish(o Options, r *Report) (replica, error) {
 	if err := st.syncAll(); err != nil {
 		return nil, err
 	}
@@ -135,7 +116,9 @@ func (st *stage) finish(o Options, r *Report) (*doc.Doc, error) {
 		return nil, err
 	}
 	for _, a := range st.peers {
-		st.log.got.read(a.doc)
+		if err := a.read(&st.log.got); err != nil {
+			return nil, err
+		}
 		if v := st.log.got.differs(&st.log.want); v != nil {
 			v.Detail = fmt.Sprintf("peer %s, against a replica that only received: %s", a.name, v.Detail)
 			return nil, v
@@ -146,7 +129,7 @@ func (st *stage) finish(o Options, r *Report) (*doc.Doc, error) {
 
 func (st *stage) expectOfAll(e Expect) error {
 	for _, a := range st.peers {
-		if err := e.Check(a.doc); err != nil {
+		if err := e.check(a); err != nil {
 			return fmt.Errorf("peer %s: %w", a.name, err)
 		}
 	}

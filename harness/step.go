@@ -2,7 +2,6 @@ package harness
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,9 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/tree"
 )
 
 // Ops is a JSON array of operations. It stays undecoded so that a vector can hold a bad one.
@@ -54,22 +51,24 @@ type action struct {
 }
 
 var actions = map[string]action{
-	"edit":       {shapes: []string{"ops peer"}, edit: func(_ *stage, a *actor, s Step) ([]byte, error) { return a.edit(s.Ops) }},
-	"undo":       {shapes: []string{"peer"}, edit: func(_ *stage, a *actor, _ Step) ([]byte, error) { return a.undo.Undo() }},
-	"redo":       {shapes: []string{"peer"}, edit: func(_ *stage, a *actor, _ Step) ([]byte, error) { return a.undo.Redo() }},
-	"restore":    {shapes: []string{"peer snapshot"}, edit: (*stage).restore},
-	"set_held":   {shapes: []string{"name node peer value"}, edit: (*stage).setHeld},
-	"group":      {shapes: []string{"edits peer"}, run: (*stage).group},
-	"hold":       {shapes: []string{"as path peer"}, run: (*stage).hold},
-	"snapshot":   {shapes: []string{"as peer", "as hex"}, run: (*stage).snapshot},
-	"fork":       {shapes: []string{"expect peer snapshot", "peer snapshot"}, run: (*stage).fork},
-	"sync":       {shapes: []string{"", "from peer"}, run: (*stage).sync},
-	"deliver":    {shapes: []string{"peer update"}, run: func(st *stage, a *actor, s Step) error { return a.doc.Apply(st.updates[s.Update]) }},
-	"apply":      {shapes: []string{"hex peer"}, run: (*stage).apply},
-	"reload":     {shapes: []string{"peer"}, run: func(st *stage, a *actor, _ Step) error { return st.load(a, a.doc.Client(), a.doc.State()) }},
-	"set_client": {shapes: []string{"client peer"}, run: func(_ *stage, a *actor, s Step) error { return a.doc.SetClient(*s.Client) }},
-	"expect":     {shapes: []string{"expect", "expect peer"}, run: (*stage).expectStep},
-	"compare":    {shapes: []string{"peer same snapshot"}, run: (*stage).compare},
+	"edit":        {shapes: []string{"ops peer"}, edit: (*stage).edit},
+	"undo":        {shapes: []string{"peer"}, edit: (*stage).edit},
+	"redo":        {shapes: []string{"peer"}, edit: (*stage).edit},
+	"set_held":    {shapes: []string{"name node peer value"}, edit: (*stage).edit},
+	"restore":     {shapes: []string{"peer snapshot"}, edit: (*stage).restore},
+	"group":       {shapes: []string{"edits peer"}, run: (*stage).group},
+	"begin_group": {shapes: []string{"peer"}, run: (*stage).bound},
+	"end_group":   {shapes: []string{"peer"}, run: (*stage).bound},
+	"hold":        {shapes: []string{"as path peer"}, run: (*stage).hold},
+	"snapshot":    {shapes: []string{"as peer", "as hex"}, run: (*stage).snapshot},
+	"fork":        {shapes: []string{"expect peer snapshot", "peer snapshot"}, run: (*stage).fork},
+	"sync":        {shapes: []string{"", "from peer"}, run: (*stage).sync},
+	"deliver":     {shapes: []string{"peer update"}, run: (*stage).deliver},
+	"apply":       {shapes: []string{"hex peer"}, run: (*stage).apply},
+	"reload":      {shapes: []string{"peer"}, run: (*stage).reload},
+	"set_client":  {shapes: []string{"client peer"}, run: (*stage).setClient},
+	"expect":      {shapes: []string{"expect", "expect peer"}, run: (*stage).expectStep},
+	"compare":     {shapes: []string{"peer same snapshot"}, run: (*stage).compare},
 }
 
 // validate refuses a step that lacks a field, or has one that its action would ignore.
@@ -105,6 +104,9 @@ func (st *stage) play(s Step) error {
 	if !allows(s.Profile, st.profile) {
 		return nil
 	}
+	if err := requireError(st.impl, s.Error); err != nil {
+		return err
+	}
 	if s.Peer == "" {
 		return wantCode(actions[s.Do].run(st, nil, s), s.Error)
 	}
@@ -118,21 +120,14 @@ func (st *stage) play(s Step) error {
 		}
 		return st.checkTree(a)
 	}
-	var before, after outcome
-	state := a.doc.State()
-	before.read(a.doc)
+	before, err := traceOf(a)
+	if err != nil {
+		return err
+	}
 	if err := wantCode(st.act(a, s), s.Error); err != nil {
 		return err
 	}
-	after.read(a.doc)
-	if v := after.differs(&before); v != nil {
-		v.Invariant = NoTrace
-		return v
-	}
-	if err := hexDifference("full state", a.doc.State(), state); err != nil {
-		return &Violation{Invariant: NoTrace, Detail: err.Error()}
-	}
-	return nil
+	return before.check(a)
 }
 
 // act runs a step of one peer. Actions can rely on the labels that the step names.
@@ -167,107 +162,4 @@ func labelled[T any](what string, labels map[string]T, label string) error {
 		return fmt.Errorf("no %s is labelled %q", what, label)
 	}
 	return nil
-}
-
-func (st *stage) group(a *actor, s Step) error {
-	return a.undo.Group(func() error {
-		for _, batch := range s.Edits {
-			update, err := a.edit(batch)
-			if err != nil {
-				return err
-			}
-			st.record(a.stream, update)
-		}
-		return nil
-	})
-}
-
-func (st *stage) hold(a *actor, s Step) error {
-	return a.doc.View(func(v *tree.View) (err error) {
-		st.nodes[s.As], err = v.At(s.Path...)
-		return err
-	})
-}
-
-func (st *stage) setHeld(a *actor, s Step) ([]byte, error) {
-	return a.doc.Update(func(tx *doc.Tx) error { return tx.SetAttr(tree.Element{Node: st.nodes[s.Node]}, s.Name, *s.Value) })
-}
-
-func (st *stage) snapshot(a *actor, s Step) (err error) {
-	var m moment
-	if a == nil {
-		m.Snapshot, err = doc.ParseSnapshot(s.Hex)
-	} else {
-		m.Snapshot = a.doc.Snapshot()
-		if shown, err := canonicalOf(a.doc); err == nil {
-			m.shown = &shown
-		}
-	}
-	st.snapshots[s.As] = m
-	return err
-}
-
-// A moment is a snapshot and, if a peer took it, the canonical form that the peer showed.
-type moment struct {
-	doc.Snapshot
-	shown *string
-}
-
-func (m moment) check(d *doc.Doc) error {
-	if err := (Expect{Canonical: m.shown}).checkCanonical(d); err != nil {
-		return &Violation{Invariant: History, Detail: err.Error()}
-	}
-	return nil
-}
-
-func (st *stage) fork(a *actor, s Step) error {
-	snap := st.snapshots[s.Snapshot]
-	d, err := a.doc.At(snap.Snapshot)
-	if err != nil {
-		return err
-	}
-	return errors.Join(st.log.tree.check(d), snap.check(d), s.Expect.Check(d))
-}
-
-func (st *stage) restore(a *actor, s Step) ([]byte, error) {
-	snap := st.snapshots[s.Snapshot]
-	update, err := a.doc.Restore(snap.Snapshot)
-	if err != nil {
-		return nil, err
-	}
-	return update, snap.check(a.doc)
-}
-
-func (st *stage) compare(a *actor, s Step) error {
-	snap := st.snapshots[s.Snapshot]
-	if now := a.doc.Snapshot().Hash(); (now == snap.Hash()) != *s.Same {
-		return fmt.Errorf("the snapshot hash is %s and that of %q is %s; want them the same: %t", now, s.Snapshot, snap.Hash(), *s.Same)
-	}
-	return nil
-}
-
-func (st *stage) sync(a *actor, s Step) error {
-	if a == nil {
-		return st.syncAll()
-	}
-	from, err := st.peer(s.From)
-	if err != nil {
-		return err
-	}
-	return st.receive(a, from.doc.Diff(a.doc.StateVector()))
-}
-
-func (st *stage) apply(a *actor, s Step) error {
-	if err := a.doc.Apply(s.Hex); err != nil {
-		return err
-	}
-	st.record(0, s.Hex)
-	return nil
-}
-
-func (st *stage) expectStep(a *actor, s Step) error {
-	if a == nil {
-		return st.expectOfAll(s.Expect)
-	}
-	return s.Expect.Check(a.doc)
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
 )
 
@@ -35,18 +34,36 @@ func (v *Updates) run(o Options, r *Report) error {
 			return fmt.Errorf("order %d must list each index below %d, and no other", i, n)
 		}
 	}
-	dl := &delivery{streams: v.Streams, given: v.Orders, unmerged: v.Unmerged, refusal: v.Error}
-	for _, u := range v.Updates {
-		dl.updates = append(dl.updates, u)
+	if err := requireError(o.impl, v.Error); err != nil {
+		return err
 	}
-	if v.Error != "" {
-		dl.afterRefusal = v.Expect
-	}
-	d, err := dl.converge(o, r)
+	d, err := v.delivery(o.impl).converge(o, r)
 	if err != nil {
 		return err
 	}
-	return v.Expect.Check(d)
+	return v.Expect.check(d)
+}
+
+func (v *Updates) delivery(impl implementation) *delivery {
+	dl := &delivery{impl: impl, streams: v.Streams, given: v.Orders, unmerged: v.Unmerged, refusal: v.Error, afterRefusal: v.Expect}
+	for _, u := range v.Updates {
+		dl.updates = append(dl.updates, u)
+	}
+	return dl
+}
+
+// vector returns the updates and their streams, with nothing expected yet.
+func (dl *delivery) vector() *Updates {
+	v := &Updates{Unmerged: dl.unmerged}
+	for _, u := range dl.updates {
+		v.Updates = append(v.Updates, u)
+	}
+	for _, stream := range dl.streams {
+		if len(stream) > 0 {
+			v.Streams = append(v.Streams, slices.Clone(stream))
+		}
+	}
+	return v
 }
 
 // namesAll reports whether indexes holds every number below n, and no other.
@@ -65,14 +82,17 @@ type clash struct {
 	} `json:"outcomes"`
 }
 
-func (v *clash) run(_ Options, r *Report) error {
+func (v *clash) run(o Options, r *Report) error {
 	if len(v.Outcomes) == 0 {
 		return errNoExpectation
 	}
+	if err := requireError(o.impl, errcode.ClientClash); err != nil {
+		return err
+	}
 	for _, want := range v.Outcomes {
-		d, err := v.deliver(want.Order, r)
+		d, err := v.deliver(o.impl, want.Order, r)
 		if err == nil {
-			err = Expect{Canonical: want.Canonical, StateVector: want.StateVector}.Check(d)
+			err = Expect{Canonical: want.Canonical, StateVector: want.StateVector}.check(d)
 		}
 		if err != nil {
 			return fmt.Errorf("order %v: %w", want.Order, err)
@@ -81,22 +101,26 @@ func (v *clash) run(_ Options, r *Report) error {
 	return nil
 }
 
-func (v *clash) deliver(order []int, r *Report) (*doc.Doc, error) {
+func (v *clash) deliver(impl implementation, order []int, r *Report) (replica, error) {
 	if !namesAll(order, len(v.Updates)) {
 		return nil, fmt.Errorf("it must list each index below %d, and no other", len(v.Updates))
 	}
 	r.Orders++
 	var tree treeCheck
-	d, refused := doc.New(), 0
+	d, err := openWith(impl, request{}, nil)
+	if err != nil {
+		return nil, err
+	}
+	refused := 0
 	for _, i := range order {
-		err := d.Apply(v.Updates[i])
+		err := d.apply(v.Updates[i])
 		if errors.Is(err, errcode.ClientClash) {
 			refused++
 		} else if err != nil {
 			return nil, err
 		}
 		r.Deliveries++
-		if err := tree.check(d); err != nil {
+		if err := d.checkTree(&tree); err != nil {
 			return nil, err
 		}
 	}

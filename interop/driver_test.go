@@ -46,7 +46,7 @@ func startYjs(t *testing.T) *driver {
 
 func startYrs(t *testing.T) *driver {
 	t.Helper()
-	return start(t, "Yrs", "cargo", "run", "--quiet", "--locked", "--manifest-path", "yrs/Cargo.toml", "--", "serve")
+	return start(t, "Yrs", "cargo", "run", "--quiet", "--locked", "--manifest-path", "yrs/Cargo.toml")
 }
 
 func start(t *testing.T, name, program string, arguments ...string) *driver {

@@ -124,7 +124,7 @@ func (h *richHistory) receive(p *peer, update []byte) {
 	check(h.t, err)
 	check(h.t, p.ApplyV2(v2))
 	var emitted changed
-	p.twin.call("applyV2", args{"update": hexBytes(v2)}, &emitted)
+	p.twin.call("apply_v2", args{"update": hexBytes(v2)}, &emitted)
 	h.wantContent(p, h.theirs(p)) // the clean-up changes nothing that shows
 	for _, cleanup := range emitted.V2 {
 		check(h.t, p.ApplyV2(cleanup))
@@ -236,7 +236,7 @@ func TestRichText(t *testing.T) {
 			agree(t, p.Doc, p.twin)
 		}
 		for _, p := range h.peers {
-			sameInV2(t, p.State(), p.twin.update("stateV2", args{}))
+			sameInV2(t, p.State(), p.twin.update("state_v2", args{}))
 		}
 	})
 }
@@ -295,7 +295,7 @@ func TestFormatV2(t *testing.T) {
 			}
 		}
 		for _, r := range replicas {
-			sameInV2(t, r.state(), r.update("stateV2", args{}))
+			sameInV2(t, r.state(), r.update("state_v2", args{}))
 		}
 	})
 }

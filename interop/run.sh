@@ -1,5 +1,5 @@
 #!/bin/sh
-# Lints and tests js/ and the Yrs runner, then compares the engine with both. Needs Go, Node 20 and Rust.
+# Lints and tests js/ and the Yrs adaptor, holds both to the vectors, and compares the engine with them. Needs Go, Node 20 and Rust.
 # Arguments go to the differential tests, as in: interop/run.sh -seed 1000 -histories 500
 set -eu
 cd "$(dirname "$0")"
@@ -9,18 +9,22 @@ export CARGO_TARGET_DIR="${CARGO_TARGET_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/xtx
 
 (cd ../js && npm ci --no-audit --no-fund && npm run --silent lint && npm test)
 
-shared=../../../shared/vectors
-(
-	cd yrs
-	cargo fmt --check
-	cargo clippy --quiet --locked -- --deny warnings
-	if [ -d "$shared" ] || [ "${CI:-}" = true ]; then
-		cargo run --quiet --locked -- replay ../../vectors "$shared"
-	else
-		echo "Skipping the published vectors: ../shared is absent."
-		cargo run --quiet --locked -- replay ../../vectors
-	fi
-)
+(cd yrs && cargo fmt --check && cargo clippy --quiet --locked -- --deny warnings && cargo build --quiet --locked)
+
+shared=../../shared/vectors
+if [ ! -d "$shared" ] && [ "${CI:-}" != true ]; then
+	echo "Skipping the published vectors: ../shared is absent."
+	shared=
+fi
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+go build -o "$work/xtxp" ../cmd/xtxp
+for adaptor in "node ../js/driver/main.js" "'$CARGO_TARGET_DIR/debug/xtxp-yrs'"; do
+	"$work/xtxp" replay --impl "$adaptor" --orders 24 ../vectors $shared >"$work/report" || status=$?
+	grep -Ev '^(ok|gap|out) ' "$work/report"
+	[ "${status:-0}" = 0 ] || exit "$status"
+	"$work/xtxp" fuzz --impl "$adaptor" --count 20 --orders 6
+done
 
 go vet -tags interop .
 go test -tags interop -count 1 . "$@"

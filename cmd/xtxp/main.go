@@ -36,6 +36,7 @@ func commands() []*cobra.Command {
 		copyCommand(),
 		replayCommand(),
 		fuzzCommand(),
+		adaptorCommand(),
 	}
 }
 

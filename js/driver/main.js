@@ -1,5 +1,6 @@
 /**
- * Lends Yjs replicas to the differential tests in interop/, whose README has the protocol.
+ * The adaptor of this module, for `xtxp replay --impl`: docs/adaptors.md has the protocol.
+ * It also lends Yjs replicas to the differential tests in interop/.
  * Each function that a file in commands/ exports is a command of that name.
  */
 
@@ -29,7 +30,7 @@ async function answer(request) {
     return (await command(request, replicas.get(request.id), replicas)) ?? {}
   } catch (error) {
     const { code, stack } = /** @type {Error & { code?: string }} */ (error)
-    return { failure: stack, code }
+    return { failure: stack ?? String(error), code }
   }
 }
 

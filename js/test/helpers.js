@@ -42,14 +42,3 @@ export function updateOf(doc, transaction) {
   }
   return made
 }
-
-/**
- * @template T
- * @param {import('lib0/prng').PRNG} random
- * @param {T[]} list
- */
-export const shuffled = (random, list) =>
-  list
-    .map((value) => ({ value, key: random.next() }))
-    .toSorted((a, b) => a.key - b.key)
-    .map(({ value }) => value)

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 use yrs::encoding::write::Write;
 use yrs::types::text::YChange;
-use yrs::updates::decoder::Decode;
+use yrs::updates::decoder::{Decode, DecoderV1};
 use yrs::updates::encoder::{Encoder, EncoderV1};
 use yrs::{
     Any, BranchID, ClientID, Doc, OffsetKind, Options, Out, ReadTxn, Snapshot, StateVector, Text, Transact,
@@ -59,10 +59,10 @@ impl Replica {
         self.doc.transact().encode_state_as_update_v1(since)
     }
 
-    /// A new replica as this one was at a snapshot.
-    pub fn fork(&self, snapshot: &Snapshot) -> Result<Self> {
+    /// A new replica as this one was at a snapshot, given in its canonical encoding.
+    pub fn fork(&self, snapshot: &[u8]) -> Result<Self> {
         let mut encoder = EncoderV1::new();
-        self.doc.transact().encode_state_from_snapshot(snapshot, &mut encoder)?;
+        self.doc.transact().encode_state_from_snapshot(&decode_snapshot(snapshot)?, &mut encoder)?;
         let fork = Self::new(self.doc.client_id().get(), false);
         fork.apply(&encoder.to_vec())?;
         Ok(fork)
@@ -74,7 +74,7 @@ impl Replica {
     }
 
     /// The state vector, by ascending client.
-    pub fn clocks(&self) -> BTreeMap<u64, u32> {
+    fn clocks(&self) -> BTreeMap<u64, u32> {
         self.doc.transact().state_vector().iter().map(|(client, clock)| (client.get(), *clock)).collect()
     }
 
@@ -181,6 +181,13 @@ impl Replica {
     }
 }
 
+/// Both parts are as yrs encodes them, but yrs puts the delete set first.
+fn decode_snapshot(bytes: &[u8]) -> Result<Snapshot> {
+    let mut decoder = DecoderV1::from(bytes);
+    let clocks = StateVector::decode(&mut decoder)?;
+    Ok(Snapshot::new(clocks, Decode::decode(&mut decoder)?))
+}
+
 /// Writes nodes in document order, attributes before children.
 fn build(txn: &mut TransactionMut, parent: &impl XmlFragment, index: u32, nodes: &[Node]) {
     for (index, node) in (index..).zip(nodes) {
@@ -205,7 +212,7 @@ fn read(txn: &impl ReadTxn, node: &XmlOut) -> Option<Node> {
         XmlOut::Element(element) => {
             let mut attributes: Vec<_> =
                 element.attributes(txn).filter_map(|(name, value)| Some((name.to_string(), json(value)?))).collect();
-            attributes.sort_by(|a, b| xml::split(&a.0).cmp(&xml::split(&b.0)));
+            attributes.sort_by(|a, b| (xml::split(&a.0), &a.0).cmp(&(xml::split(&b.0), &b.0)));
             let children = element.children(txn).filter_map(|child| read(txn, &child)).collect();
             Some(Node::Element { tag: element.tag().to_string(), attributes, children })
         }

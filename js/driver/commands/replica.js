@@ -1,17 +1,43 @@
-/** The commands that the Yrs driver has too, then `genesis` and `load`. */
+/** Replicas: making, editing and syncing them. */
 
 import * as Y from 'yjs'
-import { Tree, canonical, importXML, snapshot } from '../../src/index.js'
-import { fromHex, toHex, updateOf } from '../../test/helpers.js'
+import { Tree, XtxpError, importXML } from '../../src/index.js'
+import { READER, fromHex, newTree, toHex, updateOf } from '../../test/helpers.js'
 
+/** @import { Node } from '../../src/index.js' */
 /** @import { Command } from '../main.js' */
 
+/** @type {Map<string, Node | null>} by label */
+const handles = new Map()
+
 /** @type {Command} */
-export function open({ id, client, gc }, _, replicas) {
+export function reset(_request, _tree, replicas) {
+  replicas.clear()
+  handles.clear()
+}
+
+/** @type {Command} */
+export function open({ id, client = READER, gc = false, root, pending_limit }, _, replicas) {
+  if (root || pending_limit) return { left_out: root ? 'other roots' : 'a limit on what is pending' }
   const doc = new Y.Doc({ gc })
   doc.clientID = client
   replicas.set(id, new Tree(doc))
 }
+
+/** @type {Command} */
+function importFile({ id, xml, profile }, _, replicas) {
+  if (xml === undefined) return { left_out: 'XML that is not decoded yet' }
+  try {
+    const update = importXML(xml, { profile })
+    replicas.set(id, newTree(READER, update))
+    return { update: toHex(update) }
+  } catch (error) {
+    const unsupported = error instanceof XtxpError && error.code === 'unsupported_xml'
+    if (unsupported && /<!DOCTYPE[^>]*\[/.test(xml)) return { left_out: 'declarations in the internal subset' }
+    throw error
+  }
+}
+export { importFile as import }
 
 /** @type {Command} */
 export function close({ id }, _, replicas) {
@@ -28,10 +54,30 @@ export const edit = ({ ops }, tree) => ({ update: toHex(updateOf(tree.doc, () =>
 export const diff = ({ state_vector }, { doc }) => ({ update: toHex(Y.encodeStateAsUpdate(doc, fromHex(state_vector))) })
 
 /** @type {Command} */
-export const version = (_, { doc }) => ({ state_vector: toHex(Y.encodeStateVector(doc)), snapshot: toHex(snapshot(doc)) })
+export const merge = ({ updates }) => ({ update: toHex(Y.mergeUpdates(updates.map(fromHex))) })
 
 /** @type {Command} */
-export const show = (_, tree) => ({ canonical: canonical(tree) })
+export function hold({ path, node }, tree) {
+  handles.set(node, tree.at(path))
+}
+
+/** @type {Command} */
+export const set_held = ({ node, name, value }, tree, replicas) => edit({ ops: [{ op: 'set_attr', path: handles.get(node), name, value }] }, tree, replicas)
+
+/**
+ * A Y.Doc takes any number as its client ID, so the refusal comes with the next edit.
+ * @type {Command}
+ */
+export function set_client({ client }, tree) {
+  const before = tree.doc.clientID
+  tree.doc.clientID = client
+  try {
+    tree.edit([])
+  } catch (error) {
+    tree.doc.clientID = before
+    throw error
+  }
+}
 
 /** @type {Command} */
 export const genesis = ({ xml, profile }) => ({ update: toHex(importXML(xml, { profile })) })

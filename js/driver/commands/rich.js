@@ -2,8 +2,9 @@
 
 import * as Y from 'yjs'
 import { fromHex, toHex } from '../../test/helpers.js'
-import { editRich, locate, newUndo, nodeAt, positionOf, runsOf, updatesOf } from '../../test/rich.js'
+import { editRich, newUndo, nodeAt, placeOf, positionOf, runsOf, updatesOf } from '../richtext.js'
 
+/** @import { Tree } from '../../src/index.js' */
 /** @import { Command } from '../main.js' */
 
 /** @type {WeakMap<object, Y.UndoManager>} */
@@ -20,20 +21,52 @@ function changes(doc, action) {
   return { v1: v1.map(toHex), v2: v2.map(toHex) }
 }
 
-/** @type {Command} */
-export function richEdit({ steps }, tree) {
+/** @type {(tree: Tree, steps: object[]) => void} */
+function editWithUndo(tree, steps) {
   if (!undos.has(tree)) undos.set(tree, newUndo(tree))
-  return changes(tree.doc, () => editRich(tree, steps))
+  editRich(tree, steps)
 }
+
+/**
+ * The first update is the action's own. Yjs's clean-up may follow it.
+ * @type {(doc: Y.Doc, action: () => unknown) => object}
+ */
+const firstUpdate = (doc, action) => ({ update: toHex(updatesOf(doc, action)[0] ?? new Uint8Array()) })
+
+/** @type {Command} */
+export const edit_rich = ({ step }, tree) => firstUpdate(tree.doc, () => editWithUndo(tree, [step]))
+
+/**
+ * Both undo and redo. Yjs's undo manager knows nothing of placements, so it is used for rich edits alone.
+ * @type {Command}
+ */
+export function undo(request, tree) {
+  const manager = undos.get(tree)
+  if (!manager) return { left_out: 'undo of anything but rich text' }
+  return firstUpdate(tree.doc, () => (request.do === 'undo' ? manager.undo() : manager.redo()))
+}
+export const redo = undo
+
+/** @type {Command} */
+export const runs = ({ path }, tree) => ({ value: runsOf(nodeAt(tree, path)) })
+
+/** @type {Command} */
+export const value = ({ path, name }, tree) => ({ value: nodeAt(tree, path).getAttribute(name) })
+
+/** @type {Command} */
+export const locate = ({ bytes }, tree) => placeOf(tree, Y.decodeRelativePosition(fromHex(bytes)))
+
+/** @type {Command} */
+export const richEdit = ({ steps }, tree) => changes(tree.doc, () => editWithUndo(tree, steps))
 
 /** @type {Command} */
 export const richUndo = ({ redo }, tree) => changes(tree.doc, () => undos.get(tree)?.[redo ? 'redo' : 'undo']())
 
 /** @type {Command} */
-export const applyV2 = ({ update }, { doc }) => changes(doc, () => Y.applyUpdateV2(doc, fromHex(update), 'remote'))
+export const apply_v2 = ({ update }, { doc }) => changes(doc, () => Y.applyUpdateV2(doc, fromHex(update), 'remote'))
 
 /** @type {Command} */
-export const stateV2 = (_, { doc }) => ({ update: toHex(Y.encodeStateAsUpdateV2(doc)) })
+export const state_v2 = (_, { doc }) => ({ update: toHex(Y.encodeStateAsUpdateV2(doc)) })
 
 /** @type {Command} */
 export const richRead = ({ text, element }, tree) => ({ runs: runsOf(nodeAt(tree, text)), attributes: nodeAt(tree, element).getAttributes() })
@@ -46,5 +79,5 @@ export function position(request, tree) {
 
 /** @type {Command} */
 export const locateAll = ({ positions }, tree) => ({
-  places: positions.map((/** @type {object} */ json) => locate(tree, Y.createRelativePositionFromJSON(json))),
+  places: positions.map((/** @type {object} */ json) => placeOf(tree, Y.createRelativePositionFromJSON(json))),
 })

@@ -1,16 +1,12 @@
-package features_test
+package features
 
 import (
 	"encoding/json"
 	"errors"
 
-	"github.com/cucumber/godog"
-
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/harness"
 )
-
-func init() { stepSets = append(stepSets, richSteps) }
 
 // Rae and Sam are clients 1 and 2.
 var writers = map[string]uint64{"Rae": 1, "Sam": 2, "each writer": 0}
@@ -38,22 +34,25 @@ func (m *manuscript) addHex(writer, hex string, s harness.RichStep) (err error) 
 
 func (m *manuscript) last() *harness.RichStep { return &m.Steps[len(m.Steps)-1] }
 
-func richSteps(sc *godog.ScenarioContext, w *world) {
+func richSteps(sc group, w *world) {
 	m := &manuscript{path: []int{0}}
-	sc.Step(`^a manuscript `+quoted+`$`, func(xml string) {
+	sc = sc.titled("Beginning")
+	sc.Step(`^a manuscript `+quoted+`$`, func(xml string) error {
 		m.Seed = xml
-		w.body = &m.Rich
+		return w.begin(&m.Rich)
 	})
-	sc.Step(`^an empty manuscript(?: in the root (\w+))?$`, func(root string) {
+	sc.Step(`^an empty manuscript(?: in the root (\w+))?$`, func(root string) error {
 		m.Root = root
-		w.body = &m.Rich
+		return w.begin(&m.Rich)
 	})
+	sc = sc.titled("Rich text").after(`"a manuscript" or "an empty manuscript"`, func() bool { return w.body == &m.Rich })
 	sc.Step(`^its text is at (\[.*\])$`, func(path string) error {
 		m.path = nil
 		return json.Unmarshal([]byte(path), &m.path)
 	})
 	m.editSteps(sc)
 	m.readSteps(sc)
+	m.outcomeSteps(sc.titled("The outcome of a writer's step").after("a step of a writer", func() bool { return len(m.Steps) > 0 }))
 }
 
 const (
@@ -61,7 +60,7 @@ const (
 	withMarks     = `(?: with ` + quoted + `)?$`
 )
 
-func (m *manuscript) editSteps(sc *godog.ScenarioContext) {
+func (m *manuscript) editSteps(sc group) {
 	type step = harness.RichStep
 	sc.Step(writerPattern+`types `+quoted+` at (\d+)`+withMarks, func(who, text string, at int, marks string) error {
 		return m.add(who, marks, step{Do: "insert", Path: m.path, Offset: at, Text: text})
@@ -86,6 +85,9 @@ func (m *manuscript) editSteps(sc *godog.ScenarioContext) {
 	sc.Step(writerPattern+`saves in (v1|v2)$`, func(who, format string) error {
 		return m.add(who, "", step{Do: map[string]string{"v1": "state", "v2": "state_v2"}[format]})
 	})
+}
+
+func (m *manuscript) outcomeSteps(sc group) {
 	sc.Step(`^that writes the bytes `+hexPattern+`$`, func(hex string) (err error) {
 		m.last().Bytes, err = unhex(hex)
 		return err
@@ -94,7 +96,7 @@ func (m *manuscript) editSteps(sc *godog.ScenarioContext) {
 	sc.Step(`^that ends in the error (\w+)$`, func(code string) { m.last().Error = errcode.Code(code) })
 }
 
-func (m *manuscript) readSteps(sc *godog.ScenarioContext) {
+func (m *manuscript) readSteps(sc group) {
 	type step = harness.RichStep
 	sc.Step(writerPattern+`reads the runs `+quoted+`$`, func(who, runs string) error {
 		return m.add(who, "", step{Do: "runs", Path: m.path, Value: []byte(runs)})

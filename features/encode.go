@@ -1,8 +1,10 @@
-package features_test
+package features
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"regexp"
@@ -15,13 +17,28 @@ import (
 // This file writes update format v1 from a table. It shares no code with the
 // engine, so a scenario can give exact bytes in a form that people can read.
 
-type encoder []byte
+// An encoder keeps its first error.
+type encoder struct {
+	bytes []byte
+	err   error
+}
 
-func (e *encoder) number(n uint64) { *e = binary.AppendUvarint(*e, n) }
+func (e *encoder) fail(format string, args ...any) {
+	e.err = cmp.Or(e.err, fmt.Errorf(format, args...))
+}
+
+func (e *encoder) raw(b ...byte) { e.bytes = append(e.bytes, b...) }
+
+func (e *encoder) join(other encoder) {
+	e.raw(other.bytes...)
+	e.err = cmp.Or(e.err, other.err)
+}
+
+func (e *encoder) number(n uint64) { e.bytes = binary.AppendUvarint(e.bytes, n) }
 
 func (e *encoder) text(s string) {
 	e.number(uint64(len(s)))
-	*e = append(*e, s...)
+	e.raw([]byte(s)...)
 }
 
 // numbers writes each decimal in s: "7:3" is an ID.
@@ -29,7 +46,7 @@ func (e *encoder) numbers(s string) {
 	for part := range strings.SplitSeq(s, ":") {
 		n, err := strconv.ParseUint(part, 10, 64)
 		if err != nil {
-			panic(err)
+			e.fail("%q is not a number", part)
 		}
 		e.number(n)
 	}
@@ -43,12 +60,7 @@ type section struct {
 }
 
 // encodeUpdate reads rows of "ID | place | content", as README.md describes them.
-func encodeUpdate(rows *godog.Table) (update []byte, err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("bad update table: %v", p)
-		}
-	}()
+func encodeUpdate(rows *godog.Table) ([]byte, error) {
 	var structs, deletes []*section
 	extend := func(list *[]*section, id string) *encoder {
 		client, clock, _ := strings.Cut(id, ":")
@@ -60,6 +72,9 @@ func encodeUpdate(rows *godog.Table) (update []byte, err error) {
 		return &last.body
 	}
 	for _, row := range rows.Rows {
+		if len(row.Cells) != 3 {
+			return nil, errors.New("an update's table has three columns: ID, place and content")
+		}
 		id, place, content := row.Cells[0].Value, row.Cells[1].Value, visible(row.Cells[2].Value)
 		if kind, length, _ := strings.Cut(content, " "); kind == "delete" {
 			_, clock, _ := strings.Cut(id, ":")
@@ -77,10 +92,10 @@ func encodeUpdate(rows *godog.Table) (update []byte, err error) {
 			} else {
 				e.numbers(fmt.Sprint(s.client, ":", s.count))
 			}
-			e = append(e, s.body...)
+			e.join(s.body)
 		}
 	}
-	return e, nil
+	return e.bytes, e.err
 }
 
 var placePattern = regexp.MustCompile(`^(?:in (\d+:\d+)|in root (\S+)|after (\d+:\d+))? ?(?:before (\d+:\d+))?(?: as (.+))?$`)
@@ -89,7 +104,8 @@ func (e *encoder) item(place, content string) {
 	info, payload := encodeContent(content)
 	m := placePattern.FindStringSubmatch(place)
 	if m == nil {
-		panic("unknown place " + place)
+		e.fail("unknown place %q", place)
+		return
 	}
 	parent, root, after, before, key := m[1], m[2], m[3], m[4], m[5]
 	for i, part := range []string{key, before, after} {
@@ -97,7 +113,7 @@ func (e *encoder) item(place, content string) {
 			info |= 0x20 << i
 		}
 	}
-	*e = append(*e, info)
+	e.raw(info)
 	for _, id := range []string{after, before} {
 		if id != "" {
 			e.numbers(id)
@@ -113,7 +129,7 @@ func (e *encoder) item(place, content string) {
 	if key != "" && parent+root != "" {
 		e.text(key)
 	}
-	*e = append(*e, payload...)
+	e.join(payload)
 }
 
 func encodeContent(content string) (ref byte, e encoder) {
@@ -137,50 +153,52 @@ func encodeContent(content string) (ref byte, e encoder) {
 		e.text(value)
 		return 6, e
 	case "map":
-		return 7, encoder{1}
+		return 7, encoder{bytes: []byte{1}}
 	case "text":
-		return 7, encoder{6}
+		return 7, encoder{bytes: []byte{6}}
 	case "element":
 		e.number(3)
 		e.text(arg)
 		return 7, e
 	case "undefined":
-		return 8, encoder{1, 127}
+		return 8, encoder{bytes: []byte{1, 127}}
 	case "value":
 		var v any
 		if err := json.Unmarshal([]byte(arg), &v); err != nil {
-			panic(err)
+			e.fail("%q is not JSON", arg)
 		}
 		e.number(1)
 		e.value(v)
 		return 8, e
 	}
-	panic("unknown content " + content)
+	e.fail("unknown content %q", content)
+	return 0, e
 }
 
 // value writes lib0's Any.
 func (e *encoder) value(v any) {
 	switch v := v.(type) {
 	case nil:
-		*e = append(*e, 126)
+		e.raw(126)
 	case bool:
-		*e = append(*e, map[bool]byte{true: 120, false: 121}[v])
+		e.raw(map[bool]byte{true: 120, false: 121}[v])
 	case float64:
 		if v >= 0 && v < 64 && v == math.Trunc(v) {
-			*e = append(*e, 125, byte(v))
+			e.raw(125, byte(v))
 		} else {
-			*e = binary.BigEndian.AppendUint64(append(*e, 123), math.Float64bits(v))
+			e.raw(123)
+			e.bytes = binary.BigEndian.AppendUint64(e.bytes, math.Float64bits(v))
 		}
 	case string:
-		*e = append(*e, 119)
+		e.raw(119)
 		e.text(v)
 	case []any:
-		*e = append(*e, 117)
+		e.raw(117)
 		e.number(uint64(len(v)))
 		for _, item := range v {
 			e.value(item)
 		}
 	default:
-		panic(fmt.Sprintf("cannot encode %T", v))
+		e.fail("a value cannot be an object: use json")
 	}
 }

@@ -1,7 +1,8 @@
-package features_test
+package features
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -12,8 +13,6 @@ import (
 	"github.com/xtxp/xtxp/harness"
 	"github.com/xtxp/xtxp/session"
 )
-
-func init() { stepSets = append(stepSets, sessionSteps) }
 
 // testKeys gives the byte that each key's seed repeats, and the public key that Node derives from it.
 var testKeys = map[string]struct {
@@ -43,12 +42,14 @@ type sessionStory struct {
 
 type sessionStep = harness.SessionStep
 
-func sessionSteps(sc *godog.ScenarioContext, w *world) {
+func sessionSteps(sc group, w *world) {
 	s := &sessionStory{world: w, vector: &harness.Session{Keys: map[string]harness.KeyPair{}}}
-	s.requestSteps(sc)
-	s.connectionSteps(sc)
-	s.outcomeSteps(sc)
-	s.querySteps(sc)
+	s.hostSteps(sc.titled("Beginning"))
+	sc = sc.after(`"KEY hosts"`, func() bool { return len(s.vector.Documents) > 0 })
+	s.requestSteps(sc.titled("Sessions: requests of keys"))
+	s.connectionSteps(sc.titled("Sessions: connections"))
+	s.outcomeSteps(sc.titled("Sessions: the outcome of a request").after("a request", func() bool { return len(s.vector.Steps) > 0 }))
+	s.querySteps(sc.titled("Sessions: reading"))
 }
 
 // key enters a key into the vector, and returns its name there.
@@ -68,18 +69,20 @@ func (s *sessionStory) ask(step sessionStep) {
 	s.check(step)
 }
 
-func (s *sessionStory) requestSteps(sc *godog.ScenarioContext) {
-	const who = `^` + keyPattern
-	sc.Step(who+` hosts `+quoted+`(?: at (\S+))?$`, func(owner, xml, at string) error {
+func (s *sessionStory) hostSteps(sc group) {
+	sc.Step(`^`+keyPattern+` hosts `+quoted+`(?: at (\S+))?$`, func(owner, xml, at string) error {
 		if at == "" {
 			at = "a.example/d.svg"
 		}
 		address, err := session.ParseAddress(at)
 		s.vector.Profile = s.profile
-		s.body = s.vector
 		s.vector.Documents = append(s.vector.Documents, harness.HostedDocument{Address: address, Owner: s.key(owner), Seed: xml})
-		return err
+		return errors.Join(err, s.begin(s.vector))
 	})
+}
+
+func (s *sessionStory) requestSteps(sc group) {
+	const who = `^` + keyPattern
 	sc.Step(`^at most (\d+) bytes may wait for a key, and (\d+) in all$`, func(perKey, all int) {
 		s.vector.Documents[0].WaitingPerKey, s.vector.Documents[0].Waiting = perKey, all
 	})
@@ -117,6 +120,9 @@ func (s *sessionStory) requestSteps(sc *godog.ScenarioContext) {
 func (s *sessionStory) present(kind, at string, rows *godog.Table) error {
 	fields := map[string]any{"kind": kind}
 	for _, row := range rows.Rows {
+		if len(row.Cells) != 2 {
+			return errors.New("a statement's table has two columns: a field and its value")
+		}
 		switch name, value := row.Cells[0].Value, row.Cells[1].Value; name {
 		case "signer", "to":
 			fields[name] = s.key(value)
@@ -132,7 +138,7 @@ func (s *sessionStory) present(kind, at string, rows *godog.Table) error {
 	return json.Unmarshal(text, &s.latest().Statement, json.StringifyNumbers(true), json.RejectUnknownMembers(true))
 }
 
-func (s *sessionStory) connectionSteps(sc *godog.ScenarioContext) {
+func (s *sessionStory) connectionSteps(sc group) {
 	const who = `^` + connectionPattern
 	sc.Step(`^`+keyPattern+` opens `+sessionPattern+` as `+connectionPattern+`, client (\d+)(?:, with a (read|write) token)?$`,
 		func(by, parent, name string, client int64, token string) {
@@ -175,7 +181,7 @@ func (s *sessionStory) connectionSteps(sc *godog.ScenarioContext) {
 	sc.Step(who+` catches up(?: with `+sessionPattern+`)?$`, func(name, source string) { s.check(sessionStep{Do: "sync", Connection: name, Source: source}) })
 }
 
-func (s *sessionStory) outcomeSteps(sc *godog.ScenarioContext) {
+func (s *sessionStory) outcomeSteps(sc group) {
 	sc.Step(`^the request is accepted$`, func() { s.latest().Status = "accepted" })
 	sc.Step(`^the request is (held|refused|rejected) with (\w+)(?:, blaming session `+sessionPattern+`)?(?:, blaming key `+keyPattern+`)?$`,
 		func(status, code, cause, key string) {
@@ -190,7 +196,7 @@ func (s *sessionStory) outcomeSteps(sc *godog.ScenarioContext) {
 	})
 }
 
-func (s *sessionStory) querySteps(sc *godog.ScenarioContext) {
+func (s *sessionStory) querySteps(sc group) {
 	sc.Step(`^session `+sessionPattern+` holds `+quoted+`$`, func(name, xml string) {
 		s.check(sessionStep{Do: "expect", Session: name, Expect: harness.Expect{Canonical: &xml}})
 	})

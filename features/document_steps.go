@@ -1,10 +1,9 @@
-package features_test
+package features
 
 import (
+	"cmp"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/cucumber/godog"
@@ -13,8 +12,6 @@ import (
 	"github.com/xtxp/xtxp/harness"
 	"github.com/xtxp/xtxp/ops"
 )
-
-func init() { stepSets = append(stepSets, documentSteps) }
 
 // Parts of step patterns.
 const (
@@ -35,17 +32,29 @@ type story struct {
 	// The latest action is the script's steps from this index on: one step,
 	// or one for each profile if their paths differ.
 	latest int
-	edits  map[string][][]ops.Op // the transactions of the latest edit, by profile
+	edits  map[string][][]ops.Op // the transactions of the latest action by profile, if it is an edit
 }
 
-func documentSteps(sc *godog.ScenarioContext, w *world) {
+func documentSteps(sc group, w *world) {
 	s := &story{world: w}
-	s.givenSteps(sc)
-	s.editSteps(sc)
-	s.actionSteps(sc)
-	s.outcomeSteps(sc)
-	s.expectSteps(sc)
+	s.givenSteps(sc.titled("Beginning"))
+	scripted := sc.after(needScript, func() bool { return s.script != nil })
+	s.settingSteps(scripted.titled("Setting up peers"))
+	s.editSteps(scripted.titled("Editing"))
+	s.actionSteps(scripted.titled("Syncing, undoing and history"))
+	s.outcomeSteps(sc.titled("The outcome of an action").after("an action of a peer", func() bool { return s.script != nil && len(s.script.Steps) > 0 }))
+	s.gapSteps(scripted.titled("Known gaps"))
+	s.importSteps(sc.titled("Importing").after(needFile, func() bool { return s.file != nil }))
+	s.deliverySteps(sc.titled("Delivering updates").after(needUpdate, func() bool { return s.updates != nil }))
+	s.expectSteps(sc.titled("What a replica shows"))
 }
+
+// The beginnings that other steps need.
+const (
+	needScript = `"the document" or "no document"`
+	needFile   = `"the file"`
+	needUpdate = `"the update"`
+)
 
 // visible turns control pictures such as ␊ into the characters that they stand for.
 func visible(text string) string {
@@ -61,42 +70,45 @@ func unhex(text string) (harness.Hex, error) {
 	return hex.AppendDecode(harness.Hex{}, []byte(strings.Join(strings.Fields(text), "")))
 }
 
-func (s *story) givenSteps(sc *godog.ScenarioContext) {
-	startScript := func(seed *string) {
+func (s *story) givenSteps(sc group) {
+	startScript := func(seed *string) error {
 		s.script = &harness.Script{Profile: s.profile, Seed: seed, Peers: map[string]uint64{"Ana": 1, "Ben": 2}}
-		s.body = s.script
+		return s.begin(s.script)
 	}
-	startImport := func(xml *string, data harness.Hex) {
+	startImport := func(xml *string, data harness.Hex) error {
 		s.file = &harness.Import{Profile: s.profile, XML: xml, XMLHex: data}
-		s.body = s.file
+		return s.begin(s.file)
 	}
-	sc.Step(`^the document `+quoted+`$`, func(xml string) { startScript(new(visible(xml))) })
-	sc.Step(`^no document$`, func() { startScript(nil) })
-	sc.Step(`^everyone keeps at most (\d+) bytes pending$`, func(n int) { s.script.PendingLimit = n })
-	sc.Step(`^`+peerPattern+` is client (\d+)$`, func(peer string, id int64) { s.script.Peers[peer] = uint64(id) })
-	sc.Step(`^the file `+quoted+`$`, func(xml string) { startImport(new(visible(xml)), nil) })
-	sc.Step(`^the file:$`, func(xml *godog.DocString) { startImport(new(visible(xml.Content)), nil) })
+	addUpdate := func(update harness.Hex, err error) error {
+		s.updates = cmp.Or(s.updates, new(harness.Updates))
+		s.updates.Updates = append(s.updates.Updates, update)
+		return errors.Join(err, s.begin(s.updates))
+	}
+	sc.Step(`^the document `+quoted+`$`, func(xml string) error { return startScript(new(visible(xml))) })
+	sc.Step(`^no document$`, func() error { return startScript(nil) })
+	sc.Step(`^the file `+quoted+`$`, func(xml string) error { return startImport(new(visible(xml)), nil) })
+	sc.Step(`^the file:$`, func(xml *godog.DocString) error { return startImport(new(visible(xml.Content)), nil) })
 	sc.Step(`^the file with the bytes `+hexPattern+`$`, func(text string) error {
 		data, err := unhex(text)
-		startImport(nil, data)
-		return err
+		return errors.Join(err, startImport(nil, data))
 	})
-	addUpdate := func(update harness.Hex, err error) error {
-		if s.updates == nil {
-			s.updates = new(harness.Updates)
-			s.body = s.updates
-		}
-		s.updates.Updates = append(s.updates.Updates, update)
-		return err
-	}
 	sc.Step(`^the update:$`, func(rows *godog.Table) error { return addUpdate(encodeUpdate(rows)) })
 	sc.Step(`^the update with the bytes `+hexPattern+`$`, func(text string) error { return addUpdate(unhex(text)) })
+}
+
+func (s *story) settingSteps(sc group) {
+	sc.Step(`^everyone keeps at most (\d+) bytes pending$`, func(n int) { s.script.PendingLimit = n })
+	sc.Step(`^`+peerPattern+` is client (\d+)$`, func(peer string, id int64) { s.script.Peers[peer] = uint64(id) })
+}
+
+func (s *story) deliverySteps(sc group) {
 	sc.Step(`^the updates are never merged$`, func() { s.updates.Unmerged = true })
+	sc.Step(`^every order refuses an update with (\w+)$`, func(code string) { s.updates.Error = errcode.Code(code) })
 }
 
 // add appends the steps of one action, and signs up their peers.
 func (s *story) add(steps ...harness.Step) {
-	s.latest = len(s.script.Steps)
+	s.latest, s.edits = len(s.script.Steps), nil
 	s.script.Steps = append(s.script.Steps, steps...)
 	for _, step := range steps {
 		s.join(step.Peer)
@@ -110,12 +122,13 @@ func (s *story) join(peer string) {
 	}
 }
 
-func (s *story) actionSteps(sc *godog.ScenarioContext) {
+func (s *story) actionSteps(sc group) {
 	type step = harness.Step
 	const who = `^` + peerPattern
 	sc.Step(`^everyone syncs$`, func() { s.add(step{Do: "sync"}) })
 	sc.Step(who+` hears from `+peerPattern+`$`, func(peer, from string) { s.add(step{Do: "sync", Peer: peer, From: from}) })
 	sc.Step(who+` (undo|redo)es$`, func(peer, do string) { s.add(step{Do: do, Peer: peer}) })
+	sc.Step(who+` (begin|end)s an undo step$`, func(peer, do string) { s.add(step{Do: do + "_group", Peer: peer}) })
 	sc.Step(who+` saves and loads the document$`, func(peer string) { s.add(step{Do: "reload", Peer: peer}) })
 	sc.Step(who+` becomes client (\d+)$`, func(peer string, id int64) { s.add(step{Do: "set_client", Peer: peer, Client: new(uint64(id))}) })
 	sc.Step(who+` receives only "(\w+)"$`, func(peer, label string) { s.add(step{Do: "deliver", Peer: peer, Update: label}) })
@@ -129,6 +142,7 @@ func (s *story) actionSteps(sc *godog.ScenarioContext) {
 		s.add(step{Do: "set_held", Peer: peer, Node: label, Name: name, Value: &value})
 	})
 	sc.Step(who+` keeps a handle "(\w+)" to `+nodePattern+`$`, func(peer, label, node string) error {
+		s.join(peer)
 		path, err := s.path(s.profiles()[0], peer, node)
 		s.add(step{Do: "hold", Peer: peer, Path: path, As: label})
 		return err
@@ -151,7 +165,7 @@ func (s *story) actionSteps(sc *godog.ScenarioContext) {
 }
 
 // outcomeSteps say something about the latest action.
-func (s *story) outcomeSteps(sc *godog.ScenarioContext) {
+func (s *story) outcomeSteps(sc group) {
 	amend := func(change func(*harness.Step)) {
 		for i := s.latest; i < len(s.script.Steps); i++ {
 			change(&s.script.Steps[i])
@@ -166,7 +180,9 @@ func (s *story) outcomeSteps(sc *godog.ScenarioContext) {
 		amend(func(st *harness.Step) { st.Bytes = update })
 		return err
 	})
-	sc.Step(`^every order refuses an update with (\w+)$`, func(code string) { s.updates.Error = errcode.Code(code) })
+}
+
+func (s *story) importSteps(sc group) {
 	sc.Step(`^importing it fails with (\w+)$`, func(code string) { s.file.Error = errcode.Code(code) })
 	sc.Step(`^importing it fails with (\w+) on line (\d+)$`, func(code string, line int) {
 		s.file.Error, s.file.Line = errcode.Code(code), line
@@ -179,56 +195,15 @@ func (s *story) outcomeSteps(sc *godog.ScenarioContext) {
 		s.file.Genesis, err = unhex(text.Content)
 		return err
 	})
+}
+
+func (s *story) gapSteps(sc group) {
 	sc.Step(`^that is a known gap of the plain profile: (.+)$`, func(reason string) { s.script.KnownGap = &harness.KnownGap{Reason: reason} })
-	sc.Step(`^the linked profile gives `+quoted+`$`, func(xml string) { s.script.KnownGap.IdealCanonical = xml })
-}
-
-// expectation returns the expectation that a step's subject stands for.
-func (s *story) expectation(profile, subject string) *harness.Expect {
-	switch subject {
-	case "the import":
-		return &s.file.Expect
-	case "every replica":
-		return &s.updates.Expect
-	case "in the end everyone":
-		return &s.script.Expect
-	case "the fork":
-	case "everyone":
-		s.add(harness.Step{Do: "expect", Profile: profile})
-	default:
-		s.add(harness.Step{Do: "expect", Profile: profile, Peer: subject})
-	}
-	return &s.script.Steps[s.latest].Expect
-}
-
-func (s *story) expectSteps(sc *godog.ScenarioContext) {
-	define := func(predicate string, set func(e *harness.Expect, arg string) error) {
-		const subject = `(Ana|Ben|Cy|Dee|everyone|in the end everyone|the import|the fork|every replica)`
-		sc.Step(`^`+profilePrefix+subject+` `+predicate+`$`, func(profile, subject, arg string) error {
-			if profile != "" && subject != "everyone" && clients[subject] == 0 {
-				return fmt.Errorf("%q cannot be limited to a profile", subject)
-			}
-			return set(s.expectation(profile, subject), visible(arg))
-		})
-	}
-	text := func(predicate string, set func(e *harness.Expect, arg string)) {
-		define(predicate, func(e *harness.Expect, arg string) error { set(e, arg); return nil })
-	}
-	text(`(?:sees|shows) `+quoted, func(e *harness.Expect, xml string) { e.Canonical = &xml })
-	text(`has the hash (\w+)`, func(e *harness.Expect, hash string) { e.Hash = hash })
-	text(`has the snapshot hash (\w+)`, func(e *harness.Expect, hash string) { e.SnapshotHash = hash })
-	text(`has (something|nothing) pending`, func(e *harness.Expect, what string) { e.Pending = new(what == "something") })
-	text(`exports XML with `+quoted, func(e *harness.Expect, part string) { e.ExportContains = append(e.ExportContains, part) })
-	text(`exports XML that reads as `+quoted, func(e *harness.Expect, xml string) { e.ExportReadsAs = &xml })
-	text(`fails to read with (\w+)`, func(e *harness.Expect, code string) { e.Error = errcode.Code(code) })
-	define(`has the state vector (\{.*\})`, func(e *harness.Expect, v string) error { return json.Unmarshal([]byte(v), &e.StateVector) })
-	define(`finds the nodes (\{.*\})`, func(e *harness.Expect, v string) error { return json.Unmarshal([]byte(v), &e.Nodes) })
-	define(`finds the duplicate ids (\{.*\})`, func(e *harness.Expect, v string) error { return json.Unmarshal([]byte(v), &e.DuplicateIDs) })
-	define(`has the snapshot `+hexPattern, func(e *harness.Expect, text string) (err error) {
-		e.Snapshot, err = unhex(text)
-		if len(e.Snapshot) == 0 {
-			return errors.Join(err, errors.New("the snapshot is empty"))
+	sc.Step(`^the linked profile gives `+quoted+`$`, func(xml string) error {
+		if s.script.KnownGap == nil {
+			return errNeeds(`"that is a known gap"`)
 		}
-		return err
+		s.script.KnownGap.IdealCanonical = xml
+		return nil
 	})
 }

@@ -1,4 +1,4 @@
-package features_test
+package features
 
 import (
 	"fmt"
@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cucumber/godog"
 	"github.com/go-json-experiment/json"
 
 	"github.com/xtxp/xtxp/doc"
@@ -21,7 +20,7 @@ const nodePattern = `(the root|(?:the text of )?#\w+|\[[-\d, ]*\])`
 // An op is a JSON operation whose paths are nodePatterns.
 type op map[string]any
 
-func (s *story) editSteps(sc *godog.ScenarioContext) {
+func (s *story) editSteps(sc group) {
 	const who = `^(?:in the same (edit|undo step) )?` + peerPattern
 	sc.Step(who+` inserts `+quoted+` into `+nodePattern+` at (-?\d+)$`, func(same, peer, xml, parent string, index int) error {
 		return s.edit(same, peer, op{"op": "insert", "parent": parent, "index": index, "xml": visible(xml)})
@@ -61,6 +60,8 @@ func (s *story) edit(same, peer string, o op) error {
 	s.join(peer)
 	if same == "" {
 		s.edits = map[string][][]ops.Op{}
+	} else if s.edits == nil || s.script.Steps[s.latest].Peer != peer {
+		return errNeeds("an edit of " + peer)
 	}
 	var steps []harness.Step
 	for _, profile := range s.profiles() {
@@ -95,7 +96,9 @@ func (s *story) edit(same, peer string, o op) error {
 	if same != "" {
 		s.script.Steps = s.script.Steps[:s.latest]
 	}
+	edits := s.edits
 	s.add(steps...)
+	s.edits = edits
 	return nil
 }
 

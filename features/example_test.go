@@ -1,0 +1,52 @@
+package features_test
+
+import (
+	"fmt"
+	"io"
+	"log"
+
+	"github.com/cucumber/godog"
+
+	"github.com/xtxp/xtxp/features"
+	"github.com/xtxp/xtxp/harness"
+)
+
+// In a test, give Options the Paths of your feature files and TestingT instead.
+func ExampleSteps() {
+	feature := "Feature: Layers\n" +
+		"  @linked\n" +
+		"  Scenario: A shape is restyled while it moves\n" +
+		"    Given the document `<svg><g/><rect/></svg>`\n" +
+		"    When Ana moves [1] into [0] at 0\n" +
+		"    And Ben sets fill to `red` on [1]\n" +
+		"    Then in the end everyone sees `<svg><g><rect fill=\"red\"/></g></svg>`\n"
+	suite := godog.TestSuite{
+		ScenarioInitializer: features.Steps,
+		Options: &godog.Options{
+			FeatureContents: []godog.Feature{{Name: "layers.feature", Contents: []byte(feature)}},
+			Format:          "pretty",
+			Strict:          true,
+			Output:          io.Discard,
+		},
+	}
+	fmt.Println("exit status", suite.Run())
+	// Output: exit status 0
+}
+
+func ExampleCompile() {
+	scenarios, err := features.Compile([]byte("Feature: Reading\n" +
+		"  Scenario: Attributes are sorted\n" +
+		"    Given the file `<a y='2' x='1'/>`\n" +
+		"    Then the import shows `<a x=\"1\" y=\"2\"/>`\n"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, s := range scenarios {
+		if s.Err != nil {
+			log.Fatal(s.Err)
+		}
+		_, err := s.Vector.Run(harness.Options{})
+		fmt.Println(s.Vector.Name, err)
+	}
+	// Output: attributes-are-sorted <nil>
+}

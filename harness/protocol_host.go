@@ -1,0 +1,179 @@
+package harness
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/session"
+)
+
+// A hostRequest holds the fields that only the requests on sessions have.
+type hostRequest struct {
+	Address       session.Address     `json:"address,omitzero"`
+	Caps          *hostCaps           `json:"caps,omitzero"`
+	Key           *session.Key        `json:"key,omitzero"`
+	To            *session.Key        `json:"to,omitzero"`
+	Session       string              `json:"session,omitzero"`
+	Source        string              `json:"source,omitzero"`
+	SourceAddress session.Address     `json:"source_address,omitzero"`
+	Level         *session.Level      `json:"level,omitzero"`
+	State         *session.TrustState `json:"state,omitzero"`
+	Serial        uint64              `json:"serial,omitzero"`
+	Version       uint64              `json:"version,omitzero"`
+	Signature     Hex                 `json:"signature,omitzero"`
+	Claim         bool                `json:"claim,omitzero"`
+	ReadOnly      bool                `json:"read_only,omitzero"`
+	GenesisHash   string              `json:"genesis_hash,omitzero"`
+	Bindings      []hostBinding       `json:"bindings,omitzero"`
+	Nonce         Hex                 `json:"nonce,omitzero"`
+	Token         string              `json:"token,omitzero"`
+	Now           int64               `json:"now,omitzero"`
+}
+
+// A hostAnswer holds the fields that only the answers on sessions have.
+type hostAnswer struct {
+	Status     *session.Status     `json:"status,omitzero"`
+	Cause      string              `json:"cause,omitzero"`
+	CauseKey   session.Key         `json:"cause_key,omitzero"`
+	Admits     []string            `json:"admits,omitzero"`
+	Relayed    []Hex               `json:"relayed,omitzero"`
+	Duplicates map[string][]nodeID `json:"duplicates,omitzero"`
+
+	Digest      Hex            `json:"digest,omitzero"`
+	Serial      *uint64        `json:"serial,omitzero"`
+	Level       *session.Level `json:"level,omitzero"`
+	GenesisHash string         `json:"genesis_hash,omitzero"`
+	Bindings    []hostBinding  `json:"bindings,omitzero"`
+	Revisions   []hostRevision `json:"revisions,omitzero"`
+	Expires     *int64         `json:"expires,omitzero"`
+	Key         *session.Key   `json:"key,omitzero"`
+}
+
+type hostCaps struct {
+	WaitingPerKey   int `json:"waiting_per_key,omitzero"`
+	Waiting         int `json:"waiting,omitzero"`
+	StoredPerGuest  int `json:"stored_per_guest,omitzero"`
+	StoredForGuests int `json:"stored_for_guests,omitzero"`
+	GuestLinks      int `json:"guest_links,omitzero"`
+}
+
+func capsOf(l session.Limits) *hostCaps {
+	return &hostCaps{l.WaitingPerKey, l.Waiting, l.StoredPerGuest, l.StoredForGuests, l.GuestLinks}
+}
+
+func (c *hostCaps) limits() session.Limits {
+	return session.Limits{
+		WaitingPerKey: c.WaitingPerKey, Waiting: c.Waiting,
+		StoredPerGuest: c.StoredPerGuest, StoredForGuests: c.StoredForGuests, GuestLinks: c.GuestLinks,
+	}
+}
+
+type hostBinding struct {
+	Client    uint64          `json:"client"`
+	Address   session.Address `json:"address"`
+	Key       session.Key     `json:"key"`
+	Signature Hex             `json:"signature"`
+}
+
+func bindingsToWire(bindings []session.Binding) []hostBinding {
+	list := []hostBinding{}
+	for _, b := range bindings {
+		list = append(list, hostBinding{b.Client, b.Session, b.Key, b.Signature})
+	}
+	return list
+}
+
+func bindingsFromWire(list []hostBinding) (bindings []session.Binding) {
+	for _, b := range list {
+		bindings = append(bindings, session.Binding{Client: b.Client, Session: b.Address, Key: b.Key, Signature: b.Signature})
+	}
+	return bindings
+}
+
+type hostRevision struct {
+	Key  session.Key `json:"key"`
+	Kind string      `json:"kind"`
+	Name string      `json:"name"`
+	Path []int       `json:"path"`
+	Attr string      `json:"attribute,omitzero"`
+	Old  string      `json:"old,omitzero"`
+	New  string      `json:"new,omitzero"`
+}
+
+// toWire returns the line that asks for r.
+func toWire(r session.Request) (request, error) {
+	switch r := r.(type) {
+	case session.Binding:
+		return request{Do: "host_bind", Client: &r.Client, Host: &hostRequest{Address: r.Session, Key: &r.Key, Signature: r.Signature}}, nil
+	case session.Grant:
+		return request{Do: "host_grant", Host: &hostRequest{Address: r.Session, Key: &r.Signer, To: &r.To, Level: &r.Level, Serial: r.Serial, Signature: r.Signature}}, nil
+	case session.Trust:
+		return request{Do: "host_trust", Host: &hostRequest{Address: r.Session, Key: &r.Signer, SourceAddress: r.Source, State: &r.State, Serial: r.Serial, Signature: r.Signature}}, nil
+	case session.Edit:
+		return request{Do: "host_edit", Name: r.Session, Update: present(r.Update), Host: &hostRequest{Session: r.Parent, Key: &r.By, Claim: r.Claim, ReadOnly: r.ReadOnly}}, nil
+	case session.Fork:
+		return request{Do: "host_fork", Name: r.Name, Snapshot: r.At, Host: &hostRequest{Session: r.Parent, Key: &r.By, GenesisHash: r.Genesis}}, nil
+	case session.Merge:
+		return request{Do: "host_merge", Host: &hostRequest{Session: r.Target, Source: r.Source, Key: &r.By, Version: r.Version}}, nil
+	case session.Discard:
+		return request{Do: "host_discard", Host: &hostRequest{Session: r.Session, Key: &r.By}}, nil
+	case session.Import:
+		fields := hostRequest{Session: r.Target, SourceAddress: r.Source, GenesisHash: r.Feed.Genesis, Bindings: bindingsToWire(r.Feed.Bindings)}
+		return request{Do: "host_import", Update: present(r.Feed.Update), Host: &fields}, nil
+	}
+	return request{}, fmt.Errorf("the protocol has no request for a %T", r)
+}
+
+// fromWire is the reverse of toWire. It returns nil for a line that is no such request.
+func fromWire(q request, h hostRequest) session.Request {
+	key := orZero(h.Key)
+	switch q.Do {
+	case "host_bind":
+		return session.Binding{Client: orZero(q.Client), Session: h.Address, Key: key, Signature: h.Signature}
+	case "host_grant":
+		return session.Grant{To: orZero(h.To), Level: orZero(h.Level), Session: h.Address, Serial: h.Serial, Signer: key, Signature: h.Signature}
+	case "host_trust":
+		return session.Trust{Session: h.Address, Source: h.SourceAddress, State: orZero(h.State), Serial: h.Serial, Signer: key, Signature: h.Signature}
+	case "host_edit":
+		return session.Edit{Session: q.Name, Parent: h.Session, By: key, Update: q.Update, Claim: h.Claim, ReadOnly: h.ReadOnly}
+	case "host_fork":
+		return session.Fork{Name: q.Name, Parent: h.Session, By: key, At: q.Snapshot, Genesis: h.GenesisHash}
+	case "host_merge":
+		return session.Merge{Source: h.Source, Target: h.Session, By: key, Version: h.Version}
+	case "host_discard":
+		return session.Discard{Session: h.Session, By: key}
+	case "host_import":
+		feed := session.Feed{Genesis: h.GenesisHash, Update: q.Update, Bindings: bindingsFromWire(h.Bindings)}
+		return session.Import{Target: h.Session, Source: h.SourceAddress, Feed: feed}
+	}
+	return nil
+}
+
+func orZero[T any](p *T) (value T) {
+	if p != nil {
+		value = *p
+	}
+	return value
+}
+
+// blame returns an error that names the session and the key that the answer does.
+func (h *hostAnswer) blame(code errcode.Code, message string) error {
+	return &blamed{message, &session.Error{Code: code, Session: h.Cause, Key: h.CauseKey}}
+}
+
+type blamed struct {
+	message string
+	cause   *session.Error
+}
+
+func (b *blamed) Error() string { return fmt.Sprintf("%s: %s", string(b.cause.Code), b.message) }
+func (b *blamed) Unwrap() error { return b.cause }
+
+// causeOf is the reverse of blame. It is nil for an error that blames nothing.
+func causeOf(err error) *hostAnswer {
+	if cause, ok := errors.AsType[*session.Error](err); ok {
+		return &hostAnswer{Cause: cause.Session, CauseKey: cause.Key}
+	}
+	return nil
+}
