@@ -25,10 +25,10 @@ function allNodes(tree) {
 export const show = (_, tree) => ({ canonical: canonical(tree) })
 
 /** @type {Command} */
-export const hash = async (_, tree) => ({ hash: await documentHash(tree) })
+export const hash = (_, tree) => documentHash(tree).then((digits) => ({ hash: digits }))
 
 /** @type {Command} */
-export const snapshot_hash = async (_, { doc }) => ({ hash: await snapshotHash(doc) })
+export const snapshot_hash = (_, { doc }) => snapshotHash(doc).then((digits) => ({ hash: digits }))
 
 /** @type {Command} */
 export const version = (_, { doc }) => ({

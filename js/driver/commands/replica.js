@@ -44,8 +44,19 @@ export function close({ id }, _, replicas) {
   replicas.delete(id)
 }
 
-/** @type {Command} */
-export const apply = ({ update }, { doc }) => Y.applyUpdate(doc, fromHex(update))
+/**
+ * A replica that is loaded from its own state must keep its client ID, which Yjs would change.
+ * @type {Command}
+ */
+export function apply({ update }, { doc }) {
+  const { clientID } = doc
+  doc.clientID = READER
+  try {
+    Y.applyUpdate(doc, fromHex(update))
+  } finally {
+    doc.clientID = clientID
+  }
+}
 
 /** @type {Command} */
 export const edit = ({ ops }, tree) => ({ update: toHex(updateOf(tree.doc, () => tree.edit(ops))) })

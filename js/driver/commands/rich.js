@@ -45,7 +45,7 @@ export function undo(request, tree) {
   if (!manager) return { left_out: 'undo of anything but rich text' }
   return firstUpdate(tree.doc, () => (request.do === 'undo' ? manager.undo() : manager.redo()))
 }
-export const redo = undo
+export { undo as redo }
 
 /** @type {Command} */
 export const runs = ({ path }, tree) => ({ value: runsOf(nodeAt(tree, path)) })
