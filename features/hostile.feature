@@ -159,7 +159,7 @@ Feature: Hostile updates
         | 4:3 | in 0:0 as {}é | value "3" |
       Then every replica sees `<p n="1" n="2" é="3" é="4"/>`
 
-  Rule: The flag is a string, in whatever content
+  Rule: The flag is a string, in whatever content and whenever it comes
 
     @linked
     Scenario: A flag that is stored as JSON makes the document linked
@@ -173,6 +173,15 @@ Feature: Hostile updates
       Then that update is:
         | 1:0 | in 0:2 | element xtxp:at 0 1 1 |
       And in the end everyone sees `<p><b><a/></b></p>`
+
+    @plain @UNDO-1
+    Scenario: A plain move is undone after the flag has arrived
+      Given the document `<p><a/><b/></p>`
+      When Ana moves [0] into [1] at 0
+      And Ana receives the update:
+        | 9:0 | in root xtxp as tree | value "linked/1" |
+      And Ana undoes
+      Then in the end everyone sees `<p><a/><b/></p>`
 
   Rule: The format has limits
 

@@ -79,8 +79,10 @@ func (rv *reversal) plainMove() error {
 	if b == 0 || parent == 0 || t.Inside(parent, b) {
 		return nil
 	}
-	_, err := t.Move(b, parent, rv.leftOf(rv.from, parent))
-	rv.learn(t.log.parts[len(t.log.parts)-1].moved)
+	moved, err := t.Move(b, parent, rv.leftOf(rv.from, parent))
+	if moved != b { // if the document has become linked since, nothing was copied
+		rv.learn(t.log.parts[len(t.log.parts)-1].moved)
+	}
 	return err
 }
 
