@@ -20,9 +20,9 @@ type fault struct {
 	name, file, old, new string
 	// vectors is part of what replaying the vectors reports.
 	vectors string
-	// fuzzer is the invariant that the fuzzer finds broken. It is empty for a fault
+	// These are the invariants that each search finds broken. All are empty for a fault
 	// that is wrong in the same way on every replica: only a vector can see that.
-	fuzzer harness.Invariant
+	fuzzer, hostile, exhaustive harness.Invariant
 }
 
 // diverges starts both harness.OneHash and harness.OneVersion; which breaks first depends on the seed.
@@ -37,12 +37,12 @@ var faults = []fault{
 	{
 		name: "inserts tie by arrival", file: "internal/crdt/yrs/yata.go",
 		old: "follow = id < c.id\n", new: "follow = twin || id < c.id\n",
-		vectors: "three-elements-inserted-at-one-spot", fuzzer: diverges,
+		vectors: "three-elements-inserted-at-one-spot", fuzzer: diverges, exhaustive: harness.OneHash,
 	},
 	{
 		name: "placements tie the wrong way", file: "internal/xml/xmltree/resolve.go",
 		old: "cmp.Compare(b.client, a.client)", new: "cmp.Compare(a.client, b.client)",
-		vectors: "of-two-concurrent-moves-the-lower-clients-stands", fuzzer: harness.IsTree,
+		vectors: "of-two-concurrent-moves-the-lower-clients-stands", fuzzer: harness.IsTree, exhaustive: harness.IsTree,
 	},
 	{
 		name: "an early delete is dropped", file: "internal/crdt/yrs/delete.go",
@@ -52,12 +52,12 @@ var faults = []fault{
 	{
 		name: "no cycle check", file: "internal/xml/xmltree/resolve.go",
 		old: "return !t.Inside(parent, b) &&", new: "return t.Inside(parent, b) ||",
-		vectors: "two-groups-are-moved-into-each-other", fuzzer: harness.IsTree,
+		vectors: "two-groups-are-moved-into-each-other", fuzzer: harness.IsTree, exhaustive: harness.IsTree,
 	},
 	{
 		name: "a move into a removed group is not skipped", file: "internal/xml/xmltree/resolve.go",
 		old: "(t.rootOf(parent) != t.removed ||", new: "(true ||",
-		vectors: "ungrouping-loses-no-shape-to-a-reorder-by-a-lower-client", fuzzer: harness.IsTree,
+		vectors: "ungrouping-loses-no-shape-to-a-reorder-by-a-lower-client", fuzzer: harness.IsTree, exhaustive: harness.IsTree,
 	},
 	{
 		name: "a remove outlives a skipped move", file: "internal/xml/xmltree/resolve.go",
@@ -67,7 +67,7 @@ var faults = []fault{
 	{
 		name: "a placement that came before its node is forgotten", file: "internal/xml/xmltree/tree.go",
 		old: "t.claimPlacements(b)", new: "",
-		vectors: "a-placement-arrives-before-its-node", fuzzer: harness.IsTree,
+		vectors: "a-placement-arrives-before-its-node", fuzzer: harness.IsTree, hostile: harness.IsTree,
 	},
 	{
 		name: "apply is not idempotent", file: "internal/crdt/yrs/plan.go",
@@ -79,6 +79,26 @@ var faults = []fault{
 		old: "it.bits &^= flagDeleted\n", new: "if it.isEntry() { break }\nit.bits &^= flagDeleted\n",
 		vectors: "a-batch-that-fails-leaves-no-trace", fuzzer: harness.NoTrace,
 	},
+	{
+		name: "origins are not repaired", file: "internal/crdt/yrs/origins.go",
+		old: "s.soundGap(at, outer)", new: "(s.soundGap(at, outer) || true)",
+		vectors: "two-inserts-whose-origins-cross", hostile: diverges,
+	},
+	{
+		name: "content outlives a later claim that it is collected", file: "internal/crdt/yrs/repeat.go",
+		old: "if less.Kind() == KindGC {", new: "if less.Kind() == KindGC && false {",
+		vectors: "a-unit-under-a-live-parent-is-claimed-as-collected", hostile: diverges,
+	},
+	{
+		name: "a pair outlives a later U+FFFD", file: "internal/crdt/yrs/repeat.go",
+		old: "if part.Kind() == known.Kind() {", new: "if part.Kind() == known.Kind() {\nif stored { return }",
+		vectors: "a-surrogate-pair-is-repeated-as-two-u-fffd", hostile: harness.OneHash,
+	},
+	{
+		name: "pending units are not compared", file: "internal/crdt/yrs/clash.go",
+		old: "if !passedOver && !sameEdit(part, known) {", new: "if !passedOver && !sameEdit(part, known) && known.Clock < c.next {",
+		vectors: "two-meanings-of-one-id-clash-also-while-both-are-pending", hostile: harness.OneRefusal,
+	},
 }
 
 // TestPlantedFaults builds the command with one fault at a time laid over the
@@ -87,37 +107,58 @@ func TestPlantedFaults(t *testing.T) {
 	for _, f := range faults {
 		t.Run(f.name, func(t *testing.T) {
 			xtxp := f.build(t)
-			if out := xtxp("replay", "--orders", "10", "../vectors/genesis", "../vectors/convergence", "../vectors/delivery", "../vectors/edits", "../vectors/moves"); !reportsFailure(out, f.vectors) {
+			replay := []string{"replay", "--orders", "10"}
+			for _, folder := range []string{"genesis", "convergence", "delivery", "edits", "moves", "hostile"} {
+				replay = append(replay, "../vectors/"+folder)
+			}
+			if out := xtxp(replay...); !reportsFailure(out, f.vectors) {
 				t.Errorf("no failing vector says %q:\n%s", f.vectors, out)
 			}
-			if f.fuzzer == "" {
-				return
-			}
-			found := t.TempDir()
-			out := xtxp("fuzz", "--count", "2000", "--orders", "10", "--out", found)
-			files, _ := filepath.Glob(filepath.Join(found, "failure-*.json"))
-			if len(files) != 1 || !strings.Contains(out, string(f.fuzzer)) {
-				t.Fatalf("the fuzzer did not find %q broken:\n%s", f.fuzzer, out)
-			}
-
-			// The shrunk vector is small, shows the fault, and passes without it.
-			v, err := harness.ReadFile(files[0])
-			if err != nil {
-				t.Fatal(err)
-			}
-			steps := len(v.Body.(*harness.Script).Steps)
-			t.Logf("%s has %d steps", v.Name, steps)
-			if steps > harness.DefaultSteps/2 {
-				t.Error("it was not shrunk")
-			}
-			seed := strings.TrimPrefix(v.Name, "failure-")
-			if out := xtxp("replay", "--orders", "10", "--seed", seed, files[0]); !reportsFailure(out, string(f.fuzzer)) {
-				t.Errorf("the shrunk vector does not show the fault:\n%s", out)
-			}
-			if _, err := v.Run(harness.Options{}); err != nil {
-				t.Errorf("the shrunk vector fails on the sound engine: %v", err)
-			}
+			checkSearch(t, xtxp, f.fuzzer, "--count", "2000", "--orders", "10")
+			checkSearch(t, xtxp, f.hostile, "--hostile", "--count", "5000", "--orders", "10")
+			checkSearch(t, xtxp, f.exhaustive, "--exhaustive")
 		})
+	}
+}
+
+// checkSearch checks that xtxp fuzz finds an invariant broken, unless that is empty.
+func checkSearch(t *testing.T, xtxp func(...string) string, broken harness.Invariant, flags ...string) {
+	t.Helper()
+	if broken == "" {
+		return
+	}
+	found := t.TempDir()
+	out := xtxp(append([]string{"fuzz", "--out", found}, flags...)...)
+	files, _ := filepath.Glob(filepath.Join(found, "failure-*.json"))
+	if len(files) != 1 || !strings.Contains(out, string(broken)) {
+		t.Fatalf("fuzz %s did not find %q broken:\n%s", flags, broken, out)
+	}
+
+	// The vector is small, shows the fault, and passes without it.
+	v, err := harness.ReadFile(files[0])
+	if err != nil {
+		t.Fatal(err)
+	}
+	size := 0
+	switch body := v.Body.(type) {
+	case *harness.Script:
+		size = len(body.Steps)
+	case *harness.Updates:
+		size = len(body.Updates)
+	}
+	t.Logf("%s has %d steps or updates", v.Name, size)
+	if size > harness.DefaultSteps/2 {
+		t.Error("it was not shrunk")
+	}
+	replay := []string{"replay", files[0]}
+	if seed := strings.TrimPrefix(v.Name, "failure-"); seed != "exhaustive" {
+		replay = append(replay, "--orders", "10", "--seed", seed)
+	}
+	if out := xtxp(replay...); !reportsFailure(out, string(broken)) {
+		t.Errorf("the vector does not show the fault:\n%s", out)
+	}
+	if _, err := v.Run(harness.Options{}); err != nil {
+		t.Errorf("the vector fails on the sound engine: %v", err)
 	}
 }
 

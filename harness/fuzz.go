@@ -27,7 +27,7 @@ type FuzzOptions struct {
 	Options
 	Count   uint64 // how many seeds
 	Steps   int    // edits, undos and syncs in each history
-	XML     []byte // the file to start from; if nil, an <svg> with one <g>
+	XML     []byte // the file to start from; if nil, a small drawing
 	Workers int    // if 0, one for each core
 	// Hostile adds a writer of updates that no editor would make. No order then
 	// merges updates, and in each third history the writer ends by reusing IDs.
@@ -97,6 +97,9 @@ func newFuzzer(o FuzzOptions) (*fuzzer, error) {
 		return nil, err
 	}
 	f.unportable = unportable(leftOut)
+	if o.Hostile {
+		f.xml = hostileDrawing
+	}
 	if o.XML != nil {
 		d, err := doc.Import(bytes.NewReader(o.XML))
 		if err != nil {

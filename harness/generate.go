@@ -22,7 +22,9 @@ type generator struct {
 	script *Script
 	// without lists the steps and the errors that the script must not have.
 	without []string
-	serial  int // numbers the ids that edits write
+	// shifty tells that a move can shift other nodes, as in a plain document with placements.
+	shifty bool
+	serial int // numbers the ids that edits write
 	// moves holds the node and the new parent of each move so far.
 	moves [][2]tree.Node
 }
@@ -265,7 +267,7 @@ func (g *generator) fragment() string {
 // ungroup moves the children of a small group out to its parent, and removes it.
 func (g *generator) ungroup(v *tree.View, group spot) []ops.Op {
 	n := v.NumChildren(group.Node)
-	if len(group.path) == 0 || n == 0 || n > 4 {
+	if g.shifty || len(group.path) == 0 || n == 0 || n > 4 {
 		return nil
 	}
 	parent, after := group.path[:len(group.path)-1], group.path[len(group.path)-1]+1

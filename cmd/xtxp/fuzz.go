@@ -37,7 +37,7 @@ func fuzzCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "fuzz [FILE]",
 		Short: "Search random histories, or all small ones, for one that does not converge",
-		Long: `Fuzz makes one history for each seed, from an <svg> with one <g> or from FILE.
+		Long: `Fuzz makes one history for each seed, from a small drawing or from FILE.
 Two to four clients insert, restyle, move, comment, type, remove and undo, with
 partial syncs in between. Their updates are then delivered and checked as in
 "xtxp replay". Each fourth seed uses the plain profile, unless one is named.
