@@ -3,8 +3,10 @@ package harness
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
 	"github.com/xtxp/xtxp/session"
 )
 
@@ -24,6 +26,7 @@ type hostRequest struct {
 	Signature     Hex                 `json:"signature,omitzero"`
 	Claim         bool                `json:"claim,omitzero"`
 	ReadOnly      bool                `json:"read_only,omitzero"`
+	Reserved      []uint64            `json:"reserved,omitzero"`
 	GenesisHash   string              `json:"genesis_hash,omitzero"`
 	Bindings      []hostBinding       `json:"bindings,omitzero"`
 	Nonce         Hex                 `json:"nonce,omitzero"`
@@ -56,16 +59,17 @@ type hostCaps struct {
 	StoredPerGuest  int `json:"stored_per_guest,omitzero"`
 	StoredForGuests int `json:"stored_for_guests,omitzero"`
 	GuestLinks      int `json:"guest_links,omitzero"`
+	Forks           int `json:"forks,omitzero"`
 }
 
 func capsOf(l session.Limits) *hostCaps {
-	return &hostCaps{l.WaitingPerKey, l.Waiting, l.StoredPerGuest, l.StoredForGuests, l.GuestLinks}
+	return &hostCaps{l.WaitingPerKey, l.Waiting, l.StoredPerGuest, l.StoredForGuests, l.GuestLinks, l.Forks}
 }
 
 func (c *hostCaps) limits() session.Limits {
 	return session.Limits{
 		WaitingPerKey: c.WaitingPerKey, Waiting: c.Waiting,
-		StoredPerGuest: c.StoredPerGuest, StoredForGuests: c.StoredForGuests, GuestLinks: c.GuestLinks,
+		StoredPerGuest: c.StoredPerGuest, StoredForGuests: c.StoredForGuests, GuestLinks: c.GuestLinks, Forks: c.Forks,
 	}
 }
 
@@ -111,7 +115,8 @@ func toWire(r session.Request) (request, error) {
 	case session.Trust:
 		return request{Do: "host_trust", Host: &hostRequest{Address: r.Session, Key: &r.Signer, SourceAddress: r.Source, State: &r.State, Serial: r.Serial, Signature: r.Signature}}, nil
 	case session.Edit:
-		return request{Do: "host_edit", Name: r.Session, Update: present(r.Update), Host: &hostRequest{Session: r.Parent, Key: &r.By, Claim: r.Claim, ReadOnly: r.ReadOnly}}, nil
+		fields := hostRequest{Session: r.Parent, Key: &r.By, Claim: r.Claim, ReadOnly: r.ReadOnly, Reserved: reservedIn(r)}
+		return request{Do: "host_edit", Name: r.Session, Update: present(r.Update), Host: &fields}, nil
 	case session.Fork:
 		return request{Do: "host_fork", Name: r.Name, Snapshot: r.At, Host: &hostRequest{Session: r.Parent, Key: &r.By, GenesisHash: r.Genesis}}, nil
 	case session.Merge:
@@ -120,9 +125,30 @@ func toWire(r session.Request) (request, error) {
 		return request{Do: "host_discard", Host: &hostRequest{Session: r.Session, Key: &r.By}}, nil
 	case session.Import:
 		fields := hostRequest{Session: r.Target, SourceAddress: r.Source, GenesisHash: r.Feed.Genesis, Bindings: bindingsToWire(r.Feed.Bindings)}
-		return request{Do: "host_import", Update: present(r.Feed.Update), Host: &fields}, nil
+		return request{Do: "host_import", Update: present(r.Feed.Update), Snapshot: r.Feed.Inherited, Host: &fields}, nil
 	}
 	return request{}, fmt.Errorf("the protocol has no request for a %T", r)
+}
+
+// reservedIn returns the clients of an edit's update that its sender may not claim.
+func reservedIn(e session.Edit) (clients []uint64) {
+	var u yrs.Update
+	if e.Reserve == nil || u.Decode(e.Update) != nil {
+		return nil
+	}
+	for _, section := range u.Sections {
+		if e.Reserve(section.Client) != nil {
+			clients = append(clients, section.Client)
+		}
+	}
+	return clients
+}
+
+func (h hostRequest) reserve(client uint64) error {
+	if slices.Contains(h.Reserved, client) {
+		return errcode.ForeignClient.Errorf("client ID %d is in use on another connection", client)
+	}
+	return nil
 }
 
 // fromWire is the reverse of toWire. It returns nil for a line that is no such request.
@@ -136,7 +162,7 @@ func fromWire(q request, h hostRequest) session.Request {
 	case "host_trust":
 		return session.Trust{Session: h.Address, Source: h.SourceAddress, State: orZero(h.State), Serial: h.Serial, Signer: key, Signature: h.Signature}
 	case "host_edit":
-		return session.Edit{Session: q.Name, Parent: h.Session, By: key, Update: q.Update, Claim: h.Claim, ReadOnly: h.ReadOnly}
+		return session.Edit{Session: q.Name, Parent: h.Session, By: key, Update: q.Update, Claim: h.Claim, ReadOnly: h.ReadOnly, Reserve: h.reserve}
 	case "host_fork":
 		return session.Fork{Name: q.Name, Parent: h.Session, By: key, At: q.Snapshot, Genesis: h.GenesisHash}
 	case "host_merge":
@@ -144,7 +170,7 @@ func fromWire(q request, h hostRequest) session.Request {
 	case "host_discard":
 		return session.Discard{Session: h.Session, By: key}
 	case "host_import":
-		feed := session.Feed{Genesis: h.GenesisHash, Update: q.Update, Bindings: bindingsFromWire(h.Bindings)}
+		feed := session.Feed{Genesis: h.GenesisHash, Update: q.Update, Inherited: q.Snapshot, Bindings: bindingsFromWire(h.Bindings)}
 		return session.Import{Target: h.Session, Source: h.SourceAddress, Feed: feed}
 	}
 	return nil

@@ -108,7 +108,7 @@ func (c *conn) join() error {
 		return nil
 	})
 	if err == nil {
-		c.ws.SetReadLimit(int64(c.h.limits.MessageBytes))
+		c.limitReads(0)
 		c.h.log.Info("connection opened", "connection", c.own, "session", c.address.String(), "remote", c.remote, "key", c.key.String())
 	}
 	return err
@@ -129,6 +129,7 @@ func (c *conn) part() {
 	}
 	delete(r.conns, c.own)
 	delete(a.conns, c)
+	c.unreserve()
 	for client := range c.presences {
 		if p := a.presences[client]; p != nil && p.owner == c {
 			r.endPresence(a, p)
