@@ -3,7 +3,7 @@
 
 import { createInterface } from 'node:readline'
 import WebSocket from 'ws'
-import { Tree, canonical, documentHash, snapshotHash } from 'xtxp'
+import { Tree, canonical, documentHash, params, snapshotHash } from 'xtxp'
 import { WebsocketProvider } from 'y-websocket'
 import * as Y from 'yjs'
 
@@ -11,7 +11,7 @@ const url = new URL(process.argv[2])
 const doc = new Y.Doc({ gc: false })
 const tree = new Tree(doc)
 const provider = new WebsocketProvider(url.origin, url.pathname.slice(1), doc, {
-  params: Object.fromEntries(url.searchParams),
+  params: params(Object.fromEntries(url.searchParams)),
   WebSocketPolyfill: /** @type {any} */ (WebSocket),
   disableBc: true,
 })
