@@ -238,3 +238,22 @@ func BenchmarkFollowers(b *testing.B) {
 		})
 	}
 }
+
+// An edit should cost the same however many sessions are held for something else.
+func BenchmarkEditBesideHeldSessions(b *testing.B) {
+	for _, held := range []int{0, 10_000} {
+		b.Run(fmt.Sprint(held), func(b *testing.B) {
+			m, owner := newMachine("<svg/>"), session.KeyOf(olga)
+			for i := range held {
+				d := replicaOf(m, session.Main, uint64(i+2))
+				setAttr(d, "k", "never sent")
+				edit := session.Edit{Session: fmt.Sprint(i), Parent: session.Main, By: owner, Claim: true, Update: setAttr(d, "k", "held")}
+				want(b, m.Do(edit), session.Held, errcode.MissingDependency)
+			}
+			d := replicaOf(m, session.Main, 1)
+			for b.Loop() {
+				accept(b, m, session.Edit{Session: "c", Parent: session.Main, By: owner, Claim: true, Update: setAttr(d, "k", "v")})
+			}
+		})
+	}
+}

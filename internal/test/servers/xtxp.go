@@ -45,6 +45,6 @@ func Serve(cmd *exec.Cmd) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.Origin, s.Path, s.Query = match[1], match[2], match[3]
+	s.Origin, s.Path, s.Query = match[1], match[2], match[3]+"&tree=linked/1"
 	return s, nil
 }
