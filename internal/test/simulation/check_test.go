@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/peer"
 	"github.com/xtxp/xtxp/session"
 )
@@ -118,12 +119,20 @@ func (w *world) isBarred(u *user) bool {
 	return w.isStranger(u) || u.level() == session.None || !slices.Contains(w.sessions(), u.session)
 }
 
+// carriesRefused reports whether u is told that it sends another's edit, and has one that a
+// restore took back and that the host may since have refused. No writer may bring that in.
+func (w *world) carriesRefused(u *user) bool {
+	return errors.Is(u.status().told, errcode.ForeignClient) && slices.ContainsFunc(w.edits, func(e *edit) bool {
+		return e.restored && e.refusable && e.in(u.replica().StateVector())
+	})
+}
+
 // checkTold fails if u has been turned away, and has given no reason for that.
 func (w *world) checkTold(u *user) {
 	w.observe(u)
 	s := u.status()
-	demoted := u.level() < session.Write && u.wasWriter
-	if s.stopped && !w.isBarred(u) && !demoted {
+	demoted := u.stock && u.level() < session.Write && u.as.demoted
+	if s.stopped && !w.isBarred(u) && !demoted && !w.carriesRefused(u) {
 		panic(broken(nobodyLockedOut, "%v has stopped: %v", u, s.told))
 	}
 }
@@ -155,27 +164,28 @@ func (w *world) checkUser(u *user, m *session.Machine) *violation {
 	case s.stopped: // for a reason, as checkTold has found
 		return nil
 	case w.isStranger(u):
-		return broken(strangersKeptOut, "%v is not turned away, and shows %+v", u, s)
+		return broken(strangersKeptOut, "%v is not turned away, and shows %v", u, s)
 	case w.isBarred(u):
-		return broken(thePromise, "%v has no access and is not turned away, but shows %+v", u, s)
+		return broken(thePromise, "%v has no access and is not turned away, but shows %v", u, s)
 	}
 	sv, err := m.StateVector(u.session)
 	w.must(err)
 	writer := u.level() == session.Write
+	owed := !u.stock || u.as.onFile // to a host that never knew it as a writer, it is a reader
 	for _, e := range w.edits {
 		unsent := e.in(has) && !e.in(sv)
 		switch {
-		case unsent && s.told == nil && (writer || e.author == u && e.byWriter):
-			return broken(thePromise, "%s lacks %v, and %v shows %+v", u.session, e, u, s)
+		case unsent && s.told == nil && (writer || owed && e.author == u && e.byWriter):
+			return broken(thePromise, "%s lacks %v, and %v shows %v", u.session, e, u, s)
 		case e.in(sv) && !e.in(has):
-			return broken(replicasAgree, "%v lacks %v, and shows %+v", u, e, s)
+			return broken(replicasAgree, "%v lacks %v, and shows %v", u, e, s)
 		}
 	}
 	switch {
-	case writer && s.told != nil:
+	case writer && s.told != nil && !w.carriesRefused(u):
 		return broken(nobodyLockedOut, "%v is told: %v", u, s.told)
 	case !s.synced || u.genesis == nil:
-		return broken(nobodyLockedOut, "%v does not get in step, and shows %+v", u, s)
+		return broken(nobodyLockedOut, "%v does not get in step, and shows %v", u, s)
 	}
 	return nil
 }

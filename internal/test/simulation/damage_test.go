@@ -124,7 +124,7 @@ func (w *world) damageFolder() {
 		w.must(u.close())
 		w.users = slices.DeleteFunc(w.users, func(other *user) bool { return other == u })
 	case after == nil || s.unadmitted != unadmitted:
-		panic(broken(damageIsReported, "%v had a replica with %d edits to send, and now shows %+v", u, unadmitted, s))
+		panic(broken(damageIsReported, "%v had a replica with %d edits to send, and now shows %v", u, unadmitted, s))
 	default:
 		w.require(w.compare(damageIsReported, "the damaged folder", after, before))
 	}

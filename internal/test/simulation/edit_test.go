@@ -43,6 +43,9 @@ type edit struct {
 	clocks   yrs.Span
 	byWriter bool
 
+	refusable bool // a key of its author has been without write access since it was made
+	restored  bool // a restore has taken it out of main
+
 	// By session.
 	admissible map[string]bool // it may be there
 	durable    map[string]bool // it must be there: a host has acknowledged or relayed it
@@ -63,6 +66,9 @@ func (w *world) edit(u *user) {
 	}
 	e := &edit{name: fmt.Sprint("e", len(w.edits)), author: u, genesis: u.genesis, byWriter: u.level() == session.Write}
 	e.admissible, e.durable = map[string]bool{u.session: e.byWriter}, map[string]bool{}
+	e.refusable = slices.ContainsFunc(w.identities, func(id *identity) bool {
+		return id.level < session.Write && slices.Contains(u.keys, id.public())
+	})
 	var what string
 	var err error
 	e.update, err = u.replica().Update(func(tx *doc.Tx) (err error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -41,16 +42,27 @@ func (h *history) end() {
 	h.ended = true
 }
 
-// maxLines keeps a client that reconnects for ever from filling the report.
-const maxLines = 400
+// maxRepeats keeps a client that reconnects for ever from filling the report.
+const maxRepeats = 6
+
+var identifier = regexp.MustCompile(`[0-9a-f]{8}[0-9a-f-]*`)
 
 func (h *history) String() string {
 	var b strings.Builder
-	for _, l := range h.lines[:min(len(h.lines), maxLines)] {
-		fmt.Fprintf(&b, "%9.4fs %s\n", l.at.Sub(h.lines[0].at).Seconds(), l.text())
-	}
-	if more := len(h.lines) - maxLines; more > 0 {
-		fmt.Fprintf(&b, "and %d more lines\n", more)
+	repeats := map[string]int{} // of a host's lines since the last step
+	for _, l := range h.lines {
+		text := l.text()
+		if !strings.HasPrefix(text, " ") {
+			clear(repeats)
+		}
+		kind := identifier.ReplaceAllString(text, "")
+		repeats[kind]++
+		if repeats[kind] == maxRepeats {
+			text += " (and perhaps more often)"
+		}
+		if repeats[kind] <= maxRepeats {
+			fmt.Fprintf(&b, "%9.4fs %s\n", l.at.Sub(h.lines[0].at).Seconds(), text)
+		}
 	}
 	return b.String()
 }

@@ -61,27 +61,36 @@ func (u *user) mayBeAdmitted() {
 	}
 }
 
-// changeAccess revokes, lowers or raises a key's level. Users who get more try again.
+// changeAccess revokes, lowers or raises a key's level.
 func (w *world) changeAccess() {
 	id := pick(w.random, w.identities...)
+	level := pick(w.random, session.None, session.Read)
+	if id.level < session.Write {
+		level = pick(w.random, session.Write, session.Write, session.Read-id.level)
+	}
+	w.did("change of access", "%s goes from %v to %v", id.name, id.level, level)
+	w.setLevel(id, level)
+}
+
+// setLevel grants a level. Users who may have been turned away, and now get more, try again.
+func (w *world) setLevel(id *identity, level session.Level) {
+	w.checkAllTold()
 	old := id.level
-	for _, u := range w.usersOf(id) {
-		w.checkTold(u)
+	id.level = level
+	if old == session.Write {
+		id.demoted, id.onFile = true, true
+		for _, e := range w.edits {
+			e.refusable = e.refusable || slices.Contains(e.author.keys, id.public())
+		}
 	}
-	id.level = pick(w.random, session.None, session.Read)
-	if old < session.Write {
-		id.level = pick(w.random, session.Write, session.Write, session.Read-old)
-	}
-	w.did("change of access", "%s goes from %v to %v", id.name, old, id.level)
 	w.grantOnMain(id)
 	for _, u := range w.usersOf(id) {
-		if id.level == session.Write {
+		if level == session.Write {
 			u.mayBeAdmitted()
 		}
-		if id.level > old && (u.wasWriter || old == session.None) {
+		if level > old && (id.demoted || old == session.None) {
 			w.retry(u)
 		}
-		u.wasWriter = u.wasWriter || old == session.Write
 	}
 }
 
@@ -101,11 +110,7 @@ func (w *world) changeKey() {
 	u.as = next
 	w.start(u)
 	if revoke {
-		for _, other := range w.usersOf(old) {
-			other.wasWriter = true
-		}
-		old.level = session.None
-		w.grantOnMain(old)
+		w.setLevel(old, session.None)
 	}
 }
 

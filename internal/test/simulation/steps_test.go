@@ -21,7 +21,7 @@ var (
 		{3, (*world).cut}, {3, (*world).partition}, {2, (*world).goAway},
 		{2, (*world).crashHost}, {1, (*world).restartHost}, {3, (*world).failWrites},
 		{1, (*world).join}, {1, (*world).leave}, {1, (*world).idle},
-		{2, (*world).backUp}, {3, (*world).restore}, {0, (*world).damageStore}, {0, (*world).damageFolder},
+		{2, (*world).backUp}, {3, (*world).restore}, {3, (*world).damageStore}, {2, (*world).damageFolder},
 		{3, (*world).changeAccess}, {2, (*world).changeKey}, {1, (*world).importAfresh},
 		{2, (*world).fork}, {3, (*world).mergeFork}, {1, (*world).review},
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/net/wire"
 )
 
@@ -90,13 +91,19 @@ func (c *stockClient) run(ctx context.Context, url string) {
 		c.mu.Lock()
 		c.ws, c.synced = nil, false
 		if final {
-			c.final = err
+			c.final = finalClose(err)
 		}
 		c.mu.Unlock()
 		if final || sleep(ctx, wait) != nil {
 			return
 		}
 	}
+}
+
+// finalClose returns the error that a close frame names.
+func finalClose(err error) error {
+	frame, _ := errors.AsType[websocket.CloseError](err)
+	return errcode.Code(frame.Reason).Errorf("closed with status %d", frame.Code)
 }
 
 func (c *stockClient) converse(ctx context.Context, ws *websocket.Conn) error {

@@ -14,6 +14,7 @@ import (
 type backup struct {
 	store store.Store
 	forks []*fork
+	wrote []*identity // that it knows as writers, past or present
 }
 
 // replaceStore stops the hosts, and gives them an empty store that users cannot reach yet.
@@ -49,6 +50,9 @@ func (w *world) reopen() {
 func (w *world) install(g *genesis) {
 	w.replaceStore()
 	w.backups, w.forks = nil, nil
+	for _, id := range w.identities {
+		id.onFile = false
+	}
 	w.bootAll()
 	w.must(w.servers[0].host.Create(context.Background(), path, session.Config{Owner: session.KeyOf(owner), Genesis: g.update}))
 	w.reopen()
@@ -95,7 +99,7 @@ func (w *world) workElsewhere(g *genesis) {
 
 // backUp copies the store while the hosts run.
 func (w *world) backUp() {
-	b := backup{newMemory().open(), slices.Clone(w.forks)}
+	b := backup{newMemory().open(), slices.Clone(w.forks), where(w.identities, (*identity).hasWritten)}
 	_, _, err := store.Copy(context.Background(), b.store, w.store)
 	w.must(err)
 	w.note("backup %d is taken", len(w.backups))
@@ -109,12 +113,16 @@ func (w *world) restore() {
 	w.replaceStore()
 	_, _, err := store.Copy(context.Background(), w.store, w.backups[n].store)
 	w.must(err)
-	w.forks = slices.Clone(w.backups[n].forks)
+	w.backups, w.forks = w.backups[:n+1], slices.Clone(w.backups[n].forks)
+	for _, id := range w.identities {
+		id.onFile = slices.Contains(w.backups[n].wrote, id)
+	}
 	m := w.stored()
 	for _, name := range w.sessions() {
 		sv, err := m.StateVector(name)
 		w.must(err)
 		for _, e := range w.edits {
+			e.restored = e.restored || name == session.Main && e.durable[name] && !e.in(sv)
 			e.durable[name] = e.durable[name] && e.in(sv)
 		}
 	}

@@ -38,12 +38,21 @@ type status struct {
 	unadmitted   int
 }
 
+func (s status) String() string {
+	return fmt.Sprintf("{synced %v, stopped %v, %d unadmitted, told %v}", s.synced, s.stopped, s.unadmitted, s.told)
+}
+
 // An identity is a key, or nobody, and its level on main.
 type identity struct {
 	name  string
 	key   ed25519.PrivateKey
 	level session.Level
+
+	demoted bool // its level was write once
+	onFile  bool // and the store has that grant
 }
+
+func (id *identity) hasWritten() bool { return id.level == session.Write || id.onFile }
 
 func (id *identity) public() session.Key {
 	if id.key == nil {
@@ -74,8 +83,7 @@ type user struct {
 	folder  string
 	running bool
 
-	keys      []session.Key // that it has connected as
-	wasWriter bool          // before its level was lowered
+	keys []session.Key // that it has connected as
 
 	genesis      *genesis // nil until it holds a document
 	edits        []*edit
