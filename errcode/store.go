@@ -8,7 +8,8 @@ const (
 	NoDocument Code = "no_document"
 	// InvalidDocumentName means that a name is empty, too long or not UTF-8.
 	InvalidDocumentName Code = "invalid_document_name"
-	// StoreFormat means that a store's contents are damaged or in an unknown format.
+	// StoreFormat means that a store, or the document that the message names, is
+	// damaged or in an unknown format. Trying again does not help.
 	StoreFormat Code = "store_format"
 	// StoreClosed means that a store or a log was used after it was closed.
 	StoreClosed Code = "store_closed"

@@ -9,7 +9,8 @@ import (
 )
 
 // Load reads a newly opened log up to its present end, as one batch. Further
-// calls of [Log.Next] carry on from there.
+// calls of [Log.Next] carry on from there. With an error it returns what it had
+// read, which for a damaged log is the part before the damage.
 func Load(ctx context.Context, log Log) (Batch, error) {
 	head, err := log.Head(ctx)
 	if err != nil {
@@ -19,7 +20,7 @@ func Load(ctx context.Context, log Log) (Batch, error) {
 	for all.Pos < head {
 		next, err := log.Next(ctx)
 		if err != nil {
-			return Batch{}, err
+			return all, err
 		}
 		if len(next.Checkpoint) > 0 {
 			all = Batch{Checkpoint: next.Checkpoint}
@@ -33,12 +34,14 @@ func Load(ctx context.Context, log Log) (Batch, error) {
 // Copy creates every document of src in dst, and returns the names that it
 // copied and those that it left alone because dst has them. Each document
 // arrives whole or not at all, so an interrupted copy can be run again.
-// What is appended to a document after Copy has read it stays behind.
+// What is appended to a document after Copy has read it stays behind. So does a
+// damaged document, which makes Copy fail once the others are copied.
 func Copy(ctx context.Context, dst, src Store) (copied, skipped []string, err error) {
 	names, err := src.List(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
+	var damage []error
 	for _, name := range names {
 		err := copyDocument(ctx, dst, src, name)
 		switch {
@@ -46,11 +49,13 @@ func Copy(ctx context.Context, dst, src Store) (copied, skipped []string, err er
 			copied = append(copied, name)
 		case errors.Is(err, errcode.DocumentExists):
 			skipped = append(skipped, name)
+		case errors.Is(err, errcode.StoreFormat):
+			damage = append(damage, fmt.Errorf("copy %q: %w", name, err))
 		default:
 			return copied, skipped, fmt.Errorf("copy %q: %w", name, err)
 		}
 	}
-	return copied, skipped, nil
+	return copied, skipped, errors.Join(damage...)
 }
 
 func copyDocument(ctx context.Context, dst, src Store, name string) error {

@@ -9,6 +9,9 @@
 // for Next to deliver the record, which happens only once the record is
 // durable, and in the same order on every host.
 //
+// A store never passes over damage. Whichever call meets it fails with
+// [errcode.StoreFormat], and Next does so after the records that precede it.
+//
 // Positions belong to one store and do not survive [Copy], so neither a record
 // nor a checkpoint may hold one.
 package store
@@ -41,7 +44,8 @@ type Store interface {
 	// List returns the names of all documents, sorted.
 	List(ctx context.Context) ([]string, error)
 
-	// Health returns the reason why the store cannot take writes, or nil.
+	// Health returns the reason why a host of this store should get no clients,
+	// such as that its writes fail, or nil.
 	Health(ctx context.Context) error
 
 	// Close releases the store. Later calls on it and on its logs, and calls of

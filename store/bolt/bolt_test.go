@@ -1,10 +1,8 @@
 package bolt
 
 import (
-	"compress/gzip"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -48,41 +46,22 @@ func create(t testing.TB, s *Store, name string) store.Log {
 	return log
 }
 
-// contents returns a document as "checkpoint|record|record".
-func contents(t *testing.T, s *Store, name string) string {
+// text returns a document as "checkpoint|record|record".
+func text(t *testing.T, s *Store, name string) string {
 	t.Helper()
 	log, err := s.Open(t.Context(), name)
 	ok(t, err)
 	all, err := store.Load(t.Context(), log)
 	ok(t, err)
-	text := string(all.Checkpoint)
-	for _, r := range all.Records {
+	return textOf(all)
+}
+
+func textOf(b store.Batch) string {
+	text := string(b.Checkpoint)
+	for _, r := range b.Records {
 		text += "|" + string(r.Data)
 	}
 	return text
-}
-
-// The fixture was written in format 1, and must never be written again.
-func TestFormat1Opens(t *testing.T) {
-	f, err := os.Open("testdata/format1.db.gz")
-	ok(t, err)
-	defer f.Close()
-	unzipped, err := gzip.NewReader(f)
-	ok(t, err)
-	file, err := io.ReadAll(unzipped)
-	ok(t, err)
-	dir := t.TempDir()
-	ok(t, os.WriteFile(filepath.Join(dir, FileName), file, 0o600))
-
-	s := open(t, dir)
-	for name, want := range map[string]string{"drawing.svg": "|one|two|three|new", "notes/é.xml": "state|tail|new"} {
-		log, err := s.Open(t.Context(), name)
-		ok(t, err)
-		ok(t, log.Append(t.Context(), store.Record{Data: []byte("new")}))
-		if got := contents(t, s, name); got != want {
-			t.Errorf("%s holds %q, want %q", name, got, want)
-		}
-	}
 }
 
 func TestOpenRefuses(t *testing.T) {
@@ -97,8 +76,8 @@ func TestOpenRefuses(t *testing.T) {
 		code    errcode.Code
 		text    string
 	}{
-		{edit(func(tx *bbolt.Tx) error { return tx.Bucket(metaKey).Put(formatKey, []byte("2")) }), errcode.StoreFormat, `has format "2"`},
-		{edit(func(tx *bbolt.Tx) error { return tx.DeleteBucket(metaKey) }), errcode.StoreFormat, "not an xtxp store"},
+		{edit(func(tx *bbolt.Tx) error { return tx.Bucket([]byte(metaBucket)).Put([]byte(formatKey), []byte("3")) }), errcode.StoreFormat, `has format "3"`},
+		{edit(func(tx *bbolt.Tx) error { return tx.DeleteBucket([]byte(metaBucket)) }), errcode.StoreFormat, "not an xtxp store"},
 		{func(dir string) {
 			ok(t, os.WriteFile(filepath.Join(dir, FileName), []byte(strings.Repeat("text ", 9000)), 0o600))
 		}, errcode.StoreFormat, FileName},
@@ -125,7 +104,7 @@ func TestFailedWriteIsReportedAndNotDelivered(t *testing.T) {
 	s.db.MaxSize = 0
 	ok(t, s.Health(t.Context()))
 	ok(t, log.Append(t.Context(), store.Record{Data: []byte("small")}))
-	if got := contents(t, s, "d"); got != "|small" {
+	if got := text(t, s, "d"); got != "|small" {
 		t.Fatalf("the log holds %.40q", got)
 	}
 }

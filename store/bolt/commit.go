@@ -2,6 +2,7 @@ package bolt
 
 import (
 	"context"
+	"slices"
 
 	"go.etcd.io/bbolt"
 )
@@ -12,11 +13,9 @@ const maxGroup = 4096
 
 // A write is one caller's part in a commit.
 type write struct {
-	name string // the document whose readers to wake
-
-	// apply fails only if the transaction must be given up. A write that is
-	// merely not allowed changes nothing and sets refusal.
-	apply   func(documents *bbolt.Bucket) error
+	// apply returns a refusal if it has changed nothing, and an error if the
+	// transaction must start again without this write.
+	apply   func(*bbolt.Tx) (refusal, err error)
 	refusal error
 
 	// committed, if set, runs once the write is durable and before readers see it.
@@ -70,17 +69,12 @@ func (s *Store) gather(first *write) []*write {
 }
 
 func (s *Store) commit(group []*write) {
-	var last uint64
-	err := coded(s.db.Update(func(tx *bbolt.Tx) error {
-		documents := tx.Bucket(documentsKey)
-		for _, w := range group {
-			if err := w.apply(documents); err != nil {
-				return err
-			}
-		}
-		last = documents.Sequence()
-		return nil
-	}))
+	culprit, err := s.try(group)
+	for culprit >= 0 {
+		group[culprit].done <- err
+		group = slices.Delete(group, culprit, culprit+1)
+		culprit, err = s.try(group)
+	}
 	s.failing.Store(err != nil)
 	if err != nil {
 		for _, w := range group {
@@ -89,20 +83,58 @@ func (s *Store) commit(group []*write) {
 		return
 	}
 	for _, w := range group {
-		if w.committed != nil {
+		if w.committed != nil && w.refusal == nil {
 			w.committed()
 		}
 	}
-	s.durable.Store(last)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, w := range group {
-		for _, l := range s.logs[w.name] {
+	for name := range s.durable {
+		for _, l := range s.logs[name] {
 			select {
 			case l.grown <- struct{}{}:
 			default:
 			}
 		}
+	}
+	clear(s.durable)
+	for _, w := range group {
 		w.done <- w.refusal
 	}
+}
+
+// try commits group. If one write makes it fail, culprit is that one's index, and otherwise -1.
+func (s *Store) try(group []*write) (culprit int, err error) {
+	culprit = -1
+	err = s.db.update(func(tx *bbolt.Tx) (err error) {
+		for i, w := range group {
+			culprit = i
+			w.refusal, err = w.apply(tx)
+			if err != nil {
+				return err
+			}
+		}
+		culprit = -1
+		return nil
+	})
+	return culprit, err
+}
+
+// holdReaders stops a document's readers at pos until a commit has succeeded.
+func (s *Store) holdReaders(name string, pos uint64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if _, held := s.durable[name]; !held {
+		s.durable[name] = pos
+	}
+}
+
+// durableEnd returns the last position of d that is known to be on disk.
+func (s *Store) durableEnd(d *document) uint64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if pos, held := s.durable[d.name]; held {
+		return min(pos, d.last)
+	}
+	return d.last
 }

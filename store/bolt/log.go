@@ -2,6 +2,7 @@ package bolt
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -37,31 +38,28 @@ func (l *log) Append(ctx context.Context, records ...store.Record) error {
 	}
 	value := frame.Encode(records)
 	var pos uint64
-	return l.submit(ctx, &write{
-		apply: func(documents *bbolt.Bucket) error {
-			d, err := findDocument(documents, l.name)
-			if err == nil {
-				pos, err = put(documents, d.log, value)
-			}
-			return err
-		},
-		committed: func() {
-			l.mu.Lock()
-			defer l.mu.Unlock()
-			l.own[pos] = slices.Clone(records)
-		},
+	return l.change(ctx, func(d *document) error {
+		l.s.holdReaders(l.name, d.last)
+		pos = d.last + 1
+		return d.append(value)
+	}, func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.own[pos] = slices.Clone(records)
 	})
 }
 
+// Next returns all that is sound before it reports damage.
 func (l *log) Next(ctx context.Context) (store.Batch, error) {
 	for {
 		var b store.Batch
-		if err := l.view(func(d document, durable uint64) error { return l.read(&b, d, durable) }); err != nil {
-			return store.Batch{}, err
-		}
+		err := l.view(func(d *document, end uint64) error { return l.read(&b, d, end) })
 		if b.Pos > l.pos {
 			l.pos = b.Pos
 			return b, nil
+		}
+		if err != nil {
+			return store.Batch{}, err
 		}
 		select {
 		case <-l.grown:
@@ -72,38 +70,46 @@ func (l *log) Next(ctx context.Context) (store.Batch, error) {
 	}
 }
 
-// read fills b with what follows l.pos.
-func (l *log) read(b *store.Batch, d document, durable uint64) (err error) {
+// read fills b with what follows l.pos, up to end or an error.
+func (l *log) read(b *store.Batch, d *document, end uint64) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	b.Pos = l.pos
-	if pos, state := d.latest(); pos > l.pos {
-		b.Pos, b.Checkpoint = pos, bytes.Clone(state)
-		maps.DeleteFunc(l.own, func(p uint64, _ []store.Record) bool { return p <= pos })
-	}
-	c := d.log.Cursor()
-	size := 0
-	for k, v := c.Seek(key(b.Pos + 1)); k != nil && position(k) <= durable && size < batchBytes; k, v = c.Next() {
-		b.Pos = position(k)
-		size += len(v)
-		if own, ok := l.own[b.Pos]; ok {
-			b.Records = append(b.Records, own...)
-			delete(l.own, b.Pos)
-			continue
-		}
-		b.Records, err = frame.Decode(b.Records, bytes.Clone(v))
+	if d.base > l.pos {
+		state, err := d.get(d.checkpoint.Cursor(), checkpointKind, d.base)
 		if err != nil {
 			return err
 		}
+		b.Pos, b.Checkpoint = d.base, state
+		maps.DeleteFunc(l.own, func(p uint64, _ []store.Record) bool { return p <= d.base })
 	}
-	return nil
+	c := d.log.Cursor()
+	for size := 0; b.Pos < end && size < batchBytes; b.Pos++ {
+		records, own := l.own[b.Pos+1]
+		delete(l.own, b.Pos+1)
+		if !own {
+			value, err := d.get(c, recordsKind, b.Pos+1)
+			if err != nil {
+				return err
+			}
+			records, err = frame.Decode(nil, value)
+			if err != nil {
+				return damaged(d.name, "a record at position %d is cut short", b.Pos+1)
+			}
+		}
+		for _, r := range records {
+			size += len(r.Data)
+		}
+		b.Records = append(b.Records, records...)
+	}
+	return d.whole()
 }
 
 func (l *log) Head(context.Context) (head uint64, err error) {
-	err = l.view(func(d document, durable uint64) error {
-		head = d.head(durable)
-		if head == 0 { // its Create is not durable yet
-			return errcode.NoDocument.Errorf("%q", l.name)
+	err = l.view(func(d *document, end uint64) error {
+		head = end
+		if d.lost { // so that a reader goes on to the error
+			head++
 		}
 		return nil
 	})
@@ -114,37 +120,12 @@ func (l *log) Checkpoint(ctx context.Context, pos uint64, state []byte) error {
 	if err := store.CheckCheckpoint(ctx, l, pos, state); err != nil {
 		return err
 	}
-	return l.submit(ctx, &write{apply: func(documents *bbolt.Bucket) error {
-		d, err := findDocument(documents, l.name)
-		if err != nil {
-			return err
-		}
-		if latest, _ := d.latest(); latest >= pos {
+	return l.change(ctx, func(d *document) error {
+		if d.base >= pos {
 			return nil
 		}
-		for _, b := range []*bbolt.Bucket{d.log, d.checkpoint} {
-			if err := dropThrough(b, pos); err != nil {
-				return err
-			}
-		}
-		return d.checkpoint.Put(key(pos), state)
-	}})
-}
-
-// dropThrough deletes b's entries up to and including pos. It collects the
-// keys first, since a bbolt cursor skips entries when it deletes as it goes.
-func dropThrough(b *bbolt.Bucket, pos uint64) error {
-	var keys [][]byte
-	c := b.Cursor()
-	for k, _ := c.First(); k != nil && position(k) <= pos; k, _ = c.Next() {
-		keys = append(keys, k)
-	}
-	for _, k := range slices.Backward(keys) {
-		if err := b.Delete(k); err != nil {
-			return err
-		}
-	}
-	return nil
+		return d.replace(pos, state)
+	}, nil)
 }
 
 func (l *log) Broadcast(message []byte) {
@@ -173,26 +154,34 @@ func (l *log) Close() error {
 	return nil
 }
 
-func (l *log) submit(ctx context.Context, w *write) error {
+// change submits a write to the document, which is refused if that is damaged.
+func (l *log) change(ctx context.Context, apply func(*document) error, committed func()) error {
 	if l.life.Err() != nil {
 		return errClosed
 	}
-	w.name = l.name
-	return l.s.submit(ctx, w)
+	return l.s.submit(ctx, &write{committed: committed, apply: func(tx *bbolt.Tx) (refusal, err error) {
+		d, refusal := findDocument(tx, l.name)
+		if refusal := cmp.Or(refusal, d.whole()); refusal != nil {
+			return refusal, nil
+		}
+		return nil, apply(&d)
+	}})
 }
 
-// view runs fn on the document, in a transaction that holds at least
-// everything up to the position durable.
-func (l *log) view(fn func(d document, durable uint64) error) error {
+// view runs fn on the document, which is durable up to the position end.
+func (l *log) view(fn func(d *document, end uint64) error) error {
 	if l.life.Err() != nil {
 		return errClosed
 	}
-	durable := l.s.durable.Load()
-	return coded(l.s.db.View(func(tx *bbolt.Tx) error {
-		d, err := findDocument(tx.Bucket(documentsKey), l.name)
+	return l.s.db.view(func(tx *bbolt.Tx) error {
+		d, err := findDocument(tx, l.name)
 		if err != nil {
 			return err
 		}
-		return fn(d, durable)
-	}))
+		end := l.s.durableEnd(&d)
+		if end == 0 { // its Create is not durable yet
+			return errcode.NoDocument.Errorf("%q", l.name)
+		}
+		return fn(&d, end)
+	})
 }
