@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -25,12 +26,15 @@ type log struct {
 	document
 	id      string
 	end     context.CancelCauseFunc
-	batches chan store.Batch // from follow to Next
+	batches chan store.Batch // from the follower to Next
 	heard   chan []byte
+	trail   trail
+	least   uint64 // the log is known to have reached this position
 
 	mu      sync.Mutex
-	own     map[string]*appended // by message ID, until follow meets them
-	skipped uint64               // the position of the last checkpoint that follow loaded
+	failure error                // why batches is closed, or is about to be
+	own     map[string]*appended // by message ID, until the follower meets them
+	skipped uint64               // the position of the last checkpoint that was loaded
 }
 
 type appended struct {
@@ -62,28 +66,78 @@ func (l *log) start(ctx context.Context) error {
 		return cmp.Or(context.Cause(l.life), errcode.StoreFailed.Errorf("NATS: %w", err))
 	}
 	context.AfterFunc(l.life, func() { _ = sub.Unsubscribe() }) // fails only on a closed connection
-	first, err := l.loadBase(ctx)
+	f := &follower{log: l}
+	f.mark, _, err = l.endMark(ctx) // first, so that all that it names is in what follows
 	if err != nil {
 		return err
 	}
+	first, err := l.loadBase(ctx)
+	if errors.Is(err, errcode.StoreFormat) {
+		return l.startDamaged(ctx, err)
+	} else if err != nil {
+		return err
+	}
+	for _, named := range f.mark {
+		l.least = max(l.least, named.seq)
+	}
+	last, err := l.last(ctx, "*")
+	if err == nil && (last == nil || last.Sequence < l.least) {
+		last, err = l.surelyLast(ctx, "*")
+	}
+	if err != nil {
+		return err
+	}
+	if last != nil {
+		f.opened = last.Sequence
+	}
+	l.least, f.pos = max(l.least, f.opened), first.Pos
 	l.batches <- first
-	go l.follow(first.Pos)
+	go f.run()
 	return nil
 }
 
+// startDamaged makes the log deliver the checkpoint before a damaged one, and then the error.
+func (l *log) startDamaged(ctx context.Context, damage error) error {
+	first, err := l.loadEarliest(ctx)
+	if err != nil {
+		return damage
+	}
+	l.least, l.failure = first.Pos+1, damage
+	l.batches <- first
+	close(l.batches)
+	return nil
+}
+
+// loadBase returns the latest checkpoint, and forgets the messages that it replaces.
+func (l *log) loadBase(ctx context.Context) (store.Batch, error) {
+	b, err := l.loadLatest(ctx)
+	if err == nil {
+		l.skipOwn(b.Pos)
+		l.trail.skip(b.Pos)
+	}
+	return b, err
+}
+
+func (l *log) failed() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.failure
+}
+
 func (l *log) Append(ctx context.Context, records ...store.Record) (err error) {
-	if len(records) == 0 {
-		return nil
+	if err := l.failed(); err != nil || len(records) == 0 {
+		return err
 	}
 	m := nats.NewMsg(l.subject(recordsKind))
 	m.Data = frame.Encode(records)
+	var o object
 	if len(m.Data) > l.s.maxBody() {
-		object, err := l.putObject(ctx, m.Data)
+		o, err = l.putObject(ctx, m.Data)
 		if err != nil {
 			return err
 		}
 		m.Subject, m.Data = l.subject(largeKind), nil
-		m.Header.Set(objectHeader, object)
+		o.describe(m.Header)
 	}
 	id := rand.Text()
 	a := &appended{records: slices.Clone(records)}
@@ -91,15 +145,21 @@ func (l *log) Append(ctx context.Context, records ...store.Record) (err error) {
 	l.own[id] = a
 	l.mu.Unlock()
 
-	seq, err := l.publish(ctx, m, id)
+	after := l.trail.links()
+	self, err := l.publish(ctx, m, id, after)
 
 	l.mu.Lock()
-	defer l.mu.Unlock()
-	a.seq = seq
-	if err != nil || seq <= l.skipped {
+	a.seq = self.seq
+	if err != nil || self.seq <= l.skipped {
 		delete(l.own, id)
 	}
-	return err
+	l.mu.Unlock()
+	if err != nil {
+		return l.unnamed(ctx, o, err)
+	}
+	l.trail.wrote(self, after)
+	l.markEnd(&l.trail)
+	return nil
 }
 
 // takeOwn returns what this log appended as id, with its tags, or nil.
@@ -123,8 +183,12 @@ func (l *log) Next(ctx context.Context) (b store.Batch, err error) {
 	if err := context.Cause(l.life); err != nil {
 		return b, err
 	}
+	var open bool
 	select {
-	case b = <-l.batches:
+	case b, open = <-l.batches:
+		if !open {
+			return b, l.failed()
+		}
 	case <-l.life.Done():
 		return b, context.Cause(l.life)
 	case <-ctx.Done():
@@ -144,16 +208,20 @@ func (l *log) Next(ctx context.Context) (b store.Batch, err error) {
 
 func (l *log) Head(ctx context.Context) (uint64, error) {
 	m, err := l.last(ctx, "*")
-	if err != nil {
-		return 0, err
+	if err != nil || m == nil {
+		return l.least, err
 	}
-	return m.Sequence, nil
+	return max(m.Sequence, l.least), nil
 }
 
 func (l *log) Checkpoint(ctx context.Context, pos uint64, state []byte) error {
 	if err := store.CheckCheckpoint(ctx, l, pos, state); err != nil {
 		return err
 	}
+	if err := l.failed(); err != nil {
+		return err
+	}
+	defer l.markEnd(&l.trail)
 	return l.checkpoint(ctx, pos, state)
 }
 

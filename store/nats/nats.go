@@ -3,7 +3,10 @@
 //
 // JetStream supplies order, replication and fan-out. A write is durable once
 // a majority of the stream's replicas has it; whether that includes fsync is
-// the servers' setting sync_interval.
+// the servers' setting sync_interval. The servers must be of version 2.10 or later.
+//
+// Every message and object has a checksum, and every message is named by a later one.
+// A document that is damaged or has lost a message fails with [errcode.StoreFormat].
 package nats
 
 import (
@@ -11,6 +14,7 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
+	"log/slog"
 	"net/url"
 	"slices"
 	"strings"
@@ -38,6 +42,9 @@ type Options struct {
 
 	// Connect holds further options for the connection, such as credentials.
 	Connect []nats.Option
+
+	// Logger is told of failures that the store outlasts. It defaults to [slog.Default].
+	Logger *slog.Logger
 }
 
 var errClosed = errcode.StoreClosed.Errorf("the store or log is closed")
@@ -53,9 +60,13 @@ type Store struct {
 	live         chan *nats.Msg   // broadcasts on their way out
 	life         context.Context  // ends with Close, for the cause errClosed
 	end          context.CancelCauseFunc
+	log          *slog.Logger
+	marks        endMarks
+	tasks        sync.WaitGroup
 
 	healthMu  sync.Mutex
 	healthyAt time.Time
+	full      bool
 }
 
 var _ store.Store = (*Store)(nil)
@@ -67,8 +78,13 @@ func Open(ctx context.Context, servers string, o Options) (*Store, error) {
 	if servers == "" {
 		return nil, errcode.StoreFailed.Errorf("no NATS URL")
 	}
+	logger := cmp.Or(o.Logger, slog.Default())
 	conn, err := nats.Connect(servers, slices.Concat(
-		[]nats.Option{nats.Name("xtxp"), nats.MaxReconnects(-1), nats.ReconnectWait(250 * time.Millisecond), nats.PingInterval(5 * time.Second)},
+		[]nats.Option{
+			nats.Name("xtxp"), nats.MaxReconnects(-1), nats.ReconnectWait(250 * time.Millisecond), nats.PingInterval(5 * time.Second),
+			nats.IgnoreAuthErrorAbort(), // or a password that is refused twice ends the connection for good
+		},
+		reportTo(logger),
 		o.Connect,
 		// A buffered publish could reach the stream after its duplicate window.
 		[]nats.Option{nats.ReconnectBufSize(-1)},
@@ -79,13 +95,34 @@ func Open(ctx context.Context, servers string, o Options) (*Store, error) {
 	if err != nil {
 		return nil, errcode.StoreFailed.Errorf("connect to NATS: %w", err)
 	}
-	s := &Store{conn: conn, name: cmp.Or(o.Stream, defaultStream), live: make(chan *nats.Msg, store.BroadcastBuffer)}
+	s := &Store{conn: conn, name: cmp.Or(o.Stream, defaultStream), live: make(chan *nats.Msg, store.BroadcastBuffer), log: logger}
+	s.marks.due = map[string]*trail{}
 	s.life, s.end = context.WithCancelCause(context.Background())
 	if err := s.prepare(ctx, o.Replicas); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	go s.sendBroadcasts()
+	s.tasks.Go(s.markEnds)
 	return s, nil
+}
+
+// reportTo logs what happens to the connection. An error is not logged twice in a row.
+func reportTo(logger *slog.Logger) []nats.Option {
+	var last string // the client calls one handler at a time
+	report := func(err error) {
+		if err != nil && err.Error() != last {
+			last = err.Error()
+			logger.Warn("the connection to NATS has failed", "error", err)
+		}
+	}
+	return []nats.Option{
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { report(err) }),
+		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { report(err) }),
+		nats.ReconnectHandler(func(*nats.Conn) {
+			last = ""
+			logger.Info("connected to NATS again")
+		}),
+	}
 }
 
 // Create implements [store.Store].
@@ -94,77 +131,76 @@ func (s *Store) Create(ctx context.Context, name string, first store.Batch) erro
 	if err != nil {
 		return err
 	}
-	switch _, err := d.latestBase(ctx); {
-	case err == nil:
+	_, err = d.latestBase(ctx)
+	if err == nil || errors.Is(err, errcode.StoreFormat) {
 		return errcode.DocumentExists.Errorf("%q", name)
-	case !errors.Is(err, errcode.NoDocument):
+	} else if !errors.Is(err, errcode.NoDocument) {
 		return err
 	}
-	object, err := d.putObject(ctx, encodeBase(first))
+	o, err := d.putObject(ctx, encodeBase(first))
 	if err != nil {
 		return err
 	}
-	now, err := d.swapBase(ctx, base{}, base{object: object})
-	if err == nil && now.object != object {
-		return errors.Join(errcode.DocumentExists.Errorf("%q", name), d.removeObject(ctx, object))
+	now, err := d.swapBase(ctx, base{}, base{object: o})
+	if err != nil {
+		return d.unnamed(ctx, o, err)
 	}
-	return err
+	if now.object != o {
+		return errors.Join(errcode.DocumentExists.Errorf("%q", name), d.removeObject(ctx, o.name))
+	}
+	d.markEnd(&trail{tips: []link{now.link}})
+	return nil
 }
 
-// List implements [store.Store].
+// List implements [store.Store]. A document whose messages are lost is known by its end mark.
 func (s *Store) List(ctx context.Context) ([]string, error) {
-	var info *jetstream.StreamInfo
-	err := retry(ctx, s.life, listTimeout, func(ctx context.Context) (err error) {
-		info, err = s.stream.Info(ctx, jetstream.WithSubjectFilter(s.name+".doc.*."+baseKind))
-		if err == nil && info.Cluster != nil && info.Cluster.Leader == "" { // then any replica answers
-			return jetstream.ErrNoStreamResponse
-		}
-		return err
-	})
+	bases, err := s.count(ctx, s.stream, s.name+".doc.*."+baseKind)
 	if err != nil {
 		return nil, err
 	}
-	var names []string
-	for subject := range info.State.Subjects {
-		name, err := base64.RawURLEncoding.DecodeString(strings.Split(subject, ".")[2])
-		if err != nil {
-			return nil, errcode.StoreFormat.Errorf("subject %s names no document", subject)
+	marks, err := s.count(ctx, s.objectStream, s.endPrefix()+"*")
+	if err != nil {
+		return nil, err
+	}
+	var tokens, names []string
+	for subject := range bases {
+		tokens = append(tokens, strings.Split(subject, ".")[2])
+	}
+	for subject := range marks {
+		tokens = append(tokens, strings.TrimPrefix(subject, s.endPrefix()))
+	}
+	for _, token := range tokens {
+		name, err := base64.RawURLEncoding.DecodeString(token)
+		if err != nil || store.CheckName(string(name)) != nil {
+			s.log.Error("a subject is damaged, and names no document", "stream", s.name, "token", token)
+			continue
 		}
 		names = append(names, string(name))
 	}
 	slices.Sort(names)
-	return names, nil
+	return slices.Compact(names), nil
 }
 
-// Health implements [store.Store]. It writes to the stream, at most once a
-// second while all is well, because a leader that has lost its majority still
-// answers reads for a while.
-func (s *Store) Health(ctx context.Context) error {
-	if s.life.Err() != nil {
-		return errClosed
-	}
-	if !s.conn.IsConnected() {
-		return errcode.StoreFailed.Errorf("not connected to NATS")
-	}
-	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
-	defer cancel()
-	s.healthMu.Lock()
-	defer s.healthMu.Unlock()
-	if time.Since(s.healthyAt) < time.Second {
+// count asks a stream's leader how many messages each subject that matches filter has.
+func (s *Store) count(ctx context.Context, stream jetstream.Stream, filter string) (counts map[string]uint64, err error) {
+	err = retry(ctx, s.life, listTimeout, func(ctx context.Context) error {
+		info, err := stream.Info(ctx, jetstream.WithSubjectFilter(filter))
+		if err != nil {
+			return err
+		}
+		if info.Cluster != nil && info.Cluster.Leader == "" { // then any replica answers
+			return jetstream.ErrNoStreamResponse
+		}
+		counts = info.State.Subjects
 		return nil
-	}
-	probe := nats.NewMsg(s.name + ".health")
-	probe.Header.Set(jetstream.MsgRollup, jetstream.MsgRollupSubject)
-	if _, err := s.js.PublishMsg(ctx, probe); err != nil {
-		return errcode.StoreFailed.Errorf("NATS stream %s takes no writes: %w", s.name, err)
-	}
-	s.healthyAt = time.Now()
-	return nil
+	})
+	return counts, err
 }
 
-// Close implements [store.Store].
+// Close implements [store.Store]. It waits a little for the last end marks.
 func (s *Store) Close() error {
 	s.end(errClosed)
+	s.tasks.Wait()
 	s.conn.Close()
 	return nil
 }

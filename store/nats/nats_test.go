@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -42,6 +43,22 @@ func openLog(t testing.TB, s *Store) store.Log {
 	log, err := s.Open(t.Context(), "d")
 	ok(t, err)
 	return log
+}
+
+// awaitMarks returns once the end mark of the document "d" names its last message.
+func awaitMarks(t *testing.T, s *Store) {
+	t.Helper()
+	d, _ := s.document(s.life, "d")
+	last, err := d.last(t.Context(), "*")
+	ok(t, err)
+	for start := time.Now(); time.Since(start) < time.Minute; time.Sleep(20 * time.Millisecond) {
+		links, _, err := d.endMark(t.Context())
+		ok(t, err)
+		if slices.ContainsFunc(links, func(l link) bool { return l.seq == last.Sequence }) {
+			return
+		}
+	}
+	t.Fatal("no end mark names the last message")
 }
 
 func record(text string) store.Record { return store.Record{Data: []byte(text)} }
@@ -168,7 +185,7 @@ func TestPublishingAgainIsHarmless(t *testing.T) {
 	for range 2 {
 		m := nats.NewMsg(l.subject(recordsKind))
 		m.Data = []byte("\x01x")
-		_, err := l.publish(t.Context(), m, "the same ID")
+		_, err := l.publish(t.Context(), m, "the same ID", nil)
 		ok(t, err)
 	}
 	if got := rest(t, l); got != "x" {
@@ -187,9 +204,10 @@ func TestCompactionFreesMessagesAndObjects(t *testing.T) {
 		ok(t, err)
 		ok(t, log.Checkpoint(t.Context(), all.Pos, []byte("state")))
 	}
+	awaitMarks(t, s)
 	// What is left is two bases and the large append between them: three
-	// objects, in four chunks.
-	for stream, want := range map[jetstream.Stream]uint64{s.stream: 3, s.objectStream: 3 + 4} {
+	// objects, in four chunks, and the end mark.
+	for stream, want := range map[jetstream.Stream]uint64{s.stream: 3, s.objectStream: 3 + 4 + 1} {
 		info, err := stream.Info(t.Context())
 		ok(t, err)
 		if info.State.Msgs != want {

@@ -28,6 +28,9 @@ const (
 	codeNotAvailable      jetstream.ErrorCode = 10008 // there is no leader
 	codeDuplicateInFlight jetstream.ErrorCode = 10158 // the first copy is not committed yet
 	codeStreamOffline     jetstream.ErrorCode = 10118
+	codeAccountFull       jetstream.ErrorCode = 10002
+	codeServerFull        jetstream.ErrorCode = 10023
+	codeStoreFailed       jetstream.ErrorCode = 10077
 )
 
 // retry calls fn, with a deadline of timeout each time, until it succeeds or

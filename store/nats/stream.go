@@ -3,6 +3,8 @@ package nats
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -25,7 +27,10 @@ const (
 
 // prepare finds or creates the stream and the object store.
 func (s *Store) prepare(ctx context.Context, replicas int) (err error) {
-	s.js, err = jetstream.New(s.conn)
+	if err := checkServer(s.conn.ConnectedServerVersion()); err != nil {
+		return err
+	}
+	s.js, err = jetstream.New(s.conn, jetstream.WithPublishAsyncTimeout(attemptTimeout))
 	if err != nil {
 		return errcode.StoreFailed.Errorf("%w", err)
 	}
@@ -62,6 +67,16 @@ func (s *Store) prepare(ctx context.Context, replicas int) (err error) {
 	})
 }
 
+// checkServer refuses a server before 2.10, which keeps no metadata for a stream.
+func checkServer(version string) error {
+	var major, minor int
+	_, err := fmt.Sscanf(version, "%d.%d", &major, &minor)
+	if err == nil && slices.Compare([]int{major, minor}, []int{2, 10}) < 0 {
+		return errcode.StoreFailed.Errorf("the NATS server has version %s, and 2.10 or later is needed", version)
+	}
+	return nil
+}
+
 // checkLogStream refuses a stream on which logs would not be safe.
 func checkLogStream(c jetstream.StreamConfig) error {
 	switch got := c.Metadata[formatKey]; {
@@ -83,6 +98,9 @@ func checkRetention(c jetstream.StreamConfig) error {
 		c.MaxAge > 0 || c.MaxMsgsPerSubject > 0 {
 		return errcode.StoreFormat.Errorf("NATS stream %s could lose documents: it needs file storage, limits retention, "+
 			"discard new, no maximum age and no limit per subject", c.Name)
+	}
+	if c.PersistMode == jetstream.AsyncPersistMode {
+		return errcode.StoreFormat.Errorf("NATS stream %s could lose acknowledged writes: its persist mode must not be async", c.Name)
 	}
 	return nil
 }
