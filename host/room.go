@@ -72,10 +72,7 @@ func (r *room) run() {
 		close(r.loaded)
 		err = r.follow()
 	}
-	if r.life.Err() == nil && !errors.Is(err, errcode.NoDocument) {
-		r.storeFailed("cannot read the document's log", err)
-	}
-	r.end(err)
+	r.abandon(err)
 	r.mu.Lock()
 	for _, c := range r.conns {
 		c.close(context.Cause(r.life))
@@ -104,10 +101,32 @@ func (r *room) load() (err error) {
 	defer r.mu.Unlock()
 	r.m, r.pos, r.base = m, all.Pos, len(all.Checkpoint)
 	for _, record := range all.Records {
-		m.Replay(record.Data)
+		out := m.Replay(record.Data)
+		if isDamage(out.Err) {
+			return out.Err
+		}
 		r.grown += len(record.Data)
 	}
 	return nil
+}
+
+// isDamage reports whether err says that the log is not what was written. No record
+// may be passed over then: it may be a revocation, and later ones build on it.
+func isDamage(err error) bool {
+	return errors.Is(err, errcode.StoreFormat) || errors.Is(err, errcode.MalformedRecord)
+}
+
+// abandon ends the room because its log cannot be read.
+func (r *room) abandon(err error) {
+	switch {
+	case r.life.Err() != nil || errors.Is(err, errcode.NoDocument):
+	case isDamage(err):
+		r.storeFailed(`the document is damaged, and is not served: restore a backup, or run "xtxp salvage"`, err)
+		err = errcode.StoreFormat.Errorf("document %q is damaged: the host's log says how", r.path)
+	default:
+		r.storeFailed("cannot read the document's log", err)
+	}
+	r.end(err)
 }
 
 func (r *room) storeFailed(what string, err error) {
@@ -124,13 +143,15 @@ func (r *room) follow() error {
 		if len(batch.Checkpoint) > 0 {
 			return errcode.Unavailable.Errorf("this host fell behind a checkpoint, and loads the document again")
 		}
-		r.apply(batch)
+		if err := r.apply(batch); err != nil {
+			return err
+		}
 	}
 }
 
 // apply decides a batch of durable records, relays what they added, and only
 // then answers, so that an answer never overtakes the update that it is about.
-func (r *room) apply(batch store.Batch) {
+func (r *room) apply(batch store.Batch) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	outcomes := make([]session.Outcome, len(batch.Records))
@@ -140,6 +161,10 @@ func (r *room) apply(batch store.Batch) {
 			decide = r.m.Apply
 		}
 		out := decide(record.Data)
+		if isDamage(out.Err) {
+			r.abandon(out.Err) // while it is locked, so that no query sees part of a batch
+			return out.Err
+		}
 		outcomes[i] = out
 		r.grown += len(record.Data)
 		for _, gain := range out.Gains {
@@ -169,6 +194,7 @@ func (r *room) apply(batch store.Batch) {
 	if !r.compacting && r.grown >= max(r.h.limits.CompactBytes, r.base) {
 		r.compact()
 	}
+	return nil
 }
 
 // accessChanged checks every connection, since a session's grants also decide
@@ -225,7 +251,10 @@ func (r *room) query(ctx context.Context, fn func(*session.Machine) error) error
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	head, err := r.log.Head(ctx)
-	if err != nil {
+	if isDamage(err) {
+		r.abandon(err)
+		return context.Cause(r.life)
+	} else if err != nil {
 		return err
 	}
 	r.mu.Lock()

@@ -8,6 +8,10 @@ import (
 	"github.com/xtxp/xtxp/session"
 )
 
+// damagedPause is how long a damaged document is refused before it is read again,
+// so that clients which keep trying cost no load and no log line each.
+const damagedPause = 10 * time.Second
+
 // query is [room.query] for a caller that has no room.
 func (h *Host) query(ctx context.Context, t target, fn func(*session.Machine) error) error {
 	r, err := h.acquire(ctx, t)
@@ -26,6 +30,10 @@ func (h *Host) acquire(ctx context.Context, t target) (*room, error) {
 		return nil, errStopping
 	}
 	r := h.rooms[t.path]
+	if r != nil && isDamage(context.Cause(r.life)) {
+		h.mu.Unlock()
+		return nil, context.Cause(r.life)
+	}
 	retained := r != nil && r.retain()
 	if !retained {
 		old := r
@@ -74,6 +82,12 @@ func (r *room) unload() {
 }
 
 func (h *Host) forget(r *room) {
+	if isDamage(context.Cause(r.life)) {
+		select {
+		case <-time.After(damagedPause):
+		case <-h.life.Done():
+		}
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.rooms[r.path] == r {

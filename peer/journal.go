@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -136,6 +137,9 @@ func openJournal(ctx context.Context, dir string) (_ *journal, s saved, err erro
 	}
 	if err == nil {
 		s, _, err = j.read(ctx)
+	}
+	if errors.Is(err, errcode.StoreFormat) {
+		err = fmt.Errorf(`%w; run "xtxp salvage" on the peer's folder, %s`, err, dir)
 	}
 	if err != nil {
 		return nil, s, errors.Join(err, j.store.Close())

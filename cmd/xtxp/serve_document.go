@@ -59,7 +59,7 @@ func (f *serveFlags) openDocument(ctx context.Context, cmd *cobra.Command, args 
 	if denied, ok := errors.AsType[*session.Error](err); ok && denied.Key == owner {
 		f.host.Logger.Warn("no URLs printed: another key owns the document", "document", path)
 		return nil
-	} else if err != nil {
+	} else if err != nil && !errors.Is(err, errcode.StoreFormat) { // the host has logged that, and serves the others
 		return err
 	}
 	return f.printURLs(cmd, address)
