@@ -63,7 +63,7 @@ func Open(d *doc.Doc, path string, notify func(message string)) (*File, error) {
 		path = target
 	}
 	dir := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".xtxp")
-	f := &File{doc: d, disk: disk{path: path, dir: dir}, versions: versions{doc: d, dir: dir}, notify: notify, recheck: true}
+	f := &File{doc: d, disk: disk{path: path, dir: dir}, versions: versions{doc: d, dir: dir, notify: notify}, notify: notify, recheck: true}
 	data, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -89,9 +89,19 @@ func Open(d *doc.Doc, path string, notify func(message string)) (*File, error) {
 
 // recall finds the oldest content that an editor can hold: what the file had
 // when it was first watched. Whatever the document has gained since may be the
-// work of others.
+// work of others. If that content is lost, so may all of the document.
 func (f *File) recall(s save) error {
-	oldest := f.versions.tree(firstWatched)
+	oldest, lost := f.versions.tree(firstWatched)
+	if !f.versions.has(firstWatched) && f.versions.has(noMarker) { // which is written later
+		f.notify(f.versions.name(firstWatched) + " is missing")
+		lost = true
+	}
+	if lost {
+		oldest = &xmlfile.Node{}
+		if err := f.versions.set(firstWatched, oldest); err != nil {
+			return err
+		}
+	}
 	if oldest == nil {
 		current, err := currentContent(f.doc)
 		if err != nil {

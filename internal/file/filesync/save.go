@@ -102,7 +102,7 @@ func (f *File) take(s save, trusted bool) error {
 	}
 	var base *xmlfile.Node
 	if trusted {
-		base = f.versions.tree(s.marker)
+		base, _ = f.versions.tree(s.marker) // a damaged version is an unknown one
 	}
 	if base == nil {
 		return f.adopt(s)

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"crypto/rand"
 	"crypto/sha256"
-	"encoding/gob"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -14,7 +14,6 @@ import (
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
-	"github.com/xtxp/xtxp/tree"
 )
 
 // The oldest versions are forgotten beyond these limits.
@@ -29,27 +28,8 @@ const (
 type versions struct {
 	doc    *doc.Doc
 	dir    string
+	notify func(string)
 	stored int
-}
-
-// A record is what is stored for a marker: the version that was written, or a
-// save and the version that first held its edits. The hash tells a version from
-// that of another document with the same snapshot.
-type record struct {
-	Snapshot []byte
-	Hash     string
-	Save     []flatNode
-}
-
-// A flatNode is a node in a list in document order.
-type flatNode struct {
-	Parent int
-	Kind   tree.Kind
-	Name   string
-	Attrs  [][2]string
-	Text   string
-	ID     tree.ID
-	HasID  bool
 }
 
 // capture returns the record of a version of the document, and exports that very
@@ -88,13 +68,20 @@ func (vs *versions) name(marker string) string {
 // add returns a new marker for a version that is about to be written.
 func (vs *versions) add(r record) (string, error) {
 	marker := rand.Text()[:16]
-	if vs.stored == 0 && vs.tree(noMarker) == nil {
-		// No editor can have had an earlier version than the first.
-		if err := vs.store(noMarker, r); err != nil {
-			return "", err
+	if vs.stored == 0 {
+		// No editor can have had an earlier version than the first. Damage shows that this is not the first.
+		if top, damaged := vs.tree(noMarker); top == nil && !damaged {
+			if err := vs.store(noMarker, r); err != nil {
+				return "", err
+			}
 		}
 	}
 	return marker, vs.store(marker, r)
+}
+
+func (vs *versions) has(marker string) bool {
+	_, err := os.Stat(vs.name(marker))
+	return err == nil
 }
 
 // set makes a save, whose edits the document now has, stand for its marker.
@@ -120,8 +107,8 @@ func (vs *versions) set(marker string, saved *xmlfile.Node) error {
 }
 
 func (vs *versions) store(marker string, r record) error {
-	var b bytes.Buffer
-	if err := gob.NewEncoder(&b).Encode(r); err != nil {
+	data, err := r.seal(marker)
+	if err != nil {
 		return err
 	}
 	if marker != firstWatched {
@@ -130,16 +117,38 @@ func (vs *versions) store(marker string, r record) error {
 			vs.prune(maxVersions, maxVersionBytes)
 		}
 	}
-	return writeWhole(vs.name(marker), b.Bytes())
+	return writeWhole(vs.name(marker), data)
 }
 
-// tree returns what a marker stands for. It returns nil if the record is
-// missing or damaged, or rests on edits that the document does not have.
-func (vs *versions) tree(marker string) *xmlfile.Node {
-	var r record
-	if data, err := os.ReadFile(vs.name(marker)); err != nil || gob.NewDecoder(bytes.NewReader(data)).Decode(&r) != nil {
-		return nil
+// tree returns what a marker stands for. That is nil if the record is missing, rests
+// on edits that the document does not have, or is damaged, which the user is told.
+func (vs *versions) tree(marker string) (top *xmlfile.Node, damaged bool) {
+	data, err := os.ReadFile(vs.name(marker))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, false
 	}
+	var r record
+	if err == nil {
+		r, err = parseRecord(marker, data)
+	}
+	if err != nil {
+		vs.notify(fmt.Sprintf("%s is damaged, and is not used: %v", vs.name(marker), err))
+		return nil, true
+	}
+	if !isSealed(data) {
+		vs.reseal(marker, r)
+	}
+	return vs.build(r), false
+}
+
+// reseal gives a checksum to a record that has none. If that fails, it can still be read.
+func (vs *versions) reseal(marker string, r record) {
+	if data, err := r.seal(marker); err == nil {
+		_ = writeWhole(vs.name(marker), data)
+	}
+}
+
+func (vs *versions) build(r record) *xmlfile.Node {
 	snapshot, err := doc.ParseSnapshot(r.Snapshot)
 	if err != nil {
 		return nil
