@@ -151,6 +151,13 @@ const maxTries = 3
 // tell lets a Yjs client know that its edits are not admitted. It only prints a denial,
 // and shows itself as synced. So a writer is asked for what is missing, or else is closed.
 func (c *conn) tell(err error) {
+	if wire.Final(err) && c.level < c.most {
+		// A writer who has become a reader may have typed as a writer.
+		lack := c.room.m.Authorize(c.address.Name, c.key, session.Write)
+		if errors.Is(lack, errcode.Revoked) {
+			err = lack
+		}
+	}
 	code := errcode.Of(err)
 	incomplete := code == errcode.MissingDependency || code == errcode.HeldDependency || code == errcode.PrematureDelete
 	switch writer := c.level == session.Write; {

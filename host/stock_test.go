@@ -212,3 +212,12 @@ func TestYjsWriterIsAskedForWhatItsEditBuildsOn(t *testing.T) {
 	c.answer()
 	c.settle()
 }
+
+// After a restore, the edits of a writer who has become a reader meet other refusals than revoked.
+func TestFormerYjsWriterIsClosedWhateverRefusesItsEdit(t *testing.T) {
+	h, _, bens := restored(t)
+	h.Grant(ben, session.Read)
+	c := resume(t, h.TokenURL(ben, session.Write), bens)
+	c.answer()
+	c.closed(4403, errcode.Revoked)
+}
