@@ -167,6 +167,8 @@ func (c *conn) tell(err error) {
 		c.told = code
 		c.send(wire.Deny(err))
 	case !writer || incomplete && c.asked > 0:
+	case errors.Is(c.waiting.Err, errcode.ClientClash): // a new session is not spoilt, and rejects a true clash
+		c.close(errcode.Unavailable.Errorf("the connection's session cannot be merged: %v", c.waiting.Err))
 	case incomplete && c.tries < maxTries:
 		c.askAgain()
 	default:

@@ -221,3 +221,29 @@ func TestFormerYjsWriterIsClosedWhateverRefusesItsEdit(t *testing.T) {
 	c.answer()
 	c.closed(4403, errcode.Revoked)
 }
+
+// A reader repeats what the host has lost, and the author then takes its ID back.
+func TestPromotedYjsReaderStartsAfreshIfItsSessionIsSpoilt(t *testing.T) {
+	h := hosttest.Start(t, host.Options{})
+	h.Grant(ben, session.Read)
+	authors, readers := hosted(t, h), hosted(t, h)
+	must(t, readers.Apply(setAttr(t, authors, "k", "lost")))
+	setAttr(t, readers, "mine", "1")
+	reader := resume(t, h.TokenURL(ben, session.Write), readers)
+	reader.answer()
+	reader.answer()
+	reader.next(wire.Denial)
+	author := resume(t, h.TokenURL(owner, session.Write), authors)
+	author.answer()
+	author.answer()
+	author.settle()
+
+	h.Grant(ben, session.Write)
+	reader.closed(1013, errcode.Unavailable)
+	reader = resume(t, h.TokenURL(ben, session.Write), readers)
+	reader.answer()
+	reader.settle()
+	if attr(hosted(t, h), "mine") != "1" {
+		t.Error("the reader's own edit is missing")
+	}
+}
