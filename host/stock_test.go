@@ -247,3 +247,20 @@ func TestPromotedYjsReaderStartsAfreshIfItsSessionIsSpoilt(t *testing.T) {
 		t.Error("the reader's own edit is missing")
 	}
 }
+
+func TestTabBringsItsOwnRefusedEditUnderANewKey(t *testing.T) {
+	h := hosttest.Start(t, host.Options{})
+	h.Grant(ben, session.Write)
+	c := joinRaw(t, h.TokenURL(ben, session.Write))
+	c.write("k", "admitted")
+	h.Grant(ben, session.Read)
+	c.set(wire.Update, 0, "k", "refused")
+	c.closed(4403, errcode.Revoked)
+
+	c = resume(t, h.TokenURL(owner, session.Write), c.doc)
+	c.answer()
+	c.settle()
+	if attr(hosted(t, h), "k") != "refused" {
+		t.Error("the edit is missing")
+	}
+}

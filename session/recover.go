@@ -17,12 +17,15 @@ type recovery struct {
 	by    Key
 }
 
-// mayRecover reports whether the owner of s may send some of c's clocks.
-func (c *client) mayRecover(s *session, sp yrs.Span) bool {
+// mayRecover reports whether the owner of s may send some of c's clocks. A sender that shows
+// the ID as its own is their author under a new key, and no mere bearer of a refused edit.
+func (c *client) mayRecover(s *session, sp yrs.Span, from sender) bool {
 	if c.Client == 0 || s.parent.grant(s.owner).level < Write {
 		return false
 	}
-	return c.secondhand || !slices.ContainsFunc(c.runs, func(r run) bool { return r.overlaps(sp) && r.in.keepsBack() })
+	return c.secondhand || !slices.ContainsFunc(c.runs, func(r run) bool {
+		return r.overlaps(sp) && r.in.keepsBack() && (c.Client != from.client || r.in.discarded != nil)
+	})
 }
 
 func (r *run) overlaps(sp yrs.Span) bool {
