@@ -103,3 +103,22 @@ func TestOwnerOfAnIDIsToldOfAFalseCopy(t *testing.T) {
 		t.Errorf("the error names key %v, and the log has:\n%s", cause.Key, second.Logs())
 	}
 }
+
+func TestWriterBringsBackAMergeWhileTheForksAuthorIsThere(t *testing.T) {
+	h := hosttest.Start(t, host.Options{})
+	h.Grant(ben, session.Write)
+	must(t, h.Client(h.URL, ben).Fork(hosttest.Context(t), "draft", nil))
+	author := h.Peer(h.URL+"@draft", peer.Options{Key: ben})
+	merged := setAttr(t, author.Doc(), "x", "merged after the backup")
+	wantWork(t, author, peer.Durable, "")
+
+	writer := h.Peer(h.URL, peer.Options{Key: owner})
+	forged, err := doc.Load(writer.Doc().State(), doc.WithClient(author.Doc().Client()))
+	must(t, err)
+	forger := h.Peer(h.URL, peer.Options{Key: owner})
+	must(t, forger.Doc().Apply(setAttr(t, forged, "x", "false")))
+	wantWork(t, forger, peer.Rejected, errcode.ForeignClient)
+
+	must(t, writer.Doc().Apply(merged))
+	wantWork(t, writer, peer.Durable, "")
+}

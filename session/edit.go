@@ -85,7 +85,7 @@ func (e Edit) prepare(m *Machine) (record, error) {
 		return record{}, nil
 	}
 	for _, sp := range r.news.Items {
-		if err := e.reserve(m, sp.Client); err != nil {
+		if err := e.reserve(m, sp.Client); err != nil && !m.forkHas(r, sp) {
 			return record{}, err
 		}
 	}

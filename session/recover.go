@@ -28,6 +28,19 @@ func (c *client) mayRecover(s *session, sp yrs.Span, from sender) bool {
 	})
 }
 
+// forkHas reports whether a fork has the examined update's items in sp, in the same form. Then
+// they are not forged, and their owner, who works in that fork, will not send them here.
+func (m *Machine) forkHas(r *replica, sp yrs.Span) bool {
+	c := m.clients[sp.Client]
+	return c != nil && slices.ContainsFunc(c.forks, func(f share) bool {
+		if f.end < sp.End {
+			return false
+		}
+		theirs, err := m.peek(f.in)
+		return err == nil && theirs.store.Compare(&r.update, sp) == yrs.Same
+	})
+}
+
 func (r *run) overlaps(sp yrs.Span) bool {
 	i := r.seek(sp.Start + 1)
 	return i < len(r.clocks) && r.clocks[i].start < sp.End
