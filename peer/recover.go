@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
 	"github.com/xtxp/xtxp/internal/net/wire"
 	"github.com/xtxp/xtxp/session"
@@ -65,6 +66,9 @@ func (c *connection) recover(ctx context.Context, items, deletes []yrs.Span) err
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		c.ahead = true
+		if p.admitted > 0 { // some may be its own, which must not pass for durable
+			c.lost = errcode.NoWriteAccess.Errorf("the host has lost edits that this replica has, and only a writer can bring them back")
+		}
 		return nil
 	}
 	d := p.doc

@@ -122,3 +122,16 @@ func TestWriterBringsBackAMergeWhileTheForksAuthorIsThere(t *testing.T) {
 	must(t, writer.Doc().Apply(merged))
 	wantWork(t, writer, peer.Durable, "")
 }
+
+func TestFormerWriterIsToldThatTheHostHasLostItsEdit(t *testing.T) {
+	first, second := hosttest.Start(t, host.Options{}), hosttest.Start(t, host.Options{})
+	first.Grant(ben, session.Write)
+	second.Grant(ben, session.Read)
+	o := peer.Options{Key: ben, Dir: t.TempDir()}
+	author := first.Peer(first.URL, o)
+	setAttr(t, author.Doc(), "x", "lost")
+	wantWork(t, author, peer.Durable, "")
+	must(t, author.Close())
+
+	wantWork(t, second.Peer(second.URL, o), peer.Rejected, errcode.NoWriteAccess)
+}
