@@ -123,6 +123,9 @@ func (c *connection) begin(ctx context.Context) error {
 	if err := errors.Join(ctx.Err(), c.Err()); err != nil {
 		return err
 	}
+	if c.welcomes > 0 && (c.ahead || c.lost != nil) {
+		return errcode.Unavailable.Errorf("the key's level changed while the peer looked for lost edits")
+	}
 	p.conn, p.lastErr = c, nil
 	p.self.Client = client
 	c.rewind()

@@ -1,7 +1,11 @@
 package peer_test
 
 import (
+	"bytes"
+	"context"
 	"errors"
+	"net"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -134,4 +138,39 @@ func TestFormerWriterIsToldThatTheHostHasLostItsEdit(t *testing.T) {
 	must(t, author.Close())
 
 	wantWork(t, second.Peer(second.URL, o), peer.Rejected, errcode.NoWriteAccess)
+}
+
+// A tappedConn shows a function what is read from it.
+type tappedConn struct {
+	net.Conn
+	tap func([]byte)
+}
+
+func (c tappedConn) Read(buf []byte) (int, error) {
+	n, err := c.Conn.Read(buf)
+	c.tap(buf[:n])
+	return n, err
+}
+
+func TestReaderWhoIsPromotedAsItConnectsBringsBackWhatIsLost(t *testing.T) {
+	first, second := hosttest.Start(t, host.Options{}), hosttest.Start(t, host.Options{})
+	first.Grant(ben, session.Read)
+	second.Grant(ben, session.Read)
+	author := first.Peer(first.URL, peer.Options{Key: owner})
+	setAttr(t, author.Doc(), "x", "lost")
+	wantWork(t, author, peer.Durable, "")
+
+	o := folderWith(t, first, peer.Options{Key: ben})
+	promote := func(read []byte) {
+		if bytes.Contains(read, []byte(`"level":"read"`)) {
+			second.Grant(ben, session.Write)
+		}
+	}
+	o.HTTPClient = &http.Client{Transport: &http.Transport{DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := new(net.Dialer).DialContext(ctx, network, address)
+		return tappedConn{conn, promote}, err
+	}}}
+	second.Peer(second.URL, o)
+	watcher := onHost(second)
+	eventually(t, "the edit is back", func() bool { return attr(watcher, "x") == "lost" })
 }
