@@ -119,11 +119,13 @@ func (w *world) isBarred(u *user) bool {
 	return w.isStranger(u) || u.level() == session.None || !slices.Contains(w.sessions(), u.session)
 }
 
-// carriesRefused reports whether u is told that it sends another's edit, and has one that a
-// restore took back and that the host may since have refused. No writer may bring that in.
+// carriesRefused reports whether u is told that it sends another's edit, and has one that the host
+// may have refused: after a restore took it back, or under a key that the peer had before.
+// No writer may bring such an edit in.
 func (w *world) carriesRefused(u *user) bool {
 	return errors.Is(u.status().told, errcode.ForeignClient) && slices.ContainsFunc(w.edits, func(e *edit) bool {
-		return e.restored && e.refusable && e.in(u.replica().StateVector())
+		rekeyed := e.author == u && !u.stock && u.keys[0] != u.as.public()
+		return (e.restored || rekeyed) && e.refusable && e.in(u.replica().StateVector())
 	})
 }
 

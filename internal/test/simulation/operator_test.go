@@ -54,10 +54,12 @@ func (w *world) usersOf(id *identity) []*user {
 	return where(w.users, func(u *user) bool { return u.as == id && u.session == session.Main })
 }
 
-// mayBeAdmitted notes that nothing keeps u's edits out of its session any more.
-func (u *user) mayBeAdmitted() {
-	for _, e := range u.edits {
-		e.admissible[u.session] = true
+// mayAdmit notes that the edits which a key may have sent to main are no longer kept out.
+func (w *world) mayAdmit(key session.Key) {
+	for _, e := range w.edits {
+		if e.author.session == session.Main && slices.Contains(e.author.keys, key) {
+			e.admissible[session.Main] = true
+		}
 	}
 }
 
@@ -83,11 +85,11 @@ func (w *world) setLevel(id *identity, level session.Level) {
 			e.refusable = e.refusable || slices.Contains(e.author.keys, id.public())
 		}
 	}
+	if level == session.Write {
+		w.mayAdmit(id.public())
+	}
 	w.grantOnMain(id)
 	for _, u := range w.usersOf(id) {
-		if level == session.Write {
-			u.mayBeAdmitted()
-		}
 		if level > old && (id.demoted || old == session.None) {
 			w.retry(u)
 		}
@@ -195,9 +197,5 @@ func (w *world) review() {
 		return
 	}
 	w.did("review", "the owner merges the refused edits of connection %.8s: %v", source.Name, err)
-	for _, e := range w.edits {
-		if e.author.session == session.Main && slices.Contains(e.author.keys, source.Owner) {
-			e.admissible[session.Main] = true
-		}
-	}
+	w.mayAdmit(source.Owner)
 }

@@ -15,7 +15,7 @@ type step struct {
 }
 
 var (
-	everyday = []step{{20, (*world).editAnywhere}, {2, (*world).comeBack}}
+	everyday = []step{{20, (*world).editAnywhere}, {2, (*world).comeBack}, {2, (*world).mergeFork}}
 
 	occasional = []step{
 		{3, (*world).cut}, {3, (*world).partition}, {2, (*world).goAway},
@@ -23,7 +23,7 @@ var (
 		{1, (*world).join}, {1, (*world).leave}, {1, (*world).idle},
 		{2, (*world).backUp}, {3, (*world).restore}, {3, (*world).damageStore}, {2, (*world).damageFolder},
 		{3, (*world).changeAccess}, {2, (*world).changeKey}, {1, (*world).importAfresh},
-		{2, (*world).fork}, {3, (*world).mergeFork}, {1, (*world).review},
+		{2, (*world).fork}, {1, (*world).review},
 	}
 )
 
