@@ -60,24 +60,31 @@ type Cluster struct {
 	addresses []string
 	configs   []string
 	processes []*servers.Server // nil for one that is down
+	network   *network          // nil unless it can be partitioned
 }
 
-// Options holds lines to add to each server's configuration.
-type Options struct{ Server, JetStream string }
+// Options configure a cluster.
+type Options struct {
+	Server, JetStream string // lines to add to each server's configuration
+	Partitions        bool   // whether the routes go through relays, for [Cluster.Part]
+}
 
 // Start starts size servers, which end with the test. A cluster may still be
 // electing its leaders when Start returns.
 func Start(tb testing.TB, size int, o Options) *Cluster {
 	tb.Helper()
 	c := &Cluster{tb: tb, processes: make([]*servers.Server, size)}
-	free, err := servers.FreeAddresses(2 * size)
+	free, err := servers.FreeAddresses(2*size + size*size)
 	c.ok(err)
 	c.addresses = free[:size]
+	if o.Partitions {
+		c.network = newNetwork(tb, free[2*size:])
+	}
 	for i := range size {
 		dir := tb.TempDir()
 		config := fmt.Sprintf("server_name: %q\nlisten: %q\njetstream {\nstore_dir: %q\n%s\n}\n%s\n", c.addresses[i], c.addresses[i], dir, o.JetStream, o.Server)
 		if size > 1 {
-			config += fmt.Sprintf("cluster {\nname: test\nlisten: %q\nroutes: [\"nats://%s\"]\n}\n", free[size+i], strings.Join(free[size:], `", "nats://`))
+			config += c.clusterConfig(i, free[size:2*size])
 		}
 		c.configs = append(c.configs, filepath.Join(dir, "nats.conf"))
 		c.ok(os.WriteFile(c.configs[i], []byte(config), 0o600))
@@ -85,6 +92,15 @@ func Start(tb testing.TB, size int, o Options) *Cluster {
 		c.Restart(i)
 	}
 	return c
+}
+
+// clusterConfig returns how server i joins the others, which listen for routes at those addresses.
+func (c *Cluster) clusterConfig(i int, listeners []string) string {
+	routes, advertised := listeners, listeners[i]
+	if c.network != nil {
+		routes, advertised = c.network.routes(i, listeners)
+	}
+	return fmt.Sprintf("cluster {\nname: test\nlisten: %q\nadvertise: %q\nroutes: [\"nats://%s\"]\n}\n", listeners[i], advertised, strings.Join(routes, `", "nats://`))
 }
 
 // URL returns the address of server i. A client learns the others from it.
