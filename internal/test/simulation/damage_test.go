@@ -108,7 +108,7 @@ func (w *world) checkServed(m *session.Machine) error {
 
 // damageFolder spoils a peer's folder. It must then open with what it had, or not at all.
 func (w *world) damageFolder() {
-	u := pick(w.random, where(w.users, func(u *user) bool { return u.folder != "" && u.replica() != nil })...)
+	u := w.anyWithFolder()
 	if u == nil {
 		return
 	}

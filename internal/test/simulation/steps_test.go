@@ -1,11 +1,14 @@
 package simulation
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/session"
+	"github.com/xtxp/xtxp/store/bolt"
 )
 
 // A step is something that happens, and how often beside the others.
@@ -19,9 +22,9 @@ var (
 
 	occasional = []step{
 		{3, (*world).cut}, {3, (*world).partition}, {2, (*world).goAway},
-		{2, (*world).crashHost}, {1, (*world).restartHost}, {3, (*world).failWrites},
+		{2, (*world).crashHost}, {1, (*world).restartHost}, {2, (*world).crashPeer}, {3, (*world).failWrites},
 		{1, (*world).join}, {1, (*world).leave}, {1, (*world).idle},
-		{2, (*world).backUp}, {3, (*world).restore}, {3, (*world).damageStore}, {2, (*world).damageFolder},
+		{2, (*world).backUp}, {3, (*world).restore}, {4, (*world).damageStore}, {3, (*world).damageFolder},
 		{3, (*world).changeAccess}, {2, (*world).changeKey}, {1, (*world).importAfresh},
 		{2, (*world).fork}, {1, (*world).review},
 	}
@@ -43,6 +46,11 @@ func (w *world) did(kind, format string, args ...any) {
 }
 
 func (w *world) anyUser() *user { return pick(w.random, w.users...) }
+
+// anyWithFolder returns a running peer that has a replica in its folder, or nil.
+func (w *world) anyWithFolder() *user {
+	return pick(w.random, where(w.users, func(u *user) bool { return u.folder != "" && u.replica() != nil })...)
+}
 
 func (w *world) editAnywhere() {
 	if u := w.anyUser(); u != nil {
@@ -115,6 +123,26 @@ func (w *world) crashHost() {
 	if oneIn(w.random, 2) {
 		w.bootAll()
 	}
+}
+
+// crashPeer ends a peer whose folder has not been synced for a moment. What it has sent meanwhile is out.
+func (w *world) crashPeer() {
+	u, moment := w.anyWithFolder(), upTo(w.random, 8*w.latency)
+	if u == nil {
+		return
+	}
+	w.did("crash of a peer", "%v's folder takes no more writes, and it crashes in %v", u, moment)
+	w.observe(u)
+	edits, acknowledged := len(u.edits), u.acknowledged
+	file := filepath.Join(u.folder, bolt.FileName)
+	synced, err := os.ReadFile(file)
+	w.must(err)
+	w.edit(u)
+	w.pass(moment)
+	w.stop(u)
+	w.must(os.WriteFile(file, synced, 0o600))
+	u.edits, u.acknowledged = u.edits[:edits], acknowledged
+	w.start(u)
 }
 
 func (w *world) restartHost() {

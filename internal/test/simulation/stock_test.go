@@ -60,10 +60,8 @@ func (c *stockClient) status() status {
 }
 
 func (c *stockClient) start(to credentials) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	ctx, end := context.WithCancel(context.Background())
-	c.end, c.final = end, nil
+	c.end = end
 	c.tasks.Go(func() { c.run(ctx, to.url) })
 	c.tasks.Go(func() {
 		for sleep(ctx, wire.PresenceRenewal) == nil {
@@ -75,6 +73,7 @@ func (c *stockClient) start(to credentials) {
 func (c *stockClient) stop() error {
 	c.end()
 	c.tasks.Wait()
+	c.final = nil
 	return nil
 }
 
