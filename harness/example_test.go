@@ -85,3 +85,32 @@ func ExampleRunDemo() {
 	// moved into each other: <g id="b"> is in <g id="a">; <g id="a"> is in <svg>
 	// removed and undone: <rect id="r"> is in <g id="a">
 }
+
+func ExampleExhaust() {
+	report, err := harness.Exhaust(context.Background(), harness.ExhaustOptions{Nodes: 3, Edits: 2})
+	fmt.Println(report.Histories, "histories:", err)
+	// Output: 932 histories: <nil>
+}
+
+// This runs in a checkout, with the JavaScript module's dependencies installed.
+func ExampleAdaptor() {
+	adaptor := &harness.Adaptor{Command: []string{"node", "js/driver/main.js"}, Stderr: os.Stderr}
+	defer adaptor.Close()
+	v, err := harness.ReadFile("vectors/moves/two-groups-are-moved-into-each-other.json")
+	if err != nil {
+		log.Fatal(err)
+	}
+	report, err := v.Run(harness.Options{Adaptor: adaptor})
+	fmt.Println(report.LeftOut, report.KnownDifference, err)
+}
+
+func ExampleServe() {
+	requests := `{"do": "import", "id": 1, "profile": "plain", "xml": "<a></a>"}
+		{"do": "show", "id": 1}`
+	if err := harness.Serve(strings.NewReader(requests), os.Stdout); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// {"update":"01010000070105786d65736803016100"}
+	// {"canonical":"<a/>"}
+}

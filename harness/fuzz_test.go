@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"strings"
 	"testing"
 
 	"github.com/xtxp/xtxp/harness"
@@ -17,6 +18,34 @@ func TestRandomHistoriesConverge(t *testing.T) {
 	}
 	if report.Orders != 150*12 || report.Deliveries < 10*report.Orders {
 		t.Errorf("too little was tried: %+v", report)
+	}
+}
+
+// Each outcome that a hostile writer can bring about must come up, and be written as a vector that holds.
+func TestHostileHistoriesConverge(t *testing.T) {
+	seen := map[string]int{}
+	_, err := harness.Fuzz(t.Context(), harness.FuzzOptions{
+		Options: harness.Options{Orders: 6}, Count: 200, Hostile: true,
+		Passed: func(run *harness.Run) error {
+			v := run.Vector()
+			switch body := v.Body.(*harness.Updates); {
+			case body.Error != "":
+				seen["refused"]++
+			case body.Expect.Error != "":
+				seen["unreadable"]++
+			case *body.Expect.Pending:
+				seen["pending"]++
+			case strings.Contains(*body.Expect.Canonical, "\uFFFD"):
+				seen["cut"]++
+			case strings.Contains(*body.Expect.Canonical, "<e"):
+				seen["shown"]++
+			}
+			_, err := v.Run(harness.Options{Orders: 1})
+			return err
+		},
+	})
+	if err != nil || len(seen) != 5 {
+		t.Errorf("got %v, with the outcomes %v", err, seen)
 	}
 }
 

@@ -1,8 +1,12 @@
 package main
 
 import (
+	"bufio"
+	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -26,6 +30,100 @@ func TestReplayReportsEachVector(t *testing.T) {
 	}
 	out, _, _ = cli(t, "", "replay", "--profile", "linked", gap, "../../vectors/genesis")
 	wantAll(t, out, "ok    "+gap, "skip  ", "(0 with a known gap), 0 failed")
+}
+
+func TestReplayRunsFeatureFiles(t *testing.T) {
+	file := tempFile(t, "mine.feature", "Feature: Mine\n"+
+		"Scenario: Right\nGiven the file `<a></a>`\nThen the import shows `<a/>`\n"+
+		"Scenario: Wrong\nGiven the file `<a></a>`\nThen the import shows `<b/>`\n"+
+		"Scenario: Unknown\nGiven a dance\n")
+	out, _, status := cli(t, "", "replay", filepath.Dir(file), tempFile(t, "prose.feature", "Dear reader"))
+	wantAll(t, out, "ok    "+file+": Right", "FAIL  "+file+": Wrong", `no step "a dance"`, "not Gherkin", "1 passed (0 with a known gap), 3 failed")
+	if status != exitFailed {
+		t.Errorf("exit status %d, want %d", status, exitFailed)
+	}
+}
+
+// TestAsAdaptor is not a test of its own: [implFlag] runs it as a process.
+func TestAsAdaptor(t *testing.T) {
+	if flag.Arg(0) != "adaptor" {
+		t.Skip("it is an adaptor for other tests")
+	}
+	in := bufio.NewReader(os.Stdin)
+	if _, err := in.ReadString('\n'); err != nil {
+		t.Fatal(err)
+	}
+	fmt.Println(flag.Arg(1))
+	if flag.Arg(2) != "crash" {
+		run(t.Context(), []string{"adaptor"}, in, os.Stdout, os.Stderr)
+	}
+}
+
+// implFlag names this engine's adaptor, with more fields in its hello.
+func implFlag(hello, then string) string {
+	return fmt.Sprintf(`--impl='%s' -test.run=^TestAsAdaptor$ adaptor '{"protocol":1,"name":"Mine"%s}' %s`, os.Args[0], hello, then)
+}
+
+func TestReplayOnAnAdaptorPrintsATable(t *testing.T) {
+	var files []string
+	for name, rest := range map[string]string{
+		"right":   `["A-2", "A-10"], "expect": {"canonical": "<a/>"}`,
+		"export":  `["A-10", "B-1"], "expect": {"export_contains": ["<a"]}`,
+		"known":   `["C-1"], "expect": {"canonical": "<b/>"}`,
+		"unknown": `["D-1"], "expect": {"canonical": "<b/>"}`,
+	} {
+		files = append(files, tempFile(t, name+".json", `{"name": "`+name+`", "operation": "import", "xml": "<a/>", "covers": `+rest+`}`))
+	}
+	impl := implFlag(`,"leaves_out":["export"],"known_differences":{"known":"it is odd"}`, "")
+	out, _, status := cli(t, "", append([]string{"replay", impl}, files...)...)
+	wantAll(t, out, "Mine, which leaves out export", "(left out: export)", "(known difference: it is odd)",
+		"1 passed (0 with a known gap), 1 failed, 0 skipped, 1 known to differ, 1 left out", `
+requirement  passed  failed  differ  left out  result
+A-2          1       0       0       0         holds
+A-10         1       0       0       1         in part
+B-1          0       0       0       1         left out
+C-1          0       0       1       0         differs
+D-1          0       1       0       0         FAILS
+`)
+	if status != exitFailed {
+		t.Errorf("exit status %d, want %d", status, exitFailed)
+	}
+}
+
+func TestAnAdaptorThatChecksNothingFails(t *testing.T) {
+	for want, impl := range map[string]string{
+		"giving up after 3 vectors": implFlag("", "crash"),
+		"ran none of the vectors":   implFlag(`,"leaves_out":["import"]`, ""),
+		"does not start":            "--impl=./absent",
+	} {
+		_, errs, status := cli(t, "", "replay", impl, "../../vectors/genesis")
+		wantAll(t, errs, want)
+		if status != exitFailed {
+			t.Errorf("%s: exit status %d, want %d", want, status, exitFailed)
+		}
+	}
+}
+
+func TestFuzzHasThreeSearches(t *testing.T) {
+	wantAll(t, mustCLI(t, "", "fuzz", "--hostile", "--count", "3"), "no failure in 3 histories")
+	wantAll(t, mustCLI(t, "", "fuzz", "--exhaustive", "--nodes", "2", "--edits", "1"), "no failure in all 14 histories")
+	wantAll(t, mustCLI(t, "", "fuzz", implFlag("", ""), "--count", "2", "--orders", "2"), "Mine, which leaves out nothing", "no failure in 2 histories")
+}
+
+// FuzzSplitWords checks that words which are quoted come back as they were.
+func FuzzSplitWords(f *testing.F) {
+	f.Add(`node "C:\my files\main.js"  --say='a "b"' ''`)
+	f.Add(`a 'b`)
+	f.Fuzz(func(t *testing.T, line string) {
+		words, _ := splitWords(line)
+		var quoted strings.Builder
+		for _, word := range words {
+			quoted.WriteString(" '" + strings.ReplaceAll(word, "'", `'"'"'`) + "'")
+		}
+		if again, closed := splitWords(quoted.String()); !closed || !slices.Equal(again, words) {
+			t.Errorf("%q became %q", words, again)
+		}
+	})
 }
 
 func TestFuzzWritesVectorsThatReplay(t *testing.T) {
@@ -66,6 +164,15 @@ func TestHarnessCommandsRefuseWrongUsage(t *testing.T) {
 		{"replay", "--profile", "fancy", "x"},
 		{"replay", "--orders", "0", "x"},
 		{"fuzz", "--count", "0"},
+		{"replay", "--impl", "", "x"},
+		{"replay", "--impl", "'a", "x"},
+		{"replay", "--impl", "a", "--timeout", "0s", "x"},
+		{"replay", "--timeout", "1s", "x"},
+		{"fuzz", "--nodes", "3"},
+		{"fuzz", "--exhaustive", "--nodes", "0"},
+		{"fuzz", "--exhaustive", "--edits", "6"},
+		{"fuzz", "--exhaustive", "--hostile"},
+		{"fuzz", "--exhaustive", "x"},
 		{"demo", "--orders", "-1"},
 	} {
 		if _, _, status := cli(t, "", args...); status != exitUsage {
