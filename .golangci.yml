@@ -96,7 +96,7 @@ linters:
             - github.com/xtxp/xtxp/store
             - github.com/xtxp/xtxp/internal/net
         harness:
-          files: ["${base-path}/harness/**", "${base-path}/features/**", "!$test"]
+          files: ["${base-path}/harness/**", "${base-path}/features/**", "${base-path}/internal/scenario/**", "!$test"]
           list-mode: lax
           deny: *upwards
           allow:
@@ -109,6 +109,7 @@ linters:
             - github.com/xtxp/xtxp/ops
             - github.com/xtxp/xtxp/session
             - github.com/xtxp/xtxp/harness
+            - github.com/xtxp/xtxp/internal/scenario
         command:
           files: ["${base-path}/cmd/**", "!$test"]
           deny: [{pkg: github.com/xtxp/xtxp/internal/test, desc: only tests and benchmarks may use it}]

@@ -3,12 +3,10 @@ package features_test
 import (
 	"fmt"
 	"io"
-	"log"
 
 	"github.com/cucumber/godog"
 
 	"github.com/xtxp/xtxp/features"
-	"github.com/xtxp/xtxp/harness"
 )
 
 // In a test, give Options the Paths of your feature files and TestingT instead.
@@ -31,22 +29,4 @@ func ExampleSteps() {
 	}
 	fmt.Println("exit status", suite.Run())
 	// Output: exit status 0
-}
-
-func ExampleCompile() {
-	scenarios, err := features.Compile([]byte("Feature: Reading\n" +
-		"  Scenario: Attributes are sorted\n" +
-		"    Given the file `<a y='2' x='1'/>`\n" +
-		"    Then the import shows `<a x=\"1\" y=\"2\"/>`\n"))
-	if err != nil {
-		log.Fatal(err)
-	}
-	for _, s := range scenarios {
-		if s.Err != nil {
-			log.Fatal(s.Err)
-		}
-		_, err := s.Vector.Run(harness.Options{})
-		fmt.Println(s.Vector.Name, err)
-	}
-	// Output: attributes-are-sorted <nil>
 }

@@ -1,17 +1,19 @@
-package features
+package features_test
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"flag"
-	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
-	"github.com/xtxp/xtxp/harness"
+	"github.com/cucumber/godog"
+
+	"github.com/xtxp/xtxp/features"
+	"github.com/xtxp/xtxp/internal/scenario"
 )
 
 var update = flag.Bool("update", false, "write the vectors, COVERAGE.md and STEPS.md instead of comparing them")
@@ -27,20 +29,41 @@ func TestFeatures(t *testing.T) {
 		stem := strings.TrimSuffix(file, ".feature")
 		t.Run(stem, func(t *testing.T) {
 			t.Parallel()
-			scenarios, err := Compile(text)
-			if err != nil {
-				t.Fatal(err)
+			if output, passed := runSuite(file, text, features.Steps); !passed {
+				t.Fatal(output)
 			}
-			vectors := map[string][]byte{}
-			for _, s := range scenarios {
-				if err := cmp.Or(s.Err, runInto(vectors, s.Vector)); err != nil {
-					t.Errorf("%s: %v", s.Name, err)
-				}
-			}
-			if !t.Failed() {
-				syncFolder(t, filepath.Join(vectorsDir, stem), vectors)
-			}
+			syncFolder(t, filepath.Join(vectorsDir, stem), vectorFiles(t, text))
 		})
+	}
+}
+
+func runSuite(name string, text []byte, steps func(*godog.ScenarioContext)) (output string, passed bool) {
+	var out strings.Builder
+	suite := godog.TestSuite{
+		ScenarioInitializer: steps,
+		Options:             &godog.Options{Format: "progress", FeatureContents: []godog.Feature{{Name: name, Contents: text}}, Strict: true, NoColors: true, Output: &out},
+	}
+	status := suite.Run()
+	return out.String(), status == 0
+}
+
+func TestStepsRunTheVector(t *testing.T) {
+	const removal = "Feature: F\nScenario: S\n* the document `<a><b/></a>`\n* Ana removes [0]\n"
+	readme := regexp.MustCompile("(?s)```gherkin(.*?)```").FindSubmatch(readFile(t, "README.md"))[1]
+	for text, want := range map[string]bool{
+		removal + "* in the end everyone sees `<a/>`": true,
+		removal + "* in the end everyone sees `<b/>`": false,
+		removal: false,
+		"Feature: F\nScenario: S\n* a step of the user": true,
+		string(readme): true,
+	} {
+		output, passed := runSuite("user.feature", []byte(text), func(sc *godog.ScenarioContext) {
+			features.Steps(sc)
+			sc.Step(`^a step of the user$`, func() {})
+		})
+		if passed != want {
+			t.Errorf("%s\npassed: %t, want %t\n%s", text, passed, want, output)
+		}
 	}
 }
 
@@ -67,22 +90,28 @@ func readFile(t testing.TB, name string) []byte {
 	return data
 }
 
-// runInto runs a vector, unless it is nil, and adds its file to files.
-func runInto(files map[string][]byte, v *harness.Vector) (err error) {
-	if v == nil {
-		return nil
-	}
-	name := v.Name + ".json"
-	if files[name] != nil {
-		return fmt.Errorf("two scenarios are named %q", v.Name)
-	}
-	files[name], err = v.Bytes()
+// vectorFiles returns the file of each scenario's vector by its name.
+func vectorFiles(t *testing.T, feature []byte) map[string][]byte {
+	t.Helper()
+	scenarios, err := scenario.Compile(feature)
 	if err != nil {
-		return err
+		t.Fatal(err)
 	}
-	// A few orders are enough here: the test at the repository's root tries many.
-	_, err = v.Run(harness.Options{Orders: 8})
-	return err
+	files := map[string][]byte{}
+	for _, s := range scenarios {
+		if s.Err != nil {
+			t.Fatalf("%s: %v", s.Name, s.Err)
+		}
+		name := s.Vector.Name + ".json"
+		if files[name] != nil {
+			t.Fatalf("two scenarios are named %q", s.Vector.Name)
+		}
+		files[name], err = s.Vector.Bytes()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	return files
 }
 
 // syncFolder checks that dir holds exactly these files, or with -update makes it so.

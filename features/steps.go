@@ -1,3 +1,8 @@
+// Package features lets godog run scenarios on xtxp, such as the feature files
+// beside it. STEPS.md lists the steps.
+//
+// The steps of a scenario only build a conformance vector, which runs after the
+// last of them. So a scenario and its vector cannot say different things.
 package features
 
 import (
@@ -6,6 +11,7 @@ import (
 	"github.com/cucumber/godog"
 
 	"github.com/xtxp/xtxp/harness"
+	"github.com/xtxp/xtxp/internal/scenario"
 )
 
 // Steps defines every step for one scenario: use it as a suite's
@@ -13,12 +19,21 @@ import (
 // the vector that they have built, in many delivery orders. It leaves alone a
 // scenario that uses none of them.
 func Steps(sc *godog.ScenarioContext) {
-	w := newWorld(sc)
+	w := new(scenario.World)
+	for _, d := range w.Definitions() {
+		sc.Step(d.Pattern, d.Func)
+	}
+	sc.Before(func(ctx context.Context, s *godog.Scenario) (context.Context, error) {
+		for _, tag := range s.Tags {
+			w.Tag(tag.Name)
+		}
+		return ctx, nil
+	})
 	sc.After(func(ctx context.Context, s *godog.Scenario, failed error) (context.Context, error) {
-		if failed != nil || w.body == nil {
+		if failed != nil || !w.Begun() {
 			return ctx, nil //nolint:nilerr // godog has reported it
 		}
-		v, err := w.vector(s.Name)
+		v, err := w.Vector(s.Name)
 		if err != nil {
 			return ctx, err
 		}

@@ -94,12 +94,12 @@ func ExampleExhaust() {
 
 // This runs in a checkout, with the JavaScript module's dependencies installed.
 func ExampleAdaptor() {
-	adaptor := &harness.Adaptor{Command: []string{"node", "js/driver/main.js"}, Stderr: os.Stderr}
-	defer adaptor.Close()
 	v, err := harness.ReadFile("vectors/moves/two-groups-are-moved-into-each-other.json")
 	if err != nil {
 		log.Fatal(err)
 	}
+	adaptor := &harness.Adaptor{Command: []string{"node", "js/driver/main.js"}, Stderr: os.Stderr}
+	defer adaptor.Close()
 	report, err := v.Run(harness.Options{Adaptor: adaptor})
 	fmt.Println(report.LeftOut, report.KnownDifference, err)
 }

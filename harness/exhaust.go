@@ -12,8 +12,10 @@ import (
 
 // The bound of [Exhaust] unless [ExhaustOptions] says otherwise, and the largest that it takes.
 const (
-	DefaultNodes, MaxNodes = 5, 12
-	DefaultEdits, MaxEdits = 3, 5
+	DefaultNodes = 5
+	DefaultEdits = 3
+	MaxNodes     = 12
+	MaxEdits     = 5
 )
 
 // ExhaustOptions states a bound. Of Options, Orders and Seed matter only with an Adaptor.

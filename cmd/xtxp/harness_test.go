@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -38,9 +39,17 @@ func TestReplayRunsFeatureFiles(t *testing.T) {
 		"Scenario: Wrong\nGiven the file `<a></a>`\nThen the import shows `<b/>`\n"+
 		"Scenario: Unknown\nGiven a dance\n")
 	out, _, status := cli(t, "", "replay", filepath.Dir(file), tempFile(t, "prose.feature", "Dear reader"))
-	wantAll(t, out, "ok    "+file+": Right", "FAIL  "+file+": Wrong", `no step "a dance"`, "not Gherkin", "1 passed (0 with a known gap), 3 failed")
+	wantAll(t, out, "ok    "+file+": Right", "FAIL  "+file+": Wrong", "no such step", "not Gherkin", "1 passed (0 with a known gap), 3 failed")
 	if status != exitFailed {
 		t.Errorf("exit status %d, want %d", status, exitFailed)
+	}
+}
+
+// godog runs the go command when it is loaded.
+func TestTheCommandDoesNotLoadGodog(t *testing.T) {
+	out, err := exec.Command("go", "list", "-deps", ".").Output()
+	if err != nil || strings.Contains(string(out), "godog") {
+		t.Errorf("got %v, or godog among the packages", err)
 	}
 }
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/xtxp/xtxp/features"
 	"github.com/xtxp/xtxp/harness"
+	"github.com/xtxp/xtxp/internal/scenario"
 )
 
 // A replayCase is a vector, or the reason why a file or a scenario gives none.
@@ -77,10 +77,10 @@ func readVector(cmd *cobra.Command, file string) (*harness.Vector, error) {
 	return harness.Read(in)
 }
 
-func readScenarios(file string) ([]features.Scenario, error) {
+func readScenarios(file string) ([]scenario.Scenario, error) {
 	text, err := os.ReadFile(file)
 	if err != nil {
 		return nil, err
 	}
-	return features.Compile(text)
+	return scenario.Compile(text)
 }

@@ -1,4 +1,4 @@
-package features
+package scenario
 
 import (
 	"encoding/json"

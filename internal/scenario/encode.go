@@ -1,4 +1,4 @@
-package features
+package scenario
 
 import (
 	"cmp"
@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/cucumber/godog"
+	messages "github.com/cucumber/messages/go/v34"
 )
 
 // This file writes update format v1 from a table. It shares no code with the
@@ -60,7 +60,7 @@ type section struct {
 }
 
 // encodeUpdate reads rows of "ID | place | content", as README.md describes them.
-func encodeUpdate(rows *godog.Table) ([]byte, error) {
+func encodeUpdate(rows *messages.PickleTable) ([]byte, error) {
 	var structs, deletes []*section
 	extend := func(list *[]*section, id string) *encoder {
 		client, clock, _ := strings.Cut(id, ":")

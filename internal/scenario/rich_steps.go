@@ -1,4 +1,4 @@
-package features
+package scenario
 
 import (
 	"encoding/json"
@@ -34,7 +34,7 @@ func (m *manuscript) addHex(writer, hex string, s harness.RichStep) (err error) 
 
 func (m *manuscript) last() *harness.RichStep { return &m.Steps[len(m.Steps)-1] }
 
-func richSteps(sc group, w *world) {
+func richSteps(sc group, w *World) {
 	m := &manuscript{path: []int{0}}
 	sc = sc.titled("Beginning")
 	sc.Step(`^a manuscript `+quoted+`$`, func(xml string) error {

@@ -1,45 +1,37 @@
-package features
+// Package scenario turns Gherkin scenarios into conformance vectors.
+//
+// It does not import godog, which runs the go command when it is loaded: that
+// would slow every start of xtxp. Package features hands the same steps to godog.
+package scenario
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"regexp"
 	"strings"
 
-	"github.com/cucumber/godog"
-
 	"github.com/xtxp/xtxp/harness"
 )
 
-// A world is one scenario, as far as its steps have built it.
-type world struct {
+// A World is one scenario, as far as its steps have built it. The zero value is ready to use.
+type World struct {
 	body    harness.Body
 	profile string   // from a @plain or @linked tag
 	covers  []string // its other tags
 }
 
-// newWorld defines the steps, and returns the world that they build.
-func newWorld(sc *godog.ScenarioContext) *world {
-	w := new(world)
-	w.define(func(_ group, pattern string, fn any) { sc.Step(pattern, fn) })
-	sc.Before(func(ctx context.Context, s *godog.Scenario) (context.Context, error) {
-		for _, tag := range s.Tags {
-			w.tag(strings.TrimPrefix(tag.Name, "@"))
-		}
-		return ctx, nil
-	})
-	return w
-}
-
-func (w *world) define(register func(g group, pattern string, fn any)) {
-	all := group{register: register}
+// Definitions returns every step. Their functions build w, so call it once.
+func (w *World) Definitions() (definitions []Definition) {
+	all := group{definitions: &definitions}
 	documentSteps(all, w)
 	richSteps(all, w)
 	sessionSteps(all, w)
+	return definitions
 }
 
-func (w *world) tag(name string) {
+// Tag notes a tag of the scenario, before its first step.
+func (w *World) Tag(tag string) {
+	name := strings.TrimPrefix(tag, "@")
 	if name == "plain" || name == "linked" {
 		w.profile = name
 	} else {
@@ -47,8 +39,11 @@ func (w *world) tag(name string) {
 	}
 }
 
+// Begun reports whether any step has been taken.
+func (w *World) Begun() bool { return w.body != nil }
+
 // begin makes body the scenario's. A second one would drop what was expected of the first.
-func (w *world) begin(body harness.Body) error {
+func (w *World) begin(body harness.Body) error {
 	if w.body != nil && w.body != body {
 		return errors.New("the scenario has begun already, with another document, file, update or manuscript")
 	}
@@ -56,10 +51,10 @@ func (w *world) begin(body harness.Body) error {
 	return nil
 }
 
-// vector returns the scenario's vector, as a runner would read it from its file.
-func (w *world) vector(title string) (*harness.Vector, error) {
+// Vector returns the scenario's vector, as a runner would read it from its file.
+func (w *World) Vector(title string) (*harness.Vector, error) {
 	if w.body == nil {
-		return nil, errors.New("the scenario builds no vector")
+		return nil, errors.New("the scenario has no steps")
 	}
 	v := harness.Vector{Name: slug(title), Description: title, Covers: w.covers, Body: w.body}
 	data, err := v.Bytes()

@@ -1,4 +1,4 @@
-package features
+package scenario
 
 import (
 	"fmt"
@@ -6,13 +6,21 @@ import (
 	"slices"
 )
 
+// A Definition is one step, as godog takes it.
+type Definition struct {
+	Pattern string
+	Func    any    // takes what Pattern captures, then any table or doc string, and returns an error
+	Title   string // of the steps that it belongs with
+	Need    string // what must come before it, if anything
+}
+
 // A group defines steps that belong together, and that need the same thing to come before them.
 type group struct {
 	title string
 	// need says in words what ready checks. Without them, a step may come first.
-	need     string
-	ready    func() bool
-	register func(g group, pattern string, fn any)
+	need        string
+	ready       func() bool
+	definitions *[]Definition
 }
 
 // titled returns a group that needs what g needs.
@@ -35,14 +43,17 @@ func (g group) Step(pattern string, fn any) {
 		err := g.call(body, args)
 		return []reflect.Value{reflect.ValueOf(&err).Elem()}
 	})
-	g.register(g, pattern, guarded.Interface())
+	*g.definitions = append(*g.definitions, Definition{pattern, guarded.Interface(), g.title, g.need})
 }
 
 func (g group) call(body reflect.Value, args []reflect.Value) error {
 	if g.ready != nil && !g.ready() {
 		return errNeeds(g.need)
 	}
-	results := body.Call(args)
+	return errorOf(body.Call(args))
+}
+
+func errorOf(results []reflect.Value) error {
 	if len(results) == 0 {
 		return nil
 	}

@@ -1,4 +1,4 @@
-package features
+package scenario
 
 import (
 	"cmp"
@@ -6,7 +6,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/cucumber/godog"
+	messages "github.com/cucumber/messages/go/v34"
 
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/harness"
@@ -25,7 +25,7 @@ var clients = map[string]uint64{"Ana": 1, "Ben": 2, "Cy": 3, "Dee": 4}
 
 // A story builds an import, script or updates vector.
 type story struct {
-	*world
+	*World
 	script  *harness.Script
 	file    *harness.Import
 	updates *harness.Updates
@@ -35,8 +35,8 @@ type story struct {
 	edits  map[string][][]ops.Op // the transactions of the latest action by profile, if it is an edit
 }
 
-func documentSteps(sc group, w *world) {
-	s := &story{world: w}
+func documentSteps(sc group, w *World) {
+	s := &story{World: w}
 	s.givenSteps(sc.titled("Beginning"))
 	scripted := sc.after(needScript, func() bool { return s.script != nil })
 	s.settingSteps(scripted.titled("Setting up peers"))
@@ -87,12 +87,12 @@ func (s *story) givenSteps(sc group) {
 	sc.Step(`^the document `+quoted+`$`, func(xml string) error { return startScript(new(visible(xml))) })
 	sc.Step(`^no document$`, func() error { return startScript(nil) })
 	sc.Step(`^the file `+quoted+`$`, func(xml string) error { return startImport(new(visible(xml)), nil) })
-	sc.Step(`^the file:$`, func(xml *godog.DocString) error { return startImport(new(visible(xml.Content)), nil) })
+	sc.Step(`^the file:$`, func(xml *messages.PickleDocString) error { return startImport(new(visible(xml.Content)), nil) })
 	sc.Step(`^the file with the bytes `+hexPattern+`$`, func(text string) error {
 		data, err := unhex(text)
 		return errors.Join(err, startImport(nil, data))
 	})
-	sc.Step(`^the update:$`, func(rows *godog.Table) error { return addUpdate(encodeUpdate(rows)) })
+	sc.Step(`^the update:$`, func(rows *messages.PickleTable) error { return addUpdate(encodeUpdate(rows)) })
 	sc.Step(`^the update with the bytes `+hexPattern+`$`, func(text string) error { return addUpdate(unhex(text)) })
 }
 
@@ -147,7 +147,7 @@ func (s *story) actionSteps(sc group) {
 		s.add(step{Do: "hold", Peer: peer, Path: path, As: label})
 		return err
 	})
-	sc.Step(who+` receives the update:$`, func(peer string, rows *godog.Table) error {
+	sc.Step(who+` receives the update:$`, func(peer string, rows *messages.PickleTable) error {
 		update, err := encodeUpdate(rows)
 		s.add(step{Do: "apply", Peer: peer, Hex: update})
 		return err
@@ -175,7 +175,7 @@ func (s *story) outcomeSteps(sc group) {
 	sc.Step(`^that update is called "(\w+)"$`, func(label string) { amend(func(st *harness.Step) { st.As = label }) })
 	sc.Step(`^that makes no update$`, func() { amend(func(st *harness.Step) { st.Bytes = harness.Hex{} }) })
 	sc.Step(`^that update has at most (\d+) bytes$`, func(n int) { amend(func(st *harness.Step) { st.MaxBytes = n }) })
-	sc.Step(`^that update is:$`, func(rows *godog.Table) error {
+	sc.Step(`^that update is:$`, func(rows *messages.PickleTable) error {
 		update, err := encodeUpdate(rows)
 		amend(func(st *harness.Step) { st.Bytes = update })
 		return err
@@ -187,11 +187,11 @@ func (s *story) importSteps(sc group) {
 	sc.Step(`^importing it fails with (\w+) on line (\d+)$`, func(code string, line int) {
 		s.file.Error, s.file.Line = errcode.Code(code), line
 	})
-	sc.Step(`^its genesis is:$`, func(rows *godog.Table) (err error) {
+	sc.Step(`^its genesis is:$`, func(rows *messages.PickleTable) (err error) {
 		s.file.Genesis, err = encodeUpdate(rows)
 		return err
 	})
-	sc.Step(`^its genesis is the bytes:$`, func(text *godog.DocString) (err error) {
+	sc.Step(`^its genesis is the bytes:$`, func(text *messages.PickleDocString) (err error) {
 		s.file.Genesis, err = unhex(text.Content)
 		return err
 	})

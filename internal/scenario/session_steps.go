@@ -1,4 +1,4 @@
-package features
+package scenario
 
 import (
 	"bytes"
@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/cucumber/godog"
+	messages "github.com/cucumber/messages/go/v34"
 	"github.com/go-json-experiment/json"
 
 	"github.com/xtxp/xtxp/errcode"
@@ -35,15 +35,15 @@ const (
 
 // A sessionStory builds a session vector.
 type sessionStory struct {
-	*world
+	*World
 	vector  *harness.Session
 	request int // the index of the latest step that has an outcome
 }
 
 type sessionStep = harness.SessionStep
 
-func sessionSteps(sc group, w *world) {
-	s := &sessionStory{world: w, vector: &harness.Session{Keys: map[string]harness.KeyPair{}}}
+func sessionSteps(sc group, w *World) {
+	s := &sessionStory{World: w, vector: &harness.Session{Keys: map[string]harness.KeyPair{}}}
 	s.hostSteps(sc.titled("Beginning"))
 	sc = sc.after(`"KEY hosts"`, func() bool { return len(s.vector.Documents) > 0 })
 	s.requestSteps(sc.titled("Sessions: requests of keys"))
@@ -118,7 +118,7 @@ func (s *sessionStory) requestSteps(sc group) {
 	sc.Step(`^this (answer|binding|grant|trust|token) is shown to `+sessionPattern+`:$`, s.present)
 }
 
-func (s *sessionStory) present(kind, at string, rows *godog.Table) error {
+func (s *sessionStory) present(kind, at string, rows *messages.PickleTable) error {
 	fields := map[string]any{"kind": kind}
 	for _, row := range rows.Rows {
 		if len(row.Cells) != 2 {
@@ -169,7 +169,7 @@ func (s *sessionStory) connectionSteps(sc group) {
 		s.ask(sessionStep{Do: "edit", Connection: name, As: label, Ops: harness.Ops(text)})
 	})
 	sc.Step(who+` sends (?:"(\w+)"|its whole state)$`, func(name, label string) { s.ask(sessionStep{Do: "send", Connection: name, Update: label}) })
-	sc.Step(who+` sends:$`, func(name string, rows *godog.Table) error {
+	sc.Step(who+` sends:$`, func(name string, rows *messages.PickleTable) error {
 		update, err := encodeUpdate(rows)
 		s.ask(sessionStep{Do: "send", Connection: name, Hex: update})
 		return err
@@ -224,7 +224,7 @@ func (s *sessionStory) querySteps(sc group) {
 		s.check(sessionStep{Do: "compare", Session: name, Snapshot: label, Same: new(same == "that")})
 	})
 	const redline = `^the redline of ` + sessionPattern + ` over ` + sessionPattern
-	sc.Step(redline+` is:$`, func(source, target string, lines *godog.DocString) {
+	sc.Step(redline+` is:$`, func(source, target string, lines *messages.PickleDocString) {
 		s.check(sessionStep{Do: "redline", Source: source, Session: target, Redline: strings.Split(lines.Content, "\n")})
 	})
 	sc.Step(redline+` (?:is empty|fails with (\w+))$`, func(source, target, code string) {
