@@ -147,7 +147,7 @@ func (c *conn) welcome() error {
 
 func (c *conn) sendWelcome() {
 	m := c.room.m
-	c.send(wire.JSON(wire.Welcome, c.welcomes, wire.WelcomeBody{Level: c.level, Key: c.key, Own: c.own, Genesis: m.Genesis(), Root: m.Root()}))
+	c.send(wire.JSON(wire.Welcome, c.welcomes, wire.WelcomeBody{Level: c.level, Key: c.key, Own: c.own, Genesis: m.Genesis(), Root: m.Root(), MaxMessage: c.h.limits.MessageBytes}))
 	c.welcomes++
 }
 

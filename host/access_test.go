@@ -35,7 +35,7 @@ func TestAccessIsClosedByDefault(t *testing.T) {
 		"another's token": {token("other.svg", owner, time.Hour), 401, errcode.InvalidToken},
 		"an old token":    {token(hosttest.Path, owner, -time.Hour), 401, errcode.TokenExpired},
 		"no such session": {"@x" + token(hosttest.Path+"@x", owner, time.Hour), 404, errcode.NoSession},
-		"no such path":    {"z" + token(hosttest.Path+"z", owner, time.Hour), 404, errcode.NoDocument},
+		"no such path":    {"z" + token(hosttest.Path+"z", owner, time.Hour), 403, errcode.NoReadAccess},
 	} {
 		t.Run(name, func(t *testing.T) {
 			stock := dialRaw(t, h.URL+c.suffix)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -30,13 +31,16 @@ type conn struct {
 	life   context.Context
 	end    context.CancelFunc
 
-	greeted atomic.Bool // the client has said hello, so it knows XTXP's messages
+	greeted   atomic.Bool  // the client has said hello, so it knows XTXP's messages
+	readLimit atomic.Int64 // the size of the largest frame
+	transfers
 
 	// Used by the reader alone.
 	deadline  *time.Timer // for gaining access, and then for the token
 	challenge *session.Challenge
 	genesis   string
 	seen      requestIDs
+	warned    bool // of a limit on awareness
 
 	// Set by the reader before it joins the room, and constant afterwards.
 	room   *room
@@ -54,12 +58,10 @@ type conn struct {
 	stock
 }
 
-// A socket carries a connection's frames. One goroutine reads, and another
-// writes and closes.
+// A socket carries a connection's frames. One goroutine reads, and another writes.
 type socket interface {
-	Read(ctx context.Context) (websocket.MessageType, []byte, error)
-	Write(ctx context.Context, kind websocket.MessageType, frame []byte) error
-	Close(code websocket.StatusCode, reason string) error
+	readFrame() ([]byte, error)
+	writeFrame(frame []byte) error
 }
 
 // serveSocket runs a connection to its end. With page, the client is a live page.
@@ -70,25 +72,28 @@ func (h *Host) serveSocket(w http.ResponseWriter, r *http.Request, address strin
 		return
 	}
 	defer h.leave()
+	caller := callerOf(r, address)
+	h.retries.slow(h.life, caller)
 	c := &conn{
 		h: h, own: uuid.NewString(), remote: r.RemoteAddr, most: session.Write,
-		corker:    &corker{ResponseWriter: w, timeout: h.limits.WriteTimeout},
+		corker:    newCorker(w, h.limits.WriteTimeout),
 		seen:      requestIDs{beyond: map[uint64]bool{}},
 		presences: map[uint64]struct{}{},
 		stock:     newStock(r, page),
 	}
 	c.out = newOutbox(h.limits.QueueBytes, c.closing)
-	c.ws, err = websocket.Accept(c.corker, r, &websocket.AcceptOptions{OriginPatterns: h.options.Origins})
+	c.ws, err = websocket.Accept(c.corker, r, h.acceptOptions(r))
 	if err != nil {
 		h.log.Info("upgrade refused", "remote", c.remote, "error", err)
 		return
 	}
 	defer func() { _ = c.ws.CloseNow() }()
 	_ = c.corker.conn.SetReadDeadline(time.Time{}) // the server's time-outs are for requests
-	c.ws.SetReadLimit(handshakeBytes)
-	c.socket = c.ws
+	c.ws.SetReadLimit(-1)                          // its close status would make a client try again
+	c.readLimit.Store(handshakeBytes)
+	c.socket = yjsSocket{c}
 	if page {
-		p := newPageSocket(h, c.ws)
+		p := newPageSocket(c)
 		defer p.release()
 		c.socket = p
 	}
@@ -96,52 +101,66 @@ func (h *Host) serveSocket(w http.ResponseWriter, r *http.Request, address strin
 	stop := context.AfterFunc(h.life, func() { c.close(errStopping) })
 	defer stop()
 	c.target, err = h.resolve(address)
+	c.startTransfers()
 	var writer sync.WaitGroup
-	writer.Go(c.write)
-	defer writer.Wait()
+	writer.Go(func() {
+		cause := c.write()
+		if cause != nil && wire.Final(cause) && !c.greeted.Load() {
+			h.retries.note(caller)
+		}
+		c.hangUp(cause)
+	})
 	if err == nil {
 		err = c.read(tokenOf(r))
 	}
 	c.close(err)
+	writer.Wait()
+	c.link.Wait()
 }
 
 // read handles messages until the connection ends, and returns the reason if
 // it is the host that ends it.
-func (c *conn) read(token string) error {
+func (c *conn) read(token string) (err error) {
 	limits := c.h.limits
 	c.deadline = time.AfterFunc(limits.AuthTimeout, func() {
 		c.close(errcode.AuthTimeout.Errorf("no token or proof of a key within %v", limits.AuthTimeout))
 	})
 	defer c.part()
 	defer func() { c.deadline.Stop() }() // a token replaces it
+	defer func() { err = c.conceal(err) }()
 	if token != "" {
 		if err := c.joinWithToken(token); err != nil {
 			return err
 		}
 	}
 	limiter := rate.NewLimiter(rate.Limit(limits.MessagesPerSecond), limits.MessagesPerSecond)
+	var rest []byte // of a frame with several messages
 	for limiter.Wait(c.life) == nil {
-		// A context would cost a timer for each message. The writer ends the read.
-		kind, frame, lost := c.socket.Read(context.Background())
-		if lost != nil || c.life.Err() != nil {
+		if len(rest) == 0 {
+			rest, err = c.socket.readFrame()
+		}
+		if errors.Is(err, errLost) || c.life.Err() != nil {
 			break
+		} else if err != nil {
+			return err
 		}
-		if kind != websocket.MessageBinary {
-			return errcode.MalformedMessage.Errorf("a text frame, where messages are binary")
-		}
-		m, err := wire.Parse(frame)
+		var m wire.Message
+		m, rest, err = wire.Next(rest)
 		if err == nil {
 			err = c.handle(m)
 		}
 		if err != nil {
 			return err
 		}
+		if len(rest) == 0 {
+			rest = nil // or an idle connection would keep its last frame
+		}
 	}
 	return nil
 }
 
 // limitReads sets the size of the largest message to the host's limit and so many bytes more.
-func (c *conn) limitReads(more int) { c.ws.SetReadLimit(int64(c.h.limits.MessageBytes + more)) }
+func (c *conn) limitReads(more int) { c.readLimit.Store(int64(c.h.limits.MessageBytes) + int64(more)) }
 
 func (c *conn) send(m wire.Message) { c.out.put(m.Bytes()) }
 
@@ -156,28 +175,31 @@ func (c *conn) closing() {
 	time.AfterFunc(closeTimeout, func() { _ = tcp.Close() })
 }
 
-func (c *conn) write() {
+// write sends what is queued until the connection ends, and returns the cause.
+func (c *conn) write() (cause error) {
 	var frames [][]byte
-	var closed bool
-	var cause error
+	var closed, gap bool
 	for !closed {
 		frames, closed, cause = c.out.take(frames)
-		if cause != nil {
-			frames = append(frames, c.lastWords(cause)...)
-		}
-		if err := c.writeFrames(frames); err != nil {
-			_ = c.ws.CloseNow()
-			c.close(nil)
+		if !gap { // nothing may follow a frame that is missing
+			gap = !c.writeFrames(frames)
 		}
 	}
+	if cause != nil {
+		c.writeFrames(c.lastWords(cause))
+	}
+	return cause
+}
+
+func (c *conn) hangUp(cause error) {
 	if cause == nil {
-		_ = c.socket.Close(websocket.StatusNormalClosure, "")
+		_ = c.ws.Close(websocket.StatusNormalClosure, "")
 		return
 	}
 	code := string(errcode.Of(cause))
 	c.h.metrics.closes.WithLabelValues(code).Inc()
 	c.h.log.Info("connection closed", "connection", c.own, "session", c.address.String(), "remote", c.remote, "error", cause)
-	_ = c.socket.Close(websocket.StatusCode(wire.CloseStatus(cause)), code)
+	_ = c.ws.Close(websocket.StatusCode(wire.CloseStatus(cause)), code)
 }
 
 // lastWords reports cause in a way that the client understands.
@@ -193,18 +215,43 @@ func (c *conn) lastWords(cause error) [][]byte {
 	return nil
 }
 
-func (c *conn) writeFrames(frames [][]byte) (err error) {
-	if len(frames) > 1 {
-		c.corker.cork()
-		defer func() { err = errors.Join(err, c.corker.uncork()) }()
+// writeFrames sends frames in order, or ends the connection and returns false.
+func (c *conn) writeFrames(frames [][]byte) bool {
+	for len(frames) > 0 {
+		n := slices.IndexFunc(frames, c.goesInParts)
+		var err error
+		switch {
+		case n == 0:
+			n, err = 1, c.sendInParts(frames[0])
+		case n < 0:
+			n = len(frames)
+			fallthrough
+		default:
+			err = c.writeWhole(frames[:n])
+		}
+		if errors.Is(err, errcode.TooSlow) || errors.Is(err, context.Canceled) { // the socket still works
+			c.close(err)
+			return false
+		} else if err != nil {
+			_ = c.ws.CloseNow()
+			c.close(nil)
+			return false
+		}
+		frames = frames[n:]
 	}
+	return true
+}
+
+func (c *conn) writeWhole(frames [][]byte) error {
+	c.corker.cork()
 	size := 0
 	for _, frame := range frames {
-		if err := c.socket.Write(context.Background(), websocket.MessageBinary, frame); err != nil {
-			return err
+		err := c.socket.writeFrame(frame)
+		if err != nil {
+			return errors.Join(err, c.corker.uncork())
 		}
 		size += len(frame)
 	}
 	c.h.metrics.sentBytes.Add(float64(size))
-	return nil
+	return c.corker.uncork()
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/base64"
+	"errors"
 	"net/http"
 	"net/url"
 	"path"
@@ -41,22 +42,29 @@ func (h *Host) serveXML(w http.ResponseWriter, r *http.Request, address string) 
 	if err != nil {
 		return err
 	}
+	asked := t.address
+	hashed := version == "" && snapshotHash.MatchString(asked.Name)
+	token, err := readerToken(tokenOf(r), asked, hashed)
+	if err != nil {
+		return err
+	}
 	var wanted, now doc.Snapshot
 	var state []byte
 	var root string
 	err = h.query(r.Context(), t, func(m *session.Machine) (err error) {
-		if _, absent := m.Info(t.address.Name); absent != nil && version == "" && snapshotHash.MatchString(t.address.Name) {
-			t.address.Name, version = session.Main, t.address.Name
+		_, absent := m.Info(asked.Name)
+		if hashed && (token.Session.Name == session.Main || token.Key == session.Anyone && absent != nil) {
+			t.address.Name, version = session.Main, asked.Name
 		}
-		key, err := authorizeReader(m, t.address, tokenOf(r))
+		_, err = authorize(m, t.address.Name, token.Key, token.Level)
 		if err != nil {
-			return err
+			return h.conceal(err, m, asked, token.Key)
 		}
 		now, err = m.Snapshot(t.address.Name)
 		if err != nil {
 			return err
 		}
-		wanted, err = findVersion(m, key, now, version)
+		wanted, err = findVersion(m, token.Key, now, version)
 		if err != nil || wanted == now && hasETag(r, now) {
 			return err
 		}
@@ -64,7 +72,9 @@ func (h *Host) serveXML(w http.ResponseWriter, r *http.Request, address string) 
 		state, err = m.Diff(t.address.Name, nil)
 		return err
 	})
-	if err != nil {
+	if errors.Is(err, errcode.NoDocument) {
+		return h.conceal(err, nil, asked, token.Key)
+	} else if err != nil {
 		return err
 	}
 	var xml []byte
@@ -79,17 +89,17 @@ func (h *Host) serveXML(w http.ResponseWriter, r *http.Request, address string) 
 	return nil
 }
 
-// authorizeReader returns the key that a request acts as, if that may read the session.
-func authorizeReader(m *session.Machine, address session.Address, text string) (key session.Key, err error) {
-	token := session.Token{Key: session.Anyone, Level: session.Read}
-	if text != "" {
-		token, err = session.VerifyToken(text, address, time.Now())
-		if err != nil {
-			return key, err
-		}
+// readerToken checks a request's token, which takes no document. If the name in
+// address may be the hash of a version of main, a token for main serves too.
+func readerToken(text string, address session.Address, hashed bool) (session.Token, error) {
+	if text == "" {
+		return session.Token{Session: address, Key: session.Anyone, Level: session.Read}, nil
 	}
-	_, err = authorize(m, address.Name, token.Key, token.Level)
-	return token.Key, err
+	token, err := session.VerifyToken(text, address, time.Now())
+	if hashed && errors.Is(err, errcode.InvalidToken) {
+		return session.VerifyToken(text, address.With(session.Main), time.Now())
+	}
+	return token, err
 }
 
 // findVersion reads a snapshot in base64url, or finds one by its hash. A hash

@@ -34,7 +34,7 @@ type Options struct {
 	// hold for this name alone.
 	Name string
 
-	// Origins are the web origins, beside the host's own, whose pages may
+	// Origins are the web origins, beside that of Name, whose pages may
 	// connect, as patterns of [path.Match]: "app.example.com", "localhost:*".
 	Origins []string
 
@@ -65,6 +65,9 @@ type Host struct {
 	tasks sync.WaitGroup // connections and rooms
 	pages atomic.Int32   // live pages that hold a replica
 
+	retries retries
+	parts   parts
+
 	mu       sync.Mutex
 	stopping bool
 	conns    int // with those that are not accepted yet
@@ -86,6 +89,7 @@ func New(s store.Store, o Options) (*Host, error) {
 		rooms:   map[string]*room{},
 	}
 	h.life, h.end = context.WithCancel(context.Background())
+	h.parts.open(h.life, h.limits)
 	return h, nil
 }
 

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/coder/websocket"
+
 	"github.com/xtxp/xtxp/errcode"
 )
 
@@ -57,6 +59,24 @@ func (h *Host) serveHealth(w http.ResponseWriter, r *http.Request) {
 	} else {
 		fmt.Fprintln(w, "ok")
 	}
+}
+
+// globEscaper makes a pattern that matches only the text, such as "[::1]:7070".
+var globEscaper = strings.NewReplacer(`\`, `\\`, "[", `\[`, "*", `\*`, "?", `\?`)
+
+// acceptOptions lets in the pages of the host's own name, whatever a proxy has made
+// of the header Host. It agrees to the first subprotocol that is offered, since a
+// client that offers some fails unless one is picked. None changes what is spoken.
+func (h *Host) acceptOptions(r *http.Request) *websocket.AcceptOptions {
+	own, _, _ := strings.Cut(h.options.Name, "/")
+	origins := []string{globEscaper.Replace(own)}
+	for scheme, port := range map[string]string{"http://": ":80", "https://": ":443"} {
+		if bare, ok := strings.CutSuffix(origins[0], port); ok { // an origin leaves these out
+			origins = append(origins, scheme+bare)
+		}
+	}
+	first, _, _ := strings.Cut(r.Header.Get("Sec-WebSocket-Protocol"), ",")
+	return &websocket.AcceptOptions{OriginPatterns: append(origins, h.options.Origins...), Subprotocols: []string{strings.TrimSpace(first)}}
 }
 
 func tokenOf(r *http.Request) string {

@@ -3,14 +3,23 @@ package host
 import (
 	"cmp"
 	"time"
+
+	"github.com/xtxp/xtxp/internal/net/transfer"
 )
 
 // Limits bound what a host spends on its clients. A field left at zero takes
 // the default in its comment.
 type Limits struct {
 	// MessageBytes is the size of the largest message from a client that has
-	// access: 16 MiB. Until then it is 64 KiB. A larger one ends the connection.
+	// access: 16 MiB. Until then it is 64 KiB. A larger one ends the connection
+	// for good, unless it comes in parts, as package peer sends it.
 	MessageBytes int
+
+	// TransferBytes is the size of the largest message that comes in parts from a
+	// key that may write to main: 4 GiB. For any other it is MessageBytes. A
+	// larger edit is rejected. It also bounds the parts that are kept in memory
+	// for all writers, so that they can go on after a lost connection.
+	TransferBytes int
 
 	// MessagesPerSecond is how fast one connection is read, after a burst of as
 	// many: 5,000. A faster one is made to wait, and loses nothing.
@@ -30,7 +39,8 @@ type Limits struct {
 	// AuthTimeout is how long a connection may take to gain access: 10 s.
 	AuthTimeout time.Duration
 
-	// WriteTimeout is how long a connection may take to accept 256 KiB: 30 s.
+	// WriteTimeout is how long a connection may take to accept 256 KiB, or the
+	// next part of a large message: 30 s.
 	WriteTimeout time.Duration
 
 	// IdleTimeout is how long an unused document stays in memory: 1 minute.
@@ -44,6 +54,7 @@ type Limits struct {
 // Limits that no option changes.
 const (
 	handshakeBytes = 64 << 10 // one message, before access
+	guestPartBytes = 64 << 20 // kept between connections, for all who may not write
 	inFlightBytes  = 1 << 20  // a connection is not read while so much of it waits for the store
 	maxPresences   = 16       // awareness clients of one connection
 	closeTimeout   = 5 * time.Second
@@ -54,6 +65,7 @@ const (
 func (l Limits) withDefaults() Limits {
 	return Limits{
 		MessageBytes:      orDefault(l.MessageBytes, 16<<20),
+		TransferBytes:     orDefault(l.TransferBytes, transfer.MaxUpdate),
 		MessagesPerSecond: orDefault(l.MessagesPerSecond, 5000),
 		Connections:       orDefault(l.Connections, 10_000),
 		Pages:             orDefault(l.Pages, 256),

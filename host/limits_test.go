@@ -49,11 +49,13 @@ func TestMessageSize(t *testing.T) {
 	c.set(wire.Edit, 1, "x", strings.Repeat("x", 99<<10))
 	c.next(wire.Ack)
 	c.set(wire.Edit, 2, "x", strings.Repeat("x", 101<<10))
-	c.closed(websocket.StatusMessageTooBig, "")
+	c.closed(4400, errcode.LimitExceeded)
+
+	eventually(t, "it is logged", func() bool { return strings.Contains(h.Logs(), "a message of more than 102400 bytes") })
 
 	stranger := dialRaw(t, h.URL)
 	stranger.send(wire.Message{Type: wire.Hello, Data: make([]byte, 65<<10)})
-	stranger.closed(websocket.StatusMessageTooBig, "")
+	stranger.closed(4400, errcode.LimitExceeded)
 }
 
 func TestFastSenderWaitsAndLosesNothing(t *testing.T) {
@@ -97,6 +99,7 @@ func TestBadMessagesEndOnlyTheirConnection(t *testing.T) {
 	h := hosttest.Start(t, host.Options{})
 	url := h.TokenURL(owner, session.Write)
 	bystander := joinRaw(t, url)
+	life := time.Hour
 	for code, frames := range map[errcode.Code][][]byte{
 		errcode.MalformedMessage: {
 			{}, {0, 9}, wire.Message{Type: wire.Hello, Data: []byte("{")}.Bytes(),
@@ -109,7 +112,8 @@ func TestBadMessagesEndOnlyTheirConnection(t *testing.T) {
 		errcode.GenesisMismatch:   {wire.JSON(wire.Hello, 0, wire.HelloBody{Genesis: "00"}).Bytes()},
 	} {
 		for _, frame := range frames {
-			c := joinRaw(t, url)
+			life += time.Minute // one client that kept failing would be made to wait
+			c := joinRaw(t, h.URL+"?token="+h.Token(hosttest.Path, owner, session.Write, life))
 			must(t, c.ws.Write(c.ctx, websocket.MessageBinary, frame))
 			if code == errcode.GenesisMismatch {
 				c.closed(4409, code)

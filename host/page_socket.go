@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
 
 	"github.com/xtxp/xtxp/errcode"
@@ -20,9 +19,8 @@ import (
 // the same access checks and limits apply. It speaks the wire to the host, and
 // the JSON of page/connection.js to the browser.
 type pageSocket struct {
-	*websocket.Conn // to the browser
-	h               *Host
-	opening         []wire.Message // what Read returns first
+	c       *conn
+	opening []wire.Message // what readFrame returns first
 
 	// mu is held while writing too, so that the browser gets changes in the
 	// order in which the replica made them.
@@ -45,8 +43,8 @@ type pageRequest struct {
 // A pageMessage is the type Message of page/connection.js.
 type pageMessage map[string]any
 
-func newPageSocket(h *Host, ws *websocket.Conn) *pageSocket {
-	p := &pageSocket{Conn: ws, h: h, opening: []wire.Message{
+func newPageSocket(c *conn) *pageSocket {
+	p := &pageSocket{c: c, opening: []wire.Message{
 		wire.JSON(wire.Hello, 0, wire.HelloBody{Version: wire.Version}),
 		{Type: wire.Step1, Data: []byte{0}}, // the empty state vector
 		{Type: wire.Query},
@@ -54,7 +52,7 @@ func newPageSocket(h *Host, ws *websocket.Conn) *pageSocket {
 	p.renewal = time.AfterFunc(wire.PresenceRenewal, func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		_ = p.tell(context.Background(), pageMessage{"type": "renew"}) // Read notices a lost connection
+		_ = p.tell(pageMessage{"type": "renew"}) // readFrame notices a lost connection
 	})
 	return p
 }
@@ -63,30 +61,37 @@ func newPageSocket(h *Host, ws *websocket.Conn) *pageSocket {
 func (p *pageSocket) release() {
 	p.renewal.Stop()
 	if p.replica != nil {
-		p.h.pages.Add(-1)
+		p.c.h.pages.Add(-1)
 	}
 }
 
-// Read returns the frame that the browser's next request comes to. One that
+// readFrame returns the frame that the browser's next request comes to. One that
 // comes to nothing is an empty awareness message, so that it counts towards
 // the rate limit too.
-func (p *pageSocket) Read(ctx context.Context) (websocket.MessageType, []byte, error) {
+func (p *pageSocket) readFrame() ([]byte, error) {
 	if len(p.opening) > 0 {
 		m := p.opening[0]
 		p.opening = p.opening[1:]
-		return websocket.MessageBinary, m.Bytes(), nil
+		return m.Bytes(), nil
+	}
+	_, text, err := p.c.readSocket()
+	if err != nil {
+		return nil, err
 	}
 	var request pageRequest
-	if err := wsjson.Read(ctx, p.Conn, &request); err != nil {
-		return 0, nil, err
+	if err := json.Unmarshal(text, &request); err != nil {
+		return nil, errcode.MalformedMessage.Errorf("a page's request: %w", err)
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	m, err := p.serve(ctx, request)
-	return websocket.MessageBinary, m.Bytes(), err
+	m, err := p.serve(request)
+	if err != nil {
+		return nil, errLost // the page has been told, and connects again
+	}
+	return m.Bytes(), nil
 }
 
-func (p *pageSocket) serve(ctx context.Context, request pageRequest) (wire.Message, error) {
+func (p *pageSocket) serve(request pageRequest) (wire.Message, error) {
 	m := wire.AwarenessMessage()
 	if p.replica == nil {
 		return m, nil
@@ -113,7 +118,7 @@ func (p *pageSocket) serve(ctx context.Context, request pageRequest) (wire.Messa
 		err = errcode.InvalidOp.Errorf("unknown request %.20q", request.Type)
 	}
 	if errors.Is(err, errcode.ClientClash) { // a new connection has a new client ID
-		return m, p.giveUp(ctx, err)
+		return m, p.giveUp(err)
 	}
 	if err != nil {
 		done["error"] = err.Error()
@@ -124,11 +129,11 @@ func (p *pageSocket) serve(ctx context.Context, request pageRequest) (wire.Messa
 		m = wire.Message{Type: wire.Edit, ID: p.lastID, Data: update}
 	}
 	done["canUndo"], done["canRedo"] = p.replica.undo.CanUndo(), p.replica.undo.CanRedo()
-	return m, p.tell(ctx, p.saved(), done)
+	return m, p.tell(p.saved(), done)
 }
 
-// Write acts on a frame from the host.
-func (p *pageSocket) Write(ctx context.Context, _ websocket.MessageType, frame []byte) error {
+// writeFrame acts on a frame from the host.
+func (p *pageSocket) writeFrame(frame []byte) error {
 	m, err := wire.Parse(frame)
 	if err != nil {
 		return err
@@ -140,45 +145,45 @@ func (p *pageSocket) Write(ctx context.Context, _ websocket.MessageType, frame [
 		if err := m.Decode(&p.welcome); err != nil || p.replica == nil {
 			return err
 		}
-		return p.tell(ctx, p.ready())
+		return p.tell(p.ready())
 	case wire.Step2:
-		return p.load(ctx, m.Data)
+		return p.load(m.Data)
 	case wire.Update:
 		if p.replica == nil { // step 2 will have it
 			return nil
 		}
 		if err := p.replica.doc.Apply(m.Data); err != nil {
-			return p.giveUp(ctx, err)
+			return p.giveUp(err)
 		}
-		return p.tell(ctx)
+		return p.tell()
 	case wire.Awareness:
-		return p.tellPresence(ctx, m.Data)
+		return p.tellPresence(m.Data)
 	case wire.Ack:
 		p.unsaved--
-		return p.tell(ctx, p.saved())
+		return p.tell(p.saved())
 	case wire.Refusal:
-		if m.ID == 0 { // Close follows, with the code
+		if m.ID == 0 { // the close follows, with the code
 			return nil
 		}
 		// The replica now holds an edit that the session does not, so the page starts afresh.
-		return p.giveUp(ctx, m.Err())
+		return p.giveUp(m.Err())
 	}
 	return nil
 }
 
-func (p *pageSocket) load(ctx context.Context, state []byte) error {
+func (p *pageSocket) load(state []byte) error {
 	if p.replica == nil {
-		open := p.h.pages.Add(1)
-		if limit := p.h.limits.Pages; int(open) > limit {
-			p.h.pages.Add(-1)
-			return p.giveUp(ctx, errcode.Unavailable.Errorf("the host has its limit of %d open pages", limit))
+		open := p.c.h.pages.Add(1)
+		if limit := p.c.h.limits.Pages; int(open) > limit {
+			p.c.h.pages.Add(-1)
+			return p.giveUp(errcode.Unavailable.Errorf("the host has its limit of %d open pages", limit))
 		}
 		p.replica = newPageReplica(p.welcome.Root)
 	}
 	if err := p.replica.doc.Apply(state); err != nil {
-		return p.giveUp(ctx, err)
+		return p.giveUp(err)
 	}
-	return p.tell(ctx, p.ready())
+	return p.tell(p.ready())
 }
 
 func (p *pageSocket) ready() pageMessage {
@@ -189,7 +194,7 @@ func (p *pageSocket) saved() pageMessage {
 	return pageMessage{"type": "saved", "saved": p.unsaved == 0}
 }
 
-func (p *pageSocket) tellPresence(ctx context.Context, data []byte) error {
+func (p *pageSocket) tellPresence(data []byte) error {
 	entries, err := wire.ParseAwareness(data)
 	if err != nil || p.replica == nil { // the answer to the query will have them
 		return err
@@ -200,23 +205,23 @@ func (p *pageSocket) tellPresence(ctx context.Context, data []byte) error {
 			messages = append(messages, pageMessage{"type": "presence", "client": strconv.FormatUint(e.Client, 10), "state": e.State})
 		}
 	}
-	return p.tell(ctx, messages...)
+	return p.tell(messages...)
 }
 
 // giveUp shows the page the cause, and returns it so that the connection ends.
 // The page then connects again.
-func (p *pageSocket) giveUp(ctx context.Context, cause error) error {
-	return errors.Join(cause, p.tell(ctx, pageMessage{"type": "refused", "error": cause.Error()}))
+func (p *pageSocket) giveUp(cause error) error {
+	return errors.Join(cause, p.tell(pageMessage{"type": "refused", "error": cause.Error()}))
 }
 
 // tell sends the browser the replica's new changes, and then messages.
-func (p *pageSocket) tell(ctx context.Context, messages ...pageMessage) error {
+func (p *pageSocket) tell(messages ...pageMessage) error {
 	if p.replica != nil && len(p.replica.changes) > 0 {
 		messages = append([]pageMessage{{"type": "changes", "changes": p.replica.changes}}, messages...)
 		p.replica.changes = nil
 	}
 	for _, m := range messages {
-		if err := wsjson.Write(ctx, p.Conn, m); err != nil {
+		if err := wsjson.Write(context.Background(), p.c.ws, m); err != nil {
 			return err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/net/wire"
 	"github.com/xtxp/xtxp/session"
 )
@@ -15,6 +16,8 @@ const (
 	announcePerConnection = 250 * time.Microsecond
 	maxAnnounceWait       = 250 * time.Millisecond
 )
+
+var errManyPresences = errcode.LimitExceeded.Errorf("awareness is passed on for %d clients of a connection, and no more", maxPresences)
 
 // A presence is one awareness client. After it has left it stays for a while
 // with no state, so that a late copy of its last state does not bring it back.
@@ -45,13 +48,31 @@ func (c *conn) hear(m wire.Message) error {
 	if len(c.presences) == 0 && len(entries) == 1 && c.audience.presences[entries[0].Client].isGone() {
 		c.reserve(entries[0].Client) // a client's first word is about itself
 	}
-	c.room.hear(c.audience, c, c.key, entries)
+	ignored := c.room.hear(c.audience, c, c.key, entries)
+	if ignored != nil {
+		c.ignorePresence(ignored)
+	}
 	return nil
+}
+
+// ignorePresence answers an entry that is past a limit. No edit is at stake, so
+// the connection stays. y-websocket would drop it if nothing came back.
+func (c *conn) ignorePresence(cause error) {
+	c.send(wire.AwarenessMessage())
+	if c.warned {
+		return
+	}
+	c.warned = true
+	c.h.log.Warn("awareness ignored", "connection", c.own, "session", c.address.String(), "error", cause)
+	if !c.greeted.Load() {
+		c.send(wire.Deny(cause))
+	}
 }
 
 // hear takes awareness entries from a connection, or from another host if from
 // is nil. Yjs clients repeat what they hear of others, so most are no news.
-func (r *room) hear(a *audience, from *conn, key session.Key, entries []wire.Presence) {
+// It returns the limit that it has ignored an entry for, if any.
+func (r *room) hear(a *audience, from *conn, key session.Key, entries []wire.Presence) (ignored error) {
 	for _, entry := range entries {
 		old := a.presences[entry.Client]
 		live := old != nil && old.State != nil
@@ -64,12 +85,15 @@ func (r *room) hear(a *audience, from *conn, key session.Key, entries []wire.Pre
 		case entry.State == nil && (!live || old.owner != from): // only its owner ends a presence
 		case live && old.key != key: // nobody speaks for another key
 		case len(entry.State) > wire.MaxPresence:
+			ignored = errcode.LimitExceeded.Errorf("an awareness state of %d bytes, more than %d, is not passed on", len(entry.State), wire.MaxPresence)
 		case from != nil && (old == nil || old.owner != from) && !from.adopt(a, entry.Client):
+			ignored = errManyPresences
 		default:
 			entry.State = bytes.Clone(entry.State)
 			r.setPresence(a, &presence{Presence: entry, key: key, owner: from})
 		}
 	}
+	return ignored
 }
 
 // adopt counts one more awareness client for c, if it has room for it.
@@ -171,7 +195,7 @@ func (r *room) hearRumour(news rumour) {
 			}
 		}
 	} else if entries, err := wire.ParseAwareness(news.Awareness); err == nil {
-		r.hear(r.audience(news.Session), nil, news.Key, entries)
+		_ = r.hear(r.audience(news.Session), nil, news.Key, entries) // the other host has the same limits
 	}
 }
 

@@ -14,9 +14,12 @@ import (
 func (c *conn) handle(m wire.Message) error {
 	switch m.Type {
 	case wire.Hello:
+		c.noteParts(m)
 		return c.hello(m)
 	case wire.Prove:
 		return c.prove(m)
+	case wire.Offer, wire.Want, wire.Part:
+		return c.transfer(m)
 	case wire.Unknown:
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/net/hostconn"
+	"github.com/xtxp/xtxp/internal/net/transfer"
 	"github.com/xtxp/xtxp/internal/net/wire"
 	"github.com/xtxp/xtxp/session"
 )
@@ -65,9 +66,9 @@ func (r *room) followTrusts(info session.Info) {
 
 // followTrust tries again after any failure, since access can be granted later.
 func (r *room) followTrust(ctx context.Context, t remoteTrust, owner session.Key) {
-	wait := hostconn.NewBackOff()
+	wait, kept := hostconn.NewBackOff(), hostconn.NewPile(ctx)
 	for {
-		err := r.pull(ctx, t, owner, wait.Reset)
+		err := r.pull(ctx, t, owner, kept, wait.Reset)
 		if ctx.Err() != nil {
 			return
 		}
@@ -81,13 +82,13 @@ func (r *room) followTrust(ctx context.Context, t remoteTrust, owner session.Key
 }
 
 // pull imports from the source whenever that relays an update, until it fails.
-func (r *room) pull(ctx context.Context, t remoteTrust, owner session.Key, worked func()) error {
+func (r *room) pull(ctx context.Context, t remoteTrust, owner session.Key, kept transfer.Pile, worked func()) error {
 	config, err := r.h.remote(t.source)
 	if err != nil {
 		return err
 	}
 	r.mu.Lock()
-	config.Genesis = r.m.Genesis()
+	config.Genesis, config.Kept = r.m.Genesis(), kept
 	r.mu.Unlock()
 	source, err := hostconn.Dial(ctx, config)
 	if err != nil {

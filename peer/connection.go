@@ -50,7 +50,7 @@ func (p *Peer) run() {
 			p.lastErr, p.stopped = err, wire.Final(err)
 		}
 		p.changed.Broadcast()
-		if ctx.Err() != nil || p.stopped || worked {
+		if ctx.Err() != nil || p.stopped || p.takeHeadway() || worked {
 			wait.Reset()
 		}
 		if !p.stopped {

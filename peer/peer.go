@@ -23,7 +23,7 @@ import (
 	"github.com/xtxp/xtxp/internal/net/hostconn"
 )
 
-// Options configure a [Peer]. A [Client] uses only the first three.
+// Options configure a [Peer]. A [Client] uses only the first four.
 type Options struct {
 	// Key is who the peer is. It may be nil if the URL has a token, which is
 	// then what counts, or if the session is open to anyone.
@@ -35,6 +35,10 @@ type Options struct {
 
 	// HTTPClient, if set, dials the host.
 	HTTPClient *http.Client
+
+	// OnProgress is told how large messages stand, also while [Open] waits for the
+	// document. Calls come one at a time, a few a second, and hold up the connection.
+	OnProgress func(Progress)
 
 	// Dir is a folder that keeps the replica and its unadmitted edits across
 	// restarts. It serves one session, and one peer at a time. Without it they
@@ -60,7 +64,7 @@ type Options struct {
 }
 
 func (o Options) connConfig(url string) hostconn.Config {
-	return hostconn.Config{URL: url, HostName: o.HostName, Key: o.Key, Stock: o.Stock, HTTP: o.HTTPClient}
+	return hostconn.Config{URL: url, HostName: o.HostName, Key: o.Key, Stock: o.Stock, HTTP: o.HTTPClient, OnProgress: o.tellProgress}
 }
 
 // A Peer is a replica and its connection. It is safe for concurrent use.
@@ -95,6 +99,7 @@ type Peer struct {
 	kept     string // the session on the host in which they last waited
 
 	presence
+	transfers
 }
 
 var errClosed = errcode.PeerClosed.Errorf("the peer is closed")
@@ -121,6 +126,7 @@ func Open(ctx context.Context, url string, o Options) (*Peer, error) {
 		return nil, errors.Join(err, p.journal.close())
 	}
 	p.life, p.end = context.WithCancel(context.Background())
+	p.config.Kept, p.config.OnProgress = hostconn.NewPile(p.life), p.progressed
 	p.changed.L = &p.mu
 	context.AfterFunc(p.life, p.wake)
 	p.close = sync.OnceValue(p.shutDown)

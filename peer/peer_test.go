@@ -265,9 +265,11 @@ func TestClientIDOfAnotherKeyIsRejected(t *testing.T) {
 	wantWork(t, second, peer.Rejected, errcode.ClientInUse)
 }
 
-func TestEditPastTheHostsLimitStopsThePeer(t *testing.T) {
-	h := hosttest.Start(t, host.Options{Limits: host.Limits{MessageBytes: 4096}})
+func TestEditPastTheHostsLimitIsRejected(t *testing.T) {
+	h := hosttest.Start(t, host.Options{Limits: host.Limits{MessageBytes: 1024, TransferBytes: 4096}})
 	p := h.Peer(h.URL, peer.Options{Key: owner})
+	setAttr(t, p.Doc(), "x", strings.Repeat("x", 4000))
+	must(t, p.Sync(hosttest.Context(t)))
 	setAttr(t, p.Doc(), "x", strings.Repeat("x", 5000))
 	wantCode(t, p.Sync(hosttest.Context(t)), errcode.LimitExceeded)
 }

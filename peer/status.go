@@ -53,6 +53,9 @@ type Status struct {
 	// review and merge edits that are held or refused.
 	Session string
 
+	// Progress is how the large messages stand that are on their way.
+	Progress Progress
+
 	// Err says why the peer is not connected, or else why its work is held,
 	// refused or rejected.
 	Err error
@@ -66,7 +69,7 @@ func (p *Peer) Status() Status {
 }
 
 func (p *Peer) status() Status {
-	s := Status{Connected: p.conn != nil, Stopped: p.stopped, Unadmitted: len(p.edits), Err: p.lastErr}
+	s := Status{Connected: p.conn != nil, Stopped: p.stopped, Unadmitted: len(p.edits), Progress: p.progress, Err: p.lastErr}
 	switch {
 	case len(p.edits) > 0:
 		s.Work = max(p.verdict, Pending)

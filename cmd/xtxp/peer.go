@@ -79,7 +79,7 @@ func (f *peerFlags) run(cmd *cobra.Command, url string) (err error) {
 	}
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	opening, cancel := context.WithTimeout(ctx, f.timeout)
+	opening, cancel := f.wait(ctx, cmd)
 	defer cancel()
 	watching, stopWatching := context.WithCancel(ctx)
 	defer stopWatching()
@@ -114,7 +114,7 @@ func (f *peerFlags) run(cmd *cobra.Command, url string) (err error) {
 }
 
 func (f *peerFlags) sync(ctx context.Context, p *peer.Peer) error {
-	ctx, cancel := context.WithTimeout(ctx, f.timeout)
+	ctx, cancel := f.gauge.withTimeout(ctx, f.timeout)
 	defer cancel()
 	return p.Sync(ctx)
 }

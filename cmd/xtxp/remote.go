@@ -16,6 +16,7 @@ type remote struct {
 	keyFile string
 	options peer.Options // without a key until loadKey
 	timeout time.Duration
+	gauge   *gauge
 }
 
 func (r *remote) addIdentityFlags(flags *pflag.FlagSet) {
@@ -25,7 +26,16 @@ func (r *remote) addIdentityFlags(flags *pflag.FlagSet) {
 
 func (r *remote) addFlags(flags *pflag.FlagSet) {
 	r.addIdentityFlags(flags)
-	flags.DurationVar(&r.timeout, "timeout", 30*time.Second, "how long to wait for the host")
+	flags.DurationVar(&r.timeout, "timeout", 30*time.Second, "how long to wait for the host while no transfer moves")
+}
+
+// wait returns the context for one wait for the host. The first comes before connecting.
+func (r *remote) wait(ctx context.Context, cmd *cobra.Command) (context.Context, context.CancelFunc) {
+	if r.gauge == nil {
+		r.gauge = newGauge(cmd.ErrOrStderr())
+		r.options.OnProgress = r.gauge.update
+	}
+	return r.gauge.withTimeout(ctx, r.timeout)
 }
 
 func (r *remote) loadKey(required bool) (err error) {
@@ -44,7 +54,7 @@ func (r *remote) run(fn func(cmd *cobra.Command, c *peer.Client, args []string) 
 		if err := r.loadKey(true); err != nil {
 			return err
 		}
-		ctx, cancel := context.WithTimeout(cmd.Context(), r.timeout)
+		ctx, cancel := r.wait(cmd.Context(), cmd)
 		defer cancel()
 		c, err := peer.Dial(ctx, args[0], r.options)
 		if err != nil {

@@ -20,7 +20,7 @@ const PRESENCE_PAUSE = 50; // milliseconds
 const refusals = {
   invalid_token: "This link is not valid here. Ask for a new one.",
   token_expired: "This link has expired. Ask for a new one.",
-  no_read_access: "This link has no access to the drawing.",
+  no_read_access: "This link has no access to the drawing, or there is no such drawing.",
   revoked: "This link's access has been revoked.",
   no_document: "The host has no such document.",
   no_session: "The document has no such session.",

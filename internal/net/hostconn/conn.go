@@ -7,18 +7,14 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/coder/websocket"
 
 	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/net/transfer"
 	"github.com/xtxp/xtxp/internal/net/wire"
 	"github.com/xtxp/xtxp/session"
 )
-
-// pingEvery is the time between pings. A host that is silent for twice as long
-// after one is taken for dead.
-const pingEvery = 15 * time.Second
 
 // A Conn is a connection that has passed the handshake. It is safe for
 // concurrent use once [Conn.Start] has been called.
@@ -31,6 +27,10 @@ type Conn struct {
 	Proved bool
 
 	ws     *websocket.Conn
+	link   *transfer.Link // nil for a stock host
+	pulse  *pulse
+	meter  meter
+	unread []byte // the rest of a frame with several messages
 	life   context.Context
 	end    context.CancelCauseFunc
 	tasks  sync.WaitGroup
@@ -52,6 +52,7 @@ func (c *Conn) Start(handle func(wire.Message) error) {
 			if err != nil {
 				c.end(err)
 				_ = c.ws.CloseNow()
+				c.meter.received(0, 0)
 				return
 			}
 		}
@@ -59,35 +60,24 @@ func (c *Conn) Start(handle func(wire.Message) error) {
 	c.tasks.Go(c.keepAlive)
 }
 
-func (c *Conn) keepAlive() {
-	ticks := time.Tick(pingEvery)
-	for {
-		select {
-		case <-c.life.Done():
-			return
-		case <-ticks:
-		}
-		ctx, cancel := context.WithTimeout(c.life, 2*pingEvery)
-		if err := c.ws.Ping(ctx); err != nil {
-			c.end(errcode.Unavailable.Errorf("the host does not answer: %w", err))
-		}
-		cancel()
-	}
-}
-
 // read returns the next message. A refusal of the connection is an error.
-func (c *Conn) read(ctx context.Context) (wire.Message, error) {
-	_, frame, err := c.ws.Read(ctx)
-	switch status := websocket.CloseStatus(err); {
-	case status == websocket.StatusMessageTooBig:
-		return wire.Message{}, errcode.LimitExceeded.Errorf("a message was too large for the host: %w", err)
-	case status >= 4400 && status < 4500:
-		return wire.Message{}, errcode.Denied.Errorf("%w", err)
-	case err != nil:
-		return wire.Message{}, errcode.Unavailable.Errorf("the connection was lost: %w", err)
+func (c *Conn) read(ctx context.Context) (m wire.Message, err error) {
+	for m.Type == wire.Unknown {
+		if len(c.unread) == 0 {
+			c.unread = nil
+			c.unread, err = c.readFrame(ctx)
+		}
+		if err == nil {
+			m, c.unread, err = wire.Next(c.unread)
+		}
+		if err == nil && m.Type.IsTransfer() && c.link != nil {
+			m, err = c.link.Receive(m)
+		}
+		if err != nil {
+			return m, err
+		}
 	}
-	m, err := wire.Parse(frame)
-	if err == nil && m.Type == wire.Refusal && m.ID == 0 {
+	if m.Type == wire.Refusal && m.ID == 0 {
 		err = m.Err()
 	}
 	return m, err
@@ -112,9 +102,19 @@ func (c *Conn) route(m wire.Message, handle func(wire.Message) error) error {
 // NextID returns an ID for a request that is sent with [Conn.Send].
 func (c *Conn) NextID() uint64 { return c.lastID.Add(1) }
 
-// Send writes m. It reports no failure: the reader meets it too, after the
-// host's last words, which say more.
-func (c *Conn) Send(m wire.Message) { _ = c.ws.Write(c.life, websocket.MessageBinary, m.Bytes()) }
+// Send writes m, in parts if it is large and the host takes them. Small messages
+// of other goroutines then overtake it. It reports no failure: the reader meets
+// it too, after the host's last words, which say more.
+func (c *Conn) Send(m wire.Message) {
+	const header = 32
+	most := c.Welcome.MaxMessage
+	if c.link == nil || most <= 0 || len(m.Data) <= min(transfer.Threshold, most-header) || len(m.Data) == 0 {
+		_ = c.writeFrame(m.Bytes())
+		return
+	}
+	_ = c.link.Send(c.life, transfer.Pack(m))
+	c.meter.sent(0, 0)
+}
 
 // Call sends a request under a new ID, and returns its acknowledgement.
 func (c *Conn) Call(ctx context.Context, request wire.Message) (wire.Message, error) {
@@ -123,7 +123,11 @@ func (c *Conn) Call(ctx context.Context, request wire.Message) (wire.Message, er
 	c.mu.Lock()
 	c.calls[request.ID] = waiter
 	c.mu.Unlock()
-	c.Send(request)
+	if len(request.Data) > transfer.Threshold {
+		go c.Send(request) // ctx must be able to end the wait; the connection's end ends this
+	} else {
+		c.Send(request)
+	}
 	var m wire.Message
 	select {
 	case m = <-waiter:
@@ -152,4 +156,8 @@ func (c *Conn) Close() {
 	c.end(errcode.Unavailable.Errorf("the connection was closed"))
 	_ = c.ws.CloseNow()
 	c.tasks.Wait()
+	if c.link != nil {
+		c.link.Wait()
+	}
+	c.meter.close()
 }

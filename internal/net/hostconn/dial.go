@@ -13,13 +13,17 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/net/transfer"
 	"github.com/xtxp/xtxp/internal/net/wire"
 	"github.com/xtxp/xtxp/session"
 )
 
 const (
 	dialTimeout = 30 * time.Second
-	readLimit   = 1 << 30 // a whole document comes in one message
+	readLimit   = 1 << 30 // a host that sends no parts puts a whole document in one frame
+
+	// maxMessage leaves room for the largest update in base64, as a feed has it.
+	maxMessage = transfer.MaxUpdate / 2 * 3
 )
 
 // A Config says where to connect, and as whom.
@@ -30,7 +34,17 @@ type Config struct {
 	Genesis  string
 	Stock    bool // skip the handshake
 	HTTP     *http.Client
+
+	// Kept lets a large message go on where an earlier connection broke. See [NewPile].
+	Kept transfer.Pile
+
+	// OnProgress, if set, is told how large messages stand, one call at a time and
+	// at most four times a second for each. It holds up the connection.
+	OnProgress func(Progress)
 }
+
+// NewPile returns a value for [Config.Kept], which lasts until ctx ends.
+func NewPile(ctx context.Context) transfer.Pile { return transfer.NewShelf(ctx, maxMessage).Pile("") }
 
 // Address returns the session that c's URL names. Like every error of this
 // package, its error does not repeat the URL, which may hold a token.
@@ -70,9 +84,16 @@ func Dial(ctx context.Context, config Config) (*Conn, error) {
 		return nil, errcode.Unavailable.Errorf("%s: %w", address, err)
 	}
 	ws.SetReadLimit(readLimit)
-	c := &Conn{Session: address, ws: ws, calls: map[uint64]chan wire.Message{}}
+	c := &Conn{Session: address, ws: ws, pulse: newPulse(), meter: meter{report: config.OnProgress}, calls: map[uint64]chan wire.Message{}}
 	c.life, c.end = context.WithCancelCause(context.Background())
 	if !config.Stock {
+		accept := func(o wire.OfferBody) (transfer.Pile, bool, error) {
+			if o.Size() > maxMessage {
+				return config.Kept, false, errcode.LimitExceeded.Errorf("the host offers a message of %d bytes, more than %d", o.Size(), maxMessage)
+			}
+			return config.Kept, true, nil
+		}
+		c.link = transfer.NewLink(transfer.Config{Write: c.writeFrame, Accept: accept, Echoes: config.Kept, Sent: c.meter.sent, Received: c.meter.received})
 		if err := c.handshake(ctx, config); err != nil {
 			c.Close()
 			return nil, err
@@ -83,7 +104,7 @@ func Dial(ctx context.Context, config Config) (*Conn, error) {
 
 // handshake drops what comes before the welcome: the sync after it covers that.
 func (c *Conn) handshake(ctx context.Context, config Config) error {
-	c.Send(wire.JSON(wire.Hello, 0, wire.HelloBody{Version: wire.Version, Genesis: config.Genesis}))
+	c.Send(wire.JSON(wire.Hello, 0, wire.HelloBody{Version: wire.Version, Genesis: config.Genesis, Parts: true}))
 	for proved := false; ; {
 		m, err := c.read(ctx)
 		switch {

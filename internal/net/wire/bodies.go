@@ -16,6 +16,7 @@ type (
 	HelloBody struct {
 		Version int    `json:"version"`
 		Genesis string `json:"genesis,omitempty"` // of the peer's replica, if it has one
+		Parts   bool   `json:"parts,omitempty"`   // the peer takes an [Offer]
 	}
 
 	// ChallengeBody is what a peer is asked to sign.
@@ -38,6 +39,8 @@ type (
 		Own     string        `json:"own"` // the name of the connection's own session
 		Genesis string        `json:"genesis"`
 		Root    string        `json:"root"`
+		// MaxMessage is the size of the largest frame. A host that gives it takes an [Offer] of more.
+		MaxMessage int `json:"max_message,omitempty"`
 		// StateVector is the session's, for a client whose hello says that it has a replica.
 		StateVector []byte `json:"state_vector,omitempty"`
 	}

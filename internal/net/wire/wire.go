@@ -1,6 +1,6 @@
 // Package wire encodes what hosts and peers say to each other: the Yjs sync and
-// awareness protocols, and XTXP's own messages beside them. One WebSocket
-// binary frame holds one message.
+// awareness protocols, and XTXP's own messages beside them. A WebSocket binary
+// frame holds one message or, from some Yjs clients and hosts, several.
 package wire
 
 import (
@@ -28,6 +28,17 @@ const (
 	Query                 // asks for everyone's awareness
 	Echo                  // Data comes back once the edits before it are durable
 )
+
+// The messages by which one that is too large for a frame travels in parts.
+// Their ID counts the sender's transfers.
+const (
+	Offer Type = 107 + iota // Data is for [ParseOffer]
+	Want                    // Data is for [ParseWant]
+	Part                    // Data is for [ParsePart]
+)
+
+// IsTransfer reports whether messages of type t only carry another.
+func (t Type) IsTransfer() bool { return t >= Offer && t <= Part }
 
 // XTXP's own messages. Those from Edit on are requests: each has an ID that is
 // new on its connection, and is answered by an Ack or a Refusal with that ID.
@@ -64,6 +75,8 @@ const (
 	yjsAuth      = 2
 	yjsQuery     = 3
 	ysweetStatus = 102
+
+	yrsGranted = 1 // follows yjsAuth, and has no body
 )
 
 var yjsPrefix = [...][]byte{
@@ -76,7 +89,7 @@ var yjsPrefix = [...][]byte{
 	Echo:      {ysweetStatus},
 }
 
-// A Message is the content of one frame.
+// A Message is one thing that a host or a client says.
 type Message struct {
 	Type Type
 	ID   uint64
@@ -103,8 +116,9 @@ func (m Message) Decode(body any) error {
 // Bytes returns m as a frame.
 func (m Message) Bytes() []byte {
 	frame := make([]byte, 0, len(m.Data)+16)
-	if m.Type >= Hello {
-		frame = binary.AppendUvarint(append(frame, byte(m.Type)), m.ID)
+	if m.Type >= Offer {
+		frame = binary.AppendUvarint(frame, uint64(m.Type))
+		frame = binary.AppendUvarint(frame, m.ID)
 	} else {
 		frame = append(frame, yjsPrefix[m.Type]...)
 	}
@@ -114,42 +128,77 @@ func (m Message) Bytes() []byte {
 	return appendBytes(frame, m.Data)
 }
 
-// Parse reads a frame, whose memory the message shares. A message of a type
-// that it does not know is no error: its Type is [Unknown].
+// Parse reads a frame of one message, which shares its memory. A message of a
+// type that it does not know is no error: its Type is [Unknown].
 func Parse(frame []byte) (Message, error) {
+	m, rest, err := Next(frame)
+	if err == nil && len(rest) > 0 {
+		return Message{}, errcode.MalformedMessage.Errorf("%d bytes follow the message", len(rest))
+	}
+	return m, err
+}
+
+// Next reads the first message of a frame, and returns the bytes after it.
+// Nothing says where an [Unknown] message ends, so it takes the whole frame.
+func Next(frame []byte) (m Message, rest []byte, err error) {
 	r := reader{rest: frame}
-	var m Message
-	switch n := r.uint(); {
+	n := r.uint()
+	switch {
 	case n == yjsSync:
 		step := r.uint()
 		if step > 2 {
-			return Message{}, errcode.MalformedMessage.Errorf("sync message of kind %d", step)
+			return Message{}, nil, errcode.MalformedMessage.Errorf("sync message of kind %d", step)
 		}
 		m.Type = Step1 + Type(step)
 	case n == yjsAwareness:
 		m.Type = Awareness
 	case n == yjsAuth:
-		if r.uint() != 0 {
-			return Message{}, nil
+		verdict := r.uint()
+		if verdict == yrsGranted {
+			return Message{}, r.rest, nil
+		} else if verdict != 0 {
+			return Message{}, nil, nil
 		}
 		m.Type = Denial
 	case n == yjsQuery:
-		// y-websocket ignores whatever follows, and some clients do send more.
-		return Message{Type: Query}, nil
+		return Message{Type: Query}, afterQuery(r.rest), nil
 	case n == ysweetStatus:
 		m.Type = Echo
-	case n >= uint64(Hello) && n < uint64(endOfTypes):
+	case n >= uint64(Offer) && n < uint64(endOfTypes):
 		m.Type = Type(n)
 		m.ID = r.uint()
 	default:
-		return Message{}, nil
+		return Message{}, nil, nil
 	}
 	m.Data = r.bytes()
-	if err := r.end("message"); err != nil {
-		return Message{}, err
+	if r.failed {
+		return Message{}, nil, r.end("message")
 	}
-	return m, nil
+	return m, r.rest, nil
 }
+
+// afterQuery drops what follows a query unless that is a further message. A
+// query has no body, but y-websocket ignores one, and some clients do send it.
+func afterQuery(rest []byte) []byte {
+	body := reader{rest: rest}
+	body.bytes()
+	if !body.failed && len(body.rest) == 0 {
+		return nil
+	}
+	next := reader{rest: rest}
+	kind := next.uint()
+	if kind == yjsQuery {
+		return rest
+	}
+	_, _, err := Next(rest)
+	if err != nil {
+		return nil
+	}
+	return rest
+}
+
+// StartsWithYjs reports whether a frame that begins so is a Yjs client's.
+func StartsWithYjs(start []byte) bool { return len(start) > 0 && start[0] <= yjsQuery }
 
 func appendBytes(dst, data []byte) []byte {
 	return append(binary.AppendUvarint(dst, uint64(len(data))), data...)

@@ -29,6 +29,8 @@ var frames = map[string]Message{
 	"03":                                 {Type: Query},
 	"660107":                             {Type: Echo, Data: []byte{7}},
 	"74ac02020000":                       {Type: Edit, ID: 300, Data: []byte{0, 0}},
+	"80010100":                           {Type: Recover, ID: 1, Data: []byte{}},
+	"6c010100":                           {Type: Want, ID: 1, Data: WantBody{}.Bytes()},
 	"720100":                             {Type: Ack, ID: 1, Data: []byte{}},
 }
 
@@ -49,6 +51,69 @@ func TestMalformedFrames(t *testing.T) {
 			t.Errorf("Parse(%s): %v", frame, err)
 		}
 	}
+}
+
+func TestSeveralMessagesInAFrame(t *testing.T) {
+	for frame, want := range map[string][]Type{
+		"00000100010100": {Step1, Awareness}, // as Yrs starts
+		"0303010100":     {Query, Query, Awareness},
+		"0201010100":     {Unknown, Awareness}, // Yrs grants access
+		"0101002a0000":   {Awareness, Unknown},
+		"030100":         {Query}, // with a body
+		"0300":           {Query},
+		"030009":         {Query},
+	} {
+		var got []Type
+		for rest := unhex(frame); len(rest) > 0; {
+			m, after, err := Next(rest)
+			if err != nil {
+				t.Fatalf("%s: %v", frame, err)
+			}
+			got, rest = append(got, m.Type), after
+		}
+		if !reflect.DeepEqual(got, want) {
+			t.Errorf("%s has %v, want %v", frame, got, want)
+		}
+	}
+}
+
+func TestMalformedOffers(t *testing.T) {
+	whole := OfferBody{Type: Edit, ID: 1, Parts: []Label{{Size: 1}}}.Bytes()
+	for name, data := range map[string][]byte{
+		"empty":              nil,
+		"cut short":          whole[:len(whole)-1],
+		"of an offer":        OfferBody{Type: Offer}.Bytes(),
+		"an empty part":      OfferBody{Type: Edit, Parts: []Label{{}}}.Bytes(),
+		"a large part":       OfferBody{Type: Edit, Parts: []Label{{Size: MaxPart + 1}}}.Bytes(),
+		"a small first part": OfferBody{Type: Edit, Parts: []Label{{Size: 1}, {Size: 1}}}.Bytes(),
+	} {
+		if _, err := ParseOffer(data); !errors.Is(err, errcode.MalformedMessage) {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+// FuzzTransferBodies checks that whatever parses is written so that it parses the same.
+func FuzzTransferBodies(f *testing.F) {
+	f.Add(OfferBody{Type: Edit, ID: 300, Parts: []Label{{Size: MinPart}, LabelOf([]byte("x"))}}.Bytes())
+	f.Add(WantBody{Lacks: 1 << 40, Parts: []uint64{0, 300}}.Bytes())
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if offer, err := ParseOffer(data); err == nil {
+			if again, err := ParseOffer(offer.Bytes()); err != nil || !reflect.DeepEqual(again, offer) {
+				t.Fatalf("%v came back as %v, %v", offer, again, err)
+			}
+		}
+		if want, err := ParseWant(data); err == nil {
+			if again, err := ParseWant(want.Bytes()); err != nil || !reflect.DeepEqual(again, want) {
+				t.Fatalf("%v came back as %v, %v", want, again, err)
+			}
+		}
+		if index, part, err := ParsePart(data); err == nil {
+			if i, again, err := ParsePart(PartData(index, part)); err != nil || i != index || string(again) != string(part) {
+				t.Fatalf("part %d came back as %d, %v", index, i, err)
+			}
+		}
+	})
 }
 
 func TestUnknownTypeIsNoError(t *testing.T) {
@@ -76,7 +141,10 @@ func FuzzParse(f *testing.F) {
 		f.Add(unhex(frame))
 	}
 	f.Fuzz(func(t *testing.T, frame []byte) {
-		m, err := Parse(frame)
+		m, rest, err := Next(frame)
+		if err == nil && len(rest) >= len(frame) {
+			t.Fatal("a reader of this frame would never get on")
+		}
 		if err != nil || m.Type == Unknown {
 			return
 		}

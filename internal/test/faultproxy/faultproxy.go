@@ -1,5 +1,6 @@
 // Package faultproxy is a WebSocket proxy for tests. It listens on loopback,
-// and delays, reorders, duplicates and cuts what passes through it.
+// and delays, reorders, duplicates and cuts what passes through it. A [Line] is a
+// slow network in memory.
 package faultproxy
 
 import (
