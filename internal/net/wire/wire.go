@@ -180,15 +180,14 @@ func Next(frame []byte) (m Message, rest []byte, err error) {
 // afterQuery drops what follows a query unless that is a further message. A
 // query has no body, but y-websocket ignores one, and some clients do send it.
 func afterQuery(rest []byte) []byte {
-	body := reader{rest: rest}
-	body.bytes()
-	if !body.failed && len(body.rest) == 0 {
-		return nil
-	}
-	next := reader{rest: rest}
+	next, body := reader{rest: rest}, reader{rest: rest}
 	kind := next.uint()
-	if kind == yjsQuery {
+	body.bytes()
+	switch {
+	case kind == yjsQuery:
 		return rest
+	case !body.failed && len(body.rest) == 0:
+		return nil
 	}
 	_, _, err := Next(rest)
 	if err != nil {
