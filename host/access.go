@@ -147,7 +147,7 @@ func (c *conn) welcome() error {
 
 func (c *conn) sendWelcome() {
 	m := c.room.m
-	body := wire.WelcomeBody{Level: c.level, Key: c.key, Own: c.own, Genesis: m.Genesis(), Root: m.Root()}
+	body := wire.WelcomeBody{Level: c.level, Key: c.key, Own: c.own, Genesis: m.Genesis(), Root: m.Root(), MaxMessage: c.h.limits.MessageBytes}
 	if c.genesis != "" {
 		sv, _ := m.Vouched(c.address.Name, c.key) // the client's sync step 1 reports a failure
 		body.StateVector = sv.Bytes()

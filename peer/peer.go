@@ -25,7 +25,7 @@ import (
 	"github.com/xtxp/xtxp/internal/net/wire"
 )
 
-// Options configure a [Peer]. A [Client] uses only the first three.
+// Options configure a [Peer]. A [Client] uses only the first four.
 type Options struct {
 	// Key is who the peer is. It may be nil if the URL has a token, which is
 	// then what counts, or if the session is open to anyone.
@@ -37,6 +37,10 @@ type Options struct {
 
 	// HTTPClient, if set, dials the host.
 	HTTPClient *http.Client
+
+	// OnProgress is told how large messages stand, also while [Open] waits for the
+	// document. Calls come one at a time, a few a second, and hold up the connection.
+	OnProgress func(Progress)
 
 	// Dir is a folder that keeps the replica and its unadmitted edits across
 	// restarts. It serves one session, and one peer at a time. Without it they
@@ -65,7 +69,7 @@ func (o Options) connConfig(url string) hostconn.Config {
 	if o.Stock {
 		url = showingLinked(url)
 	}
-	return hostconn.Config{URL: url, HostName: o.HostName, Key: o.Key, Stock: o.Stock, HTTP: o.HTTPClient}
+	return hostconn.Config{URL: url, HostName: o.HostName, Key: o.Key, Stock: o.Stock, HTTP: o.HTTPClient, OnProgress: o.tellProgress}
 }
 
 // showingLinked adds to a URL what an xtxp host wants to hear from a Yjs client.
@@ -112,6 +116,7 @@ type Peer struct {
 	kept     string // the session on the host in which they last waited
 
 	presence
+	transfers
 }
 
 var errClosed = errcode.PeerClosed.Errorf("the peer is closed")
@@ -138,6 +143,7 @@ func Open(ctx context.Context, url string, o Options) (*Peer, error) {
 		return nil, errors.Join(err, p.journal.close())
 	}
 	p.life, p.end = context.WithCancel(context.Background())
+	p.config.Kept, p.config.OnProgress = hostconn.NewPile(p.life), p.progressed
 	p.changed.L = &p.mu
 	context.AfterFunc(p.life, p.wake)
 	p.close = sync.OnceValue(p.shutDown)
