@@ -174,3 +174,27 @@ func TestReaderWhoIsPromotedAsItConnectsBringsBackWhatIsLost(t *testing.T) {
 	watcher := onHost(second)
 	eventually(t, "the edit is back", func() bool { return attr(watcher, "x") == "lost" })
 }
+
+// The fork would have another meaning for the writer's next clocks, which main would then refuse.
+func TestReaderCannotUseAWritersIDInItsOwnFork(t *testing.T) {
+	h := hosttest.Start(t, host.Options{})
+	h.Grant(ben, session.Read)
+	o := peer.Options{Key: owner, Client: 7, Dir: t.TempDir()}
+	writer := h.Peer(h.URL, o)
+	setAttr(t, writer.Doc(), "x", "1")
+	wantWork(t, writer, peer.Durable, "")
+	must(t, writer.Close())
+	h.Restart()
+
+	must(t, h.Client(h.URL, ben).Fork(hosttest.Context(t), "draft", nil))
+	reader := h.Peer(h.URL+"@draft", peer.Options{Key: ben})
+	forged, err := doc.Load(reader.Doc().State(), doc.WithClient(7))
+	must(t, err)
+	must(t, reader.Doc().Apply(setAttr(t, forged, "y", "false")))
+	verdict := reader.Sync(hosttest.Context(t))
+
+	writer = h.Peer(h.URL, o)
+	setAttr(t, writer.Doc(), "x", "2")
+	wantWork(t, writer, peer.Durable, "")
+	wantCode(t, verdict, errcode.ForeignClient)
+}
