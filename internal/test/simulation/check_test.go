@@ -56,6 +56,9 @@ func (w *world) rest() {
 		w.require(w.checkContent(nothingUnadmitted, name, w.replicaOf(m, name), w.genesis()))
 	}
 	for _, u := range w.users {
+		if w.carriesRefused(u) {
+			w.did("writer told of a refused edit", "%v carries an edit that was refused", u)
+		}
 		if u.genesis != nil && u.replica() != nil {
 			w.require(w.checkContent(replicasAgree, u.name, u.replica(), u.genesis))
 		}
@@ -209,7 +212,7 @@ func (w *world) compare(r rule, name string, got, want *doc.Doc) *violation {
 	gotXML, wantXML := w.canonical(got), w.canonical(want)
 	switch {
 	case gotXML != wantXML:
-		return broken(r, "%s is\n%s, and should be\n%s", name, gotXML, wantXML)
+		return broken(r, "%s is\n%.2000s, and should be\n%.2000s", name, gotXML, wantXML)
 	case got.Snapshot() != want.Snapshot():
 		return broken(r, "%s has version %x, and should have %x", name, got.Snapshot().Bytes(), want.Snapshot().Bytes())
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
+	"github.com/xtxp/xtxp/internal/net/transfer"
 	"github.com/xtxp/xtxp/internal/test/hosttest"
 	"github.com/xtxp/xtxp/session"
 	"github.com/xtxp/xtxp/tree"
@@ -69,11 +70,16 @@ func (w *world) edit(u *user) {
 	e.refusable = slices.ContainsFunc(w.identities, func(id *identity) bool {
 		return id.level < session.Write && slices.Contains(u.keys, id.public())
 	})
+	var mark string
+	if w.large && oneIn(random, 6) {
+		w.did("large edit", "the next edit is large")
+		mark = strings.Repeat("x", transfer.Threshold)
+	}
 	var what string
 	var err error
 	e.update, err = u.replica().Update(func(tx *doc.Tx) (err error) {
 		what, err = change(tx, random, e.name)
-		return errors.Join(err, tx.SetAttr(tx.Root(), e.name, ""))
+		return errors.Join(err, tx.SetAttr(tx.Root(), e.name, mark))
 	})
 	w.must(err)
 	var decoded yrs.Update

@@ -25,7 +25,7 @@ type patch struct{ file, old, new string }
 var faults = []fault{
 	{"damage is not noticed", damageIsReported, []patch{
 		{"store/bolt/entry.go", "if !checksum.Holds(b[:size]) {", "if false {"},
-		{"host/room.go", " || errors.Is(err, errcode.MalformedRecord)", ""},
+		{"host/room.go", "if isDamage(out.Err) {\n\t\t\treturn out.Err", "if false {\nreturn out.Err"},
 	}},
 	{"a writer may not bring back another's edits", nobodyLockedOut, []patch{
 		{"host/edits.go", "Recover: true,", "Recover: false,"},

@@ -27,6 +27,7 @@ type world struct {
 	profile      doc.Profile
 	files        bool // whether peers have folders
 	bolt         bool // whether the hosts' store is the embedded one
+	large        bool // whether some edits are too large for one frame
 	latency      time.Duration
 	compactBytes int
 	root         string // of the folders
@@ -109,6 +110,7 @@ func (w *world) setUp() {
 	w.profile = pick(r, doc.Linked, doc.Plain)
 	w.files = oneIn(r, 4)
 	w.bolt = w.files && oneIn(r, 2)
+	w.large = oneIn(r, 40)
 	w.latency = pick(r, time.Millisecond, 20*time.Millisecond, 200*time.Millisecond)
 	w.compactBytes = pick(r, 0, 1)
 	w.servers = make([]*server, pick(r, 1, 1, 2))
