@@ -105,6 +105,9 @@ func (c *Conn) NextID() uint64 { return c.lastID.Add(1) }
 // Send writes m, in parts if it is large and the host takes them. Small messages
 // of other goroutines then overtake it. It reports no failure: the reader meets
 // it too, after the host's last words, which say more.
+//
+// Parts go only when the reader hears that they are wanted, so the function that
+// is given to [Conn.Start] must not send a large message to an XTXP host itself.
 func (c *Conn) Send(m wire.Message) {
 	const header = 32
 	most := c.Welcome.MaxMessage
