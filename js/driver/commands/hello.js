@@ -16,6 +16,7 @@ const LEFT_OUT = [
 const DIFFERENCES = {
   'Yjs does not repair origins': [
     'two-inserts-whose-origins-cross',
+    'the-worked-example-of-yata-with-the-unit-that-is-repaired',
     'the-rest-of-a-run-follows-its-repaired-start-however-the-run-is-cut',
     'the-right-origin-of-a-write-to-a-key-does-not-place-it',
   ],
