@@ -117,7 +117,7 @@ linters:
           files:
             - "!$test"
             - "!${base-path}/{bench,canonical,cmd,doc,errcode,features,harness,host,ops,peer,session,store,tree}/**"
-            - "!${base-path}/internal/{crdt,file,net,test,xml}/**"
+            - "!${base-path}/internal/{crdt,file,net,scenario,test,xml}/**"
           list-mode: lax
           deny: *upwards
 formatters:
