@@ -4,8 +4,6 @@ package harness_test
 
 import (
 	"context"
-	"encoding/json"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -13,6 +11,7 @@ import (
 	"time"
 
 	"github.com/xtxp/xtxp/harness"
+	"github.com/xtxp/xtxp/internal/test/mutant"
 )
 
 // A fault is one change to the engine's source, and what must be said of it.
@@ -175,26 +174,9 @@ func reportsFailure(output, text string) bool {
 // build returns a function that runs the faulty command, which must exit with status 1.
 func (f fault) build(t *testing.T) func(args ...string) string {
 	t.Helper()
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	original, err := filepath.Abs(filepath.Join("..", f.file))
-	must(err)
-	source, err := os.ReadFile(original)
-	must(err)
-	if n := strings.Count(string(source), f.old); n != 1 {
-		t.Fatalf("%s has %q %d times, want once: fit the fault to the code", f.file, f.old, n)
-	}
-	dir := t.TempDir()
-	mutant, overlay, program := filepath.Join(dir, "mutant.go"), filepath.Join(dir, "overlay.json"), filepath.Join(dir, "xtxp")
-	must(os.WriteFile(mutant, []byte(strings.Replace(string(source), f.old, f.new, 1)), 0o666))
-	mapping, err := json.Marshal(map[string]any{"Replace": map[string]string{original: mutant}})
-	must(err)
-	must(os.WriteFile(overlay, mapping, 0o666))
-	if out, err := exec.Command("go", "build", "-overlay", overlay, "-ldflags=-s -w", "-o", program, "../cmd/xtxp").CombinedOutput(); err != nil {
+	overlay := mutant.Overlay(t, f.file, f.old, f.new)
+	program := filepath.Join(t.TempDir(), "xtxp")
+	if out, err := exec.Command("go", "build", overlay, "-ldflags=-s -w", "-o", program, "../cmd/xtxp").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	return func(args ...string) string {

@@ -26,6 +26,9 @@ type hostRequest struct {
 	Signature     Hex                 `json:"signature,omitzero"`
 	Claim         bool                `json:"claim,omitzero"`
 	ReadOnly      bool                `json:"read_only,omitzero"`
+	Recover       bool                `json:"recover,omitzero"`
+	Copied        bool                `json:"copied,omitzero"`
+	Shows         uint64              `json:"shows,omitzero"`
 	Reserved      []uint64            `json:"reserved,omitzero"`
 	GenesisHash   string              `json:"genesis_hash,omitzero"`
 	Bindings      []hostBinding       `json:"bindings,omitzero"`
@@ -48,6 +51,7 @@ type hostAnswer struct {
 	Level       *session.Level `json:"level,omitzero"`
 	GenesisHash string         `json:"genesis_hash,omitzero"`
 	Bindings    []hostBinding  `json:"bindings,omitzero"`
+	Copied      bool           `json:"copied,omitzero"`
 	Revisions   []hostRevision `json:"revisions,omitzero"`
 	Expires     *int64         `json:"expires,omitzero"`
 	Key         *session.Key   `json:"key,omitzero"`
@@ -115,7 +119,7 @@ func toWire(r session.Request) (request, error) {
 	case session.Trust:
 		return request{Do: "host_trust", Host: &hostRequest{Address: r.Session, Key: &r.Signer, SourceAddress: r.Source, State: &r.State, Serial: r.Serial, Signature: r.Signature}}, nil
 	case session.Edit:
-		fields := hostRequest{Session: r.Parent, Key: &r.By, Claim: r.Claim, ReadOnly: r.ReadOnly, Reserved: reservedIn(r)}
+		fields := hostRequest{Session: r.Parent, Key: &r.By, Claim: r.Claim, ReadOnly: r.ReadOnly, Recover: r.Recover, Shows: r.Client, Reserved: reservedIn(r)}
 		return request{Do: "host_edit", Name: r.Session, Update: present(r.Update), Host: &fields}, nil
 	case session.Fork:
 		return request{Do: "host_fork", Name: r.Name, Snapshot: r.At, Host: &hostRequest{Session: r.Parent, Key: &r.By, GenesisHash: r.Genesis}}, nil
@@ -124,7 +128,7 @@ func toWire(r session.Request) (request, error) {
 	case session.Discard:
 		return request{Do: "host_discard", Host: &hostRequest{Session: r.Session, Key: &r.By}}, nil
 	case session.Import:
-		fields := hostRequest{Session: r.Target, SourceAddress: r.Source, GenesisHash: r.Feed.Genesis, Bindings: bindingsToWire(r.Feed.Bindings)}
+		fields := hostRequest{Session: r.Target, SourceAddress: r.Source, GenesisHash: r.Feed.Genesis, Copied: r.Feed.Copied, Bindings: bindingsToWire(r.Feed.Bindings)}
 		return request{Do: "host_import", Update: present(r.Feed.Update), Snapshot: r.Feed.Inherited, Host: &fields}, nil
 	}
 	return request{}, fmt.Errorf("the protocol has no request for a %T", r)
@@ -162,7 +166,7 @@ func fromWire(q request, h hostRequest) session.Request {
 	case "host_trust":
 		return session.Trust{Session: h.Address, Source: h.SourceAddress, State: orZero(h.State), Serial: h.Serial, Signer: key, Signature: h.Signature}
 	case "host_edit":
-		return session.Edit{Session: q.Name, Parent: h.Session, By: key, Update: q.Update, Claim: h.Claim, ReadOnly: h.ReadOnly, Reserve: h.reserve}
+		return session.Edit{Session: q.Name, Parent: h.Session, By: key, Update: q.Update, Claim: h.Claim, ReadOnly: h.ReadOnly, Recover: h.Recover, Client: h.Shows, Reserve: h.reserve}
 	case "host_fork":
 		return session.Fork{Name: q.Name, Parent: h.Session, By: key, At: q.Snapshot, Genesis: h.GenesisHash}
 	case "host_merge":
@@ -170,7 +174,7 @@ func fromWire(q request, h hostRequest) session.Request {
 	case "host_discard":
 		return session.Discard{Session: h.Session, By: key}
 	case "host_import":
-		feed := session.Feed{Genesis: h.GenesisHash, Update: q.Update, Inherited: q.Snapshot, Bindings: bindingsFromWire(h.Bindings)}
+		feed := session.Feed{Genesis: h.GenesisHash, Update: q.Update, Inherited: q.Snapshot, Copied: h.Copied, Bindings: bindingsFromWire(h.Bindings)}
 		return session.Import{Target: h.Session, Source: h.SourceAddress, Feed: feed}
 	}
 	return nil

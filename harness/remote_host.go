@@ -111,7 +111,7 @@ func (h remoteHost) Export(name string, sv doc.StateVector) (session.Feed, error
 	if err != nil {
 		return session.Feed{}, err
 	}
-	return session.Feed{Genesis: a.Host.GenesisHash, Update: a.Update, Inherited: a.Snapshot, Bindings: bindingsFromWire(a.Host.Bindings)}, nil
+	return session.Feed{Genesis: a.Host.GenesisHash, Update: a.Update, Inherited: a.Snapshot, Copied: a.Host.Copied, Bindings: bindingsFromWire(a.Host.Bindings)}, nil
 }
 
 func (h remoteHost) Doc(name string) (*doc.Doc, error) {

@@ -53,7 +53,7 @@ func serveDiff(m host, q request, h hostRequest) (answer, error) {
 		return answer{Update: present(update)}, err
 	}
 	feed, err := m.Export(h.Session, sv)
-	return answer{Update: present(feed.Update), Snapshot: feed.Inherited, Host: &hostAnswer{GenesisHash: feed.Genesis, Bindings: bindingsToWire(feed.Bindings)}}, err
+	return answer{Update: present(feed.Update), Snapshot: feed.Inherited, Host: &hostAnswer{GenesisHash: feed.Genesis, Copied: feed.Copied, Bindings: bindingsToWire(feed.Bindings)}}, err
 }
 
 func outcomeToWire(out session.Outcome) (a answer) {

@@ -54,6 +54,7 @@ type SessionStep struct {
 	As         string     `json:"as,omitzero"`
 	Client     uint64     `json:"client,omitzero"`
 	Token      string     `json:"token,omitzero"`
+	Recover    bool       `json:"recover,omitzero"`
 	Ops        Ops        `json:"ops,omitzero"`
 	Update     string     `json:"update,omitzero"`
 	Hex        Hex        `json:"hex,omitzero"`
@@ -118,8 +119,8 @@ type hosted struct {
 	host
 	address  session.Address
 	listener *doc.Doc
-	// anonymous names, for a client ID, the last anonymous connection that opened with it.
-	anonymous map[uint64]string
+	// present names, for a client ID, the open connection that has reserved it.
+	present map[uint64]string
 }
 
 // A connection is the edit that it would send, less the update, and its working replica.

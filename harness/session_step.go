@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/xtxp/xtxp/doc"
@@ -56,6 +57,9 @@ var errUnknownSessionStep = errors.New("the step is unknown, or lacks a field")
 func (r *sessionRun) connectionStep(c *connection, s SessionStep) (err error) {
 	edit := c.edit
 	switch s.Do {
+	case "close":
+		maps.DeleteFunc(c.host.present, func(_ uint64, name string) bool { return name == s.Connection })
+		return nil
 	case "sync":
 		update, err := c.host.Diff(cmp.Or(s.Source, edit.Parent), c.replica.StateVector())
 		if err != nil {
@@ -139,16 +143,21 @@ func (r *sessionRun) connect(h *hosted, at session.Address, by session.Key, s Se
 	}
 	replica, err := doc.Load(state, doc.WithClient(s.Client))
 	edit := session.Edit{Session: s.As, Parent: at.Name, By: by, Claim: s.Token != "", ReadOnly: s.Token == "read"}
-	if by == session.Anyone {
-		h.anonymous[s.Client] = s.As
+	if s.Recover {
+		edit.Recover, edit.Client = true, s.Client
+	}
+	if by == session.Anyone || s.Recover {
 		edit.Reserve = func(client uint64) error { return h.checkReserved(client, s.As) }
+	}
+	if by == session.Anyone || s.Recover && h.Level(at.Name, by) == session.Write {
+		h.present[s.Client] = s.As
 	}
 	r.connections[s.As] = &connection{h, edit, replica}
 	return err
 }
 
 func (h *hosted) checkReserved(client uint64, connection string) error {
-	if other := h.anonymous[client]; other != "" && other != connection {
+	if other := h.present[client]; other != "" && other != connection {
 		return errcode.ForeignClient.Errorf("client ID %d is in use on connection %s", client, other)
 	}
 	return nil

@@ -141,9 +141,9 @@ func (s *sessionStory) present(kind, at string, rows *messages.PickleTable) erro
 
 func (s *sessionStory) connectionSteps(sc group) {
 	const who = `^` + connectionPattern
-	sc.Step(`^`+keyPattern+` opens `+sessionPattern+` as `+connectionPattern+`, client (\d+)(?:, with a (read|write) token)?$`,
-		func(by, parent, name string, client int64, token string) {
-			s.ask(sessionStep{Do: "connect", By: s.key(by), Session: parent, As: name, Client: uint64(client), Token: token})
+	sc.Step(`^`+keyPattern+` opens `+sessionPattern+` as `+connectionPattern+`, client (\d+)(?:, with a (read|write) token)?(?:, and may (recover))?$`,
+		func(by, parent, name string, client int64, token, recovers string) {
+			s.ask(sessionStep{Do: "connect", By: s.key(by), Session: parent, As: name, Client: uint64(client), Token: token, Recover: recovers != ""})
 		})
 	const keep = `(?:, and keeps it as "(\w+)")?$`
 	edit := func(name, label, format string, args ...any) {
@@ -179,6 +179,7 @@ func (s *sessionStory) connectionSteps(sc group) {
 		s.ask(sessionStep{Do: "send", Connection: name, Hex: update})
 		return err
 	})
+	sc.Step(who+` closes$`, func(name string) { s.check(sessionStep{Do: "close", Connection: name}) })
 	sc.Step(who+` catches up(?: with `+sessionPattern+`)?$`, func(name, source string) { s.check(sessionStep{Do: "sync", Connection: name, Source: source}) })
 }
 

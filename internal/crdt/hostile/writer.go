@@ -217,8 +217,8 @@ func (w *Writer) repeat() []Unit {
 		return w.run(units[0].ID)
 	}
 	for i, u := range units {
-		switch {
-		case w.oneIn(2):
+		switch collect := w.oneIn(2); {
+		case collect:
 			units[i] = w.collected(u)
 		case !utf16.IsSurrogate(rune(u.Char)):
 		case w.Clashes && w.oneIn(2):

@@ -95,13 +95,14 @@ func (m *setModel) add(form hostile.Unit) {
 	if min(u.Kind, form.Kind) > yrs.KindGC && u.Place != form.Place {
 		m.clash = true
 	}
-	if min(u.Kind, form.Kind) <= yrs.KindDeleted {
+	switch {
+	case min(u.Kind, form.Kind) <= yrs.KindDeleted:
 		if form.Kind > u.Kind {
 			u.Unit = form
 		}
-	} else if u.Char != form.Char && halfLike(u.Char) && halfLike(form.Char) {
+	case u.Char != form.Char && halfLike(u.Char) && halfLike(form.Char):
 		u.blotted, u.Char = true, min(u.Char, form.Char) // a high half still tells of its pair
-	} else if u.Unit != form {
+	case u.Unit != form:
 		m.clash = true
 	}
 }
