@@ -72,6 +72,11 @@ func TestAStoreWithoutChecksumsOpens(t *testing.T) {
 	dir := t.TempDir()
 	ok(t, os.CopyFS(dir, fixture))
 	s, _ := serveFolder(t, dir)
+	info, err := s.stream.Info(t.Context())
+	ok(t, err)
+	if got := info.Config.Metadata[formatKey]; got != format {
+		t.Errorf("the stream has format %q", got)
+	}
 	for name, want := range map[string]string{"drawing.svg": "genesis|one|two|three|" + strings.Repeat("x", 1<<20), "notes/é.xml": "state|tail"} {
 		log, err := s.Open(t.Context(), name)
 		ok(t, err)

@@ -13,7 +13,7 @@ import (
 	"github.com/xtxp/xtxp/store"
 )
 
-// In format 1 a document's log is the messages on <stream>.doc.<name>.<kind>,
+// A document's log is the messages on <stream>.doc.<name>.<kind>,
 // with the name in unpadded base64url. A position is a sequence of the stream.
 const (
 	recordsKind = "records" // the body is the records of one append

@@ -254,7 +254,7 @@ func TestOpenRefusesUnsafeStreams(t *testing.T) {
 	t.Parallel()
 	url := natstest.Start(t, 1, natstest.Options{}).URL(0)
 	for text, change := range map[string]func(*jetstream.StreamConfig){
-		`has format "2"`:       func(c *jetstream.StreamConfig) { c.Metadata = map[string]string{formatKey: "2"} },
+		`has format "3"`:       func(c *jetstream.StreamConfig) { c.Metadata = map[string]string{formatKey: "3"} },
 		"not an xtxp store":    func(c *jetstream.StreamConfig) { c.Metadata = nil },
 		"could lose documents": func(c *jetstream.StreamConfig) { c.MaxAge = time.Hour },
 		"duplicate window":     func(c *jetstream.StreamConfig) { c.Duplicates = time.Second },

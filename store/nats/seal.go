@@ -11,7 +11,7 @@ import (
 	"github.com/xtxp/xtxp/store/internal/checksum"
 )
 
-// Messages of earlier versions lack these headers, and those versions ignore them.
+// Messages that were written in format 1 lack these headers.
 const (
 	sumHeader       = "Xtxp-Sum"        // see [document.sum], in hex
 	afterHeader     = "Xtxp-After"      // links to earlier messages: see [trail]

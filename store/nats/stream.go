@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -13,7 +14,8 @@ import (
 )
 
 const (
-	format    = "1"           // the version of the layout; Open refuses any other
+	format    = "2"           // the version of the layout
+	format1   = "1"           // the same without checksums and end marks; Open refuses any other
 	formatKey = "xtxp.format" // in the stream's metadata
 
 	// duplicateWindow is how long the stream remembers message IDs. It must
@@ -63,8 +65,26 @@ func (s *Store) prepare(ctx context.Context, replicas int) (err error) {
 		if err := checkLogStream(config); err != nil {
 			return err
 		}
-		return s.prepareObjects(ctx, config.Replicas)
+		if err := s.prepareObjects(ctx, config.Replicas); err != nil {
+			return err
+		}
+		s.upgrade(ctx, config)
+		return nil
 	})
+}
+
+// upgrade marks a stream as of the present format. That keeps out hosts of earlier
+// versions, which pass over a record that they cannot read. Nothing else depends on it.
+func (s *Store) upgrade(ctx context.Context, c jetstream.StreamConfig) {
+	if c.Metadata[formatKey] == format {
+		return
+	}
+	c.Metadata = maps.Clone(c.Metadata)
+	c.Metadata[formatKey] = format
+	_, err := s.js.UpdateStream(ctx, c)
+	if err != nil {
+		s.log.Warn("cannot mark the NATS stream as of format "+format+", so earlier versions can still open it", "stream", s.name, "error", err)
+	}
 }
 
 // checkServer refuses a server before 2.10, which keeps no metadata for a stream.
@@ -82,8 +102,8 @@ func checkLogStream(c jetstream.StreamConfig) error {
 	switch got := c.Metadata[formatKey]; {
 	case got == "":
 		return errcode.StoreFormat.Errorf("NATS stream %s is not an xtxp store", c.Name)
-	case got != format:
-		return errcode.StoreFormat.Errorf("NATS stream %s has format %q, and this version reads only %s", c.Name, got, format)
+	case got != format && got != format1:
+		return errcode.StoreFormat.Errorf("NATS stream %s has format %q, and this version reads only %s and %s", c.Name, got, format1, format)
 	case c.Duplicates < 2*retryTimeout:
 		return errcode.StoreFormat.Errorf("NATS stream %s needs a duplicate window of at least %s", c.Name, 2*retryTimeout)
 	case c.AllowDirect:

@@ -37,8 +37,8 @@ func (t *trail) wrote(self link, after []link) {
 	t.advance(self, after)
 }
 
-// met notes the next message of the log. One that names none stands for all before
-// it if it is not sealed, or a log of an earlier version would be nothing but tips.
+// met notes the next message of the log. One that is not sealed names none, so it
+// replaces the tips before it: a log of format 1 would be nothing but tips.
 func (t *trail) met(self link, after []link, sealed bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
