@@ -34,6 +34,7 @@ func commands() []*cobra.Command {
 		forkCommand(),
 		sessionsCommand(),
 		copyCommand(),
+		salvageCommand(),
 		replayCommand(),
 		fuzzCommand(),
 	}

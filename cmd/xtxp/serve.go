@@ -99,7 +99,7 @@ func (f *serveFlags) run(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	s, err := openStore(ctx, cmp.Or(f.nats, f.data), f.nats != "")
+	s, err := openStore(ctx, cmp.Or(f.nats, f.data), f.nats != "", f.host.Logger)
 	if err != nil {
 		return err
 	}

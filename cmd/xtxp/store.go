@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -18,11 +19,11 @@ import (
 )
 
 // openStore opens place, which is the URL of a cluster or else a data folder.
-func openStore(ctx context.Context, place string, cluster bool) (store.Store, error) {
+func openStore(ctx context.Context, place string, cluster bool, logger *slog.Logger) (store.Store, error) {
 	if !cluster {
 		return bolt.Open(place)
 	}
-	var o nats.Options
+	o := nats.Options{Logger: logger}
 	if file := os.Getenv("NATS_CREDS"); file != "" {
 		o.Connect = append(o.Connect, natsclient.UserCredentials(file))
 	}
@@ -37,8 +38,10 @@ func copyCommand() *cobra.Command {
 another. Each of FROM and TO is a data folder or a NATS URL. The names of the
 copied documents go to standard output.
 
-A document that TO already has is left alone, and makes the command fail once
-the others are copied. Stop the hosts first: later edits stay behind.`,
+A document that is damaged, or that TO already has, is left alone, and makes the
+command fail once the others are copied.
+
+Stop the hosts first: later edits stay behind.`,
 		Example: "  xtxp copy data nats://127.0.0.1:4222\n  xtxp copy nats://127.0.0.1:4222 backup",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
@@ -49,7 +52,7 @@ the others are copied. Stop the hosts first: later edits stay behind.`,
 			}
 			var stores [2]store.Store
 			for i, place := range args {
-				stores[i], err = openStore(cmd.Context(), place, isNATS(place))
+				stores[i], err = openStore(cmd.Context(), place, isNATS(place), nil)
 				if err != nil {
 					return err
 				}

@@ -1,0 +1,156 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/session"
+	"github.com/xtxp/xtxp/store"
+	"github.com/xtxp/xtxp/store/bolt"
+)
+
+const ownerKeyFile = "owner.key"
+
+func salvageCommand() *cobra.Command {
+	var keyFiles []string
+	cmd := &cobra.Command{
+		Use:   "salvage FROM TO",
+		Short: "Save what can be saved of a damaged store",
+		Long: `Salvage copies all that is sound in FROM to the new folder TO, and says what
+became of each document. FROM is a host's data folder, a peer's folder or a
+NATS URL, and is not changed. Stop whatever uses it first.
+
+A document that is not whole is saved up to the damage. What it lost may have
+been a revocation, so every grant is revoked and every trust paused: grant
+access again. That takes the owner's key, which is FROM/owner.key or --key.
+
+The exit status is 1 unless every document is whole.`,
+		Example: "  xtxp salvage xtxp-data saved\n  xtxp salvage --key owner.key nats://127.0.0.1:4222 saved",
+		Args:    cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return salvage(cmd.Context(), cmd.OutOrStdout(), args[0], args[1], keyFiles)
+		},
+	}
+	cmd.Flags().StringArrayVar(&keyFiles, "key", nil, "revoke with the owner's private key in `FILE`; may be repeated (or set XTXP_KEY)")
+	return cmd
+}
+
+func salvage(ctx context.Context, out io.Writer, from, to string, keyFiles []string) (err error) {
+	if isNATS(to) {
+		return usagef("TO must be a folder; xtxp copy moves one into a cluster")
+	}
+	if _, err := os.Stat(filepath.Join(to, bolt.FileName)); err == nil {
+		return fmt.Errorf("%s holds a store already", to)
+	}
+	ownKey := filepath.Join(from, ownerKeyFile)
+	keys, err := readKeys(keyFiles, os.Getenv("XTXP_KEY"), ownKey)
+	if err != nil {
+		return err
+	}
+	complete, readable := true, from
+	if !isNATS(from) {
+		readable = filepath.Join(to, "recovered.part")
+		defer os.RemoveAll(readable)
+		complete, err = bolt.Recover(readable, from)
+		if err != nil {
+			return err
+		}
+		if err := copyKey(filepath.Join(to, ownerKeyFile), ownKey); err != nil {
+			return err
+		}
+	}
+	src, err := openStore(ctx, readable, isNATS(from), nil)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, src.Close()) }()
+	dst, err := bolt.Open(to)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, dst.Close()) }()
+	err = salvageAll(ctx, out, dst, src, keys)
+	if !complete {
+		return errors.Join(err, errcode.StoreFormat.Errorf("the list of documents is damaged: any that is not named above is lost"))
+	}
+	return err
+}
+
+// readKeys reads the keys in the required files, and in the optional ones that it can.
+func readKeys(required []string, optional ...string) (keyring, error) {
+	keys := keyring{}
+	for i, file := range append(required, optional...) {
+		key, err := readKey(file)
+		if err == nil {
+			keys[session.KeyOf(key)] = key
+		} else if i < len(required) {
+			return nil, err
+		}
+	}
+	return keys, nil
+}
+
+// copyKey copies a key's file, if there is one. A host would otherwise make a new owner.
+func copyKey(to, from string) error {
+	key, err := os.ReadFile(from)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	f, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	_, err = f.Write(key)
+	return errors.Join(err, f.Sync(), f.Close())
+}
+
+func salvageAll(ctx context.Context, out io.Writer, dst, src store.Store, keys keyring) error {
+	names, err := src.List(ctx)
+	if err != nil {
+		return err
+	}
+	damaged := 0
+	for _, name := range names {
+		found, err := readSound(ctx, src, name)
+		if err != nil && !errors.Is(err, errcode.StoreFormat) {
+			return fmt.Errorf("read %q: %w", name, err)
+		}
+		saved, loss := rescue(name, found, err == nil, keys)
+		if saved != nil {
+			if err := dst.Create(ctx, name, *saved); err != nil {
+				return err
+			}
+		}
+		if loss != "" {
+			damaged++
+		}
+		fmt.Fprintf(out, "%s: %s\n", name, cmp.Or(loss, "whole"))
+	}
+	if damaged > 0 {
+		return errcode.StoreFormat.Errorf("not whole: %d of %d documents", damaged, len(names))
+	}
+	return nil
+}
+
+// readSound returns a log up to its end, or up to the damage that its error tells of.
+func readSound(ctx context.Context, s store.Store, name string) (store.Batch, error) {
+	log, err := s.Open(ctx, name)
+	if err != nil {
+		return store.Batch{}, err
+	}
+	defer log.Close()
+	return store.Load(ctx, log)
+}
