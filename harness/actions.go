@@ -69,7 +69,7 @@ type moment struct {
 
 func (m moment) check(r replica) error {
 	if err := (Expect{Canonical: m.shown}).checkCanonical(r); err != nil {
-		return &Violation{Invariant: History, Detail: err.Error()}
+		return violation(History, "at the snapshot", err)
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -43,6 +44,13 @@ func (a *Adaptor) Start() (name string, leavesOut []string, err error) {
 	return a.hello.Name, slices.Clone(a.hello.LeavesOut), err
 }
 
+// KnownDifferences returns the sorted names of the vectors that the program, once started, says it fails.
+func (a *Adaptor) KnownDifferences() []string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.Sorted(maps.Keys(a.hello.KnownDifferences))
+}
+
 // leftOut returns the parts that a leaves out. A nil adaptor stands for this engine, and has none.
 func (a *Adaptor) leftOut() ([]string, error) {
 	if a == nil {
@@ -75,6 +83,10 @@ func (a *Adaptor) start() (err error) {
 		a.stop()
 		got := cmp.Or(a.hello.Failure, fmt.Sprint("protocol ", a.hello.Protocol))
 		return errcode.AdaptorFailed.Errorf("hello: want protocol %d, got: %s", protocolVersion, got)
+	}
+	if err := checkParts(a.hello.LeavesOut); err != nil {
+		a.stop()
+		return errcode.AdaptorFailed.Errorf("hello: %w", err)
 	}
 	return nil
 }

@@ -126,6 +126,8 @@ func TestAWrongAdaptorFails(t *testing.T) {
 		{`"show","id":6`, "<a/>", "<b/>", removal, string(harness.OneHash)},
 		{`"version","id":6`, "false", "true", removal, string(harness.OneVersion)},
 		{`"version"`, `"snapshot":"01`, `"snapshot":"8100`, removal, "snapshot's encoding"},
+		{`"version","id":6`, `"snapshot":"010002`, `"snapshot":"010003`, removal, "client 0 is at clock 3, want 2"},
+		{`"version","id":6`, `01000101`, `01000100`, removal, "deleted, but should not be: 0:0\nnot deleted, but should be: 0:1"},
 		{`"apply"`, "", `{"failure":"no"}`, removal, "peer p: no"},
 		{`"tree"`, `["0:0",""]`, `["0:0",""],["0:0",""]`, removal, "shown twice"},
 		{`"tree"`, `["0:0",""]`, `["0:0","0:1"]`, removal, "not shown there"},
@@ -152,6 +154,9 @@ func TestABrokenAdaptorIsNamed(t *testing.T) {
 		{`"edit"`, "{}", `lacks the field "update"`},
 		{`"edit"`, `{"update":null}`, `lacks the field "update"`},
 		{`"edit"`, `{"update":"xyz"}`, "invalid byte"},
+		{`"edit"`, `{"update":"","code":"top_level"}`, `a "code" but no "failure"`},
+		{`"hello"`, `{"protocol":1,"name":"n","leaves_out":["sessions"]}`, `leaves_out has "sessions"`},
+		{`"hello"`, `{"protocol":1,"name":"n","leaves_out":["top_levle"]}`, `leaves_out has "top_levle"`},
 		{`"hello"`, "crash", "exit status 3"},
 		{`"hello"`, `{"protocol":2,"name":"later"}`, "got: protocol 2"},
 		{`"hello"`, `{"failure":"what?"}`, "got: what?"},
@@ -167,6 +172,49 @@ func TestABrokenAdaptorIsNamed(t *testing.T) {
 	for _, command := range [][]string{nil, {"./no such program"}} {
 		if _, err := runOn(t, &harness.Adaptor{Command: command}, refusal); !errors.Is(err, errcode.AdaptorFailed) {
 			t.Errorf("%q: got %v", command, err)
+		}
+	}
+}
+
+func TestARefusedRequestIsNoBrokenInvariant(t *testing.T) {
+	check := func(do string, err error) {
+		t.Helper()
+		if text := fmt.Sprint(err); !strings.Contains(text, "refused "+do) || !strings.Contains(text, "leaves_out") || strings.Contains(text, "invariant") {
+			t.Errorf("%s: got %v", do, err)
+		}
+	}
+	for _, do := range []string{`"tree"`, `"merge"`, `"version"`} {
+		a := tampered(t, do, "", `{"failure":"unknown request"}`)
+		_, err := runOn(t, a, "moves/two-groups-are-moved-into-each-other")
+		check(do, err)
+	}
+	o := harness.Options{Orders: 2, Adaptor: tampered(t, `"tree"`, "", `{"failure":"unknown request"}`)}
+	_, err := harness.Fuzz(t.Context(), harness.FuzzOptions{Options: o, Count: 1, Steps: 5})
+	check(`"tree"`, err)
+}
+
+func TestARedlineHasNoOrderWithinARun(t *testing.T) {
+	const a, b, c = `O: added a [0]`, `O: added b [1]`, `*: added c [2]`
+	const last = `{"do": "level", "session": "main", "key": "O", "level": "write"}`
+	revision := func(key, name string, at int) string {
+		return fmt.Sprintf(`{"key":%q,"kind":"added","name":%q,"path":[%d]}`, key, name, at)
+	}
+	const owner = "8a88e3dd7409f195fd52db2d3cba5d72ca6709bf1d94121bf3748801b40f6f5c"
+	revisions := []string{revision(owner, "a", 0), revision(owner, "b", 1), revision("*", "c", 2), revision(owner, "a", 0)}
+	adaptor := tampered(t, `"host_redline"`, "", `{"revisions":[`+strings.Join(revisions, ",")+`]}`)
+	for _, test := range []struct {
+		lines []string
+		holds bool
+	}{
+		{[]string{a, b, c, a}, true},
+		{[]string{b, a, c, a}, true},
+		{[]string{a, a, c, b}, false},
+		{[]string{a, b, b, c, a}, false},
+		{[]string{c, a, b, a}, false},
+	} {
+		step := `{"do": "redline", "source": "c", "session": "main", "redline": ["` + strings.Join(test.lines, `", "`) + `"]}`
+		if _, err := runOn(t, adaptor, strings.Replace(hosting, last, step, 1)); (err == nil) != test.holds {
+			t.Errorf("%q: got %v", test.lines, err)
 		}
 	}
 }

@@ -94,7 +94,7 @@ func (dl *delivery) try(order Order, first bool, r *Report) (d replica, err erro
 		refused = refused || !accepted
 		r.Deliveries++
 		if err := d.checkTree(&dl.tree); err != nil {
-			return nil, &Violation{Invariant: IsTree, Detail: fmt.Sprintf("after update %v: %v", indexes, err)}
+			return nil, violation(IsTree, fmt.Sprint("after update ", indexes), err)
 		}
 	}
 	switch {
@@ -123,7 +123,7 @@ func (dl *delivery) compare(d replica, first bool) error {
 func (dl *delivery) offer(d replica, indexes []int) (accepted bool, err error) {
 	if dl.refusal == "" {
 		if err := dl.apply(d, indexes); err != nil {
-			return false, &Violation{Invariant: Accepted, Detail: fmt.Sprintf("update %v: %v", indexes, err), refusal: errcode.Of(err)}
+			return false, violation(Accepted, fmt.Sprint("update ", indexes), err)
 		}
 		return true, nil
 	}
@@ -136,7 +136,7 @@ func (dl *delivery) offer(d replica, indexes []int) (accepted bool, err error) {
 		return true, nil
 	}
 	if err := wantCode(refusal, dl.refusal); err != nil {
-		return false, &Violation{Invariant: OneRefusal, Detail: fmt.Sprintf("update %v: %v", indexes, err)}
+		return false, violation(OneRefusal, fmt.Sprint("update ", indexes), err)
 	}
 	return false, before.check(d)
 }

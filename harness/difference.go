@@ -2,6 +2,7 @@ package harness
 
 import (
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -11,8 +12,9 @@ import (
 
 // wantCode checks that err has the given code. The empty code stands for success.
 func wantCode(err error, want errcode.Code) error {
+	_, refused := errors.AsType[*refusedRequest](err)
 	switch {
-	case want == "":
+	case want == "", refused && errcode.Of(err) == "":
 		return err
 	case err == nil:
 		return fmt.Errorf("it succeeded, want error %s", string(want))

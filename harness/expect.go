@@ -79,7 +79,7 @@ func (e Expect) checkVersion(r replica) error {
 		errs = append(errs, fmt.Errorf("the state vector is %v, want %v", got, e.StateVector))
 	}
 	if e.Snapshot != nil {
-		errs = append(errs, hexDifference("snapshot", a.Snapshot, e.Snapshot))
+		errs = append(errs, snapshotDifference(a.Snapshot, e.Snapshot))
 	}
 	if e.Pending != nil && *a.Pending != *e.Pending {
 		errs = append(errs, fmt.Errorf("pending data: %t, want %t", *a.Pending, *e.Pending))

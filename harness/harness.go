@@ -14,6 +14,7 @@ package harness
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"slices"
@@ -174,6 +175,14 @@ func (v *Violation) Error() string {
 		msg += fmt.Sprintf("\norder: %v\nseed:  %d", v.Order, v.Seed)
 	}
 	return msg
+}
+
+// violation reports err as a broken invariant, unless an adaptor has refused the request that would tell.
+func violation(broken Invariant, where string, err error) error {
+	if _, refused := errors.AsType[*refusedRequest](err); refused {
+		return err
+	}
+	return &Violation{Invariant: broken, Detail: fmt.Sprintf("%s: %v", where, err), refusal: errcode.Of(err)}
 }
 
 // catch, when deferred, turns a panic into a violation.

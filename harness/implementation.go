@@ -53,12 +53,6 @@ type host interface {
 	Redline(source, target string) ([]session.Revision, error)
 }
 
-// Parts that an implementation can leave out, besides requests, profiles, requirements and error codes.
-const (
-	partReordering = "reordering"
-	partErrors     = "errors"
-)
-
 // requireError is require for the error, if any, that a vector is about to provoke.
 func requireError(impl implementation, code errcode.Code) error {
 	if code == "" {

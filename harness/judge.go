@@ -35,8 +35,11 @@ func judge(h history, o Options, r *Report) (err error) {
 func compareWith(h history, o Options, r *Report) error {
 	report, err := (&Vector{Body: h}).Run(o)
 	r.Add(report)
+	refused, isRefused := errors.AsType[*refusedRequest](err)
 	switch {
 	case errors.Is(err, errcode.AdaptorFailed):
+		return err
+	case isRefused && refused.do != "edit" && refused.do != "merge": // those may be due to the history, which is then worth shrinking
 		return err
 	case err != nil:
 		return &Violation{Invariant: Agrees, Detail: err.Error()}
@@ -87,7 +90,7 @@ func (v *Updates) settle(o Options, r *Report) error {
 	if err == nil {
 		v.Expect = dl.want.expectation()
 	}
-	if broken, ok := errors.AsType[*Violation](err); ok && broken.refusal == errcode.ClientClash {
+	if broken, ok := errors.AsType[*Violation](err); ok && broken.Invariant == Accepted && broken.refusal == errcode.ClientClash {
 		v.Error, v.Expect, dl.refusal = broken.refusal, Expect{}, broken.refusal
 		_, err = dl.converge(o, r)
 	}

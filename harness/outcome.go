@@ -24,7 +24,7 @@ func (o *outcome) differs(want *outcome) *Violation {
 	case !bytes.Equal(o.canonical.Bytes(), want.canonical.Bytes()):
 		return &Violation{Invariant: OneHash, Detail: difference("canonical form", o.canonical.String(), want.canonical.String()).Error()}
 	case o.snapshot != want.snapshot:
-		return &Violation{Invariant: OneVersion, Detail: hexDifference("snapshot", o.snapshot.Bytes(), want.snapshot.Bytes()).Error()}
+		return &Violation{Invariant: OneVersion, Detail: snapshotDifference(o.snapshot.Bytes(), want.snapshot.Bytes()).Error()}
 	case o.pending != want.pending:
 		return &Violation{Invariant: OneVersion, Detail: fmt.Sprintf("pending data: %t, want %t", o.pending, want.pending)}
 	}

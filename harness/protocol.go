@@ -109,6 +109,9 @@ func parseAnswer(do string, line []byte) (a answer, err error) {
 	if a.Failure != "" || a.LeftOut != "" {
 		return a, nil
 	}
+	if a.Code != "" && do != "host_info" {
+		return a, errors.New(`it has a "code" but no "failure"`)
+	}
 	for name := range strings.FieldsSeq(answerFields[do]) {
 		if kind := fields[name].Kind(); kind == 0 || kind == 'n' {
 			return a, fmt.Errorf("it lacks the field %q", name)

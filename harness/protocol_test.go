@@ -101,3 +101,25 @@ func FuzzServe(f *testing.F) {
 		}
 	})
 }
+
+func TestEveryErrorThatAVectorExpectsOfAReplicaIsAPart(t *testing.T) {
+	files, err := Find("../vectors")
+	if err != nil {
+		t.Fatal(err)
+	}
+	expected := regexp.MustCompile(`"error": "([a-z_]+)"`)
+	for _, file := range files {
+		data, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if bytes.Contains(data, []byte(`"operation": "session"`)) {
+			continue
+		}
+		for _, m := range expected.FindAllSubmatch(data, -1) {
+			if err := checkParts([]string{string(m[1])}); err != nil {
+				t.Errorf("%s: %v", file, err)
+			}
+		}
+	}
+}

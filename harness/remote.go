@@ -57,8 +57,24 @@ func (m *remote) ask(q request) (answer, error) {
 	if m.trouble != nil {
 		return answer{}, m.trouble
 	}
-	return a, a.refusal()
+	err = a.refusal()
+	if err != nil && (q.Do == "tree" || a.Code == "" && q.Do != "apply") {
+		err = &refusedRequest{q.Do, err}
+	}
+	return a, err
 }
+
+// A refusedRequest is a refusal that no vector can expect, as of a request that the adaptor does not know.
+type refusedRequest struct {
+	do  string
+	err error
+}
+
+func (e *refusedRequest) Error() string {
+	return fmt.Sprintf("the adaptor refused %q: %v\nif it does not implement that request, list it in leaves_out", e.do, e.err)
+}
+
+func (e *refusedRequest) Unwrap() error { return e.err }
 
 func (m *remote) create(q request) (replica, answer, error) {
 	m.lastID++

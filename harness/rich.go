@@ -52,7 +52,7 @@ func (v *Rich) run(o Options, _ *Report) error {
 	}
 	for i, s := range v.Steps {
 		if err := s.play(peers); err != nil {
-			return fmt.Errorf("step %d (%s): %w", i+1, s.Do, err)
+			return &StepError{i, err, s.Do}
 		}
 	}
 	return nil

@@ -73,7 +73,7 @@ func (s *Script) validate() error {
 	}
 	for i := range s.Steps {
 		if err := s.Steps[i].validate(); err != nil {
-			return fmt.Errorf("step %d: %w", i+1, err)
+			return &StepError{i, err, s.Steps[i].Do}
 		}
 	}
 	return nil
@@ -85,7 +85,7 @@ func (s *Script) play(impl implementation, p doc.Profile) (*stage, error) {
 		var err error
 		genesis, err = genesisOf(impl, *s.Seed, p)
 		if err != nil {
-			return nil, fmt.Errorf("seed: %w", err)
+			return nil, err
 		}
 	}
 	st, err := newStage(impl, p, genesis, s.Peers, s.PendingLimit)
@@ -95,23 +95,11 @@ func (s *Script) play(impl implementation, p doc.Profile) (*stage, error) {
 	st.log.unmerged = s.Unmerged
 	for i, step := range s.Steps {
 		if err := st.play(step); err != nil {
-			return nil, &stepError{i, step, err}
+			return nil, &StepError{i, err, strings.TrimSpace(step.Peer + " " + step.Do)}
 		}
 	}
 	return st, nil
 }
-
-type stepError struct {
-	index int
-	step  Step
-	err   error
-}
-
-func (e *stepError) Error() string {
-	return fmt.Sprintf("step %d (%s): %v", e.index+1, strings.TrimSpace(e.step.Peer+" "+e.step.Do), e.err)
-}
-
-func (e *stepError) Unwrap() error { return e.err }
 
 func (s *Script) checkEnd(st *stage, r *Report) error {
 	switch gap := s.KnownGap; {

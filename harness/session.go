@@ -97,7 +97,7 @@ func (v *Session) run(o Options, r *Report) error {
 				continue
 			}
 			if err := run.step(step); err != nil {
-				return fmt.Errorf("step %d (%s): %w", i+1, step.Do, err)
+				return &StepError{i, err, step.Do}
 			}
 		}
 		return nil
@@ -148,7 +148,7 @@ func (v *Session) start(impl implementation, p doc.Profile) (*sessionRun, error)
 	for _, d := range v.Documents {
 		seed, err := doc.Import(strings.NewReader(d.Seed), doc.WithProfile(p))
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("%w: %w", ErrSeed, err)
 		}
 		owner, err := r.key(d.Owner)
 		if err != nil {
@@ -256,6 +256,14 @@ func (r *sessionRun) checkOutcome(out session.Outcome, step SessionStep) error {
 		}
 	}
 	return r.checkError(out.Err, step)
+}
+
+// checkResult is checkOutcome for a step that ends with err, and makes no request of the host's sessions.
+func (r *sessionRun) checkResult(err error, step SessionStep) error {
+	if err != nil {
+		return r.checkOutcome(session.Outcome{Status: session.Rejected, Err: err}, step)
+	}
+	return r.checkOutcome(session.Outcome{Status: session.Accepted}, step)
 }
 
 func (r *sessionRun) checkError(got error, step SessionStep) error {

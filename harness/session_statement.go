@@ -98,7 +98,7 @@ func (r *sessionRun) present(h *hosted, at session.Address, s SessionStep) error
 	switch st.Kind {
 	case "answer":
 		meant := session.Challenge{Session: st.Session, Nonce: st.Nonce}
-		return errors.Join(checkBytes(meant.SignedBytes()), r.checkError(r.impl.verifyAnswer(at, st.Nonce, signer, st.Signature), s))
+		return errors.Join(checkBytes(meant.SignedBytes()), r.checkResult(r.impl.verifyAnswer(at, st.Nonce, signer, st.Signature), s))
 	case "token":
 		level, err := session.ParseLevel(st.Level)
 		if err != nil {
@@ -109,7 +109,7 @@ func (r *sessionRun) present(h *hosted, at session.Address, s SessionStep) error
 		if err == nil && (got != meant || meant.Sign(private) != st.Token) {
 			return fmt.Errorf("the token reads as %+v, want %+v, or is not written as given", got, meant)
 		}
-		return errors.Join(checkBytes(meant.SignedBytes()), r.checkError(err, s))
+		return errors.Join(checkBytes(meant.SignedBytes()), r.checkResult(err, s))
 	}
 	req, err := r.asRequest(st, signer)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/xtxp/xtxp/doc"
@@ -44,6 +45,9 @@ func (r *sessionRun) step(s SessionStep) error {
 		return cmp.Or(err, difference("level", h.Level(at.Name, key).String(), s.Level))
 	case "status":
 		info, err := h.Info(at.Name)
+		if err != nil && s.Status != "" {
+			return err
+		}
 		if err != nil {
 			return wantCode(err, s.Error)
 		}
@@ -69,12 +73,12 @@ func (r *sessionRun) connectionStep(c *connection, s SessionStep) (err error) {
 	case "edit":
 		list, err := ops.Parse(s.Ops)
 		if err != nil {
-			return wantCode(err, s.Error)
+			return r.checkResult(err, s)
 		}
 		edit.Update, err = ops.Apply(c.replica, list...)
 		if err != nil || s.As != "" {
 			r.updates[s.As] = edit.Update
-			return wantCode(err, s.Error)
+			return r.checkResult(err, s)
 		}
 	case "send":
 		edit.Update = s.Hex
@@ -135,6 +139,8 @@ func (r *sessionRun) connect(h *hosted, at session.Address, by session.Key, s Se
 			return err
 		}
 	} else if _, err := session.ParseLevel(s.Token); err != nil {
+		return err
+	} else if err := r.checkResult(nil, s); err != nil {
 		return err
 	}
 	state, err := h.Diff(at.Name, nil)
@@ -232,5 +238,20 @@ func (r *sessionRun) redline(h *hosted, name string, s SessionStep) error {
 	for i, rev := range revisions {
 		lines[i] = names[rev.Author] + ": " + rev.String()
 	}
-	return difference("redline", strings.Join(lines, "\n"), strings.Join(s.Redline, "\n"))
+	return difference("redline", sortRuns(lines), sortRuns(s.Redline))
+}
+
+// sortRuns joins the lines of a redline, with each run of one author's lines sorted: their order is unspecified.
+func sortRuns(lines []string) string {
+	lines = slices.Clone(lines)
+	for rest := lines; len(rest) > 0; {
+		author, _, _ := strings.Cut(rest[0], ": ")
+		n := 1
+		for n < len(rest) && strings.HasPrefix(rest[n], author+": ") {
+			n++
+		}
+		slices.Sort(rest[:n])
+		rest = rest[n:]
+	}
+	return strings.Join(lines, "\n")
 }

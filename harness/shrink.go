@@ -49,11 +49,11 @@ func (s *shrinker) try(candidate Script) bool {
 			s.best = candidate
 			return true
 		}
-		bad, ok := errors.AsType[*stepError](err)
+		bad, ok := errors.AsType[*StepError](err)
 		if !ok {
 			return false
 		}
-		candidate.Steps = without(candidate.Steps, bad.index, 1)
+		candidate.Steps = without(candidate.Steps, bad.Index, 1)
 	}
 	return false
 }

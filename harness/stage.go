@@ -31,7 +31,10 @@ type actor struct {
 
 func genesisOf(impl implementation, xml string, p doc.Profile) ([]byte, error) {
 	_, made, err := impl.create(request{Do: "import", Profile: p.String(), XML: &xml})
-	return made.Update, err
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrSeed, err)
+	}
+	return made.Update, nil
 }
 
 func newStage(impl implementation, p doc.Profile, genesis []byte, peers map[string]uint64, pendingLimit int) (*stage, error) {
@@ -90,7 +93,7 @@ func (st *stage) receive(a *actor, update []byte) error {
 
 func (st *stage) checkTree(a *actor) error {
 	if err := a.checkTree(&st.log.tree); err != nil {
-		return &Violation{Invariant: IsTree, Detail: fmt.Sprintf("peer %s: %v", a.name, err)}
+		return violation(IsTree, "peer "+a.name, err)
 	}
 	return nil
 }

@@ -99,6 +99,21 @@ D-1          0       1       0       0         FAILS
 	}
 }
 
+func TestReplayOfTheWholeSuiteWarnsOfAStrayKnownDifference(t *testing.T) {
+	dir := filepath.Dir(tempFile(t, "v.json", `{"name": "known", "operation": "import", "xml": "<a/>", "expect": {"canonical": "<b/>"}}`))
+	impl := implFlag(`,"known_differences":{"known":"it is odd","stray":"it is gone"}`, "")
+	if _, errs, _ := cli(t, "", "replay", impl, dir); errs != "" {
+		t.Errorf("a part of the suite gives %q", errs)
+	}
+	if err := os.WriteFile(filepath.Join(dir, "COVERAGE.md"), nil, 0o666); err != nil {
+		t.Fatal(err)
+	}
+	const want = "warning: known_differences has \"stray\", but no vector has that name\n"
+	if _, errs, status := cli(t, "", "replay", impl, dir); errs != want || status != 0 {
+		t.Errorf("exit status %d with %q", status, errs)
+	}
+}
+
 func TestAnAdaptorThatChecksNothingFails(t *testing.T) {
 	for want, impl := range map[string]string{
 		"giving up after 3 vectors": implFlag("", "crash"),

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -44,7 +45,7 @@ follows. What it leaves out, and where it is known to differ, is counted apart.`
 			if err != nil {
 				return err
 			}
-			return replay(cmd, files, o)
+			return replay(cmd, files, slices.ContainsFunc(args, isWholeSuite), o)
 		},
 	}
 	addDeliveryFlags(cmd, &o, "seed of the random orders")
@@ -88,15 +89,17 @@ type replayer struct {
 	all     tally
 	table   requirementTable
 	breaks  int
+	unmet   []string // the known differences that have named no vector so far
 }
 
-func replay(cmd *cobra.Command, files []string, o harness.Options) error {
+func replay(cmd *cobra.Command, files []string, wholeSuite bool, o harness.Options) error {
 	r := replayer{out: cmd.OutOrStdout(), options: o, table: requirementTable{}}
 	if o.Adaptor != nil {
 		defer o.Adaptor.Close()
 		if err := startAdaptor(r.out, o.Adaptor); err != nil {
 			return err
 		}
+		r.unmet = o.Adaptor.KnownDifferences()
 	}
 	for _, file := range files {
 		for _, c := range readCases(cmd, file) {
@@ -104,6 +107,11 @@ func replay(cmd *cobra.Command, files []string, o harness.Options) error {
 			if r.breaks == maxBreaks {
 				return errcode.AdaptorFailed.Errorf("giving up after %d vectors in a row", maxBreaks)
 			}
+		}
+	}
+	if wholeSuite {
+		for _, name := range r.unmet {
+			fmt.Fprintf(cmd.ErrOrStderr(), "warning: known_differences has %q, but no vector has that name\n", name)
 		}
 	}
 	return r.summarise()
@@ -114,6 +122,7 @@ func (r *replayer) run(c replayCase) {
 	var covers []string
 	if c.err == nil {
 		covers = c.vector.Covers
+		r.unmet = slices.DeleteFunc(r.unmet, func(name string) bool { return name == c.vector.Name })
 		report, c.err = c.vector.Run(r.options)
 	}
 	r.breaks++

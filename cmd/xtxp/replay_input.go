@@ -32,6 +32,12 @@ func replayFiles(args []string) (files []string, err error) {
 	return files, stdinOnce(args...)
 }
 
+// isWholeSuite reports whether path is the folder of all the vectors, and not a part of it.
+func isWholeSuite(path string) bool {
+	_, err := os.Stat(filepath.Join(path, "COVERAGE.md"))
+	return err == nil
+}
+
 func filesBelow(path string) (files []string, err error) {
 	if path == "-" {
 		return []string{path}, nil
