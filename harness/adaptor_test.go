@@ -156,7 +156,7 @@ func TestABrokenAdaptorIsNamed(t *testing.T) {
 		{`"edit"`, `{"update":"xyz"}`, "invalid byte"},
 		{`"edit"`, `{"update":"","code":"top_level"}`, `a "code" but no "failure"`},
 		{`"hello"`, `{"protocol":1,"name":"n","leaves_out":["sessions"]}`, `leaves_out has "sessions"`},
-		{`"hello"`, `{"protocol":1,"name":"n","leaves_out":["top_levle"]}`, `leaves_out has "top_levle"`},
+		{`"hello"`, `{"protocol":1,"name":"n","leaves_out":["toplevel"]}`, `leaves_out has "toplevel"`},
 		{`"hello"`, "crash", "exit status 3"},
 		{`"hello"`, `{"protocol":2,"name":"later"}`, "got: protocol 2"},
 		{`"hello"`, `{"failure":"what?"}`, "got: what?"},
