@@ -27,6 +27,10 @@ func ExampleSteps() {
 			Output:          io.Discard,
 		},
 	}
-	fmt.Println("exit status", suite.Run())
-	// Output: exit status 0
+	if status := suite.Run(); status != 0 {
+		fmt.Println("a scenario failed, with status", status)
+		return
+	}
+	fmt.Println("every scenario passed")
+	// Output: every scenario passed
 }

@@ -32,7 +32,7 @@ func TestFeatures(t *testing.T) {
 			if output, passed := runSuite(file, text, features.Steps); !passed {
 				t.Fatal(output)
 			}
-			syncFolder(t, filepath.Join(vectorsDir, stem), vectorFiles(t, text))
+			syncFolder(t, filepath.Join(vectorsDir, stem), vectorFiles(t, file, text))
 		})
 	}
 }
@@ -54,6 +54,7 @@ func TestStepsRunTheVector(t *testing.T) {
 		removal + "* in the end everyone sees `<a/>`": true,
 		removal + "* in the end everyone sees `<b/>`": false,
 		removal: false,
+		removal + "* Ana sees `<a/>`\n| ignored |":      false,
 		"Feature: F\nScenario: S\n* a step of the user": true,
 		string(readme): true,
 	} {
@@ -64,6 +65,13 @@ func TestStepsRunTheVector(t *testing.T) {
 		if passed != want {
 			t.Errorf("%s\npassed: %t, want %t\n%s", text, passed, want, output)
 		}
+	}
+}
+
+func TestGodogNamesTheStepThatFails(t *testing.T) {
+	const text = "Feature: F\nScenario: S\n* the document `<a/>`\n* Ana sees `<b/>`\n* everyone syncs"
+	if output, _ := runSuite("user.feature", []byte(text), features.Steps); !strings.Contains(output, "user.feature: Ana sees `<b/>`\nplain profile: the canonical") {
+		t.Error(output)
 	}
 }
 
@@ -91,9 +99,9 @@ func readFile(t testing.TB, name string) []byte {
 }
 
 // vectorFiles returns the file of each scenario's vector by its name.
-func vectorFiles(t *testing.T, feature []byte) map[string][]byte {
+func vectorFiles(t *testing.T, file string, feature []byte) map[string][]byte {
 	t.Helper()
-	scenarios, err := scenario.Compile(feature)
+	scenarios, err := scenario.Compile(file, feature)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -29,7 +29,7 @@ func cell(text string) string { return "`` " + strings.ReplaceAll(text, "|", `\|
 func usedSteps(t *testing.T) (steps []string) {
 	files := featureFiles(t)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		scenarios, err := scenario.Compile(files[name])
+		scenarios, err := scenario.Compile(name, files[name])
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -20,13 +20,19 @@ import (
 // scenario that uses none of them.
 func Steps(sc *godog.ScenarioContext) {
 	w := new(scenario.World)
+	var file string
 	for _, d := range w.Definitions() {
 		sc.Step(d.Pattern, d.Func)
 	}
 	sc.Before(func(ctx context.Context, s *godog.Scenario) (context.Context, error) {
+		file = s.Uri
 		for _, tag := range s.Tags {
 			w.Tag(tag.Name)
 		}
+		return ctx, nil
+	})
+	sc.StepContext().Before(func(ctx context.Context, step *godog.Step) (context.Context, error) {
+		w.At(file, step) // godog does not tell a step's line
 		return ctx, nil
 	})
 	sc.After(func(ctx context.Context, s *godog.Scenario, failed error) (context.Context, error) {
@@ -38,6 +44,6 @@ func Steps(sc *godog.ScenarioContext) {
 			return ctx, err
 		}
 		_, err = v.Run(harness.Options{})
-		return ctx, err
+		return ctx, w.Explain(err)
 	})
 }

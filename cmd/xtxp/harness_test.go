@@ -39,7 +39,7 @@ func TestReplayRunsFeatureFiles(t *testing.T) {
 		"Scenario: Wrong\nGiven the file `<a></a>`\nThen the import shows `<b/>`\n"+
 		"Scenario: Unknown\nGiven a dance\n")
 	out, _, status := cli(t, "", "replay", filepath.Dir(file), tempFile(t, "prose.feature", "Dear reader"))
-	wantAll(t, out, "ok    "+file+": Right", "FAIL  "+file+": Wrong", "no such step", "not Gherkin", "1 passed (0 with a known gap), 3 failed")
+	wantAll(t, out, "ok    "+file+": Right", "FAIL  "+file+": Wrong", file+":7: the import shows `<b/>`", file+":9: a dance", "no such step", "not Gherkin", "1 passed (0 with a known gap), 3 failed")
 	if status != exitFailed {
 		t.Errorf("exit status %d, want %d", status, exitFailed)
 	}

@@ -124,6 +124,9 @@ func (r *replayer) run(c replayCase) {
 		covers = c.vector.Covers
 		r.unmet = slices.DeleteFunc(r.unmet, func(name string) bool { return name == c.vector.Name })
 		report, c.err = c.vector.Run(r.options)
+		if c.explain != nil {
+			c.err = c.explain(c.err)
+		}
 	}
 	r.breaks++
 	if !errors.Is(c.err, errcode.AdaptorFailed) {

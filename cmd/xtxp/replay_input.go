@@ -15,9 +15,10 @@ import (
 
 // A replayCase is a vector, or the reason why a file or a scenario gives none.
 type replayCase struct {
-	name   string
-	vector *harness.Vector
-	err    error
+	name    string
+	vector  *harness.Vector
+	err     error
+	explain func(error) error // restates a failure in the steps of a scenario; nil for a vector's file
 }
 
 // replayFiles returns the arguments, with each folder replaced by the vectors and feature files below it.
@@ -61,7 +62,7 @@ func filesBelow(path string) (files []string, err error) {
 func readCases(cmd *cobra.Command, file string) []replayCase {
 	if filepath.Ext(file) != ".feature" {
 		v, err := readVector(cmd, file)
-		return []replayCase{{inputName(file), v, err}}
+		return []replayCase{{name: inputName(file), vector: v, err: err}}
 	}
 	scenarios, err := readScenarios(file)
 	if err != nil {
@@ -69,7 +70,7 @@ func readCases(cmd *cobra.Command, file string) []replayCase {
 	}
 	var cases []replayCase
 	for _, s := range scenarios {
-		cases = append(cases, replayCase{file + ": " + s.Name, s.Vector, s.Err})
+		cases = append(cases, replayCase{file + ": " + s.Name, s.Vector, s.Err, s.Explain})
 	}
 	return cases
 }
@@ -88,5 +89,5 @@ func readScenarios(file string) ([]scenario.Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	return scenario.Compile(text)
+	return scenario.Compile(file, text)
 }

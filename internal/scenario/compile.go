@@ -2,10 +2,12 @@ package scenario
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 
 	gherkin "github.com/cucumber/gherkin/go/v42"
@@ -20,24 +22,27 @@ type Scenario struct {
 	Steps  []string        // their text
 	Vector *harness.Vector // nil if Err is set
 	Err    error           // names the step that is unknown or cannot be taken
+	// Explain is [World.Explain], for a failure of Vector.
+	Explain func(error) error
 }
 
 // Compile turns each scenario of a feature file into a vector, and runs none of
-// them. It fails if the text is not Gherkin, or has no scenario.
-func Compile(text []byte) ([]Scenario, error) {
-	noID := func() string { return "" }
-	document, err := gherkin.ParseGherkinDocument(bytes.NewReader(bytes.TrimPrefix(text, []byte("\uFEFF"))), noID)
+// them. It fails if the text is not Gherkin, or has no scenario. Errors place a step in file.
+func Compile(file string, text []byte) ([]Scenario, error) {
+	newID := new(messages.Incrementing).NewId
+	document, err := gherkin.ParseGherkinDocument(bytes.NewReader(bytes.TrimPrefix(text, []byte("\uFEFF"))), newID)
 	if err != nil {
 		return nil, fmt.Errorf("this is not Gherkin: %w", err)
 	}
 	var scenarios []Scenario
-	c := compiler{}
-	for _, pickle := range gherkin.Pickles(*document, "", noID) {
-		s := Scenario{Name: pickle.Name}
+	c := compiler{file, stepLines(document.Feature), map[string]*regexp.Regexp{}}
+	for _, pickle := range gherkin.Pickles(*document, "", newID) {
+		w := new(World)
+		s := Scenario{Name: pickle.Name, Explain: w.Explain}
 		for _, step := range pickle.Steps {
 			s.Steps = append(s.Steps, step.Text)
 		}
-		s.Vector, s.Err = c.compile(pickle)
+		s.Vector, s.Err = c.compile(w, pickle)
 		scenarios = append(scenarios, s)
 	}
 	if scenarios == nil {
@@ -46,18 +51,43 @@ func Compile(text []byte) ([]Scenario, error) {
 	return scenarios, nil
 }
 
-// A compiler keeps the expression of each pattern.
-type compiler map[string]*regexp.Regexp
+// stepLines returns the line of each step by its ID.
+func stepLines(feature *messages.Feature) map[string]int64 {
+	lines := map[string]int64{}
+	note := func(background *messages.Background, scenario *messages.Scenario) {
+		steps := slices.Concat(cmp.Or(background, new(messages.Background)).Steps, cmp.Or(scenario, new(messages.Scenario)).Steps)
+		for _, step := range steps {
+			lines[step.Id] = step.Location.Line
+		}
+	}
+	for _, child := range cmp.Or(feature, new(messages.Feature)).Children {
+		note(child.Background, child.Scenario)
+		for _, ruled := range cmp.Or(child.Rule, new(messages.Rule)).Children {
+			note(ruled.Background, ruled.Scenario)
+		}
+	}
+	return lines
+}
 
-func (c compiler) compile(pickle *messages.Pickle) (*harness.Vector, error) {
-	w := new(World)
+type compiler struct {
+	file        string
+	lines       map[string]int64
+	expressions map[string]*regexp.Regexp // by pattern
+}
+
+func (c compiler) compile(w *World, pickle *messages.Pickle) (*harness.Vector, error) {
 	definitions := w.Definitions()
 	for _, tag := range pickle.Tags {
 		w.Tag(tag.Name)
 	}
 	for _, step := range pickle.Steps {
-		if err := c.take(definitions, step); err != nil {
-			return nil, fmt.Errorf("step %q: %w", step.Text, err)
+		w.At(fmt.Sprintf("%s:%d", c.file, c.lines[step.AstNodeIds[0]]), step)
+		err := c.take(definitions, step)
+		if _, earlier := errors.AsType[*explained](err); earlier {
+			return nil, err
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s\n%w", w.current, err)
 		}
 	}
 	return w.Vector(pickle.Name)
@@ -65,10 +95,10 @@ func (c compiler) compile(pickle *messages.Pickle) (*harness.Vector, error) {
 
 func (c compiler) take(definitions []Definition, step *messages.PickleStep) error {
 	for _, d := range definitions {
-		if c[d.Pattern] == nil {
-			c[d.Pattern] = regexp.MustCompile(d.Pattern)
+		if c.expressions[d.Pattern] == nil {
+			c.expressions[d.Pattern] = regexp.MustCompile(d.Pattern)
 		}
-		match := c[d.Pattern].FindStringSubmatch(step.Text)
+		match := c.expressions[d.Pattern].FindStringSubmatch(step.Text)
 		if match == nil {
 			continue
 		}
@@ -96,10 +126,8 @@ func arguments(fn reflect.Type, captured []string, under *messages.PickleStepArg
 		args = append(args, arg)
 	}
 	switch {
-	case len(args) == fn.NumIn() && under == nil:
-		return args, nil
 	case len(args) == fn.NumIn():
-		return nil, errors.New("it takes no table or doc string")
+		return args, nil
 	case fn.In(len(args)) == reflect.TypeFor[*messages.PickleTable]():
 		if under == nil || under.DataTable == nil {
 			return nil, errors.New("it needs a table")

@@ -21,26 +21,26 @@ const document = "the document `<a><b/></a>`"
 
 func TestBadFeaturesSayWhy(t *testing.T) {
 	for want, text := range map[string][]byte{
-		"not Gherkin":                         []byte("dance"),
-		"no scenario":                         []byte("Feature: F\n"),
-		"no steps":                            feature(),
-		`"Ana dances": there is no such step`: feature(document, "Ana dances", "Ana undoes"),
-		"has begun already":                   feature(document, "the file `<a/>`"),
-		`after "the document"`:                feature("Ana undoes"),
-		"after an edit of Ben":                feature(document, "Ana removes [0]", "in the same edit Ben removes [0]"),
-		"after an edit of Ana":                feature(document, "Ana removes [0]", "Ana undoes", "in the same edit Ana removes [0]"),
-		"after a fork":                        feature(document, "Ana undoes", "the fork sees `<a/>`"),
-		"sees no #c":                          feature(document, "Ana removes #c"),
-		"is too large":                        feature(document, "Ana is client 99999999999999999999"),
-		"needs a table":                       feature("the update:"),
-		"needs a doc string":                  feature("the file:\n| a |"),
-		"takes no table":                      feature("no document\n| a |"),
-		"three columns":                       feature("the update:\n| 1:0 |"),
-		`"x" is not a number`:                 feature("the update:\n| 1:x | in 0:0 | text |"),
-		`unknown place "under"`:               feature("the update:\n| 1:0 | under | text |"),
-		`unknown content "dance"`:             feature("the update:\n| 1:0 | in 0:0 | dance |"),
+		"not Gherkin":             []byte("dance"),
+		"no scenario":             []byte("Feature: F\n"),
+		"no steps":                feature(),
+		"there is no such step":   feature(document, "Ana dances", "Ana undoes"),
+		"has begun already":       feature(document, "the file `<a/>`"),
+		`after "the document"`:    feature("Ana undoes"),
+		"after an edit of Ben":    feature(document, "Ana removes [0]", "in the same edit Ben removes [0]"),
+		"after an edit of Ana":    feature(document, "Ana removes [0]", "Ana undoes", "in the same edit Ana removes [0]"),
+		"after a fork":            feature(document, "Ana undoes", "the fork sees `<a/>`"),
+		"sees no #c":              feature(document, "Ana removes #c"),
+		"is too large":            feature(document, "Ana is client 99999999999999999999"),
+		"needs a table":           feature("the update:"),
+		"needs a doc string":      feature("the file:\n| a |"),
+		"takes no table":          feature("no document\n| a |"),
+		"three columns":           feature("the update:\n| 1:0 |"),
+		`"x" is not a number`:     feature("the update:\n| 1:x | in 0:0 | text |"),
+		`unknown place "under"`:   feature("the update:\n| 1:0 | under | text |"),
+		`unknown content "dance"`: feature("the update:\n| 1:0 | in 0:0 | dance |"),
 	} {
-		scenarios, err := Compile(text)
+		scenarios, err := Compile("f.feature", text)
 		if err == nil {
 			err = scenarios[0].Err
 		}
@@ -52,7 +52,7 @@ func TestBadFeaturesSayWhy(t *testing.T) {
 
 func checkCompile(t *testing.T, text []byte) {
 	t.Helper()
-	scenarios, _ := Compile(text)
+	scenarios, _ := Compile("f.feature", text)
 	for _, s := range scenarios {
 		if (s.Err == nil) == (s.Vector == nil) {
 			t.Errorf("%s: got %v, %v", s.Name, s.Vector, s.Err)
@@ -68,7 +68,7 @@ func TestAStepOutOfPlaceDoesNotPanic(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		scenarios, _ := Compile(text)
+		scenarios, _ := Compile("f.feature", text)
 		for _, s := range scenarios {
 			used = append(used, s.Steps...)
 		}

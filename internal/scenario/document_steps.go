@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/hex"
 	"errors"
+	"reflect"
 	"strings"
 
 	messages "github.com/cucumber/messages/go/v34"
@@ -32,17 +33,20 @@ type story struct {
 	// The latest action is the script's steps from this index on: one step,
 	// or one for each profile if their paths differ.
 	latest int
-	edits  map[string][][]ops.Op // the transactions of the latest action by profile, if it is an edit
+	edits  map[string][][]ops.Op // the transactions of the latest action by profile, if it is an edit that may still grow
+	chosen map[string]bool       // the peers whose client a step has stated
 }
 
 func documentSteps(sc group, w *World) {
-	s := &story{World: w}
+	s := &story{World: w, chosen: map[string]bool{}}
 	s.givenSteps(sc.titled("Beginning"))
 	scripted := sc.after(needScript, func() bool { return s.script != nil })
 	s.settingSteps(scripted.titled("Setting up peers"))
 	s.editSteps(scripted.titled("Editing"))
 	s.actionSteps(scripted.titled("Syncing, undoing and history"))
-	s.outcomeSteps(sc.titled("The outcome of an action").after("an action of a peer", func() bool { return s.script != nil && len(s.script.Steps) > 0 }))
+	s.outcomeSteps(sc.titled("The outcome of an action").after("an action of a peer", func() bool {
+		return s.script != nil && len(s.script.Steps) > 0 && s.script.Steps[s.latest].Do != "expect"
+	}))
 	s.gapSteps(scripted.titled("Known gaps"))
 	s.importSteps(sc.titled("Importing").after(needFile, func() bool { return s.file != nil }))
 	s.deliverySteps(sc.titled("Delivering updates").after(needUpdate, func() bool { return s.updates != nil }))
@@ -72,14 +76,17 @@ func unhex(text string) (harness.Hex, error) {
 
 func (s *story) givenSteps(sc group) {
 	startScript := func(seed *string) error {
-		s.script = &harness.Script{Profile: s.profile, Seed: seed, Peers: map[string]uint64{"Ana": 1, "Ben": 2}}
+		s.script = &harness.Script{Profile: s.profile(), Seed: seed, Peers: map[string]uint64{"Ana": 1, "Ben": 2}}
 		return s.begin(s.script)
 	}
 	startImport := func(xml *string, data harness.Hex) error {
-		s.file = &harness.Import{Profile: s.profile, XML: xml, XMLHex: data}
+		s.file = &harness.Import{Profile: s.profile(), XML: xml, XMLHex: data}
 		return s.begin(s.file)
 	}
 	addUpdate := func(update harness.Hex, err error) error {
+		if s.profile() != "" {
+			return errors.New("updates carry their own profile, so the scenario cannot be tagged with one")
+		}
 		s.updates = cmp.Or(s.updates, new(harness.Updates))
 		s.updates.Updates = append(s.updates.Updates, update)
 		return errors.Join(err, s.begin(s.updates))
@@ -97,20 +104,30 @@ func (s *story) givenSteps(sc group) {
 }
 
 func (s *story) settingSteps(sc group) {
-	sc.Step(`^everyone keeps at most (\d+) bytes pending$`, func(n int) { s.script.PendingLimit = n })
-	sc.Step(`^`+peerPattern+` is client (\d+)$`, func(peer string, id int64) { s.script.Peers[peer] = uint64(id) })
+	sc.Step(`^everyone keeps at most (\d+) bytes pending$`, func(n int) error { return set(&s.script.PendingLimit, n) })
+	sc.Step(`^`+peerPattern+` is client (\d+)$`, func(peer string, id int64) error {
+		if s.chosen[peer] {
+			return errRepeated
+		}
+		s.chosen[peer], s.script.Peers[peer] = true, uint64(id)
+		return nil
+	})
 }
 
 func (s *story) deliverySteps(sc group) {
-	sc.Step(`^the updates are never merged$`, func() { s.updates.Unmerged = true })
-	sc.Step(`^every order refuses an update with (\w+)$`, func(code string) { s.updates.Error = errcode.Code(code) })
+	sc.Step(`^the updates are never merged$`, func() error { return set(&s.updates.Unmerged, true) })
+	sc.Step(`^every order refuses an update with (\w+)$`, func(code string) error {
+		s.shapes(theEnd)
+		return set(&s.updates.Error, errcode.Code(code))
+	})
 }
 
 // add appends the steps of one action, and signs up their peers.
 func (s *story) add(steps ...harness.Step) {
 	s.latest, s.edits = len(s.script.Steps), nil
 	s.script.Steps = append(s.script.Steps, steps...)
-	for _, step := range steps {
+	for i, step := range steps {
+		s.shapes(s.latest + i)
 		s.join(step.Peer)
 		s.join(step.From)
 	}
@@ -164,46 +181,65 @@ func (s *story) actionSteps(sc group) {
 	})
 }
 
-// outcomeSteps say something about the latest action.
-func (s *story) outcomeSteps(sc group) {
-	amend := func(change func(*harness.Step)) {
-		for i := s.latest; i < len(s.script.Steps); i++ {
-			change(&s.script.Steps[i])
+// amend changes the steps of the latest action. No operation can join it after that, since that builds them anew.
+func (s *story) amend(change func(*harness.Step) error) error {
+	s.edits = nil
+	for i := s.latest; i < len(s.script.Steps); i++ {
+		st := &s.script.Steps[i]
+		s.shapes(i)
+		if err := change(st); err != nil {
+			return err
+		}
+		if st.Error != "" && (st.Bytes != nil || st.MaxBytes != 0 || !reflect.ValueOf(st.Expect).IsZero()) {
+			return errors.New("an action that fails has no update or fork to check")
 		}
 	}
-	sc.Step(`^that fails with (\w+)$`, func(code string) { amend(func(st *harness.Step) { st.Error = errcode.Code(code) }) })
-	sc.Step(`^that update is called "(\w+)"$`, func(label string) { amend(func(st *harness.Step) { st.As = label }) })
-	sc.Step(`^that makes no update$`, func() { amend(func(st *harness.Step) { st.Bytes = harness.Hex{} }) })
-	sc.Step(`^that update has at most (\d+) bytes$`, func(n int) { amend(func(st *harness.Step) { st.MaxBytes = n }) })
+	return nil
+}
+
+// outcomeSteps say something about the latest action.
+func (s *story) outcomeSteps(sc group) {
+	type step = harness.Step
+	sc.Step(`^that fails with (\w+)$`, func(code string) error {
+		return s.amend(func(st *step) error { return set(&st.Error, errcode.Code(code)) })
+	})
+	sc.Step(`^that update is called "(\w+)"$`, func(label string) error {
+		return s.amend(func(st *step) error { return set(&st.As, label) })
+	})
+	sc.Step(`^that makes no update$`, func() error {
+		return s.amend(func(st *step) error { return set(&st.Bytes, harness.Hex{}) })
+	})
+	sc.Step(`^that update has at most (\d+) bytes$`, func(n int) error {
+		return s.amend(func(st *step) error { return set(&st.MaxBytes, n) })
+	})
 	sc.Step(`^that update is:$`, func(rows *messages.PickleTable) error {
-		update, err := encodeUpdate(rows)
-		amend(func(st *harness.Step) { st.Bytes = update })
-		return err
+		return s.amend(func(st *step) error { return setFrom(&st.Bytes, encodeUpdate, rows) })
 	})
 }
 
 func (s *story) importSteps(sc group) {
-	sc.Step(`^importing it fails with (\w+)$`, func(code string) { s.file.Error = errcode.Code(code) })
-	sc.Step(`^importing it fails with (\w+) on line (\d+)$`, func(code string, line int) {
-		s.file.Error, s.file.Line = errcode.Code(code), line
+	file := func() *harness.Import {
+		s.shapes(theEnd)
+		return s.file
+	}
+	sc.Step(`^importing it fails with (\w+)$`, func(code string) error { return set(&file().Error, errcode.Code(code)) })
+	sc.Step(`^importing it fails with (\w+) on line (\d+)$`, func(code string, line int) error {
+		return cmp.Or(set(&file().Error, errcode.Code(code)), set(&s.file.Line, line))
 	})
-	sc.Step(`^its genesis is:$`, func(rows *messages.PickleTable) (err error) {
-		s.file.Genesis, err = encodeUpdate(rows)
-		return err
-	})
-	sc.Step(`^its genesis is the bytes:$`, func(text *messages.PickleDocString) (err error) {
-		s.file.Genesis, err = unhex(text.Content)
-		return err
-	})
+	sc.Step(`^its genesis is:$`, func(rows *messages.PickleTable) error { return setFrom(&file().Genesis, encodeUpdate, rows) })
+	sc.Step(`^its genesis is the bytes:$`, func(text *messages.PickleDocString) error { return setFrom(&file().Genesis, unhex, text.Content) })
 }
 
 func (s *story) gapSteps(sc group) {
-	sc.Step(`^that is a known gap of the plain profile: (.+)$`, func(reason string) { s.script.KnownGap = &harness.KnownGap{Reason: reason} })
+	sc.Step(`^that is a known gap of the plain profile: (.+)$`, func(reason string) error {
+		s.shapes(theEnd)
+		return cmp.Or(s.runsIn("plain"), set(&s.script.KnownGap, &harness.KnownGap{Reason: reason}))
+	})
 	sc.Step(`^the linked profile gives `+quoted+`$`, func(xml string) error {
 		if s.script.KnownGap == nil {
 			return errNeeds(`"that is a known gap"`)
 		}
-		s.script.KnownGap.IdealCanonical = xml
-		return nil
+		s.shapes(theEnd)
+		return set(&s.script.KnownGap.IdealCanonical, xml)
 	})
 }

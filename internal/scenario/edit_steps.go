@@ -49,8 +49,8 @@ func (s *story) editSteps(sc group) {
 }
 
 func (s *story) profiles() []string {
-	if s.profile != "" {
-		return []string{s.profile}
+	if s.profile() != "" {
+		return []string{s.profile()}
 	}
 	return []string{"plain", "linked"}
 }
@@ -134,7 +134,7 @@ func (s *story) path(profile, peer, node string) ([]int, error) {
 	}
 	docs, err := s.script.Play(map[string]doc.Profile{"plain": doc.Plain, "linked": doc.Linked}[profile])
 	if err != nil {
-		return nil, fmt.Errorf("%s profile: %w", profile, err)
+		return nil, s.Explain(fmt.Errorf("%s profile: %w", profile, err))
 	}
 	err = docs[peer].View(func(v *tree.View) error {
 		e, ok := v.ByID(id)

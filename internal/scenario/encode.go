@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	messages "github.com/cucumber/messages/go/v34"
+
+	"github.com/xtxp/xtxp/harness"
 )
 
 // This file writes update format v1 from a table. It shares no code with the
@@ -60,7 +62,7 @@ type section struct {
 }
 
 // encodeUpdate reads rows of "ID | place | content", as README.md describes them.
-func encodeUpdate(rows *messages.PickleTable) ([]byte, error) {
+func encodeUpdate(rows *messages.PickleTable) (harness.Hex, error) {
 	var structs, deletes []*section
 	extend := func(list *[]*section, id string) *encoder {
 		client, clock, _ := strings.Cut(id, ":")

@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -9,62 +8,68 @@ import (
 	"github.com/xtxp/xtxp/harness"
 )
 
-// expectation returns the expectation that a step's subject stands for.
-func (s *story) expectation(profile, subject string) (*harness.Expect, error) {
+// expect changes the expectation that a step's subject stands for.
+func (s *story) expect(profile, subject string, change func(*harness.Expect) error) error {
+	atEnd := func(e *harness.Expect) error {
+		s.shapes(theEnd)
+		return change(e)
+	}
 	switch {
 	case profile != "" && subject != "everyone" && clients[subject] == 0:
-		return nil, fmt.Errorf("%q cannot be limited to a profile", subject)
+		return fmt.Errorf("%q cannot be limited to a profile", subject)
 	case subject == "the import" && s.file == nil:
-		return nil, errNeeds(needFile)
+		return errNeeds(needFile)
 	case subject == "the import":
-		return &s.file.Expect, nil
+		return atEnd(&s.file.Expect)
 	case subject == "every replica" && s.updates == nil:
-		return nil, errNeeds(needUpdate)
+		return errNeeds(needUpdate)
 	case subject == "every replica":
-		return &s.updates.Expect, nil
+		return atEnd(&s.updates.Expect)
 	case s.script == nil:
-		return nil, errNeeds(needScript)
+		return errNeeds(needScript)
 	case subject == "in the end everyone":
-		return &s.script.Expect, nil
+		return atEnd(&s.script.Expect)
 	case subject == "everyone":
 		s.add(harness.Step{Do: "expect", Profile: profile})
 	case subject != "the fork":
 		s.add(harness.Step{Do: "expect", Profile: profile, Peer: subject})
 	case len(s.script.Steps) == 0 || s.script.Steps[s.latest].Do != "fork":
-		return nil, errNeeds("a fork")
+		return errNeeds("a fork")
+	default:
+		return s.amend(func(st *harness.Step) error { return change(&st.Expect) })
 	}
-	return &s.script.Steps[s.latest].Expect, nil
+	return errors.Join(s.runsIn(profile), change(&s.script.Steps[s.latest].Expect))
 }
 
 const subjectPattern = `(Ana|Ben|Cy|Dee|everyone|in the end everyone|the import|the fork|every replica)`
 
 func (s *story) expectSteps(sc group) {
-	define := func(predicate string, set func(e *harness.Expect, arg string) error) {
+	type expect = harness.Expect
+	define := func(predicate string, change func(e *expect, arg string) error) {
 		sc.Step(`^`+profilePrefix+subjectPattern+` `+predicate+`$`, func(profile, subject, arg string) error {
-			e, err := s.expectation(profile, subject)
-			if err != nil {
-				return err
-			}
-			return set(e, visible(arg))
+			return s.expect(profile, subject, func(e *expect) error { return change(e, visible(arg)) })
 		})
 	}
-	text := func(predicate string, set func(e *harness.Expect, arg string)) {
-		define(predicate, func(e *harness.Expect, arg string) error { set(e, arg); return nil })
-	}
-	text(`(?:sees|shows) `+quoted, func(e *harness.Expect, xml string) { e.Canonical = &xml })
-	text(`has the hash (\w+)`, func(e *harness.Expect, hash string) { e.Hash = hash })
-	text(`has the snapshot hash (\w+)`, func(e *harness.Expect, hash string) { e.SnapshotHash = hash })
-	text(`has (something|nothing) pending`, func(e *harness.Expect, what string) { e.Pending = new(what == "something") })
-	text(`exports XML with `+quoted, func(e *harness.Expect, part string) { e.ExportContains = append(e.ExportContains, part) })
-	text(`exports XML that reads as `+quoted, func(e *harness.Expect, xml string) { e.ExportReadsAs = &xml })
-	text(`fails to read with (\w+)`, func(e *harness.Expect, code string) { e.Error = errcode.Code(code) })
-	define(`has the state vector (\{.*\})`, func(e *harness.Expect, v string) error { return json.Unmarshal([]byte(v), &e.StateVector) })
-	define(`finds the nodes (\{.*\})`, func(e *harness.Expect, v string) error { return json.Unmarshal([]byte(v), &e.Nodes) })
-	define(`finds the duplicate ids (\{.*\})`, func(e *harness.Expect, v string) error { return json.Unmarshal([]byte(v), &e.DuplicateIDs) })
-	define(`has the snapshot `+hexPattern, func(e *harness.Expect, text string) (err error) {
-		e.Snapshot, err = unhex(text)
-		if len(e.Snapshot) == 0 {
-			return errors.Join(err, errors.New("the snapshot is empty"))
+	define(`(?:sees|shows) `+quoted, func(e *expect, xml string) error { return set(&e.Canonical, &xml) })
+	define(`has the hash (\w+)`, func(e *expect, hash string) error { return set(&e.Hash, hash) })
+	define(`has the snapshot hash (\w+)`, func(e *expect, hash string) error { return set(&e.SnapshotHash, hash) })
+	define(`has (something|nothing) pending`, func(e *expect, what string) error { return set(&e.Pending, new(what == "something")) })
+	define(`exports XML with `+quoted, func(e *expect, part string) error {
+		if part == "" {
+			return errors.New("every export has the empty text")
+		}
+		e.ExportContains = append(e.ExportContains, part)
+		return nil
+	})
+	define(`exports XML that reads as `+quoted, func(e *expect, xml string) error { return set(&e.ExportReadsAs, &xml) })
+	define(`fails to read with (\w+)`, func(e *expect, code string) error { return set(&e.Error, errcode.Code(code)) })
+	define(`has the state vector (\{.*\})`, func(e *expect, v string) error { return setFrom(&e.StateVector, fromJSON, v) })
+	define(`finds the nodes (\{.*\})`, func(e *expect, v string) error { return setFrom(&e.Nodes, fromJSON, v) })
+	define(`finds the duplicate ids (\{.*\})`, func(e *expect, v string) error { return setFrom(&e.DuplicateIDs, fromJSON, v) })
+	define(`has the snapshot `+hexPattern, func(e *expect, text string) error {
+		err := setFrom(&e.Snapshot, unhex, text)
+		if err == nil && len(e.Snapshot) == 0 {
+			return errors.New("the snapshot is empty")
 		}
 		return err
 	})

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -16,6 +17,7 @@ type Definition struct {
 
 // A group defines steps that belong together, and that need the same thing to come before them.
 type group struct {
+	world *World
 	title string
 	// need says in words what ready checks. Without them, a step may come first.
 	need        string
@@ -49,6 +51,9 @@ func (g group) Step(pattern string, fn any) {
 func (g group) call(body reflect.Value, args []reflect.Value) error {
 	if g.ready != nil && !g.ready() {
 		return errNeeds(g.need)
+	}
+	if g.world.hasArgument && (len(args) == 0 || args[len(args)-1].Kind() != reflect.Pointer) {
+		return errors.New("it takes no table or doc string")
 	}
 	return errorOf(body.Call(args))
 }

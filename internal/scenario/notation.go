@@ -16,6 +16,8 @@ var Placeholders = []struct{ Pattern, Name, Meaning string }{
 	{keyPattern, "KEY", "`Olga`, `Pat`, `Quinn`, `Rita` or `anyone`"},
 	{connectionPattern, "CONNECTION", "lowercase letters and a digit, as in `pat1`"},
 	{sessionPattern, "SESSION", "a session's name in the first document, or a whole address"},
+	{sourcePattern, "SOURCE", "the SESSION that edits come from"},
+	{targetPattern, "TARGET", "the SESSION that they go to, or are shown over"},
 	{quoted, "`TEXT`", "any text between backticks"},
 	{hexPattern, "HEX", "bytes in lowercase hex, with spaces anywhere"},
 	{`(\{.*\})`, "JSON", "an object, as in [the vector's field](../vectors/README.md#expectations)"},

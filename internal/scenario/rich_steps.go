@@ -3,6 +3,7 @@ package scenario
 import (
 	"encoding/json"
 	"errors"
+	"slices"
 
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/harness"
@@ -14,7 +15,8 @@ var writers = map[string]uint64{"Rae": 1, "Sam": 2, "each writer": 0}
 // A manuscript builds a rich vector.
 type manuscript struct {
 	harness.Rich
-	path []int // of the text that steps are about
+	world *World
+	path  []int // of the text that steps are about
 }
 
 // add appends a step, after decoding its marks if they are not empty.
@@ -23,6 +25,7 @@ func (m *manuscript) add(writer, marks string, s harness.RichStep) (err error) {
 	if marks != "" {
 		err = json.Unmarshal([]byte(marks), &s.Marks)
 	}
+	m.world.shapes(len(m.Steps))
 	m.Steps = append(m.Steps, s)
 	return err
 }
@@ -32,19 +35,25 @@ func (m *manuscript) addHex(writer, hex string, s harness.RichStep) (err error) 
 	return errors.Join(err, m.add(writer, "", s))
 }
 
-func (m *manuscript) last() *harness.RichStep { return &m.Steps[len(m.Steps)-1] }
+// last returns the latest step, for the current one to change.
+func (m *manuscript) last() *harness.RichStep {
+	m.world.shapes(len(m.Steps) - 1)
+	return &m.Steps[len(m.Steps)-1]
+}
+
+func (m *manuscript) begin(seed, root string) error {
+	if m.world.Begun() {
+		return errBegun
+	}
+	m.Seed, m.Root = seed, root
+	return errors.Join(m.world.runsIn("linked"), m.world.begin(&m.Rich))
+}
 
 func richSteps(sc group, w *World) {
-	m := &manuscript{path: []int{0}}
+	m := &manuscript{world: w, path: []int{0}}
 	sc = sc.titled("Beginning")
-	sc.Step(`^a manuscript `+quoted+`$`, func(xml string) error {
-		m.Seed = xml
-		return w.begin(&m.Rich)
-	})
-	sc.Step(`^an empty manuscript(?: in the root (\w+))?$`, func(root string) error {
-		m.Root = root
-		return w.begin(&m.Rich)
-	})
+	sc.Step(`^a manuscript `+quoted+`$`, func(xml string) error { return m.begin(xml, "") })
+	sc.Step(`^an empty manuscript(?: in the root (\w+))?$`, func(root string) error { return m.begin("", root) })
 	sc = sc.titled("Rich text").after(`"a manuscript" or "an empty manuscript"`, func() bool { return w.body == &m.Rich })
 	sc.Step(`^its text is at (\[.*\])$`, func(path string) error {
 		m.path = nil
@@ -69,6 +78,9 @@ func (m *manuscript) editSteps(sc group) {
 		return m.add(who, marks, step{Do: "embed", Path: m.path, Offset: at, Value: []byte(value)})
 	})
 	sc.Step(writerPattern+`(format|delete)s from (\d+) to (\d+)`+withMarks, func(who, do string, from, to int, marks string) error {
+		if do == "delete" && marks != "" {
+			return errors.New("a deletion takes no marks")
+		}
 		return m.add(who, marks, step{Do: do, Path: m.path, Offset: from, Len: to - from})
 	})
 	sc.Step(writerPattern+`stores `+quoted+` as (\w+)$`, func(who, value, name string) error {
@@ -88,12 +100,16 @@ func (m *manuscript) editSteps(sc group) {
 }
 
 func (m *manuscript) outcomeSteps(sc group) {
-	sc.Step(`^that writes the bytes `+hexPattern+`$`, func(hex string) (err error) {
-		m.last().Bytes, err = unhex(hex)
-		return err
-	})
-	sc.Step(`^that writes no bytes$`, func() { m.last().Bytes = harness.Hex{} })
-	sc.Step(`^that ends in the error (\w+)$`, func(code string) { m.last().Error = errcode.Code(code) })
+	writes := func(hex string) error {
+		s := m.last()
+		if !slices.Contains([]string{"insert", "embed", "format", "delete", "set", "edit", "undo", "redo", "state", "state_v2"}, s.Do) {
+			return errNeeds("an edit or a save")
+		}
+		return setFrom(&s.Bytes, unhex, hex)
+	}
+	sc.Step(`^that writes the bytes `+hexPattern+`$`, writes)
+	sc.Step(`^that writes no bytes$`, func() error { return writes("") })
+	sc.Step(`^that ends in the error (\w+)$`, func(code string) error { return set(&m.last().Error, errcode.Code(code)) })
 }
 
 func (m *manuscript) readSteps(sc group) {

@@ -2,8 +2,10 @@ package scenario
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	messages "github.com/cucumber/messages/go/v34"
@@ -30,6 +32,8 @@ const (
 	keyPattern        = `(Olga|Pat|Quinn|Rita|anyone)`
 	connectionPattern = `([a-z]+\d)`
 	sessionPattern    = `([^\s,:]+)`
+	sourcePattern     = `(?P<source>[^\s,:]+)`
+	targetPattern     = `(?P<target>[^\s,:]+)`
 	pathPattern       = `(\[[\d, ]*\])`
 )
 
@@ -37,18 +41,18 @@ const (
 type sessionStory struct {
 	*World
 	vector  *harness.Session
-	request int // the index of the latest step that has an outcome
+	request int // the index of the latest step that has an outcome, or -1
 }
 
 type sessionStep = harness.SessionStep
 
 func sessionSteps(sc group, w *World) {
-	s := &sessionStory{World: w, vector: &harness.Session{Keys: map[string]harness.KeyPair{}}}
+	s := &sessionStory{World: w, request: -1, vector: &harness.Session{Keys: map[string]harness.KeyPair{}}}
 	s.hostSteps(sc.titled("Beginning"))
 	sc = sc.after(`"KEY hosts"`, func() bool { return len(s.vector.Documents) > 0 })
 	s.requestSteps(sc.titled("Sessions: requests of keys"))
 	s.connectionSteps(sc.titled("Sessions: connections"))
-	s.outcomeSteps(sc.titled("Sessions: the outcome of a request").after("a request", func() bool { return len(s.vector.Steps) > 0 }))
+	s.outcomeSteps(sc.titled("Sessions: the outcome of a request").after("a request", func() bool { return s.request >= 0 }))
 	s.querySteps(sc.titled("Sessions: reading"))
 }
 
@@ -61,8 +65,18 @@ func (s *sessionStory) key(name string) string {
 	return strings.Replace(name, "anyone", "*", 1)
 }
 
-func (s *sessionStory) check(step sessionStep) { s.vector.Steps = append(s.vector.Steps, step) }
-func (s *sessionStory) latest() *sessionStep   { return &s.vector.Steps[s.request] }
+func (s *sessionStory) check(step sessionStep) {
+	s.shapes(len(s.vector.Steps))
+	s.vector.Steps = append(s.vector.Steps, step)
+}
+
+func (s *sessionStory) latest() *sessionStep { return &s.vector.Steps[s.request] }
+
+// outcome returns the latest request, for the current step to say how it ends.
+func (s *sessionStory) outcome() *sessionStep {
+	s.shapes(s.request)
+	return s.latest()
+}
 
 func (s *sessionStory) ask(step sessionStep) {
 	s.request = len(s.vector.Steps)
@@ -75,7 +89,10 @@ func (s *sessionStory) hostSteps(sc group) {
 			at = "a.example/d.svg"
 		}
 		address, err := session.ParseAddress(at)
-		s.vector.Profile = s.profile
+		if slices.ContainsFunc(s.vector.Documents, func(d harness.HostedDocument) bool { return d.Address.With(address.Name) == address }) {
+			return fmt.Errorf("%s is hosted already", at)
+		}
+		s.vector.Profile = s.profile()
 		s.vector.Documents = append(s.vector.Documents, harness.HostedDocument{Address: address, Owner: s.key(owner), Seed: xml})
 		return errors.Join(err, s.begin(s.vector))
 	})
@@ -83,36 +100,41 @@ func (s *sessionStory) hostSteps(sc group) {
 
 func (s *sessionStory) requestSteps(sc group) {
 	const who = `^` + keyPattern
-	sc.Step(`^at most (\d+) bytes may wait for a key, and (\d+) in all$`, func(perKey, all int) {
-		s.vector.Documents[0].WaitingPerKey, s.vector.Documents[0].Waiting = perKey, all
+	first := func() *harness.HostedDocument { return &s.vector.Documents[0] }
+	sc.Step(`^at most (\d+) bytes may wait for a key, and (\d+) in all$`, func(perKey, all int) error {
+		return cmp.Or(set(&first().WaitingPerKey, perKey), set(&first().Waiting, all))
 	})
-	sc.Step(`^at most (\d+) bytes are stored for a guest, and (\d+) for all guests$`, func(each, all int) {
-		s.vector.Documents[0].StoredPerGuest, s.vector.Documents[0].StoredForGuests = each, all
+	sc.Step(`^at most (\d+) bytes are stored for a guest, and (\d+) for all guests$`, func(each, all int) error {
+		return cmp.Or(set(&first().StoredPerGuest, each), set(&first().StoredForGuests, all))
 	})
-	sc.Step(`^there may be (\d+) forks?$`, func(n int) { s.vector.Documents[0].Forks = n })
-	sc.Step(`^guests may have (\d+) active trusts?$`, func(n int) { s.vector.Documents[0].GuestLinks = n })
+	sc.Step(`^there may be (\d+) forks?$`, func(n int) error { return set(&first().Forks, n) })
+	sc.Step(`^guests may have (\d+) active trusts?$`, func(n int) error { return set(&first().GuestLinks, n) })
 	sc.Step(who+` grants `+keyPattern+` (none|read|write) on `+sessionPattern+`$`, func(by, to, level, name string) {
 		s.ask(sessionStep{Do: "grant", By: s.key(by), Key: s.key(to), Level: level, Session: name})
 	})
 	sc.Step(who+` forks `+sessionPattern+` as (\S+)(?: at "(\w+)")?(?: at the bytes `+hexPattern+`)?(?: expecting genesis (\w+))?$`,
 		func(by, parent, name, snapshot, encoded, genesis string) (err error) {
+			if snapshot != "" && encoded != "" {
+				return errors.New("a fork is at a label or at bytes, not both")
+			}
 			s.ask(sessionStep{Do: "fork", By: s.key(by), Session: parent, As: name, Snapshot: snapshot, Genesis: genesis})
 			if encoded != "" {
 				s.latest().Hex, err = unhex(encoded)
 			}
 			return err
 		})
-	sc.Step(who+` merges `+sessionPattern+` into `+sessionPattern+`$`, func(by, source, target string) {
+	sc.Step(who+` merges `+sourcePattern+` into `+targetPattern+`$`, func(by, source, target string) {
 		s.ask(sessionStep{Do: "merge", By: s.key(by), Source: source, Session: target})
 	})
-	sc.Step(who+` merges version (\d+) of `+sessionPattern+` into `+sessionPattern+`$`, func(by string, version int64, source, target string) {
-		s.ask(sessionStep{Do: "merge", By: s.key(by), Source: source, Session: target, Version: uint64(version)})
+	sc.Step(who+` merges version (\d+) of `+sourcePattern+` into `+targetPattern+`$`, func(by string, version int64, source, target string) error {
+		s.ask(sessionStep{Do: "merge", By: s.key(by), Source: source, Session: target})
+		return set(&s.latest().Version, uint64(version))
 	})
 	sc.Step(who+` discards `+sessionPattern+`$`, func(by, name string) { s.ask(sessionStep{Do: "discard", By: s.key(by), Session: name}) })
-	sc.Step(who+` makes the trust of `+sessionPattern+` in `+sessionPattern+` (active|paused|released)$`, func(by, target, source, state string) {
+	sc.Step(who+` makes the trust of `+targetPattern+` in `+sourcePattern+` (active|paused|released)$`, func(by, target, source, state string) {
 		s.ask(sessionStep{Do: "trust", By: s.key(by), Source: source, Session: target, State: state})
 	})
-	sc.Step(`^`+sessionPattern+` imports from `+sessionPattern+`(?: with the bindings (omitted|readdressed))?$`, func(target, source, bindings string) {
+	sc.Step(`^`+targetPattern+` imports from `+sourcePattern+`(?: with the bindings (omitted|readdressed))?$`, func(target, source, bindings string) {
 		s.ask(sessionStep{Do: "import", Session: target, Source: source, Bindings: bindings})
 	})
 	sc.Step(`^this (answer|binding|grant|trust|token) is shown to `+sessionPattern+`:$`, s.present)
@@ -124,7 +146,11 @@ func (s *sessionStory) present(kind, at string, rows *messages.PickleTable) erro
 		if len(row.Cells) != 2 {
 			return errors.New("a statement's table has two columns: a field and its value")
 		}
-		switch name, value := row.Cells[0].Value, row.Cells[1].Value; name {
+		name, value := row.Cells[0].Value, row.Cells[1].Value
+		if fields[name] != nil {
+			return fmt.Errorf("the statement has %s twice", name)
+		}
+		switch name {
 		case "signer", "to":
 			fields[name] = s.key(value)
 		default:
@@ -184,17 +210,24 @@ func (s *sessionStory) connectionSteps(sc group) {
 }
 
 func (s *sessionStory) outcomeSteps(sc group) {
-	sc.Step(`^the request is accepted$`, func() { s.latest().Status = "accepted" })
+	sc.Step(`^the request is accepted$`, func() error {
+		step := s.outcome()
+		if step.Do == "edit" && step.As != "" {
+			return errors.New("the edit is kept, not sent")
+		}
+		return set(&step.Status, "accepted")
+	})
 	sc.Step(`^the request is (held|refused|rejected) with (\w+)(?:, blaming session `+sessionPattern+`)?(?:, blaming key `+keyPattern+`)?$`,
-		func(status, code, cause, key string) {
-			step := s.latest()
-			step.Status, step.Error, step.Cause, step.CauseKey = status, errcode.Code(code), cause, s.key(key)
+		func(status, code, cause, key string) error {
+			step := s.outcome()
+			step.Error, step.Cause, step.CauseKey = errcode.Code(code), cause, s.key(key)
+			return set(&step.Status, status)
 		})
-	sc.Step(`^the request admits (?:no other session|(.+))$`, func(names string) {
-		s.latest().Admits = append([]string{}, strings.Fields(strings.ReplaceAll(names, ", then", ""))...)
+	sc.Step(`^the request admits (?:no other session|(.+))$`, func(names string) error {
+		return set(&s.outcome().Admits, append([]string{}, strings.Fields(strings.ReplaceAll(names, ", then", ""))...))
 	})
 	sc.Step(`^the request reports the duplicate ids `+quoted+`$`, func(text string) error {
-		return json.Unmarshal([]byte(text), &s.latest().Duplicates)
+		return setFrom(&s.outcome().Duplicates, fromJSON, text)
 	})
 }
 
@@ -208,7 +241,7 @@ func (s *sessionStory) querySteps(sc group) {
 		s.check(step)
 		return err
 	})
-	sc.Step(`^the preview of `+sessionPattern+` over `+sessionPattern+` holds `+quoted+`$`, func(source, target, xml string) {
+	sc.Step(`^the preview of `+sourcePattern+` over `+targetPattern+` holds `+quoted+`$`, func(source, target, xml string) {
 		s.check(sessionStep{Do: "preview", Source: source, Session: target, Expect: harness.Expect{Canonical: &xml}})
 	})
 	sc.Step(`^session `+sessionPattern+` stands (accepted|held|refused)(?: with (\w+))?$`, func(name, status, code string) {
@@ -224,7 +257,7 @@ func (s *sessionStory) querySteps(sc group) {
 	sc.Step(`^the ETag of `+sessionPattern+` is (that|not that) of "(\w+)"$`, func(name, same, label string) {
 		s.check(sessionStep{Do: "compare", Session: name, Snapshot: label, Same: new(same == "that")})
 	})
-	const redline = `^the redline of ` + sessionPattern + ` over ` + sessionPattern
+	const redline = `^the redline of ` + sourcePattern + ` over ` + targetPattern
 	sc.Step(redline+` is:$`, func(source, target string, lines *messages.PickleDocString) {
 		s.check(sessionStep{Do: "redline", Source: source, Session: target, Redline: strings.Split(lines.Content, "\n")})
 	})
