@@ -50,7 +50,7 @@ const (
 	PrematureDelete Code = "premature_delete"
 	// ForbiddenDelete: the session destroys a node, a placement or the flag of a linked document.
 	ForbiddenDelete Code = "forbidden_delete"
-	// ForbiddenEdit: the session changes the document's profile, or has a placement that leads into or out of the document.
+	// ForbiddenEdit: the session changes the document's profile, adds a second root element, or has a placement that leads into or out of the document.
 	ForbiddenEdit Code = "forbidden_edit"
 	// RankTooHigh: a placement's rank is above the document's count of placements.
 	RankTooHigh Code = "rank_too_high"

@@ -231,3 +231,54 @@ Feature: A key that cannot write takes nothing from one that can
     And Olga grants Pat none on main
     When main imports from b.example/d.svg@main
     Then the request is rejected with revoked, blaming key Pat
+
+  @ADM-19
+  Scenario: A revocation pauses the trust in the key's connection
+    Given quinn1 sets q to 1 on [0]
+    And the request is refused with no_write_access
+    And Olga makes the trust of main in quinn1 active
+    And Olga grants Quinn write on main
+    When Olga grants Quinn read on main
+    And quinn1 sets q to 2 on [0]
+    Then the request is refused with revoked
+    And session main holds `<svg><a q="1"/><b k="1"/></svg>`
+
+  @ADM-17
+  Scenario: A writer may bind an ID that a revoked key never used
+    Given Olga grants Quinn none on main
+    When Pat opens main as pat2, client 3
+    And pat2 sets p to 1 on [0]
+    Then session main holds `<svg><a p="1"/><b k="1"/></svg>`
+
+  @ADM-17
+  Scenario: One who writes in a writer's fork takes over a reader's ID
+    Given Olga forks main as draft
+    And Olga grants Rita write on draft
+    And Rita opens draft as rita1, client 3, with a write token
+    When rita1 sets r to 1 on [0]
+    Then session draft holds `<svg><a r="1"/><b k="1"/></svg>`
+
+  @ADM-17
+  Scenario: An ID stays with a guest in whose fork a writer works
+    Given Quinn forks main as draft
+    And Quinn grants Olga write on draft
+    And Quinn opens draft as quinn2, client 7
+    And quinn2 sets q to 1 on [0]
+    And Olga opens draft as olga2, client 8
+    And olga2 sets o to 1 on [0]
+    And Pat opens main as pat2, client 7, with a write token
+    When pat2 sets p to 1 on [0]
+    Then the request is rejected with foreign_client, blaming key Quinn
+
+  @ADM-22 @ADM-25
+  Scenario: A reader who forges a writer's edit in a fork spoils only that fork
+    Given Quinn forks main as draft
+    And Quinn grants Olga read on draft
+    And Quinn opens draft as quinn2, client 7, and may recover
+    And quinn2 sends:
+      | 1:0 | in 0:1 as o | value "forged" |
+    And the request is accepted
+    When olga1 sets o to 1 on [0]
+    Then session main holds `<svg><a o="1"/><b k="1"/></svg>`
+    When Olga merges draft into main
+    Then the request is held with client_clash

@@ -275,3 +275,21 @@ Feature: No writer spoils another's later edits
     Given anyone opens main as guest3, client 7, with a write token
     When guest3 sets x to 3 on [0]
     Then the request is accepted
+
+  @linked @ADM-21
+  Scenario: A linked document gets no second root element
+    When pat1 sends:
+      | 2:0 | before 0:0 | element x |
+    Then the request is held with forbidden_edit
+    And the ETag of main is that of "start"
+
+  @ADM-22
+  Scenario: A fork that another key has forked cannot be spoilt by its owner
+    Given Pat forks main as idea
+    And Pat grants Olga read on idea
+    And Pat opens idea as pat2, client 4
+    And pat2 sets p to 1 on [0]
+    And Olga forks idea as mine
+    When pat1 sends:
+      | 4:0 | in 0:1 as p | value "2" |
+    Then the request is rejected with client_clash

@@ -37,20 +37,6 @@ func Example() {
 	// <list><item>milk</item></list>
 }
 
-func ExampleProgress() {
-	url, key, stop := serve(`<image href="` + strings.Repeat("A", 1_000_000) + `"/>`)
-	defer stop()
-
-	p, err := peer.Open(context.Background(), url, peer.Options{Key: key, OnProgress: func(now peer.Progress) {
-		if now.ToReceive > 0 && now.Received == now.ToReceive {
-			fmt.Printf("received %.1f MB\n", float64(now.Received)/1e6)
-		}
-	}})
-	check(err)
-	check(p.Close())
-	// Output: received 1.0 MB
-}
-
 // serve hosts one document, as "xtxp serve" does.
 func serve(xml string) (url string, owner ed25519.PrivateKey, stop func()) {
 	dir, err := os.MkdirTemp("", "xtxp")

@@ -200,6 +200,9 @@ func (c *stateCoder) author(key **Key) {
 func (c *stateCoder) shared(s *session) {
 	c.string(&s.forkedAt)
 	c.uint(&s.serial)
+	if c.version > firstFormat {
+		c.bool(&s.fed)
+	}
 	codeMap(&c.coder, &s.grants, compareKeys, func(key *Key, g *grant) {
 		c.key(key)
 		codeUint(&c.coder, &g.level, Write)

@@ -75,7 +75,7 @@ func (b Binding) prepare(m *Machine) (record, error) {
 	if err != nil {
 		return record{}, err
 	}
-	if err := m.checkBinding(s, b); err != nil || m.clients[b.Client] != nil {
+	if err := m.checkBinding(s, b); err != nil || !m.isFree(b.Client, b.Key) {
 		return record{}, err
 	}
 	return record{kind: bindRecord, target: s.name, by: b.Key, bindings: []Binding{b}}, nil
@@ -89,12 +89,18 @@ func (m *Machine) checkBinding(s *session, b Binding) error {
 	if err := checkClientID(b.Client, s.name, b.Key); err != nil {
 		return err
 	}
-	if c := m.clients[b.Client]; c == nil {
+	if c := m.clients[b.Client]; m.isFree(b.Client, b.Key) {
 		return m.afford(s, b.Key, entryCost)
 	} else if c.end > 0 || c.Key != b.Key || c.Session.Name != s.name {
 		return c.inUse()
 	}
 	return nil
+}
+
+// isFree reports whether a key may bind an ID: it is unbound or, for a writer, an unused one of a revoked key.
+func (m *Machine) isFree(id uint64, key Key) bool {
+	c := m.clients[id]
+	return c == nil || !m.lenient && c.end == 0 && m.pool(c.Key) == revoked && m.pool(key) == writers
 }
 
 func checkClientID(id uint64, session string, key Key) error {
@@ -112,9 +118,10 @@ func (c *client) inUse() error {
 }
 
 func (m *Machine) applyBinding(s *session, b Binding) error {
-	if err := m.checkBinding(s, b); err != nil || m.clients[b.Client] != nil {
+	if err := m.checkBinding(s, b); err != nil || !m.isFree(b.Client, b.Key) {
 		return err
 	}
+	delete(m.clients, b.Client)
 	m.charge(s, b.Key, entryCost)
 	m.bind(b, false)
 	return nil

@@ -135,6 +135,7 @@ func (m *Machine) applyImport(target *session, rec *record) error {
 		return m.explain(&h, nil, rec.source.String(), Anyone)
 	}
 	m.charge(target, target.owner, m.claimCost(r.news.Items))
+	target.fed = true
 	m.unbind(r.taken)
 	for _, b := range bindings {
 		m.bind(b, len(b.Signature) == 0)

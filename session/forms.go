@@ -97,8 +97,9 @@ func (m *Machine) formHold(target *session, r *replica, sp yrs.Span) hold {
 	}
 	main := m.sessions[0]
 	for _, other := range append(slices.Clip(c.forks), share{main, main.replica.store.Clock(sp.Client)}) {
-		unproved := (c.locked || c.Key == Anyone) && m.isGuest(other.in.owner) // the guest may have written them
-		if other.in == target || other.end <= sp.Start || unproved {
+		// The guest who owns a fork may have made up its items, and must not block anyone with them.
+		unproved := m.isGuest(other.in.owner) && (c.locked || c.Key == Anyone || c.copy != nil || other.in.fed)
+		if other.in == target || other.end <= sp.Start || unproved && m.isGuest(target.owner) {
 			continue
 		}
 		theirs, err := m.peek(other.in)
@@ -106,12 +107,14 @@ func (m *Machine) formHold(target *session, r *replica, sp yrs.Span) hold {
 			return holdFor(err)
 		}
 		switch difference := theirs.store.Compare(&r.update, sp); {
+		case difference >= yrs.Clash && unproved:
+			r.spoils = append(r.spoils, spoiling{other.in, c.Client})
 		case difference == yrs.Erasure:
 			return hold{code: errcode.InconsistentUpdate, detail: fmt.Sprintf("another session has items of client %d with their content, and this one without, or the reverse", sp.Client)}
 		case difference != yrs.Clash:
-		case target.privateTo(c.Key):
+		case m.isPrivate(target, c.Key):
 			r.spoils = append(r.spoils, spoiling{target, c.Client})
-		case other.in.privateTo(c.Key):
+		case m.isPrivate(other.in, c.Key):
 			r.spoils = append(r.spoils, spoiling{other.in, c.Client})
 		default:
 			return hold{code: errcode.ClientClash, detail: fmt.Sprintf("another session has other items of client %d at the same clocks", sp.Client)}
@@ -120,12 +123,13 @@ func (m *Machine) formHold(target *session, r *replica, sp yrs.Span) hold {
 	return hold{}
 }
 
-// privateTo reports whether s is a fork in which no other key has ever been able to write.
-func (s *session) privateTo(key Key) bool {
+// isPrivate reports whether s is a fork of a key, which no other has worked in, forked or been able to write to.
+func (m *Machine) isPrivate(s *session, key Key) bool {
 	for _, g := range s.grants {
 		if g.peak == Write {
 			return false
 		}
 	}
-	return s.parent != nil && s.owner == key
+	return s.parent != nil && s.owner == key &&
+		!slices.ContainsFunc(m.sessions, func(child *session) bool { return child.parent == s && child.owner != key })
 }

@@ -126,6 +126,9 @@ func (c *treeCheck) editHold() hold {
 	if c.oldFlag == 0 && c.writesFlag() && (!c.blank || c.flag() == 0 || !xmltree.IsLinkedFlag(c.store, c.flag())) {
 		return hold{code: errcode.ForbiddenEdit, detail: "it changes the document's profile"}
 	}
+	if c.oldFlag != 0 && c.addsRoot() {
+		return hold{code: errcode.ForbiddenEdit, detail: "it adds a second root element, which nobody could remove"}
+	}
 	for _, p := range c.placed {
 		item, node := c.store.Find(p.id), c.store.Find(p.node)
 		removes := c.store.Parent(item) == c.removed && !c.isEntry(item)
@@ -135,6 +138,23 @@ func (c *treeCheck) editHold() hold {
 		}
 	}
 	return hold{}
+}
+
+// addsRoot reports whether a new element stands at top level beside another.
+func (c *treeCheck) addsRoot() bool {
+	isRoot := func(item yrs.Ref) bool {
+		return c.store.Kind(item) == yrs.KindType && c.listOf(item) == c.main && c.class(c.store.BranchOf(item)).Kind == xmltree.Element
+	}
+	for _, sp := range c.news.Items {
+		for item := range c.store.Items(sp) {
+			for other := c.store.First(c.main); other != 0 && isRoot(item); other = c.store.Right(other) {
+				if other != item && isRoot(other) {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 func (c *treeCheck) isEntry(item yrs.Ref) bool {

@@ -105,6 +105,7 @@ type shared struct {
 	// forkedAt is the hash of the snapshot at which it forked.
 	forkedAt string
 	serial   uint64
+	fed      bool // it has imported a feed
 	grants   map[Key]grant
 	trusts   []trust
 	// merged holds, for other sessions, the version up to which this one is known to hold their log.

@@ -98,6 +98,7 @@ type foe struct {
 	opens   []string // the shared sessions that it connects to
 	own     []string // its forks
 	used    []string // its connections
+	copies  bool     // it sends copies, as if their owners were away
 	victims []uint64 // the client IDs that it goes for
 }
 
@@ -133,7 +134,7 @@ func (f *foe) act(t *rapid.T) {
 	case action == "edit":
 		name := fmt.Sprint("foe-", parent, rapid.IntRange(0, 5).Draw(t, "connection"))
 		f.used = append(f.used, name)
-		f.m.Do(session.Edit{Session: name, Parent: parent, By: key, Claim: true, Update: f.update(t, parent)})
+		f.m.Do(session.Edit{Session: name, Parent: parent, By: key, Claim: true, Recover: f.copies, Update: f.update(t, parent)})
 	case action == "bind":
 		f.m.Do(bind(quinn, parent, draw(t, "client", f.writer.Clients...)))
 	case action == "fork":
@@ -208,6 +209,7 @@ func TestReaderTakesNothingFromWriters(t *testing.T) {
 		tw := &twins{must(session.Load(home, calm.Checkpoint())), calm}
 		editors := newEditors(calm)
 		f := newFoe(t, tw.attacked, []uint64{1, 2, 3, 4, 9}, nil)
+		f.copies = true
 		if rapid.Bool().Draw(t, "was trusted") {
 			tw.revokeTrusted(t, f)
 		}

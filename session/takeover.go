@@ -17,10 +17,19 @@ func (m *Machine) mayTake(c *client, target *session, key Key) bool {
 	if !c.locked && (!m.isGuest(c.Key) || target.grant(c.Key).level == Write) {
 		return false
 	}
-	if m.isGuest(key) {
+	if m.isGuest(key) && m.isGuest(target.owner) {
 		return len(c.forks) == 0 && c.Session.Name == target.name
 	}
-	return !slices.ContainsFunc(c.forks, func(f share) bool { return !m.isGuest(f.in.owner) || target.descendsFrom(f.in) })
+	for _, s := range m.sessions {
+		if m.isGuest(s.owner) {
+			continue
+		}
+		invited := !s.isConnection() && !c.locked && s.grants[c.Key].level == Write
+		if invited || slices.ContainsFunc(c.forks, func(f share) bool { return f.in == s || f.in == s.parent }) {
+			return false // a writer relies on the holder's work
+		}
+	}
+	return !slices.ContainsFunc(c.forks, func(f share) bool { return target.descendsFrom(f.in) })
 }
 
 func (s *session) descendsFrom(other *session) bool {

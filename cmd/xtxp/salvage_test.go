@@ -197,7 +197,7 @@ func TestForksThatCannotBeClosedAreLeftBehind(t *testing.T) {
 			s := startServe(t, c.saved, "--path", "d.svg")
 			wantParts(t, mustCLI(t, "", "peer", s.sync), "ben's edit")
 			wantFailure(t, exitFailed, "no_read_access", "", "peer", "--key", c.ben, s.url)
-			wantFailure(t, exitFailed, "no_session", "", "peer", "--key", c.cy, strings.TrimSuffix(s.url, "main")+"theirs")
+			wantFailure(t, exitFailed, "no_read_access", "", "peer", "--key", c.cy, strings.TrimSuffix(s.url, "main")+"theirs")
 		})
 	}
 }
