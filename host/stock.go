@@ -161,6 +161,7 @@ func (c *conn) tell(err error) {
 	code := errcode.Of(err)
 	incomplete := code == errcode.MissingDependency || code == errcode.HeldDependency || code == errcode.PrematureDelete
 	switch writer := c.level == session.Write; {
+	case writer && (code == errcode.NoWriteAccess || code == errcode.Revoked): // a grant in the same commit has asked for the edit again
 	case !wire.Final(err) || errors.Is(err, errcode.MalformedUpdate) || errors.Is(err, errcode.Revoked):
 		c.close(err)
 	case !writer && code != c.told:

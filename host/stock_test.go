@@ -3,6 +3,7 @@ package host_test
 import (
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -263,4 +264,26 @@ func TestTabBringsItsOwnRefusedEditUnderANewKey(t *testing.T) {
 	if attr(hosted(t, h), "k") != "refused" {
 		t.Error("the edit is missing")
 	}
+}
+
+// A commit is answered once all of it is applied, so the refusal reaches a connection that may write by then.
+func TestYjsReaderIsNotClosedByARefusalThatItsPromotionOvertakes(t *testing.T) {
+	h := hosttest.Start(t, host.Options{})
+	h.Grant(ben, session.Read)
+	reader, admin := joinRaw(t, h.TokenURL(ben, session.Write)), h.Client(h.URL, owner)
+	var first atomic.Bool
+	writing := make(chan struct{})
+	h.BeforeAppend(func() error {
+		if !first.Swap(true) {
+			close(writing)
+			time.Sleep(200 * time.Millisecond) // for the edit and the grant to queue behind it
+		}
+		return nil
+	})
+	joinRaw(t, h.TokenURL(owner, session.Write)).set(wire.Update, 0, "other", "1")
+	<-writing
+	reader.set(wire.Update, 0, "k", "as a reader")
+	time.Sleep(50 * time.Millisecond)
+	must(t, admin.Grant(hosttest.Context(t), session.KeyOf(ben), session.Write))
+	reader.write("k", "as a writer")
 }
