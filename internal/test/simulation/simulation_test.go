@@ -20,7 +20,7 @@ import (
 )
 
 var (
-	histories = flag.Uint64("histories", 300, "how many histories to play")
+	histories = flag.Uint64("histories", shortRun, "how many histories to play")
 	first     = flag.Uint64("first", 1, "the seed of the first history")
 	oneSeed   = flag.Uint64("seed", 0, "play only this seed, as often as -histories says")
 	failures  = flag.Int64("failures", 1, "stop after so many histories have failed")

@@ -1,0 +1,6 @@
+//go:build !race
+
+package simulation
+
+// shortRun is how many histories go test plays.
+const shortRun = 300
