@@ -126,7 +126,7 @@ func (w *world) isBarred(u *user) bool {
 // may have refused: after a restore took it back, or under a key that the peer had before.
 // No writer may bring such an edit in.
 func (w *world) carriesRefused(u *user) bool {
-	return errors.Is(u.status().told, errcode.ForeignClient) && slices.ContainsFunc(w.edits, func(e *edit) bool {
+	return u.session == session.Main && errors.Is(u.status().told, errcode.ForeignClient) && slices.ContainsFunc(w.edits, func(e *edit) bool {
 		rekeyed := e.author == u && !u.stock && u.keys[0] != u.as.public()
 		return (e.restored || rekeyed) && e.refusable && e.in(u.replica().StateVector())
 	})
@@ -180,7 +180,7 @@ func (w *world) checkUser(u *user, m *session.Machine) *violation {
 	for _, e := range w.edits {
 		unsent := e.in(has) && !e.in(sv)
 		switch {
-		case unsent && s.told == nil && (writer || owed && e.author == u && e.byWriter):
+		case unsent && s.told == nil && (writer || owed && e.byWriter && slices.Contains(u.edits, e)):
 			return broken(thePromise, "%s lacks %v, and %v shows %v", u.session, e, u, s)
 		case e.in(sv) && !e.in(has):
 			return broken(replicasAgree, "%v lacks %v, and shows %v", u, e, s)
