@@ -175,8 +175,8 @@ func TestReaderWhoIsPromotedAsItConnectsBringsBackWhatIsLost(t *testing.T) {
 	eventually(t, "the edit is back", func() bool { return attr(watcher, "x") == "lost" })
 }
 
-// The fork would have another meaning for the writer's next clocks, which main would then refuse.
-func TestReaderCannotUseAWritersIDInItsOwnFork(t *testing.T) {
+// The fork has another meaning for the writer's next clocks.
+func TestFalseCopyInAReadersForkBlocksNoWriter(t *testing.T) {
 	h := hosttest.Start(t, host.Options{})
 	h.Grant(ben, session.Read)
 	o := peer.Options{Key: owner, Client: 7, Dir: t.TempDir()}
@@ -191,10 +191,9 @@ func TestReaderCannotUseAWritersIDInItsOwnFork(t *testing.T) {
 	forged, err := doc.Load(reader.Doc().State(), doc.WithClient(7))
 	must(t, err)
 	must(t, reader.Doc().Apply(setAttr(t, forged, "y", "false")))
-	verdict := reader.Sync(hosttest.Context(t))
+	wantWork(t, reader, peer.Durable, "")
 
 	writer = h.Peer(h.URL, o)
 	setAttr(t, writer.Doc(), "x", "2")
 	wantWork(t, writer, peer.Durable, "")
-	wantCode(t, verdict, errcode.ForeignClient)
 }

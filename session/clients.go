@@ -135,7 +135,7 @@ func (m *Machine) checkAuthor(s *session, r *replica, from sender) error {
 		case c == nil && from.claim && sp.Client != 0:
 		case c != nil && from.claim && m.mayTake(c, s.parent, s.owner) && (c.secondhand || c.Client == from.client || !m.isCopy(r, sp)):
 			r.taken = append(r.taken, sp.Client)
-		case c != nil && from.recover && m.mayRecover(c, s, sp, from):
+		case c != nil && from.recover && c.mayRecover(s, sp, from):
 			r.copies = true
 		case c == nil || c.locked:
 			return refusal(errcode.ForeignClient, s.name, Anyone, "session %s writes as client %d, which is not bound to key %v", s.name, sp.Client, s.owner)

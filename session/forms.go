@@ -97,7 +97,7 @@ func (m *Machine) formHold(target *session, r *replica, sp yrs.Span) hold {
 	}
 	main := m.sessions[0]
 	for _, other := range append(slices.Clip(c.forks), share{main, main.replica.store.Clock(sp.Client)}) {
-		unproved := (c.locked || c.Key == Anyone) && m.isGuest(other.in.owner) // the guest may have written them
+		unproved := (c.locked || c.Key == Anyone || c.copy != nil) && m.isGuest(other.in.owner) // the guest may have written them
 		if other.in == target || other.end <= sp.Start || unproved {
 			continue
 		}

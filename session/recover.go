@@ -19,11 +19,8 @@ type recovery struct {
 
 // mayRecover reports whether the owner of s may send some of c's clocks. A sender that shows
 // the ID as its own is their author under a new key, and no mere bearer of a refused edit.
-func (m *Machine) mayRecover(c *client, s *session, sp yrs.Span, from sender) bool {
+func (c *client) mayRecover(s *session, sp yrs.Span, from sender) bool {
 	if c.Client == 0 || s.parent.grant(s.owner).level < Write {
-		return false
-	}
-	if m.isGuest(s.owner) && (c.locked || !m.isGuest(c.Key)) { // a false copy in its fork would block a writer
 		return false
 	}
 	return c.secondhand || !slices.ContainsFunc(c.runs, func(r run) bool {
