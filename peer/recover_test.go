@@ -197,3 +197,25 @@ func TestFalseCopyInAReadersForkBlocksNoWriter(t *testing.T) {
 	setAttr(t, writer.Doc(), "x", "2")
 	wantWork(t, writer, peer.Durable, "")
 }
+
+// The writer has more of the reader's edits than the fork has got back so far.
+func TestBringingBackAMergeDoesNotSpoilTheReadersFork(t *testing.T) {
+	h, ctx := hosttest.Start(t, host.Options{}), hosttest.Context(t)
+	h.Grant(ben, session.Read)
+	must(t, h.Client(h.URL, ben).Fork(ctx, "draft", nil))
+	must(t, h.Client(h.URL+"@draft", ben).Grant(ctx, session.KeyOf(owner), session.Read))
+	author := h.Peer(h.URL+"@draft", peer.Options{Key: ben})
+	setAttr(t, author.Doc(), "x", "in the backup")
+	wantWork(t, author, peer.Durable, "")
+	author.SetOffline(true)
+	setAttr(t, author.Doc(), "y", "lost")
+
+	writer := h.Peer(h.TokenURL(owner, session.Write), peer.Options{})
+	must(t, writer.Doc().Apply(author.Doc().State()))
+	wantWork(t, writer, peer.Durable, "")
+	setAttr(t, author.Doc(), "z", "later")
+	author.SetOffline(false)
+	wantWork(t, author, peer.Durable, "")
+	_, err := h.Client(h.URL, owner).Merge(ctx, "draft", 0)
+	must(t, err)
+}

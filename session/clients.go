@@ -133,7 +133,7 @@ func (m *Machine) checkAuthor(s *session, r *replica, from sender) error {
 		switch c := m.clients[sp.Client]; {
 		case c.heldBy(s.owner):
 		case c == nil && from.claim && sp.Client != 0:
-		case c != nil && from.claim && m.mayTake(c, s.parent, s.owner) && (c.secondhand || c.Client == from.client || !m.isCopy(r, sp)):
+		case c != nil && from.claim && m.mayTake(c, s.parent, s.owner) && m.needsID(c, r, sp, from):
 			r.taken = append(r.taken, sp.Client)
 		case c != nil && from.recover && c.mayRecover(s, sp, from):
 			r.copies = true

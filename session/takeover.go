@@ -30,6 +30,15 @@ func (s *session) descendsFrom(other *session) bool {
 	return s != nil
 }
 
+// needsID reports whether the examined update is its sender's own work under c's ID, and not the holder's.
+func (m *Machine) needsID(c *client, r *replica, sp yrs.Span, from sender) bool {
+	if c.Client == from.client {
+		return true
+	}
+	bringsBack := from.recover && m.forkHas(r, yrs.Span{Client: sp.Client, Start: sp.Start, End: sp.Start + 1})
+	return !bringsBack && (c.secondhand || !m.isCopy(r, sp))
+}
+
 // isCopy reports whether the examined update only repeats, in sp, what the holder of
 // the ID has sent. Such a writer has no need of the ID, and must not admit those edits.
 func (m *Machine) isCopy(r *replica, sp yrs.Span) bool {
