@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"sync"
+	"time"
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
@@ -28,6 +29,7 @@ type connection struct {
 	sent, answered uint64            // edit numbers
 	requests       map[uint64]uint64 // the last edit in each Edit that is not admitted
 	stuck          bool              // an Edit was rejected, so later ones are useless
+	retryAfter     time.Duration     // the last wait after foreign_client
 	bound          map[uint64]bool   // client IDs; the sender alone uses it
 }
 

@@ -219,3 +219,19 @@ func TestBringingBackAMergeDoesNotSpoilTheReadersFork(t *testing.T) {
 	_, err := h.Client(h.URL, owner).Merge(ctx, "draft", 0)
 	must(t, err)
 }
+
+func TestPeerWithANewKeyTriesAgainUntilItsOldConnectionHasEnded(t *testing.T) {
+	h := hosttest.Start(t, host.Options{})
+	h.Grant(ben, session.Write)
+	old := h.Peer(h.URL, peer.Options{Key: ben})
+	setAttr(t, old.Doc(), "x", "1")
+	wantWork(t, old, peer.Durable, "")
+	unsent, err := doc.Load(old.Doc().State(), doc.WithClient(old.Doc().Client()))
+	must(t, err)
+
+	p := h.Peer(h.URL, peer.Options{Key: owner})
+	must(t, p.Apply(setAttr(t, unsent, "x", "2")))
+	wantWork(t, p, peer.Rejected, errcode.ForeignClient)
+	must(t, old.Close())
+	eventually(t, "the edit is admitted", func() bool { return p.Status().Work == peer.Durable })
+}

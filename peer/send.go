@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
@@ -182,6 +183,9 @@ func (c *connection) judged(m wire.Message) error {
 			// An edit that was on its way may yet be acknowledged, but not for this one too.
 			maps.DeleteFunc(c.requests, func(id, _ uint64) bool { return id >= m.ID })
 			c.reject(err)
+			if errors.Is(err, errcode.ForeignClient) {
+				c.retryLater()
+			}
 			break
 		}
 		c.answered = max(c.answered, last)
@@ -195,6 +199,22 @@ func (c *connection) judged(m wire.Message) error {
 		c.supersede()
 	}
 	return nil
+}
+
+// retryLater sends the rejected edits again, after twice as long each time. Their ID may be
+// reserved by this peer's own connection under an earlier key, which has yet to time out.
+func (c *connection) retryLater() {
+	p := c.p
+	c.retryAfter = max(2*c.retryAfter, time.Second)
+	time.AfterFunc(c.retryAfter, func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if p.conn == c && c.stuck {
+			c.stuck = false
+			c.rewind()
+			p.changed.Broadcast()
+		}
+	})
 }
 
 // supersede drops the copy of the waiting edits that an earlier connection left
