@@ -210,8 +210,7 @@ func (c *connection) retryLater() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		if p.conn == c && c.stuck {
-			c.stuck = false
-			c.rewind()
+			c.stuck, c.sent, c.answered = false, p.admitted, p.admitted // the verdict stands meanwhile
 			p.changed.Broadcast()
 		}
 	})
