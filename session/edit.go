@@ -192,7 +192,7 @@ func (m *Machine) arrive(s, in *session, a arrival) {
 	if a.claim || a.recover {
 		m.claim(s, a)
 	}
-	m.noteItems(in, a.items)
+	m.noteItems(in, m.credible(s, a))
 	s.base = len(s.parent.log)
 	m.stir(s)
 }

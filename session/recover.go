@@ -41,6 +41,14 @@ func (m *Machine) forkHas(r *replica, sp yrs.Span) bool {
 	})
 }
 
+// credible returns an edit's items without a guest's copies of a writer's, which may be made up.
+func (m *Machine) credible(s *session, a arrival) []yrs.Span {
+	if !a.recover || !m.isGuest(s.owner) {
+		return a.items
+	}
+	return slices.DeleteFunc(slices.Clone(a.items), func(sp yrs.Span) bool { return !m.isGuest(m.clients[sp.Client].Key) })
+}
+
 func (r *run) overlaps(sp yrs.Span) bool {
 	i := r.seek(sp.Start + 1)
 	return i < len(r.clocks) && r.clocks[i].start < sp.End
