@@ -19,11 +19,8 @@ type recovery struct {
 
 // mayRecover reports whether the owner of s may send some of c's clocks. A sender that shows
 // the ID as its own is their author under a new key, and no mere bearer of a refused edit.
-func (m *Machine) mayRecover(c *client, s *session, sp yrs.Span, from sender) bool {
+func (c *client) mayRecover(s *session, sp yrs.Span, from sender) bool {
 	if c.Client == 0 || s.parent.grant(s.owner).level < Write {
-		return false
-	}
-	if m.isGuest(s.owner) && (c.locked || !m.isGuest(c.Key)) { // a false copy in its fork would block a writer
 		return false
 	}
 	return c.secondhand || !slices.ContainsFunc(c.runs, func(r run) bool {
@@ -42,6 +39,14 @@ func (m *Machine) forkHas(r *replica, sp yrs.Span) bool {
 		theirs, err := m.peek(f.in)
 		return err == nil && theirs.store.Compare(&r.update, sp) == yrs.Same
 	})
+}
+
+// credible returns an edit's items without a guest's copies of a writer's, which may be made up.
+func (m *Machine) credible(s *session, a arrival) []yrs.Span {
+	if !a.recover || !m.isGuest(s.owner) {
+		return a.items
+	}
+	return slices.DeleteFunc(slices.Clone(a.items), func(sp yrs.Span) bool { return !m.isGuest(m.clients[sp.Client].Key) })
 }
 
 func (r *run) overlaps(sp yrs.Span) bool {
