@@ -45,7 +45,7 @@ type edit struct {
 	byWriter bool
 
 	refusable bool // a key of its author has been without write access since it was made
-	restored  bool // a restore has taken it out of main
+	restored  bool // a restore or a migration has taken it out of main
 
 	// By session.
 	admissible map[string]bool // it may be there

@@ -93,6 +93,7 @@ func (w *world) workElsewhere(g *genesis) {
 	w.observeAll()
 	for _, e := range w.edits[exported:] {
 		clear(e.durable)
+		e.restored = true
 	}
 	w.note("it is exported with %d edits", exported)
 }
