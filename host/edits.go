@@ -52,11 +52,15 @@ func (c *conn) edit(m wire.Message) error {
 	if kind == wire.Step2 {
 		c.supersede()
 	}
+	shown := c.shown
+	if kind == wire.Recover && shown == 0 {
+		shown = session.NoClient // it has others' edits, which it must not claim as its own
+	}
 	queued := false
 	queued = r.submit(session.Edit{
 		Session: c.own, Parent: c.address.Name, By: c.key, Update: m.Data,
 		Claim: !c.proved || kind == wire.Recover, ReadOnly: c.most < session.Write,
-		Client: c.shown, Recover: true, Reserve: reserve,
+		Client: shown, Recover: true, Reserve: reserve,
 	}, func(out session.Outcome) {
 		if out.Err == nil && c.stillWaiting() {
 			out = c.waiting // this edit had no news, but an acknowledgement speaks for the earlier ones too

@@ -287,3 +287,15 @@ func TestYjsReaderIsNotClosedByARefusalThatItsPromotionOvertakes(t *testing.T) {
 	must(t, admin.Grant(hosttest.Context(t), session.KeyOf(ben), session.Write))
 	reader.write("k", "as a writer")
 }
+
+// A peer's key can be demoted while its recover request is on its way.
+func TestRefusedRecoveryDoesNotLockTheAuthorOut(t *testing.T) {
+	h := hosttest.Start(t, host.Options{})
+	h.Grant(ben, session.Read)
+	lost := setAttr(t, hosted(t, h), "k", "lost")
+	bearer, author := joinRaw(t, h.TokenURL(ben, session.Write)), joinRaw(t, h.TokenURL(owner, session.Write))
+	bearer.send(wire.Message{Type: wire.Recover, ID: 1, Data: lost})
+	wantCode(t, bearer.next(wire.Refusal).Err(), errcode.NoWriteAccess)
+	author.send(wire.Message{Type: wire.Recover, ID: 1, Data: lost})
+	author.next(wire.Ack)
+}
