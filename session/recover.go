@@ -11,7 +11,7 @@ import (
 // A document that was restored, or moved here, lacks edits that its writers' replicas have.
 // Their authors may never return, so any writer may bring them back, and answers for them.
 
-// NoClient, as [Edit.Client], says that none of the update's IDs is known to be the sender's own.
+// NoClient is the [Edit.Client] of a sender that vouches for none of the update's IDs as its own.
 const NoClient = yrs.MaxClient + 1
 
 // A recovery says from which clock on a client's items may have come from other keys, and the last of these.
