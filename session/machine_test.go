@@ -337,3 +337,14 @@ func FuzzVerifyToken(f *testing.F) {
 		}
 	})
 }
+
+func TestAnotherReasonForAHoldIsReported(t *testing.T) {
+	m, owner := newMachine(sampleXML), session.KeyOf(olga)
+	accept(t, m, grant(m, olga, session.Main, session.KeyOf(pat), session.Write))
+	early := session.Edit{Session: "p", Parent: session.Main, By: session.KeyOf(pat), Update: []byte{0, 1, 1, 1, 0, 1}} // deletes 1:0
+	want(t, m.Do(early), session.Held, errcode.MissingDependency)
+	out := accept(t, m, session.Edit{Session: "o", Parent: session.Main, By: owner, Claim: true, Update: setAttr(replicaOf(m, session.Main, 1), "x", "1")})
+	if len(out.Changed) != 1 || errcode.Of(out.Changed[0].Err) != errcode.PrematureDelete {
+		t.Errorf("got the changes %+v", out.Changed)
+	}
+}

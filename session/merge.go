@@ -268,15 +268,16 @@ func (m *Machine) reason(mg *merge) error {
 	return nil
 }
 
-// retry attempts a merge again, and reports a change of its status.
+// retry attempts a merge again, and reports a change of its status or of why it is held.
 func (m *Machine) retry(mg *merge) {
-	before := mg.status
+	before, reason := mg.status, mg.hold.code
 	if mg.kind == automatic && len(mg.source.log) == 0 {
 		m.setStatus(mg, Accepted) // a writer has merged it
 	} else {
 		m.attempt(mg)
 	}
-	if mg.status != before && mg != m.subject {
+	otherReason := mg.status == Held && mg.hold.code != reason && !m.lenient
+	if (mg.status != before || otherReason) && mg != m.subject {
 		m.outcome.Changed = append(m.outcome.Changed, mg.change(m.reason(mg)))
 	}
 }

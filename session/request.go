@@ -93,7 +93,7 @@ type Outcome struct {
 	Err error
 	// Gains lists the updates that entered shared sessions, in order.
 	Gains []Gain
-	// Changed lists the other waiting merges whose status changed.
+	// Changed lists the other waiting merges whose status changed, or the reason for which they are held.
 	Changed []Change
 	// Access names the session whose grants or trusts changed, if any.
 	Access string
