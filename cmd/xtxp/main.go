@@ -33,6 +33,8 @@ func commands() []*cobra.Command {
 		tokenCommand(),
 		forkCommand(),
 		sessionsCommand(),
+		backupCommand(),
+		restoreCommand(),
 		copyCommand(),
 		salvageCommand(),
 		replayCommand(),

@@ -44,7 +44,7 @@ The exit status is 1 unless every document is whole.`,
 	return cmd
 }
 
-func salvage(ctx context.Context, out io.Writer, from, to string, keyFiles []string) (err error) {
+func salvage(ctx context.Context, out io.Writer, from, to string, keyFiles []string) error {
 	if isNATS(to) {
 		return usagef("TO must be a folder; xtxp copy moves one into a cluster")
 	}
@@ -56,33 +56,19 @@ func salvage(ctx context.Context, out io.Writer, from, to string, keyFiles []str
 	if err != nil {
 		return err
 	}
-	complete, readable := true, from
-	if !isNATS(from) {
-		readable = filepath.Join(to, "recovered.part")
-		defer os.RemoveAll(readable)
-		complete, err = bolt.Recover(readable, from)
+	return readStore(ctx, from, filepath.Join(to, "recovered.part"), func(src store.Store) error {
+		if !isNATS(from) {
+			if err := copyKey(filepath.Join(to, ownerKeyFile), ownKey); err != nil {
+				return err
+			}
+		}
+		dst, err := bolt.Open(to)
 		if err != nil {
 			return err
 		}
-		if err := copyKey(filepath.Join(to, ownerKeyFile), ownKey); err != nil {
-			return err
-		}
-	}
-	src, err := openStore(ctx, readable, isNATS(from), nil)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, src.Close()) }()
-	dst, err := bolt.Open(to)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, dst.Close()) }()
-	err = salvageAll(ctx, out, dst, src, keys)
-	if !complete {
-		return errors.Join(err, errcode.StoreFormat.Errorf("the list of documents is damaged: any that is not named above is lost"))
-	}
-	return err
+		err = salvageAll(ctx, out, dst, src, keys)
+		return errors.Join(err, dst.Close())
+	})
 }
 
 // readKeys reads the keys in the required files, and in the optional ones that it can.

@@ -38,13 +38,9 @@ func rescue(name string, found store.Batch, whole bool, keys keyring) (saved *st
 	case err != nil:
 		return nil, "lost: it has no sound checkpoint"
 	}
-	for i, record := range found.Records {
-		out := m.Replay(record.Data)
-		if errors.Is(out.Err, errcode.MalformedRecord) {
-			found.Records, whole = found.Records[:i], false
-			break
-		}
-	}
+	sound := replaySound(m, found.Records)
+	whole = whole && sound == len(found.Records)
+	found.Records = found.Records[:sound]
 	if whole {
 		return &found, ""
 	}
@@ -67,6 +63,17 @@ func rescue(name string, found store.Batch, whole bool, keys keyring) (saved *st
 	return fresh, "saved up to the damage as a new document of main's content alone, since others' forks may be open"
 }
 
+// replaySound applies records to m up to the first that is malformed, and returns how many.
+func replaySound(m *session.Machine, records []store.Record) int {
+	for i, record := range records {
+		out := m.Replay(record.Data)
+		if errors.Is(out.Err, errcode.MalformedRecord) {
+			return i
+		}
+	}
+	return len(records)
+}
+
 // closeSessions returns the records that leave each session to its owner alone, or
 // false if that cannot be done for all.
 func closeSessions(m *session.Machine, owner session.Key, keys keyring) (records []store.Record, closed bool) {
@@ -81,19 +88,29 @@ func closeSessions(m *session.Machine, owner session.Key, keys keyring) (records
 		} else if key == nil {
 			continue
 		}
-		for _, request := range closing(s, key) {
-			record, err := m.Prepare(request)
-			if err != nil {
-				return nil, false
-			}
-			out := m.Replay(record)
-			if out.Err != nil {
-				return nil, false
-			}
-			records = append(records, store.Record{Data: record})
+		more, err := enact(m, closing(s, key))
+		if err != nil {
+			return nil, false
 		}
+		records = append(records, more...)
 	}
 	return records, true
+}
+
+// enact applies requests to m, and returns their records.
+func enact(m *session.Machine, requests []session.Request) (records []store.Record, err error) {
+	for _, request := range requests {
+		record, err := m.Prepare(request)
+		if err != nil {
+			return nil, err
+		}
+		out := m.Replay(record)
+		if out.Err != nil {
+			return nil, out.Err
+		}
+		records = append(records, store.Record{Data: record})
+	}
+	return records, nil
 }
 
 // sharedSessions lists main and the forks, as those who had a grant see them. That is

@@ -105,6 +105,10 @@ func (f *serveFlags) run(cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
+	if f.nats == "" {
+		withdraw := offerBackups(s, f.data, f.host.Logger)
+		defer withdraw()
+	}
 	h, err := host.New(s, f.host)
 	if err != nil {
 		return err

@@ -19,7 +19,7 @@ import (
 )
 
 // openStore opens place, which is the URL of a cluster or else a data folder.
-func openStore(ctx context.Context, place string, cluster bool, logger *slog.Logger) (store.Store, error) {
+func openStore(ctx context.Context, place string, cluster bool, logger *slog.Logger) (store.Replacer, error) {
 	if !cluster {
 		return bolt.Open(place)
 	}
@@ -28,6 +28,40 @@ func openStore(ctx context.Context, place string, cluster bool, logger *slog.Log
 		o.Connect = append(o.Connect, natsclient.UserCredentials(file))
 	}
 	return nats.Open(ctx, place, o)
+}
+
+// checkSource fails if place is a folder with no store in it.
+func checkSource(place string) error {
+	if isNATS(place) {
+		return nil
+	}
+	if _, err := os.Stat(filepath.Join(place, bolt.FileName)); err != nil {
+		return fmt.Errorf("%s is not a data folder: %w", place, err)
+	}
+	return nil
+}
+
+// readStore runs use on the store at place. For a folder that is a copy in scratch, which
+// it removes, since to open a folder's own file may migrate or rebuild it.
+func readStore(ctx context.Context, place, scratch string, use func(store.Store) error) error {
+	var unlisted error
+	if !isNATS(place) {
+		defer os.RemoveAll(scratch)
+		complete, err := bolt.Recover(scratch, place)
+		if err != nil {
+			return err
+		}
+		if !complete {
+			unlisted = errcode.StoreFormat.Errorf("the list of documents is damaged: any that is not named above is lost")
+		}
+		place = scratch
+	}
+	s, err := openStore(ctx, place, isNATS(place), nil)
+	if err != nil {
+		return err
+	}
+	err = use(s)
+	return errors.Join(err, unlisted, s.Close())
 }
 
 func copyCommand() *cobra.Command {
@@ -45,10 +79,8 @@ Stop the hosts first: later edits stay behind.`,
 		Example: "  xtxp copy data nats://127.0.0.1:4222\n  xtxp copy nats://127.0.0.1:4222 backup",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if !isNATS(args[0]) {
-				if _, err := os.Stat(filepath.Join(args[0], bolt.FileName)); err != nil {
-					return fmt.Errorf("%s is not a data folder: %w", args[0], err)
-				}
+			if err := checkSource(args[0]); err != nil {
+				return err
 			}
 			var stores [2]store.Store
 			for i, place := range args {

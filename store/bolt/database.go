@@ -10,6 +10,7 @@ import (
 	bolterrors "go.etcd.io/bbolt/errors"
 
 	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/store"
 )
 
 // A database is a bbolt file that may be damaged while it is open. It turns the
@@ -32,14 +33,12 @@ func openDatabase(path string, readOnly bool) (*database, error) {
 		FreelistType:   bbolt.FreelistMapType,
 	})
 	if errors.Is(err, bolterrors.ErrTimeout) {
-		return nil, errcode.StoreFailed.Errorf("%s is %w", path, errInUse)
+		return nil, errcode.StoreFailed.Errorf("%s is %w", path, store.ErrInUse)
 	} else if err != nil {
 		return nil, errcode.StoreFailed.Errorf("%s: %w", path, err)
 	}
 	return &database{DB: db}, nil
 }
-
-var errInUse = errors.New("in use by another process")
 
 func (db *database) view(fn func(*bbolt.Tx) error) error { return db.transact(false, fn) }
 

@@ -13,6 +13,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/store"
 	"github.com/xtxp/xtxp/store/internal/boltfile"
 )
 
@@ -89,7 +90,7 @@ func hold(path string) (release func(), err error) {
 	switch {
 	case err == nil:
 		return func() { _ = db.close() }, nil // it has written nothing
-	case errors.Is(err, errInUse):
+	case errors.Is(err, store.ErrInUse):
 		return nil, err
 	}
 	return func() {}, nil

@@ -185,7 +185,7 @@ func (f *follower) read(m *jetstream.RawStreamMsg) (b store.Batch, err error) {
 	case kind == baseKind, kind == largeKind:
 		var latest base
 		latest, err = f.latestBase(f.life)
-		if err == nil && latest.floor >= seq {
+		if err == nil && (latest.floor >= seq || header.Get(posHeader) == replacesAll) {
 			return f.loadBase(f.life)
 		}
 		if err == nil && kind == largeKind {

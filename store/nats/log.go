@@ -226,7 +226,7 @@ func (l *log) Checkpoint(ctx context.Context, pos uint64, state []byte) error {
 }
 
 // liveSubject is outside the stream, so what travels on it is not stored.
-func (l *log) liveSubject() string { return l.s.name + ".live." + l.token }
+func (d document) liveSubject() string { return d.s.name + ".live." + d.token }
 
 func (l *log) Broadcast(message []byte) {
 	select {
@@ -236,7 +236,7 @@ func (l *log) Broadcast(message []byte) {
 }
 
 func (l *log) hear(m *nats.Msg) {
-	if m.Header.Get(senderHeader) != l.id {
+	if m.Header.Get(senderHeader) != l.id && m.Reply == "" { // a request is from checkUnused
 		select {
 		case l.heard <- m.Data:
 		default:

@@ -1,0 +1,36 @@
+package bolt
+
+import (
+	"context"
+	"errors"
+
+	"go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/store"
+	"github.com/xtxp/xtxp/store/internal/frame"
+)
+
+// Replace implements [store.Replacer].
+func (s *Store) Replace(ctx context.Context, name string, first store.Batch) error {
+	if err := store.CheckName(name); err != nil {
+		return err
+	}
+	c := contents{checkpoint: first.Checkpoint, appends: [][]byte{frame.Encode(first.Records)}}
+	return s.submit(ctx, &write{apply: func(tx *bbolt.Tx) (refusal, err error) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if len(s.logs[name]) > 0 {
+			return errcode.StoreFailed.Errorf("document %q is %w", name, store.ErrInUse), nil
+		}
+		s.durable[name] = 0 // so that it cannot be opened before the commit
+		for _, directory := range []string{checkpointsBucket, logsBucket} {
+			err := tx.Bucket([]byte(directory)).DeleteBucket([]byte(name))
+			if err != nil && !errors.Is(err, bolterrors.ErrBucketNotFound) {
+				return nil, err
+			}
+		}
+		return nil, createDocument(tx, name, c)
+	}})
+}
