@@ -25,6 +25,11 @@ func (s *Store) Replace(ctx context.Context, name string, first store.Batch) err
 	if err := d.checkUnused(ctx); err != nil {
 		return err
 	}
+	return d.replace(ctx, first)
+}
+
+// replace also makes a log that has been opened meanwhile start again from first.
+func (d document) replace(ctx context.Context, first store.Batch) error {
 	o, err := d.putObject(ctx, encodeBase(first))
 	if err != nil {
 		return err
