@@ -175,8 +175,8 @@ func TestReaderWhoIsPromotedAsItConnectsBringsBackWhatIsLost(t *testing.T) {
 	eventually(t, "the edit is back", func() bool { return attr(watcher, "x") == "lost" })
 }
 
-// The fork would have another meaning for the writer's next clocks, which main would then refuse.
-func TestReaderCannotUseAWritersIDInItsOwnFork(t *testing.T) {
+// The fork has another meaning for the writer's next clocks.
+func TestFalseCopyInAReadersForkBlocksNoWriter(t *testing.T) {
 	h := hosttest.Start(t, host.Options{})
 	h.Grant(ben, session.Read)
 	o := peer.Options{Key: owner, Client: 7, Dir: t.TempDir()}
@@ -191,10 +191,47 @@ func TestReaderCannotUseAWritersIDInItsOwnFork(t *testing.T) {
 	forged, err := doc.Load(reader.Doc().State(), doc.WithClient(7))
 	must(t, err)
 	must(t, reader.Doc().Apply(setAttr(t, forged, "y", "false")))
-	verdict := reader.Sync(hosttest.Context(t))
+	wantWork(t, reader, peer.Durable, "")
 
 	writer = h.Peer(h.URL, o)
 	setAttr(t, writer.Doc(), "x", "2")
 	wantWork(t, writer, peer.Durable, "")
-	wantCode(t, verdict, errcode.ForeignClient)
+}
+
+// The writer has more of the reader's edits than the fork has got back so far.
+func TestBringingBackAMergeDoesNotSpoilTheReadersFork(t *testing.T) {
+	h, ctx := hosttest.Start(t, host.Options{}), hosttest.Context(t)
+	h.Grant(ben, session.Read)
+	must(t, h.Client(h.URL, ben).Fork(ctx, "draft", nil))
+	must(t, h.Client(h.URL+"@draft", ben).Grant(ctx, session.KeyOf(owner), session.Read))
+	author := h.Peer(h.URL+"@draft", peer.Options{Key: ben})
+	setAttr(t, author.Doc(), "x", "in the backup")
+	wantWork(t, author, peer.Durable, "")
+	author.SetOffline(true)
+	setAttr(t, author.Doc(), "y", "lost")
+
+	writer := h.Peer(h.TokenURL(owner, session.Write), peer.Options{})
+	must(t, writer.Doc().Apply(author.Doc().State()))
+	wantWork(t, writer, peer.Durable, "")
+	setAttr(t, author.Doc(), "z", "later")
+	author.SetOffline(false)
+	wantWork(t, author, peer.Durable, "")
+	_, err := h.Client(h.URL, owner).Merge(ctx, "draft", 0)
+	must(t, err)
+}
+
+func TestPeerWithANewKeyTriesAgainUntilItsOldConnectionHasEnded(t *testing.T) {
+	h := hosttest.Start(t, host.Options{})
+	h.Grant(ben, session.Write)
+	old := h.Peer(h.URL, peer.Options{Key: ben})
+	setAttr(t, old.Doc(), "x", "1")
+	wantWork(t, old, peer.Durable, "")
+	unsent, err := doc.Load(old.Doc().State(), doc.WithClient(old.Doc().Client()))
+	must(t, err)
+
+	p := h.Peer(h.URL, peer.Options{Key: owner})
+	must(t, p.Apply(setAttr(t, unsent, "x", "2")))
+	wantWork(t, p, peer.Rejected, errcode.ForeignClient)
+	must(t, old.Close())
+	eventually(t, "the edit is admitted", func() bool { return p.Status().Work == peer.Durable })
 }
