@@ -3,6 +3,7 @@ package host
 import (
 	"errors"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/xtxp/xtxp/doc"
@@ -145,6 +146,9 @@ func (c *conn) askForEdits() error {
 	return err
 }
 
+// mendable lists the reasons for a hold that the rest of a client's replica may lift.
+var mendable = []errcode.Code{errcode.MissingDependency, errcode.HeldDependency, errcode.PrematureDelete, errcode.RankTooHigh}
+
 // maxTries is how often a client is asked again for what its edits build on.
 const maxTries = 3
 
@@ -159,7 +163,7 @@ func (c *conn) tell(err error) {
 		}
 	}
 	code := errcode.Of(err)
-	incomplete := code == errcode.MissingDependency || code == errcode.HeldDependency || code == errcode.PrematureDelete
+	incomplete := slices.Contains(mendable, code)
 	switch writer := c.level == session.Write; {
 	case writer && (code == errcode.NoWriteAccess || code == errcode.Revoked): // a grant in the same commit has asked for the edit again
 	case !wire.Final(err) || errors.Is(err, errcode.MalformedUpdate) || errors.Is(err, errcode.Revoked):

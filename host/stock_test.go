@@ -299,3 +299,24 @@ func TestRefusedRecoveryDoesNotLockTheAuthorOut(t *testing.T) {
 	author.send(wire.Message{Type: wire.Recover, ID: 1, Data: lost})
 	author.next(wire.Ack)
 }
+
+// The live edit's rank counts a placement that the host has lost.
+func TestRemoveThatOvertakesALostMoveIsAdmitted(t *testing.T) {
+	h := hosttest.Start(t, host.Options{})
+	d, other := hosted(t, h), hosted(t, h)
+	lost, err := other.Update(func(tx *doc.Tx) error {
+		_, err := tx.Move(tx.Child(tx.Root(), 1), tx.Root(), 0)
+		return err
+	})
+	must(t, err)
+	must(t, d.Apply(lost))
+	live, err := d.Update(func(tx *doc.Tx) error { return tx.Remove(tx.Child(tx.Root(), 0)) })
+	must(t, err)
+
+	c := dialRaw(t, h.TokenURL(owner, session.Write))
+	c.doc = d
+	c.send(wire.Message{Type: wire.Update, Data: live})
+	eventually(t, "the edit is held", func() bool { return metric(t, h, `xtxp_edits_total{outcome="held"}`) == 1 })
+	c.answer()
+	c.settle()
+}
