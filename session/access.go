@@ -85,11 +85,15 @@ func (s *session) checkOwner(signer Key, serial uint64) error {
 }
 
 func (g Grant) prepare(m *Machine) (record, error) {
-	if g.Level > Write {
-		return record{}, errcode.InvalidRequest.Errorf("%v is no level", g.Level)
-	}
 	if err := verify("grant", g.Session, g.Signer, g.SignedBytes(), g.Signature); err != nil {
 		return record{}, err
+	}
+	return g.record(m)
+}
+
+func (g Grant) record(m *Machine) (record, error) {
+	if g.Level > Write {
+		return record{}, errcode.InvalidRequest.Errorf("%v is no level", g.Level)
 	}
 	s, err := m.addressed(g.Session, g.Signer)
 	if err != nil {
@@ -103,7 +107,7 @@ func (m *Machine) applyGrant(s *session, r *record) error {
 	if err := s.checkOwner(r.by, r.number); err != nil {
 		return err
 	}
-	if _, known := s.grants[r.to]; !known {
+	if _, known := s.grants[r.to]; !known && (r.to != s.owner || m.lenient) {
 		if err := m.pay(s, s.owner, entryCost); err != nil {
 			return err
 		}

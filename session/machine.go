@@ -218,6 +218,22 @@ func (m *Machine) Prepare(r Request) (record []byte, err error) {
 	return rec.encode(), nil
 }
 
+// Impose is [Machine.Prepare] for a [Grant] or a [Trust] that its Signer has not signed. It is
+// for whoever keeps the log, and must close a document whose owners' keys are not at hand.
+func (m *Machine) Impose(r Request) ([]byte, error) {
+	statement, ok := r.(interface {
+		record(*Machine) (record, error)
+	})
+	if !ok {
+		return nil, errcode.InvalidRequest.Errorf("a %T is no grant or trust", r)
+	}
+	rec, err := statement.record(m)
+	if err != nil {
+		return nil, err
+	}
+	return rec.encode(), nil
+}
+
 // Apply decides a record. The outcome depends on the records before it and on
 // nothing else, and a record that is damaged or was applied before does no harm.
 // Apply keeps no reference to data.

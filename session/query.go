@@ -93,6 +93,17 @@ func (m *Machine) Sessions(viewer Key) []Info {
 	return list
 }
 
+// Shared describes [Main] and every fork, oldest first.
+func (m *Machine) Shared() []Info {
+	var list []Info
+	for _, s := range m.sessions {
+		if !s.isConnection() {
+			list = append(list, m.info(s))
+		}
+	}
+	return list
+}
+
 // Trusting describes the sessions that have trusts, oldest first.
 func (m *Machine) Trusting() []Info {
 	var list []Info

@@ -30,11 +30,15 @@ func (s *session) activeTrusts() (n int) {
 }
 
 func (t Trust) prepare(m *Machine) (record, error) {
-	if t.State > Released {
-		return record{}, errcode.InvalidRequest.Errorf("%v is no state of a trust", t.State)
-	}
 	if err := cmp.Or(t.Source.check(), verify("trust", t.Session, t.Signer, t.SignedBytes(), t.Signature)); err != nil {
 		return record{}, err
+	}
+	return t.record(m)
+}
+
+func (t Trust) record(m *Machine) (record, error) {
+	if t.State > Released {
+		return record{}, errcode.InvalidRequest.Errorf("%v is no state of a trust", t.State)
 	}
 	s, err := m.addressed(t.Session, t.Signer)
 	if err != nil {

@@ -86,7 +86,7 @@ func writeDraft(ctx context.Context, from, draft string) (names []string, damage
 		return nil, nil, err
 	}
 	err = readLive(ctx, from, filepath.Join(draft, "recovered.part"), func(d storedDocument) error {
-		if _, loss := rescue(d.Name, d.Log, !d.Damaged, nil); loss != "" {
+		if _, loss := rescue(d.Name, d.Log, !d.Damaged); loss != "" {
 			damage = errors.Join(damage, errcode.StoreFormat.Errorf("document %q is damaged", d.Name))
 			return nil
 		}

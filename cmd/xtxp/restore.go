@@ -19,12 +19,9 @@ import (
 
 // A restoration is one run of xtxp restore.
 type restoration struct {
-	from, to     string
-	keyFiles     []string
-	allowRevoked bool
+	from, to string
 
 	out, warnings io.Writer
-	keys          keyring
 	dst           store.Replacer
 	kept          string // the folder that holds what is replaced, once there is one
 }
@@ -39,8 +36,8 @@ data folder or a NATS URL. Stop TO's hosts first. Each document arrives whole or
 not at all, and TO's other documents are left alone.
 
 What is replaced is kept in a new folder, replaced-TIME, in TO or for NATS in the
-working folder. Its revocations still hold: they are signed again with owner.key
-from BACKUP or TO, or with --key. The command prints who has access afterwards.
+working folder. Its revocations still hold. The command prints who has access
+afterwards.
 
 A restore does not undo edits: writers send what they have when they reconnect.`,
 		Example: "  xtxp restore /backups/xtxp xtxp-data\n  xtxp restore /backups/xtxp nats://127.0.0.1:4222 drawing.svg",
@@ -52,8 +49,6 @@ A restore does not undo edits: writers send what they have when they reconnect.`
 			return r.run(ctx, args[2:])
 		},
 	}
-	cmd.Flags().StringArrayVar(&r.keyFiles, "key", nil, "revoke with the owner's private key in `FILE`; may be repeated (or set XTXP_KEY)")
-	cmd.Flags().BoolVar(&r.allowRevoked, "allow-revoked", false, "restore a document even if a revocation cannot be kept for want of a key")
 	return cmd
 }
 
@@ -66,10 +61,6 @@ func (r *restoration) run(ctx context.Context, names []string) (err error) {
 	}
 	if sameFolder(r.from, r.to) {
 		return usagef("BACKUP and TO are the same folder")
-	}
-	r.keys, err = readKeys(r.keyFiles, os.Getenv("XTXP_KEY"), filepath.Join(r.from, ownerKeyFile), filepath.Join(r.to, ownerKeyFile))
-	if err != nil {
-		return err
 	}
 	scratch, err := os.MkdirTemp("", "xtxp")
 	if err != nil {
@@ -155,7 +146,7 @@ func (r *restoration) restore(ctx context.Context, src store.Store, name string)
 	if err != nil && !absent {
 		return nil, err
 	}
-	records, notes, refusal := r.carryAccess(m, present)
+	records, notes, refusal := carryAccess(m, present)
 	if refusal != nil {
 		return refusal, nil
 	}

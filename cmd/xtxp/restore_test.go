@@ -116,16 +116,8 @@ func TestRestoreKeepsWhatForksAndTrustsHaveLost(t *testing.T) {
 	mustCLI(t, "", "grant", "--key", c.cy, fork, "*", "none")
 	s.stop()
 
-	before := storeFile(t, c.data)
-	wantFailure(t, exitFailed, "--key with the key of "+publicKey("cy"), "", "restore", c.saved, c.data, "d.svg")
-	if storeFile(t, c.data) != before {
-		t.Error("a refused restore has changed the store")
-	}
-	other := t.TempDir()
-	mustCLI(t, "", "copy", c.data, other)
-	wantParts(t, mustCLI(t, "", "restore", "--allow-revoked", c.saved, other, "d.svg"), "NOT kept: theirs: * is lowered to none", "theirs: * may read")
-	out := mustCLI(t, "", "restore", "--key", c.cy, c.saved, c.data, "d.svg")
-	wantParts(t, out, "the trust in theirs is paused", publicKey("stranger")+" is lowered to none", "no theirs: * may", "no is trusted", "are not listed")
+	out := mustCLI(t, "", "restore", c.saved, c.data, "d.svg")
+	wantParts(t, out, "the trust in theirs is paused", publicKey("stranger")+" is lowered to none", "no theirs: * may", "no is trusted", "kept: theirs: * is lowered to none")
 }
 
 func TestTheFirstReleasesFolderIsABackup(t *testing.T) {

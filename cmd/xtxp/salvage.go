@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/session"
 	"github.com/xtxp/xtxp/store"
 	"github.com/xtxp/xtxp/store/bolt"
 )
@@ -21,7 +20,6 @@ import (
 const ownerKeyFile = "owner.key"
 
 func salvageCommand() *cobra.Command {
-	var keyFiles []string
 	cmd := &cobra.Command{
 		Use:   "salvage FROM TO",
 		Short: "Save what can be saved of a damaged store",
@@ -31,20 +29,19 @@ NATS URL, and is not changed. Stop whatever uses it first.
 
 A document that is not whole is saved up to the damage. What it lost may have
 been a revocation, so every grant is revoked and every trust paused: grant
-access again. That takes the owner's key, which is FROM/owner.key or --key.
+access again.
 
 The exit status is 1 unless every document is whole.`,
-		Example: "  xtxp salvage xtxp-data saved\n  xtxp salvage --key owner.key nats://127.0.0.1:4222 saved",
+		Example: "  xtxp salvage xtxp-data saved\n  xtxp salvage nats://127.0.0.1:4222 saved",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return salvage(cmd.Context(), cmd.OutOrStdout(), args[0], args[1], keyFiles)
+			return salvage(cmd.Context(), cmd.OutOrStdout(), args[0], args[1])
 		},
 	}
-	cmd.Flags().StringArrayVar(&keyFiles, "key", nil, "revoke with the owner's private key in `FILE`; may be repeated (or set XTXP_KEY)")
 	return cmd
 }
 
-func salvage(ctx context.Context, out io.Writer, from, to string, keyFiles []string) error {
+func salvage(ctx context.Context, out io.Writer, from, to string) error {
 	if isNATS(to) {
 		return usagef("TO must be a folder; xtxp copy moves one into a cluster")
 	}
@@ -52,10 +49,6 @@ func salvage(ctx context.Context, out io.Writer, from, to string, keyFiles []str
 		return fmt.Errorf("%s holds a store already", to)
 	}
 	ownKey := filepath.Join(from, ownerKeyFile)
-	keys, err := readKeys(keyFiles, os.Getenv("XTXP_KEY"), ownKey)
-	if err != nil {
-		return err
-	}
 	return readStore(ctx, from, filepath.Join(to, "recovered.part"), func(src store.Store) error {
 		if !isNATS(from) {
 			if err := copyKey(filepath.Join(to, ownerKeyFile), ownKey); err != nil {
@@ -66,23 +59,9 @@ func salvage(ctx context.Context, out io.Writer, from, to string, keyFiles []str
 		if err != nil {
 			return err
 		}
-		err = salvageAll(ctx, out, dst, src, keys)
+		err = salvageAll(ctx, out, dst, src)
 		return errors.Join(err, dst.Close())
 	})
-}
-
-// readKeys reads the keys in the required files, and in the optional ones that it can.
-func readKeys(required []string, optional ...string) (keyring, error) {
-	keys := keyring{}
-	for i, file := range append(required, optional...) {
-		key, err := readKey(file)
-		if err == nil {
-			keys[session.KeyOf(key)] = key
-		} else if i < len(required) {
-			return nil, err
-		}
-	}
-	return keys, nil
 }
 
 // copyKey copies a key's file, if there is one. A host would otherwise make a new owner.
@@ -103,7 +82,7 @@ func copyKey(to, from string) error {
 	return errors.Join(err, f.Sync(), f.Close())
 }
 
-func salvageAll(ctx context.Context, out io.Writer, dst, src store.Store, keys keyring) error {
+func salvageAll(ctx context.Context, out io.Writer, dst, src store.Store) error {
 	names, err := src.List(ctx)
 	if err != nil {
 		return err
@@ -114,7 +93,7 @@ func salvageAll(ctx context.Context, out io.Writer, dst, src store.Store, keys k
 		if err != nil && !errors.Is(err, errcode.StoreFormat) {
 			return fmt.Errorf("read %q: %w", name, err)
 		}
-		saved, loss := rescue(name, found, err == nil, keys)
+		saved, loss := rescue(name, found, err == nil)
 		if saved != nil {
 			if err := dst.Create(ctx, name, *saved); err != nil {
 				return err

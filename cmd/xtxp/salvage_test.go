@@ -130,9 +130,9 @@ func newScene(t *testing.T, before func(s served)) scene {
 	return c
 }
 
-func (c scene) salvage(t *testing.T, status int, args ...string) string {
+func (c scene) salvage(t *testing.T, status int) string {
 	t.Helper()
-	out, message, got := cli(t, "", append([]string{"salvage", c.data, c.saved}, args...)...)
+	out, message, got := cli(t, "", "salvage", c.data, c.saved)
 	if got != status {
 		t.Fatalf("status %d, want %d:\n%s%s", got, status, out, message)
 	}
@@ -164,9 +164,7 @@ func TestALostRevocationGivesNoAccess(t *testing.T) {
 	spoil(t, c.data, c.revocation, 3)
 	key := filepath.Join(t.TempDir(), "owner.key")
 	hosttest.Must(t, os.Rename(c.owner, key))
-	wantParts(t, c.salvage(t, exitFailed), "d.svg: not saved", "--key")
-	c.saved += "2"
-	wantParts(t, c.salvage(t, exitFailed, "--key", key), "d.svg: saved up to the damage, with every grant revoked", "other.svg: whole")
+	wantParts(t, c.salvage(t, exitFailed), "d.svg: saved up to the damage, with every grant revoked", "other.svg: whole")
 
 	s := startServe(t, c.saved, "--key", key, "--path", "d.svg")
 	draft := strings.TrimSuffix(s.url, "main") + "draft"
@@ -180,11 +178,11 @@ func TestALostRevocationGivesNoAccess(t *testing.T) {
 	mustCLI(t, "", "peer", "--key", c.cy, "--data", c.replica, s.url)
 }
 
-func TestForksThatCannotBeClosedAreLeftBehind(t *testing.T) {
+func TestOthersForksAreSavedAndClosed(t *testing.T) {
 	for name, maker := range map[string]string{"a writer's": "ben", "a stranger's": "stranger"} {
 		t.Run(name, func(t *testing.T) {
+			key := filepath.Join(t.TempDir(), "key")
 			c := newScene(t, func(s served) {
-				key := filepath.Join(t.TempDir(), "key")
 				writeTestKey(t, key, maker)
 				if maker == "stranger" {
 					mustCLI(t, "", "grant", "--key", s.owner, s.url, "*", "read")
@@ -193,11 +191,13 @@ func TestForksThatCannotBeClosedAreLeftBehind(t *testing.T) {
 				mustCLI(t, "", "grant", "--key", key, strings.TrimSuffix(s.url, "main")+"theirs", session.KeyOf(hosttest.Key("cy")).String(), "write")
 			})
 			spoil(t, c.data, c.revocation, 3)
-			wantParts(t, c.salvage(t, exitFailed), "d.svg: saved up to the damage as a new document")
+			wantParts(t, c.salvage(t, exitFailed), "d.svg: saved up to the damage, with every grant revoked")
 			s := startServe(t, c.saved, "--path", "d.svg")
 			wantParts(t, mustCLI(t, "", "peer", s.sync), "ben's edit")
-			wantFailure(t, exitFailed, "no_read_access", "", "peer", "--key", c.ben, s.url)
-			wantFailure(t, exitFailed, "no_read_access", "", "peer", "--key", c.cy, strings.TrimSuffix(s.url, "main")+"theirs")
+			fork := strings.TrimSuffix(s.url, "main") + "theirs"
+			wantFailure(t, exitFailed, "may no", "", "peer", "--key", c.ben, s.url)
+			wantFailure(t, exitFailed, "revoked", "", "peer", "--key", c.cy, fork)
+			wantParts(t, mustCLI(t, "", "peer", "--key", key, fork), "ben's edit")
 		})
 	}
 }
@@ -206,7 +206,7 @@ func TestALostGrantCannotBeSentAgain(t *testing.T) {
 	owner := session.KeyOf(hosttest.Owner)
 	m, err := session.New(salvageAddress, session.Config{Owner: owner})
 	hosttest.Must(t, err)
-	saved, _ := rescue("d", store.Batch{Checkpoint: m.Checkpoint()}, false, keyring{owner: hosttest.Owner})
+	saved, _ := rescue("d", store.Batch{Checkpoint: m.Checkpoint()}, false)
 	for _, record := range saved.Records {
 		hosttest.Must(t, m.Replay(record.Data).Err)
 	}
@@ -251,7 +251,7 @@ func TestSalvageReadsACluster(t *testing.T) {
 	s.stop()
 	loseLastMessage(t, url)
 	c.data = url
-	wantParts(t, c.salvage(t, exitFailed, "--key", c.owner), "d.svg: saved up to the damage, with every grant revoked", "other.svg: whole")
+	wantParts(t, c.salvage(t, exitFailed), "d.svg: saved up to the damage, with every grant revoked", "other.svg: whole")
 	s = startServe(t, c.saved, "--key", c.owner, "--path", "d.svg")
 	wantParts(t, mustCLI(t, "", "peer", s.sync), "cy's edit")
 	wantFailure(t, exitFailed, "revoked", "", "peer", "--key", c.cy, s.url)
