@@ -98,3 +98,11 @@ Feature: Recovery
       """
       *: attr_set a [0] q "" -> "1"
       """
+
+  @ADM-25
+  Scenario: A reader goes on suggesting after a writer has brought back its merged edit
+    Given Quinn opens main as quinn1, client 3, with a write token, and may recover
+    And quinn1 sets q to 1 on [0], and keeps it as "merged"
+    And olga1 sends "merged"
+    When quinn1 sets q to 2 on [0]
+    Then the request is refused with no_write_access

@@ -37,7 +37,7 @@ func (c *conn) readSocket() (websocket.MessageType, []byte, error) {
 	case err != nil:
 		return 0, nil, errLost
 	case int64(len(frame)) > limit:
-		return 0, nil, errcode.LimitExceeded.Errorf("a message of more than %d bytes, which is this host's limit", limit)
+		return 0, nil, errcode.LimitExceeded.Errorf("a message of more than %d bytes, which is this host's limit (--max-message)", limit)
 	}
 	return kind, frame, nil
 }

@@ -160,6 +160,9 @@ func (c *conn) tell(err error) {
 		lack := c.room.m.Authorize(c.address.Name, c.key, session.Write)
 		if errors.Is(lack, errcode.Revoked) {
 			err = lack
+		} else if lack != nil && c.changedKey() { // so its edits are not even kept for review
+			c.close(lack)
+			return
 		}
 	}
 	code := errcode.Of(err)
@@ -179,6 +182,12 @@ func (c *conn) tell(err error) {
 	default:
 		c.close(err)
 	}
+}
+
+// changedKey reports whether the ID that the client shows is bound to another key.
+func (c *conn) changedKey() bool {
+	binding, bound := c.room.m.Bound(c.shown)
+	return c.shown != 0 && bound && binding.Key != c.key && !binding.Secondhand
 }
 
 func (c *conn) askAgain() {

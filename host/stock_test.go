@@ -320,3 +320,15 @@ func TestRemoveThatOvertakesALostMoveIsAdmitted(t *testing.T) {
 	c.answer()
 	c.settle()
 }
+
+func TestTabWhoseNewKeyLacksTheGrantIsClosed(t *testing.T) {
+	h := hosttest.Start(t, host.Options{})
+	h.Grant(nil, session.Read)
+	c := joinRaw(t, h.TokenURL(owner, session.Write))
+	c.write("k", "as the owner")
+	_ = c.ws.CloseNow()
+
+	c = resume(t, h.TokenURL(ben, session.Write), c.doc)
+	c.set(wire.Update, 0, "k", "as Ben")
+	c.closed(4403, errcode.NoWriteAccess)
+}

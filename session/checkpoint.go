@@ -261,7 +261,7 @@ func (c *stateCoder) client(cl *client) {
 	c.binding(&cl.Binding)
 	c.bool(&cl.locked)
 	if c.version > firstFormat {
-		c.bool(&cl.secondhand)
+		c.bool(&cl.Secondhand)
 		copied := cl.copy != nil
 		c.bool(&copied)
 		if copied {

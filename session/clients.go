@@ -15,12 +15,10 @@ type client struct {
 	// locked tells that no key is known to hold the ID: it is in the genesis,
 	// or was claimed on another host. No connection may write under it.
 	locked bool
-	// secondhand tells a claim by a sender that showed another ID as its own.
-	secondhand bool
-	copy       *recovery // nil unless another key has sent some of its clocks
-	end        uint32    // the clock after the last that any session has
-	runs       []run
-	forks      []share // in the order of the sessions
+	copy   *recovery // nil unless another key has sent some of its clocks
+	end    uint32    // the clock after the last that any session has
+	runs   []run
+	forks  []share // in the order of the sessions
 }
 
 // A run says which session brought some of a client's clocks, until another did.
@@ -144,6 +142,7 @@ func (m *Machine) checkAuthor(s *session, r *replica, from sender) error {
 			r.taken = append(r.taken, sp.Client)
 		case c != nil && from.recover && c.mayRecover(s, sp, from):
 			r.copies = true
+		case c != nil && c.Secondhand && c.Client == from.client: // a reader, whose merged edits a writer has brought back
 		case c == nil || c.locked:
 			return refusal(errcode.ForeignClient, s.name, Anyone, "session %s writes as client %d, which is not bound to key %v", s.name, sp.Client, s.owner)
 		default:
@@ -167,7 +166,7 @@ func (m *Machine) claim(s *session, a arrival) {
 		c := m.clients[sp.Client]
 		if c == nil {
 			m.bind(Binding{Client: sp.Client, Session: Address{Name: s.parent.name}, Key: s.owner}, false)
-			m.clients[sp.Client].secondhand = a.client != 0 && a.client != sp.Client
+			m.clients[sp.Client].Secondhand = a.client != 0 && a.client != sp.Client
 		} else if !c.heldBy(s.owner) {
 			c.noteCopy(sp.Start, s.owner)
 		}

@@ -115,7 +115,7 @@ func (e Edit) prepare(m *Machine) (record, error) {
 
 // reserve asks the caller for a client ID, unless it is the sender's by its key.
 func (e Edit) reserve(m *Machine, id uint64) error {
-	if c := m.clients[id]; e.Reserve == nil || e.By != Anyone && c.heldBy(e.By) && !c.secondhand {
+	if c := m.clients[id]; e.Reserve == nil || e.By != Anyone && c.heldBy(e.By) && !c.Secondhand {
 		return nil
 	}
 	return e.Reserve(id)

@@ -26,7 +26,7 @@ func (c *client) mayRecover(s *session, sp yrs.Span, from sender) bool {
 	if c.Client == 0 || s.parent.grant(s.owner).level < Write {
 		return false
 	}
-	return c.secondhand || !slices.ContainsFunc(c.runs, func(r run) bool {
+	return c.Secondhand || !slices.ContainsFunc(c.runs, func(r run) bool {
 		return r.overlaps(sp) && r.in.keepsBack() && (c.Client != from.client || r.in.discarded != nil)
 	})
 }

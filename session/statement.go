@@ -69,6 +69,8 @@ type Binding struct {
 	Key     Key     `json:"key"`
 	// Signature is empty in a binding that an [Edit] claimed.
 	Signature []byte `json:"signature,omitempty"`
+	// Secondhand tells a claim by a sender that showed another ID as its own. Only [Machine.Bound] sets it.
+	Secondhand bool `json:"-"`
 }
 
 // SignedBytes returns what the signature covers.

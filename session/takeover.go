@@ -45,7 +45,7 @@ func (m *Machine) needsID(c *client, r *replica, sp yrs.Span, from sender) bool 
 		return true
 	}
 	bringsBack := from.recover && m.forkHas(r, yrs.Span{Client: sp.Client, Start: sp.Start, End: sp.Start + 1})
-	return !bringsBack && (c.secondhand || !m.isCopy(r, sp))
+	return !bringsBack && (c.Secondhand || !m.isCopy(r, sp))
 }
 
 // isCopy reports whether the examined update only repeats, in sp, what the holder of

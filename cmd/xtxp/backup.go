@@ -74,7 +74,7 @@ func backUp(ctx context.Context, from, to, keyFile string) (names []string, err 
 		return nil, fmt.Errorf("%w\nthe %d sound documents are in %s", damage, len(names), folder.draft)
 	}
 	if err == nil {
-		err = folder.publish(ctx, names, keyFile)
+		err = folder.publish(ctx, keyFile)
 	}
 	return names, errors.Join(err, os.RemoveAll(folder.draft))
 }

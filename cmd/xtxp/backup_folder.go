@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"time"
 
 	"go.etcd.io/bbolt"
@@ -85,11 +84,11 @@ func earlierBackup(dir string) (mark string, err error) {
 	return mark, err
 }
 
-// publish makes the draft, which holds names, the folder's backup. One rename does that.
-func (f *backupFolder) publish(ctx context.Context, names []string, keyFile string) error {
+// publish makes the draft the folder's backup. One rename does that.
+func (f *backupFolder) publish(ctx context.Context, keyFile string) error {
 	oldMark, err := earlierBackup(f.dir)
 	if err == nil && oldMark != "" {
-		err = f.checkCovers(ctx, names)
+		err = f.checkCovers(ctx)
 	}
 	if err == nil && keyFile != "" {
 		err = f.keepKey(keyFile)
@@ -114,25 +113,6 @@ func (f *backupFolder) publish(ctx context.Context, names []string, keyFile stri
 		return err
 	}
 	return os.Remove(filepath.Join(f.dir, oldMark))
-}
-
-// checkCovers fails if the earlier backup is being served, or has a document that is not
-// among names. A host deletes none, so the source is another one, or has lost its data.
-func (f *backupFolder) checkCovers(ctx context.Context, names []string) error {
-	earlier, err := bolt.Open(f.dir)
-	if err != nil {
-		return err
-	}
-	had, err := earlier.List(ctx)
-	if err := errors.Join(err, earlier.Close()); err != nil {
-		return err
-	}
-	for _, name := range had {
-		if _, found := slices.BinarySearch(names, name); !found {
-			return errcode.NoDocument.Errorf("the backup in %s has %q, and the source does not; restore it, or choose another folder", f.dir, name)
-		}
-	}
-	return nil
 }
 
 // keepKey gives the folder the key in keyFile, unless it has another.

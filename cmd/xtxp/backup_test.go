@@ -88,7 +88,10 @@ func TestBackupReplacesOnlyWhatItMakesRedundant(t *testing.T) {
 
 	wiped := t.TempDir()
 	startServe(t, wiped, "--key", c.owner, tempFile(t, "d.svg", servedDrawing)).stop()
-	wantFailure(t, exitFailed, `has "other.svg", and the source does not`, "", "backup", wiped, backup)
+	wantFailure(t, exitFailed, `has edits or forks of "d.svg"`, "", "backup", wiped, backup)
+	other := t.TempDir()
+	startServe(t, other, "--key", c.owner, tempFile(t, "other.svg", servedDrawing)).stop()
+	wantFailure(t, exitFailed, `has "d.svg", and the source does not`, "", "backup", other, backup)
 
 	folder, err := lockBackupFolder(backup)
 	hosttest.Must(t, err)
@@ -179,4 +182,22 @@ func FuzzReceiveDocuments(f *testing.F) {
 			t.Errorf("%d of %d bytes end with %v", len(stream), len(whole), err)
 		}
 	})
+}
+
+func TestBackupIsNotReplacedByADocumentThatHasLostEdits(t *testing.T) {
+	data, backup, file := t.TempDir(), t.TempDir(), tempFile(t, "d.svg", servedDrawing)
+	s := startServe(t, data, file)
+	mustCLI(t, setAttrOp("x", "edited"), "peer", "--ops", "-", s.sync)
+	mustCLI(t, "", "backup", data, backup)
+	s.stop()
+	before := storeFile(t, backup)
+
+	for _, again := range []string{file, tempFile(t, "d.svg", "<svg/>")} {
+		hosttest.Must(t, os.Remove(filepath.Join(data, "xtxp.db")))
+		startServe(t, data, again).stop()
+		wantFailure(t, exitFailed, "that the source lacks", "", "backup", data, backup)
+	}
+	if storeFile(t, backup) != before {
+		t.Error("the backup has changed")
+	}
 }

@@ -36,7 +36,7 @@ data folder or a NATS URL. Stop TO's hosts first. Each document arrives whole or
 not at all, and TO's other documents are left alone.
 
 What is replaced is kept in a new folder, replaced-TIME, in TO or for NATS in the
-working folder. Its revocations still hold. The command prints who has access
+working folder. Its grants and revocations hold. The command prints who has access
 afterwards.
 
 A restore does not undo edits: writers send what they have when they reconnect.`,

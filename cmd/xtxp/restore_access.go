@@ -19,8 +19,8 @@ func (d storedDocument) machine() (m *session.Machine, whole bool) {
 	return m, !d.Damaged && sound == len(d.Log.Records)
 }
 
-// carryAccess takes from m, a backup's document, the access that has been taken from the
-// present one. It returns the records of that, and what to tell the operator.
+// carryAccess gives m, a backup's document, the changes of access that the present one has
+// had since. It returns the records of that, and what to tell the operator.
 func carryAccess(m *session.Machine, present storedDocument) (records []store.Record, notes []string, err error) {
 	now, whole := present.machine()
 	known := whole && now.Genesis() == m.Genesis()
@@ -33,6 +33,9 @@ func carryAccess(m *session.Machine, present storedDocument) (records []store.Re
 		var w withdrawal
 		if whole || later.Serial > s.Serial { // or the damage comes before the backup's last grant
 			w = withdrawn(m, s, later)
+		}
+		if whole && now.Genesis() == m.Genesis() && later.Owner == s.Owner && later.Serial > s.Serial {
+			w.keepGrants(s, later)
 		}
 		changes := w.describe(s.Name)
 		if len(changes) == 0 && later.Serial == s.Serial && whole {
@@ -79,6 +82,15 @@ func withdrawn(m *session.Machine, s, later session.Info) withdrawal {
 		}
 	}
 	return w
+}
+
+// keepGrants adds every other change of a level, so that no writer is silently a reader again.
+func (w withdrawal) keepGrants(s, later session.Info) {
+	for key, level := range later.Grants {
+		if had, listed := s.Grants[key]; !listed || had != level {
+			w.levels[key] = level
+		}
+	}
 }
 
 func describeAccess(s session.Info) []string {

@@ -39,7 +39,7 @@ func TestRestoreOneDocumentOverASoundOne(t *testing.T) {
 		wantFailure(t, exitFailed, "no_document", "", "restore", c.saved, place, "d.svg", "typo.svg")
 
 		out := mustCLI(t, "", "restore", c.saved, place, "d.svg")
-		wantParts(t, out, "kept: main: "+publicKey("ben")+" is lowered to none", publicKey("cy")+" may write", "no check that list", "no other.svg")
+		wantParts(t, out, "kept: main: "+publicKey("ben")+" is now at none", publicKey("cy")+" may write", "no check that list", "no other.svg")
 		s = startServe(t, data, flags...)
 		wantFailure(t, exitFailed, "revoked", "", "peer", "--key", c.ben, s.url)
 		wantParts(t, mustCLI(t, "", "peer", s.sync), "ben's edit", "no cy's edit")
@@ -117,7 +117,7 @@ func TestRestoreKeepsWhatForksAndTrustsHaveLost(t *testing.T) {
 	s.stop()
 
 	out := mustCLI(t, "", "restore", c.saved, c.data, "d.svg")
-	wantParts(t, out, "the trust in theirs is paused", publicKey("stranger")+" is lowered to none", "no theirs: * may", "no is trusted", "kept: theirs: * is lowered to none")
+	wantParts(t, out, "the trust in theirs is paused", publicKey("stranger")+" is now at none", "no theirs: * may", "no is trusted", "kept: theirs: * is now at none")
 }
 
 func TestTheFirstReleasesFolderIsABackup(t *testing.T) {
@@ -134,4 +134,11 @@ func TestTheFirstReleasesFolderIsABackup(t *testing.T) {
 		wantParts(t, mustCLI(t, "", "peer", "--key", s.owner, strings.TrimSuffix(s.url, "main")+"draft"), `in="draft"`, `by="ben"`)
 		wantFailure(t, exitFailed, "revoked", "", "peer", "--key", filepath.Join(dir, "ben.key"), s.url)
 	}
+}
+
+func TestRestoreKeepsALaterGrant(t *testing.T) {
+	key := filepath.Join(t.TempDir(), "dee.key")
+	c := backedUpScene(t, func(s served) { mustCLI(t, "", "grant", "--key", s.owner, s.url, writeTestKey(t, key, "dee"), "write") })
+	wantParts(t, mustCLI(t, "", "restore", c.saved, c.data, "d.svg"), "kept: main: "+publicKey("dee")+" is now at write")
+	mustCLI(t, setAttrOp("x", "dee's"), "peer", "--key", key, "--ops", "-", startServe(t, c.data, "--path", "d.svg").url)
 }

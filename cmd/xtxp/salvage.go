@@ -50,6 +50,9 @@ func salvage(ctx context.Context, out io.Writer, from, to string) error {
 	}
 	ownKey := filepath.Join(from, ownerKeyFile)
 	return readStore(ctx, from, filepath.Join(to, "recovered.part"), func(src store.Store) error {
+		if names, err := src.List(ctx); err != nil || len(names) == 0 {
+			return cmp.Or(err, errcode.StoreFormat.Errorf("nothing could be saved; if this is a peer's folder, its unsent edits are lost"))
+		}
 		if !isNATS(from) {
 			if err := copyKey(filepath.Join(to, ownerKeyFile), ownKey); err != nil {
 				return err

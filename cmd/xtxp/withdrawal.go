@@ -12,7 +12,7 @@ import (
 // nobody who kept one can send it again.
 const serialLeap = 1 << 32
 
-// A withdrawal is access that the operator takes from a session.
+// A withdrawal is a change of access that the operator makes to a session.
 type withdrawal struct {
 	levels map[session.Key]session.Level
 	trusts []session.Address
@@ -46,7 +46,7 @@ func (w withdrawal) enact(m *session.Machine, s session.Info, serial uint64) (re
 
 func (w withdrawal) describe(name string) (lines []string) {
 	for key, level := range w.levels {
-		lines = append(lines, fmt.Sprintf("%s: %v is lowered to %v", name, key, level))
+		lines = append(lines, fmt.Sprintf("%s: %v is now at %v", name, key, level))
 	}
 	for _, source := range w.trusts {
 		lines = append(lines, fmt.Sprintf("%s: the trust in %s is paused", name, sourceName(source)))
