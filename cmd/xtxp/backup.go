@@ -101,19 +101,15 @@ func writeDraft(ctx context.Context, from, draft string) (names []string, damage
 
 // readLive visits the documents at place, through the host that has it locked if there is one.
 func readLive(ctx context.Context, place, scratch string, visit func(storedDocument) error) error {
-	var unreachable error
-	if !isNATS(place) {
-		conn, err := dialHost(place)
-		if err == nil {
-			return receiveFromHost(ctx, conn, visit)
-		}
-		unreachable = err
-	}
 	err := readStore(ctx, place, scratch, func(s store.Store) error { return eachDocument(ctx, s, visit) })
-	if errors.Is(err, store.ErrInUse) {
+	if !errors.Is(err, store.ErrInUse) {
+		return err
+	}
+	conn, unreachable := dialHost(place)
+	if unreachable != nil {
 		return fmt.Errorf("%w, which offers no backups (%w); stop it, or try again if it is starting", err, unreachable)
 	}
-	return err
+	return receiveFromHost(ctx, conn, visit)
 }
 
 // A storedDocument is a log up to its end, or up to its damage.

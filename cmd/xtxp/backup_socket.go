@@ -2,13 +2,17 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
+	"crypto/subtle"
 	"encoding/gob"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -16,76 +20,67 @@ import (
 	"github.com/xtxp/xtxp/store"
 )
 
-// A host has its store's file locked, so it hands out the documents itself, on a Unix socket
-// in its data folder. The socket has a folder of its own, which only the host's user can enter.
+// A host has its store's file locked, so it hands out the documents itself, on a loopback
+// port. The port and its secret are in a file that only the host's user can read. A Unix
+// socket would outlive a crash in the data folder, which many programs then fail to copy.
 const (
-	socketFolder = "xtxp.run"
-	socketName   = "backup"
+	runFile = "xtxp.run"
 
-	maxSocketPath = 100              // macOS allows 103 bytes, and Linux and Windows 107
+	secretTimeout = 10 * time.Second
 	socketTimeout = 10 * time.Minute // for one document
 )
 
 // A backupMessage is what a host sends, in gob: each document, and then one that is Last.
-// The host reads nothing.
+// The host reads only the secret.
 type backupMessage struct {
 	Document storedDocument
 	Last     bool
 	Failure  string // why the documents before the last message are not all
 }
 
-// atSocket calls use with a path to the socket of a data folder that is short enough for one.
-func atSocket(data string, use func(*net.UnixAddr) error) error {
-	dir, err := filepath.Abs(filepath.Join(data, socketFolder))
+// dialHost is for a folder whose store is locked: in any other, the file is stale.
+func dialHost(data string) (net.Conn, error) {
+	text, err := os.ReadFile(filepath.Join(data, runFile))
 	if err != nil {
-		return err
-	}
-	if len(filepath.Join(dir, socketName)) > maxSocketPath {
-		short, err := os.MkdirTemp("", "xtxp")
-		if err != nil {
-			return err
-		}
-		defer os.RemoveAll(short)
-		link := filepath.Join(short, "d")
-		if err := os.Symlink(dir, link); err != nil {
-			return err
-		}
-		dir = link
-	}
-	return use(&net.UnixAddr{Net: "unix", Name: filepath.Join(dir, socketName)})
-}
-
-func dialHost(data string) (conn *net.UnixConn, err error) {
-	err = atSocket(data, func(at *net.UnixAddr) error {
-		conn, err = net.DialUnix("unix", nil, at)
-		return err
-	})
-	return conn, err
-}
-
-// listenInFolder is for the holder of the store's lock, to whom any socket there is stale.
-func listenInFolder(data string) (listener *net.UnixListener, err error) {
-	dir := filepath.Join(data, socketFolder)
-	if err := os.RemoveAll(dir); err != nil {
 		return nil, err
 	}
-	if err := os.Mkdir(dir, 0o700); err != nil {
+	port, secret, _ := strings.Cut(string(text), " ")
+	conn, err := net.DialTimeout("tcp", net.JoinHostPort("127.0.0.1", port), secretTimeout)
+	if err != nil {
 		return nil, err
 	}
-	err = atSocket(data, func(at *net.UnixAddr) error {
-		listener, err = net.ListenUnix("unix", at)
-		return err
-	})
-	if err != nil {
-		return nil, errors.Join(err, os.Remove(dir))
+	_, _ = io.WriteString(conn, secret) // the first read fails too
+	return conn, nil
+}
+
+// listenForFolder is for the holder of the store's lock.
+func listenForFolder(data, secret string) (net.Listener, error) {
+	file := filepath.Join(data, runFile)
+	if err := os.RemoveAll(file); err != nil {
+		return nil, err
 	}
-	listener.SetUnlinkOnClose(false) // by a path that may be gone
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	text := fmt.Append(nil, listener.Addr().(*net.TCPAddr).Port, " ", secret)
+	if err := os.WriteFile(file, text, 0o600); err != nil {
+		return nil, errors.Join(err, listener.Close())
+	}
 	return listener, nil
 }
 
-// offerBackups sends s, the store of the folder data, to whoever connects until withdraw is called.
+func knowsSecret(conn net.Conn, secret string) bool {
+	_ = conn.SetReadDeadline(time.Now().Add(secretTimeout)) // the read fails too
+	given := make([]byte, len(secret))
+	_, err := io.ReadFull(conn, given)
+	return err == nil && subtle.ConstantTimeCompare(given, []byte(secret)) == 1
+}
+
+// offerBackups sends s, the store of the folder data, to whoever knows its secret, until withdraw is called.
 func offerBackups(s store.Store, data string, logger *slog.Logger) (withdraw func()) {
-	listener, err := listenInFolder(data)
+	secret := rand.Text()
+	listener, err := listenForFolder(data, secret)
 	if err != nil {
 		logger.Warn("this host cannot be backed up while it runs", "error", err)
 		return func() {}
@@ -103,6 +98,11 @@ func offerBackups(s store.Store, data string, logger *slog.Logger) (withdraw fun
 				continue
 			}
 			tasks.Go(func() {
+				defer conn.Close()
+				defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+				if !knowsSecret(conn, secret) {
+					return
+				}
 				if err := sendDocuments(ctx, conn, s); err != nil {
 					logger.Warn("a backup was not sent whole", "error", err)
 					return
@@ -115,14 +115,13 @@ func offerBackups(s store.Store, data string, logger *slog.Logger) (withdraw fun
 		cancel()
 		_ = listener.Close() // it has nothing to flush
 		tasks.Wait()
-		_ = os.RemoveAll(filepath.Join(data, socketFolder)) // or the next host does
+		_ = os.Remove(filepath.Join(data, runFile)) // or the next host does
 	}
 }
 
 // sendDocuments holds one document at a time, and no lock or transaction while it waits for conn.
 func sendDocuments(ctx context.Context, conn net.Conn, s store.Store) error {
 	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	encoder := gob.NewEncoder(conn)
 	send := func(m backupMessage) error {
 		_ = conn.SetWriteDeadline(time.Now().Add(socketTimeout)) // the write fails too

@@ -130,13 +130,13 @@ func TestBackupNamesADamagedDocument(t *testing.T) {
 
 func TestTheSocketIsPrivateAndOutlivesNoHost(t *testing.T) {
 	c := newScene(t, nil)
-	dir := filepath.Join(c.data, socketFolder)
+	dir := filepath.Join(c.data, runFile)
 	if exists(dir) {
 		t.Errorf("a stopped host has left %s", dir)
 	}
-	stale, err := listenInFolder(c.data)
+	stale, err := listenForFolder(c.data, "stale")
 	hosttest.Must(t, err)
-	hosttest.Must(t, errors.Join(stale.Close(), os.Chmod(dir, 0o755)))
+	hosttest.Must(t, errors.Join(stale.Close(), os.Chmod(dir, 0o644)))
 	mustCLI(t, "", "backup", c.data, c.saved)
 
 	locker, err := bolt.Open(c.data)
@@ -146,8 +146,18 @@ func TestTheSocketIsPrivateAndOutlivesNoHost(t *testing.T) {
 
 	s := startServe(t, c.data, "--path", "d.svg")
 	info, err := os.Stat(dir)
-	if err != nil || runtime.GOOS != "windows" && info.Mode().Perm() != 0o700 {
-		t.Errorf("the socket is in %v, %v", info, err)
+	if err != nil || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
+		t.Errorf("the secret is in %v, %v", info, err)
+	}
+	copied := t.TempDir()
+	hosttest.Must(t, os.CopyFS(copied, os.DirFS(c.data)))
+	text, err := os.ReadFile(dir)
+	hosttest.Must(t, errors.Join(err, os.WriteFile(filepath.Join(copied, runFile), append(text[:len(text)-1], '!'), 0o600)))
+	guess, err := dialHost(copied)
+	hosttest.Must(t, err)
+	defer guess.Close()
+	if sent, _ := io.ReadAll(guess); len(sent) > 0 {
+		t.Errorf("a wrong secret got %d bytes", len(sent))
 	}
 
 	// A backup that stops reading holds up neither edits, other backups nor the host's end.
