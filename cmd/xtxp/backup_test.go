@@ -161,7 +161,7 @@ func TestTheSocketIsPrivateAndOutlivesNoHost(t *testing.T) {
 	}
 
 	// A backup that stops reading holds up neither edits, other backups nor the host's end.
-	mustCLI(t, setAttrOp("large", strings.Repeat("x", 2<<20)), "peer", "--ops", "-", s.sync)
+	mustCLI(t, setAttrOp("large", strings.Repeat("x", 12<<20)), "peer", "--ops", "-", s.sync)
 	stalled, err := dialHost(c.data)
 	hosttest.Must(t, err)
 	defer stalled.Close()

@@ -145,6 +145,7 @@ func (l *log) Append(ctx context.Context, records ...store.Record) (err error) {
 	l.own[id] = a
 	l.mu.Unlock()
 
+	defer l.markEnd(&l.trail) // also after an error: Next may have delivered the records already
 	after := l.trail.links()
 	self, err := l.publish(ctx, m, id, after)
 
@@ -158,7 +159,6 @@ func (l *log) Append(ctx context.Context, records ...store.Record) (err error) {
 		return l.unnamed(ctx, o, err)
 	}
 	l.trail.wrote(self, after)
-	l.markEnd(&l.trail)
 	return nil
 }
 
