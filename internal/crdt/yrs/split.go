@@ -66,8 +66,10 @@ func (s *Store) splitAt(r Ref, n, size uint32) Ref {
 		origin: origin{it.client() + 1, it.clock + n - 1}, rightOrigin: it.rightOrigin, data: it.data + size, size: it.size - size,
 	}
 	s.local.record(change{op: opSplit, ref: r, length: it.length, size: it.size})
-	if repaired, ok := s.repairs[it.first()]; ok {
-		s.repairs[rest.first()] = repaired
+	if s.repairs != nil {
+		if repaired, ok := s.repairs[it.first()]; ok {
+			s.repairs[rest.first()] = repaired
+		}
 	}
 	s.resize(r, it, n, size)
 	s.clientOf(it).items.insert(entry{rest.clock, i})
