@@ -125,8 +125,7 @@ func (r *replica) snapshot() []byte { return r.store.Snapshot().Encode() }
 // includes reports whether r has all the items and deletes of a snapshot.
 func (r *replica) includes(snapshot []byte) bool {
 	sn, err := yrs.DecodeSnapshot(snapshot)
-	return err == nil && len(yrs.Subtract(sn.Deleted, r.store.DeleteSet())) == 0 &&
-		!slices.ContainsFunc(sn.State, func(id yrs.ID) bool { return r.store.Clock(id.Client) < id.Clock })
+	return err == nil && r.store.Snapshot().Includes(sn)
 }
 
 // replica returns a session's replica, and builds it if need be. That of a shared

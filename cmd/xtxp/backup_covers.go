@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
@@ -49,10 +48,7 @@ func covers(has, had storedDocument) bool {
 			return false
 		}
 	}
-	old, present := versionOf(before), versionOf(now)
-	clocks := yrs.Clocks(present.State)
-	return now.Genesis() == before.Genesis() && len(yrs.Subtract(old.Deleted, present.Deleted)) == 0 &&
-		!slices.ContainsFunc(old.State, func(id yrs.ID) bool { return clocks[id.Client] < id.Clock })
+	return now.Genesis() == before.Genesis() && versionOf(now).Includes(versionOf(before))
 }
 
 func versionOf(m *session.Machine) yrs.Snapshot {

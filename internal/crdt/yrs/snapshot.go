@@ -24,6 +24,13 @@ func (s *Store) Snapshot() Snapshot {
 	return Snapshot{s.StateVector(), deleted}
 }
 
+// Includes reports whether sn has all the items and deletes of another version.
+func (sn Snapshot) Includes(other Snapshot) bool {
+	clocks := Clocks(sn.State)
+	return len(Subtract(other.Deleted, sn.Deleted)) == 0 &&
+		!slices.ContainsFunc(other.State, func(id ID) bool { return clocks[id.Client] < id.Clock })
+}
+
 // Clocks returns a state vector as a map.
 func Clocks(sv []ID) map[uint64]uint32 {
 	clocks := make(map[uint64]uint32, len(sv))
