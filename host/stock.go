@@ -79,7 +79,7 @@ func (c *conn) otherGenesis() error {
 }
 
 // doubt asks a client for its genesis, unless its state vector settles which document it has.
-// Every genesis is by client 0, and any other writer belongs to one document.
+// An imported genesis is by client 0, and any other writer belongs to one document.
 func (c *conn) doubt(stateVector []byte) error {
 	theirs, err := doc.ParseStateVector(stateVector)
 	if err != nil || theirs[0] == 0 {
