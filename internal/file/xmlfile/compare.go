@@ -61,7 +61,7 @@ func SameAttrs(a, b *Node) bool {
 
 // SameSource reports whether two nodes are written alike, apart from their children.
 func SameSource(a, b *Node) bool {
-	return a.Name == b.Name && a.Prefix == b.Prefix && a.Text == b.Text && a.Source == b.Source && a.Lead == b.Lead &&
+	return a.Name == b.Name && a.Prefix == b.Prefix && a.Text == b.Text && a.Source.same(b.Source) && a.Lead == b.Lead &&
 		SameAttrs(a, b) && slices.EqualFunc(a.Attrs, b.Attrs, func(x, y Attr) bool { return x.laidOut() == y.laidOut() })
 }
 

@@ -1,76 +1,71 @@
 package xmlfile
 
 import (
+	"errors"
 	"io"
 	"regexp"
-	"strings"
 
-	"golang.org/x/text/encoding"
-
+	"github.com/xtxp/xtxp/internal/xml/xmlbytes"
 	"github.com/xtxp/xtxp/internal/xml/xmlread"
+	"github.com/xtxp/xtxp/tree"
 )
 
-const bom = "\uFEFF"
+// A Format is how a file's text is stored: its encoding, byte order mark, usual
+// line end and compression. The zero Format is UTF-8 with LF line ends.
+type Format struct{ stored xmlbytes.Format }
 
-// A Format is how a file's text is stored. The zero Format is UTF-8 with LF line ends.
-type Format struct {
-	encoding encoding.Encoding // nil for UTF-8
-	field    string            // how the XML declaration names it, if it does
-	bom      bool
-	crlf     bool // most lines end so
+// MergeFormats returns base with the changes of both sides, aspect by aspect.
+// Where both changed one aspect, it has ours.
+func MergeFormats(base, ours, theirs Format) Format {
+	return Format{xmlbytes.Merge(base.stored, ours.stored, theirs.stored)}
 }
 
-// declaredEncoding finds the encoding field of a document's XML declaration.
-var declaredEncoding = regexp.MustCompile(`^<\?xml\s[^>]*?(` + otherEncoding.String() + `)`)
-
 // Parse is [Parse], and also sets f to the file's format.
-func (f *Format) Parse(raw string) (*Node, error) {
-	top, err := Parse(raw)
+func (f *Format) Parse(raw string) (*Node, error) { return f.parse(raw, true) }
+
+// Read is [Read], and also sets f to the file's format.
+func (f *Format) Read(r io.Reader) (*Node, error) {
+	raw, err := xmlread.ReadAll(r)
 	if err != nil {
 		return nil, err
 	}
-	*f = Format{}
-	text := raw
-	f.encoding, err = xmlread.Encoding(text)
-	if err == nil && f.encoding != nil {
-		text, err = f.encoding.NewDecoder().String(text)
-	}
-	text, f.bom = strings.CutPrefix(text, bom)
-	f.crlf = strings.Contains(text, "\r") && 2*strings.Count(text, "\r\n") > strings.Count(text, "\n")
-	if m := declaredEncoding.FindStringSubmatch(text); m != nil && f.encoding != nil {
-		f.field = strings.Clone(m[1])
-	}
-	return top, err
+	return f.parse(raw, false)
 }
 
-// Write is [Write] in the format. It writes UTF-8 if the encoding lacks one of
-// the document's characters, or if nothing would tell a reader the encoding.
+// Write is [Write] in the format. A tree that [Format.Parse] gave is written as
+// the bytes that it came from.
+//
+// A character that the encoding lacks becomes a reference. Where XML allows
+// none, or if nothing would tell a reader the encoding, the result is UTF-8.
 func (f Format) Write(w io.Writer, top *Node) error {
-	if f == (Format{}) {
-		return Write(w, top)
+	stored := f.stored
+	if stored.NeedsDeclaration() && top.Child(tree.KindDecl) == nil {
+		stored = stored.InUTF8()
 	}
-	var b strings.Builder
-	if err := Write(&b, top); err != nil {
+	data, err := store(top, stored)
+	if errors.Is(err, xmlbytes.ErrLacking) {
+		data, err = store(top, stored.InUTF8())
+	}
+	if err != nil {
 		return err
 	}
-	text, prefix := b.String(), ""
-	if f.crlf {
-		text = strings.ReplaceAll(text, "\n", "\r\n")
-	}
-	if f.bom {
-		prefix = bom
-	}
-	stored := prefix + text
-	if f.encoding != nil {
-		at := declaredEncoding.FindStringSubmatchIndex(text)
-		if at != nil && f.field != "" {
-			text = text[:at[2]] + f.field + text[at[3]:]
-		}
-		named := at != nil && f.field != "" || at == nil && f.bom
-		if encoded, err := f.encoding.NewEncoder().String(prefix + text); named && err == nil {
-			stored = encoded
-		}
-	}
-	_, err := io.WriteString(w, stored)
+	_, err = w.Write(data)
 	return err
+}
+
+// encodingField finds the name of the encoding in an XML declaration, or else
+// where it belongs. Line ends with notes may stand between the fields.
+var encodingField = regexp.MustCompile(`^[^"']*["'][^"']*["']()(?:[^"']*encoding[^"']*["']([^"']*))?`)
+
+// declare returns an XML declaration that is true of a file in a format.
+func declare(declaration string, f xmlbytes.Format) string {
+	at := encodingField.FindStringSubmatchIndex(declaration)
+	switch {
+	case at == nil:
+	case at[4] >= 0:
+		return declaration[:at[4]] + f.Declare(declaration[at[4]:at[5]]) + declaration[at[5]:]
+	case f.Declare("") != "":
+		return declaration[:at[2]] + ` encoding="` + f.Declare("") + `"` + declaration[at[2]:]
+	}
+	return declaration
 }

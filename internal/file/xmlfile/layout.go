@@ -1,22 +1,99 @@
 package xmlfile
 
 import (
-	"regexp"
+	"cmp"
 	"strings"
 
-	"github.com/cespare/xxhash/v2"
-
+	"github.com/xtxp/xtxp/internal/xml/xmlbytes"
 	"github.com/xtxp/xtxp/internal/xml/xmlread"
-	"github.com/xtxp/xtxp/tree"
 )
+
+// A Source is how a node was written in a file. The zero Source leaves that to
+// the writer. Whoever changes the text of a node must clear it.
+type Source struct {
+	// text is a leaf as written, or what follows an element's last attribute.
+	// It is empty for a leaf other than text that the writer would write alike.
+	text string
+	rare *rarities // nil for most nodes; it never changes
+}
+
+// rarities are what few nodes need in order to be written as they were read.
+type rarities struct {
+	// If checked, the Source's text holds only for a node with this name and
+	// text, and where its references mean the same.
+	checked     bool
+	name, value string
+	meaning     uint64
+
+	before      passage // references to empty entities before the node
+	beforeEnd   passage // and before an element's end tag
+	open, close string  // an element's name in its start tag, and its end tag
+	entity      expansion
+}
+
+var noRarities rarities
+
+// rarities returns s's, or the zero ones, for reading.
+func (s Source) rarities() *rarities { return cmp.Or(s.rare, &noRarities) }
+
+func (s Source) same(t Source) bool {
+	return s.text == t.text && (s.rare == t.rare || *s.rarities() == *t.rarities())
+}
+
+// A passage is character data as written, with the [prolog.meaning] that it had there.
+type passage struct {
+	text    string
+	meaning uint64
+}
+
+// A prolog holds what decides how the rest of a document reads.
+type prolog struct {
+	declaration string // the text of the XML declaration
+	dtd         *xmlread.DTD
+}
+
+// noDTD is that of a document without a DOCTYPE.
+var noDTD = new(xmlread.DTD)
+
+func (p *prolog) is11() bool { return strings.HasPrefix(p.declaration, `version="1.1"`) }
+
+// meaning returns a number that two documents agree on if source reads alike in
+// both, and 0 if it reads alike in all.
+func (p *prolog) meaning(source string) uint64 {
+	if strings.IndexByte(source, '&') < 0 {
+		return 0
+	}
+	sum := p.dtd.Fingerprint(xmlbytes.WithoutNotes(source))
+	if p.is11() && (sum != 0 || strings.Contains(source, "&#")) {
+		sum += 2 // it may refer to a control character
+	}
+	return sum
+}
+
+// valueMeaning is meaning for the value of an attribute, given by its qualified name.
+func (p *prolog) valueMeaning(source, element, attr string) uint64 {
+	sum := p.meaning(source)
+	if p.dtd.Attlist(element).HasTokens(attr) {
+		sum += 4
+	}
+	return sum
+}
+
+func (p *prolog) passage(source string) passage { return passage{source, p.meaning(source)} }
+
+// holds reports whether a passage reads under p as it did in its file.
+func (p *prolog) holds(s passage) bool { return s.meaning == 0 || s.meaning == p.meaning(s.text) }
 
 // An attrLayout is how an attribute was written. Attributes share them, so it
 // never changes.
 type attrLayout struct {
-	lead   string // the white space before it
-	source Source // from the end of the name
-	// literal says that the value stands as it reads, and source ends at its opening quote.
+	lead    string // the white space before it
+	name    string // as written, if that has notes
+	opening string // from the end of the name to the opening quote, with that
+	// literal says that the value stands as it reads. If not, source may spell it.
 	literal bool
+	source  passage
+	implied bool // the DOCTYPE supplied it
 }
 
 // laidOut returns a's layout, or the zero one.
@@ -27,12 +104,12 @@ func (a *Attr) laidOut() attrLayout {
 	return *a.layout
 }
 
-// SetValue changes the value, and forgets how the old one was written.
+// SetValue changes the value, and forgets how the old one was written between its quotes.
 func (a *Attr) SetValue(value string) {
-	a.Value = value
-	if a.layout != nil {
-		a.layout = &attrLayout{lead: a.layout.lead}
+	if l := a.layout; l != nil && value != a.Value {
+		a.layout = &attrLayout{lead: l.lead, name: l.name, opening: l.opening}
 	}
+	a.Value = value
 }
 
 // ForgetLead forgets the white space before the attribute.
@@ -40,67 +117,4 @@ func (a *Attr) ForgetLead() {
 	l := a.laidOut()
 	l.lead = ""
 	a.layout = &l
-}
-
-// forgetLayout leaves a tree as if it had not come from a file.
-func forgetLayout(top *Node) {
-	for n := range top.All() {
-		n.Source, n.Lead, n.LaidOut = Source{}, "", false
-		for i := range n.Attrs {
-			n.Attrs[i].layout = nil
-		}
-	}
-}
-
-var otherEncoding = regexp.MustCompile(`encoding\s*=\s*["'][^"']*["']`)
-
-func asUTF8(field string) string {
-	if strings.Contains(strings.ToUpper(field), "UTF-8") {
-		return field
-	}
-	return `encoding="UTF-8"`
-}
-
-func doctypeHash(text string) uint64 { return xxhash.Sum64String(text) | 1 }
-
-// doctypeOf returns the hash of a document's DOCTYPE, or 0.
-func doctypeOf(top *Node) uint64 {
-	if n := top.Child(tree.KindDoctype); n != nil {
-		return doctypeHash(n.Text)
-	}
-	return 0
-}
-
-// A layout records how one file spells its nodes.
-type layout struct {
-	doctype uint64
-	attlist bool        // the DOCTYPE may change how attribute values read
-	last    *attrLayout // the last literal one, which the next attribute is likely to share
-}
-
-func (l *layout) source(text string, attr bool) Source {
-	if l.doctype != 0 && (attr && l.attlist || strings.Contains(text, "&")) {
-		return Source{text, l.doctype}
-	}
-	return Source{text: text}
-}
-
-// attr returns an attribute's layout. One that a DOCTYPE supplies has none.
-func (l *layout) attr(a *xmlread.Attr) *attrLayout {
-	if a.Source == "" {
-		return nil
-	}
-	source, end := l.source(a.Source, true), len(a.Source)-1
-	start := 1
-	for a.Source[start-1] != a.Source[end] {
-		start++
-	}
-	if a.Source[start:end] != a.Value {
-		return &attrLayout{a.Lead, source, false}
-	}
-	source.text = a.Source[:start]
-	if literal := (attrLayout{a.Lead, source, true}); l.last == nil || *l.last != literal {
-		l.last = new(literal)
-	}
-	return l.last
 }

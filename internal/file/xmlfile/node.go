@@ -12,6 +12,7 @@ import (
 )
 
 // A Node is one node of a document. The document itself has kind [tree.KindTop].
+// After [Parse], text and values may hold references: see [Readable].
 type Node struct {
 	Kind tree.Kind
 	// HasID says that ID is the node's identity in a replica.
@@ -29,8 +30,8 @@ type Node struct {
 	Text   string // the content of every kind but an element
 	ID     tree.ID
 
-	// Source is a text node or XML declaration as written, the end of an
-	// element's start tag, or what follows a document's last node.
+	// Source is how the node was written, apart from its attributes and children.
+	// That of a document is what follows its last node.
 	Source Source
 	Lead   string // the white space before a top-level node, if LaidOut
 }
@@ -40,13 +41,6 @@ type Node struct {
 type Attr struct {
 	Name, Prefix, Value string
 	layout              *attrLayout // nil if it has none
-}
-
-// A Source is text from a file. Whoever changes the value that it spells must
-// clear it.
-type Source struct {
-	text    string
-	doctype uint64 // if not zero, a hash of the DOCTYPE that its meaning depends on
 }
 
 // Declares returns the prefix that a declares, if it is a namespace declaration.

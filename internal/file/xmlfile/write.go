@@ -1,24 +1,36 @@
 package xmlfile
 
 import (
-	"bufio"
 	"cmp"
 	"io"
 	"strings"
 
+	"github.com/xtxp/xtxp/internal/xml/xmlbytes"
 	"github.com/xtxp/xtxp/internal/xml/xmlname"
-	"github.com/xtxp/xtxp/internal/xml/xmlwrite"
 	"github.com/xtxp/xtxp/tree"
 )
 
 // Write writes a document as UTF-8, in its own layout where it has one. A name
 // whose prefix is not bound to its namespace gets another, or a declaration.
-// Names and comments are taken to be legal.
-func Write(out io.Writer, top *Node) error {
-	w := writer{Writer: bufio.NewWriterSize(out, 32<<10), doctype: doctypeOf(top)}
+// Names and comments are taken to be legal. If the document's version of XML or
+// its DOCTYPE cannot hold its text, Write fails and writes nothing.
+func Write(out io.Writer, top *Node) error { return Format{}.Write(out, top) }
+
+// store returns the bytes of a document in a format.
+func store(top *Node, f xmlbytes.Format) ([]byte, error) {
+	w := writer{format: f, prolog: prolog{dtd: noDTD}}
 	decl := top.Child(tree.KindDecl)
 	if decl != nil {
-		w.node(decl)
+		w.declaration = decl.Text
+	}
+	if doctype := top.Child(tree.KindDoctype); doctype != nil {
+		w.dtd = dtdOf(doctype.Text, w.declaration)
+	}
+	w.Writer = xmlbytes.NewWriter(f, w.is11())
+	if decl != nil {
+		w.leaf(decl)
+	} else {
+		w.Markup(top.Source.rarities().before.text)
 	}
 	begun := decl != nil
 	for n := range top.Children() {
@@ -26,181 +38,158 @@ func Write(out io.Writer, top *Node) error {
 			continue
 		}
 		if begun && n.LaidOut {
-			w.put(n.Lead)
+			w.Markup(n.Lead)
 		} else if begun {
-			w.put("\n")
+			w.Markup("\n")
 		}
-		w.node(n)
+		w.subtree(n)
 		begun = true
 	}
 	if top.LaidOut {
-		w.put(top.Source.text)
+		w.Markup(top.Source.text)
 	} else {
-		w.put("\n")
+		w.Markup("\n")
 	}
-	return w.Flush()
+	data, err := w.Bytes()
+	return data, cmp.Or(w.err, err)
 }
 
 // Fragment returns a subtree as XML, for a place where bindings are in scope.
 func Fragment(n *Node, bindings ...xmlname.Binding) string {
-	var b strings.Builder
-	w := writer{Writer: bufio.NewWriterSize(&b, 128)}
+	w := writer{Writer: xmlbytes.NewWriter(xmlbytes.Format{}, false), prolog: prolog{dtd: noDTD}, fragment: true}
 	for _, binding := range bindings {
 		w.scope.Bind(binding.Prefix, binding.URI)
 	}
-	w.node(n)
-	w.Flush()
-	return b.String()
+	w.subtree(n)
+	data, _ := w.Bytes() // UTF-8 lacks nothing
+	return xmlbytes.NormalizeLines(string(data), false)
 }
 
 type writer struct {
-	*bufio.Writer // remembers any error
-	doctype       uint64
-	scope         xmlname.Scope
-	added         []Attr // declarations that the current tag needs
+	*xmlbytes.Writer
+	prolog
+	format   xmlbytes.Format
+	fragment bool
+	scope    xmlname.Scope
+	added    []Attr // declarations that the current tag needs
+	err      error
 }
 
-func (w *writer) usable(s Source) bool {
-	return s.text != "" && (s.doctype == 0 || s.doctype == w.doctype)
-}
-
-func (w *writer) put(parts ...string) {
-	for _, s := range parts {
-		_, _ = w.WriteString(s) // Flush reports it
-	}
-}
-
-func (w *writer) node(top *Node) {
+func (w *writer) subtree(top *Node) {
 	type frame struct {
 		name  string
 		scope int
 	}
 	var open []frame
-	for n := top; ; n = n.Next {
-		for n.Kind == tree.KindElement {
-			f := frame{scope: w.scope.Len()}
-			f.name = w.startTag(n)
-			if n.First == nil {
-				if end := n.Source.text; end == "" || strings.HasSuffix(end, "/>") {
-					w.put(cmp.Or(end, "/>"))
-				} else {
-					w.put(end, "</", f.name, ">")
-				}
-				w.scope.Truncate(f.scope)
-				break
-			}
-			if end := n.Source.text; end == "" || strings.HasSuffix(end, "/>") {
-				w.put(">")
-			} else {
-				w.put(end)
-			}
-			open, n = append(open, f), n.First
+	supplied := 0 // how much of n's text a reference has stood for
+	for n := top; ; {
+		text := ""
+		if n.Kind == tree.KindText {
+			text = n.Text[supplied:]
 		}
-		w.leaf(n)
-		for ; n != top && n.Next == nil; n = n.Parent {
+		supplied = 0
+		first := n
+		if n.Kind == tree.KindText && n != top {
+			first = n.Next
+		}
+		e, last := w.intact(first, text)
+		switch {
+		case e != nil:
+			if first != n {
+				w.text(n, text[:len(text)-len(e.lead)])
+			}
+			w.before(first)
+			w.Markup(e.reference.text)
+			n, supplied = last, len(e.trail)
+		case n.Kind == tree.KindText:
+			w.text(n, text)
+		case n.Kind != tree.KindElement:
+			w.before(n)
+			w.leaf(n)
+		default:
+			w.before(n)
+			outer := w.scope.Len()
+			name, needsEnd := w.startTag(n)
+			if n.First != nil {
+				open, n = append(open, frame{name, outer}), n.First
+				continue
+			}
+			if needsEnd {
+				w.endTag(n, name)
+			}
+			w.scope.Truncate(outer)
+		}
+		for n != top && n.Next == nil {
 			f := open[len(open)-1]
-			open = open[:len(open)-1]
-			w.put("</", f.name, ">")
+			open, n = open[:len(open)-1], n.Parent
+			w.endTag(n, f.name)
 			w.scope.Truncate(f.scope)
 		}
 		if n == top {
 			return
 		}
+		n = n.Next
 	}
+}
+
+func (w *writer) before(n *Node) {
+	if n.Source.rare != nil && n.Parent.Is(tree.KindElement) {
+		w.passage(n.Source.rare.before)
+	}
+}
+
+// passage writes references to empty entities, if they still are empty.
+func (w *writer) passage(s passage) {
+	if s.text != "" && w.holds(s) {
+		w.Markup(s.text)
+	}
+}
+
+// text writes the part of a text node that no reference to markup stands for.
+func (w *writer) text(n *Node, text string) {
+	source, r := n.Source.text, n.Source.rarities()
+	usable := source != "" && (r.checked && r.value == text || !r.checked && len(text) == len(n.Text))
+	// After other text, a literal ">" could complete "]]>".
+	if usable && w.holds(passage{source, r.meaning}) && (!n.Prev.Is(tree.KindText) || !strings.Contains(text, ">")) {
+		w.Data(source)
+	} else {
+		w.escape(text, 0)
+	}
+}
+
+// delimiters returns what stands around the text of a node that is neither text nor an element.
+func delimiters(n *Node) (open, closing string) {
+	switch n.Kind {
+	case tree.KindComment:
+		return "<!--", "-->"
+	case tree.KindCDATA:
+		return "<![CDATA[", "]]>"
+	case tree.KindDoctype:
+		return "<!DOCTYPE ", ">"
+	case tree.KindDecl:
+		return "<?xml ", "?>"
+	}
+	if n.Text == "" {
+		return "<?" + n.Name, "?>"
+	}
+	return "<?" + n.Name + " ", "?>"
 }
 
 func (w *writer) leaf(n *Node) {
+	source, r := n.Source.text, n.Source.rarities()
+	if !r.checked || r.name != n.Name || r.value != n.Text {
+		open, closing := delimiters(n)
+		source = open + Readable(n.Text) + closing
+		if !w.is11() {
+			w.err = cmp.Or(w.err, xmlname.CheckText(source))
+		}
+	}
 	switch n.Kind {
-	case tree.KindText:
-		// After other text, a literal ">" could complete "]]>".
-		if w.usable(n.Source) && (!n.Prev.Is(tree.KindText) || !strings.Contains(n.Text, ">")) {
-			w.put(n.Source.text)
-		} else {
-			xmlwrite.EscapeText(w.Writer, n.Text)
-		}
-	case tree.KindComment:
-		w.put("<!--", n.Text, "-->")
-	case tree.KindCDATA:
-		w.put("<![CDATA[", n.Text, "]]>")
-	case tree.KindDoctype:
-		w.put("<!DOCTYPE ", n.Text, ">")
 	case tree.KindDecl:
-		w.put(cmp.Or(n.Source.text, "<?xml "+n.Text+"?>"))
-	case tree.KindPI:
-		w.put("<?", n.Name)
-		if n.Text != "" {
-			w.put(" ", n.Text)
-		}
-		w.put("?>")
+		w.Markup(declare(source, w.format))
+	case tree.KindCDATA:
+		w.Section(source)
+	default:
+		w.Markup(source)
 	}
-}
-
-// startTag writes all of a start tag but its end, and returns the name it used.
-func (w *writer) startTag(n *Node) string {
-	outer := w.scope.Len()
-	n.Bind(&w.scope)
-	w.added = w.added[:0]
-	name := w.qualify(n.Name, n.Prefix, false, outer)
-	// An element in no namespace can overrule its own default declaration.
-	overruled := len(w.added) > 0 && w.added[0].Name == "xmlns"
-	w.put("<", name)
-	lead := " "
-	for i := range n.Attrs {
-		a := &n.Attrs[i]
-		lead = cmp.Or(a.laidOut().lead, lead)
-		if !a.IsDeclaration() {
-			w.attr(lead, w.qualify(a.Name, a.Prefix, true, outer), a)
-		} else if a.Name != "xmlns" || !overruled {
-			w.attr(lead, a.Name, a)
-		}
-	}
-	for i := range w.added {
-		w.attr(lead, w.added[i].Name, &w.added[i])
-	}
-	return name
-}
-
-func (w *writer) attr(lead, name string, a *Attr) {
-	w.put(lead, name)
-	if l := a.layout; l != nil && w.usable(l.source) {
-		w.put(l.source.text)
-		if l.literal {
-			w.put(a.Value, l.source.text[len(l.source.text)-1:])
-		}
-		return
-	}
-	w.put(`="`)
-	xmlwrite.EscapeValue(w.Writer, a.Value)
-	w.put(`"`)
-}
-
-// qualify returns a name as it must be written, with the wanted prefix if
-// possible. outer is the length of the scope around the element.
-func (w *writer) qualify(name, prefix string, attr bool, outer int) string {
-	uri, local := xmlname.Split(name)
-	if attr && uri == "" {
-		return local
-	}
-	picked, ok := w.scope.Pick(prefix, uri, attr)
-	if !ok {
-		picked = w.scope.Declare(prefix, uri, !attr && !w.scope.BoundSince(outer, ""))
-		w.added = append(w.added, Declaration(picked, uri))
-	}
-	return Qualified(local, picked)
-}
-
-// Bindings returns the prefixes that n's own names use.
-func (n *Node) Bindings() []xmlname.Binding {
-	if n.Kind != tree.KindElement {
-		return nil
-	}
-	uri, _ := xmlname.Split(n.Name)
-	used := []xmlname.Binding{{Prefix: n.Prefix, URI: uri}}
-	for _, a := range n.Attrs {
-		if a.Prefix != "" {
-			uri, _ := xmlname.Split(a.Name)
-			used = append(used, xmlname.Binding{Prefix: a.Prefix, URI: uri})
-		}
-	}
-	return used
 }

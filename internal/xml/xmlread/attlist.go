@@ -13,7 +13,8 @@ type Attlist struct {
 	// Prefixed lists its other default attributes that have a prefix.
 	Prefixed []xmlname.QName
 
-	tokens map[string]bool // for each declared attribute, whether its type is not CDATA
+	tokens map[string]bool          // for each declared attribute, whether its type is not CDATA
+	bound  map[xmlname.Binding]bool // Namespaces, as a set
 }
 
 // attlistDecl reads what follows "<!ATTLIST ".
@@ -47,7 +48,8 @@ func (p *parser) attlistDecl(c *cursor) error {
 		case prefix == "xmlns" && !xmlname.CanBind(local, value):
 			return p.malformed(start, "%s=%.80q is not a legal namespace declaration", name, value)
 		case prefix == "xmlns":
-			list.Namespaces = append(list.Namespaces, xmlname.Binding{Prefix: local, URI: value})
+			b := xmlname.Binding{Prefix: local, URI: value}
+			list.Namespaces, list.bound[b] = append(list.Namespaces, b), true
 		case local != "":
 			list.Prefixed = append(list.Prefixed, xmlname.QName{Prefix: prefix, Local: local})
 		}
@@ -65,7 +67,7 @@ func (d *DTD) declare(element, name string, tokens bool) *Attlist {
 	}
 	list := d.attlists[element]
 	if list == nil {
-		list = &Attlist{tokens: map[string]bool{}}
+		list = &Attlist{tokens: map[string]bool{}, bound: map[xmlname.Binding]bool{}}
 		d.attlists[element] = list
 	}
 	if _, ok := list.tokens[name]; ok { // the first declaration binds

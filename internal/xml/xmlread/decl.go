@@ -31,12 +31,12 @@ func FormatDecl(version, encoding, standalone string) string {
 	return s
 }
 
-func (d decl) token(source string) Token {
+func (d decl) token() Token {
 	attrs := []Attr{{Name: "version", Value: d.version}}
 	if d.standalone != "" {
 		attrs = append(attrs, Attr{Name: "standalone", Value: d.standalone})
 	}
-	return Token{Kind: Decl, Text: FormatDecl(d.version, "", d.standalone), Attrs: attrs, Source: source}
+	return Token{Kind: Decl, Text: FormatDecl(d.version, "", d.standalone), Attrs: attrs}
 }
 
 // parseDecl is the reverse of FormatDecl.

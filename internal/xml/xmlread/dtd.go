@@ -4,26 +4,42 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/xtxp/xtxp/internal/xml/xmlbytes"
+	"github.com/xtxp/xtxp/internal/xml/xmllimit"
 	"github.com/xtxp/xtxp/internal/xml/xmlname"
 )
 
 // A DTD holds the declarations in a DOCTYPE that change how a document is read.
 type DTD struct {
-	entities map[string]*entity // by reference
-	attlists map[string]*Attlist
-	unread   string // something external that could have declared more
-	skipping bool   // declarations are checked but ignored (XML 1.0, 5.1)
+	entities   map[string]*entity // by reference
+	attlists   map[string]*Attlist
+	unread     string // something external that could have declared more
+	standalone bool
+	skipping   bool // declarations are checked but ignored (XML 1.0, 5.1)
 }
 
 // Attlist returns the declarations for elements written with a qualified name, or nil.
 func (d *DTD) Attlist(qname string) *Attlist { return d.attlists[qname] }
 
-// ParseDoctype checks the text between "<!DOCTYPE " and ">".
-func ParseDoctype(text string, standalone bool) (*DTD, error) {
-	p := parser{src: "<!DOCTYPE " + normalizeLines(text) + ">"}
-	if standalone {
-		p.decl.standalone = "yes"
-	}
+// ParseDoctype checks the text between "<!DOCTYPE " and ">", in a document
+// whose XML declaration has the given fields.
+func ParseDoctype(text, version, standalone string) (*DTD, error) {
+	p := parser{decl: decl{version: version, standalone: standalone}, budget: new(xmllimit.Budget)}
+	p.budget.Earn(len(text))
+	return p.wholeDoctype(text)
+}
+
+// RereadDoctype is [ParseDoctype] for a DOCTYPE that [Parse] has accepted with
+// [Options.KeepUnread], in a file of any size. declaration is a [Token]'s text, or "".
+func RereadDoctype(text, declaration string) (*DTD, error) {
+	p := parser{options: Options{KeepUnread: true}, budget: new(xmllimit.Budget)}
+	p.decl, _ = parseDecl(declaration)
+	p.budget.Earn(xmllimit.MaxBytes / 11) // the size that may expand the most
+	return p.wholeDoctype(text)
+}
+
+func (p *parser) wholeDoctype(text string) (*DTD, error) {
+	p.src = "<!DOCTYPE " + xmlbytes.NormalizeLines(text, p.decl.version == "1.1") + ">"
 	if err := p.chars(); err != nil {
 		return nil, err
 	}
@@ -38,19 +54,18 @@ func ParseDoctype(text string, standalone bool) (*DTD, error) {
 }
 
 func (p *parser) doctypeDecl(c *cursor) error {
-	p.dtd = DTD{entities: map[string]*entity{}}
+	p.dtd = DTD{entities: map[string]*entity{}, standalone: p.decl.standalone == "yes"}
 	c.i += len("<!DOCTYPE")
 	start := c.i
 	if !c.space() || c.qName() == "" {
 		return p.expected(c, "a space and the root element's name")
 	}
-	var subset string
 	if c.space() && c.peek() != '[' && c.peek() != '>' {
 		system, err := p.externalID(c, false)
 		if err != nil {
 			return err
 		}
-		subset = fmt.Sprintf("the external DTD %q", system)
+		p.dtd.unread = fmt.Sprintf("the external DTD %q", system)
 		c.space()
 	}
 	if c.eat("[") {
@@ -66,9 +81,6 @@ func (p *parser) doctypeDecl(c *cursor) error {
 		return p.expected(c, `">" to end the DOCTYPE`)
 	}
 	p.dtd.skipping = false
-	if p.dtd.unread == "" {
-		p.dtd.unread = subset
-	}
 	p.doctype = strings.Trim(c.s[start:c.i-1], xmlname.Space)
 	return nil
 }

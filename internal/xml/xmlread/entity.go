@@ -6,17 +6,20 @@ import (
 	"strings"
 
 	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/xml/xmllimit"
 	"github.com/xtxp/xtxp/internal/xml/xmlname"
 )
 
 // An entity is a declared general or parameter entity.
 type entity struct {
-	ref      string // "&name;" or "%name;"
-	value    string // the replacement text
-	system   string // where an external entity is
-	external bool
-	indirect bool // declared inside a parameter entity
-	open     bool // being expanded
+	ref         string // "&name;" or "%name;"
+	value       string // the replacement text
+	system      string // where an external entity is
+	external    bool
+	unparsed    bool   // it has a notation
+	indirect    bool   // declared inside a parameter entity
+	open        bool   // being expanded
+	fingerprint uint64 // 0 until it is needed
 }
 
 func inEntity(err error, e *entity) error { return fmt.Errorf("%w (in the value of %s)", err, e.ref) }
@@ -44,7 +47,7 @@ func (p *parser) reference(c *cursor) (char rune, ref string, err error) {
 	if !closed || err != nil {
 		return 0, "", p.malformed(start, "malformed character reference")
 	}
-	if !xmlname.IsChar(rune(n)) {
+	if !xmlname.IsChar(rune(n)) && (p.decl.version != "1.1" || !xmlname.IsRestricted(rune(n))) {
 		return 0, "", p.malformed(start, "XML cannot hold the character %U", n)
 	}
 	return rune(n), "", nil
@@ -74,7 +77,19 @@ func (p *parser) contentRef(c *cursor) error {
 	if ref == "" {
 		return err
 	}
-	return p.expand(start, ref, func(inner *cursor) error { return p.content(inner, len(p.open)) })
+	if p.keeps(ref, false) {
+		p.text.add(Unread + ref)
+		return nil
+	}
+	err = p.expand(start, ref, func(inner *cursor) error { return p.content(inner, len(p.open)) })
+	if err != nil || len(p.expanding) > 0 || !p.outermost.markup {
+		return err
+	}
+	if p.options.SplitText {
+		err = p.sendText(p.text.take(), c.i)
+	}
+	p.outermost.markup, p.sent = false, c.i
+	return err
 }
 
 // valueRef reads a reference in an attribute value.
@@ -84,7 +99,16 @@ func (p *parser) valueRef(c *cursor) error {
 	if ref == "" || p.dtd.skipping {
 		return err
 	}
+	if p.keeps(ref, true) {
+		p.value.add(Unread + ref)
+		return nil
+	}
 	return p.expand(start, ref, func(inner *cursor) error { return p.valueText(inner, 0) })
+}
+
+// keeps reports whether a reference in text, or in a value, stays as it is written.
+func (p *parser) keeps(ref string, inValue bool) bool {
+	return p.options.KeepUnread && p.dtd.leavesUnread(ref, inValue)
 }
 
 // entityRef returns a reference to a declared entity. For any other, it adds the character to out.
@@ -112,14 +136,14 @@ func (p *parser) expand(at int, ref string, read func(*cursor) error) error {
 		return p.malformed(at, "entity %s refers to itself", ref)
 	case e.indirect && p.decl.standalone == "yes" && !p.inParameter():
 		return p.malformed(at, "a standalone document cannot use %s, which a parameter entity declares", ref)
-	case len(p.expanding) == maxEntityDepth:
-		return p.fail(at, errcode.LimitExceeded.Errorf("entities are nested more than %d deep", maxEntityDepth))
+	case len(p.expanding) == xmllimit.MaxEntityDepth:
+		return p.fail(at, errcode.LimitExceeded.Errorf("entities are nested more than %d deep", xmllimit.MaxEntityDepth))
 	}
 	if err := p.spend(at, len(e.value)); err != nil {
 		return err
 	}
 	if len(p.expanding) == 0 {
-		p.refAt = at
+		p.outermost = reference{from: at, to: at + len(ref), pending: p.text.len()}
 	}
 	e.open, p.expanding = true, append(p.expanding, e)
 	err := read(&cursor{s: e.value})
@@ -131,11 +155,8 @@ func (p *parser) inParameter() bool { return len(p.expanding) > 0 && p.expanding
 
 // spend counts n bytes of expansion against the limit.
 func (p *parser) spend(at, n int) error {
-	size := int64(len(p.src))
-	limit := min(entityAllowance+entityFactor*size, MaxBytes-size)
-	p.expanded += int64(n)
-	if p.expanded > limit {
-		return p.fail(at, errcode.LimitExceeded.Errorf("entities expand to more than %d bytes", limit))
+	if err := p.budget.Expand(n); err != nil {
+		return p.fail(at, err)
 	}
 	return nil
 }
@@ -161,7 +182,8 @@ func (p *parser) entityDecl(c *cursor) error {
 	} else {
 		e.external = true
 		e.system, err = p.externalID(c, false)
-		if err == nil && c.space() && sigil == "&" && c.eat("NDATA") && (!c.space() || c.ncName() == "") {
+		e.unparsed = err == nil && c.space() && sigil == "&" && c.eat("NDATA")
+		if e.unparsed && (!c.space() || c.ncName() == "") {
 			err = p.expected(c, "a notation's name")
 		}
 	}

@@ -22,6 +22,8 @@ func (j *joiner) addRune(r rune) {
 	j.only = ""
 }
 
+func (j *joiner) len() int { return len(j.only) + len(j.pieces) }
+
 // take returns the string and starts another.
 func (j *joiner) take() string {
 	s := j.only

@@ -2,16 +2,16 @@ package xmlread
 
 import (
 	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/xml/xmllimit"
 	"github.com/xtxp/xtxp/internal/xml/xmlname"
 )
 
 // A resolver expands the names of start tags.
 type resolver struct {
-	scope xmlname.Scope
-	outer []int // the length of scope around each open element
-	tags  int
-	// Every name is stored with its namespace, so a long URI multiplies. Zero is no limit.
-	bytes, maxBytes int64
+	scope  xmlname.Scope
+	outer  []int // the length of scope around each open element
+	tags   int
+	budget *xmllimit.Budget
 
 	expanded map[[2]string]string // by namespace and local name
 	spelling []string
@@ -29,7 +29,8 @@ func (r *resolver) startFragment(defaultNS string) {
 
 // start takes a tag whose names are local, binds its declarations, and gives it
 // its expanded names and its spelling.
-func (r *resolver) start(t *Token) (err error) {
+func (r *resolver) start(t *Token, budget *xmllimit.Budget) (err error) {
+	r.budget = budget
 	r.tags++
 	r.outer, r.spelling = append(r.outer, r.scope.Len()), r.spelling[:0]
 	for i := range t.Attrs {
@@ -105,11 +106,7 @@ func (r *resolver) expand(prefix, local string, attr bool) (string, error) {
 			r.spelling = append(r.spelling, key, prefix)
 		}
 	}
-	r.bytes += int64(len(name))
-	if r.maxBytes > 0 && r.bytes > r.maxBytes {
-		return "", errcode.LimitExceeded.Errorf("with their namespaces written out, the names exceed %d bytes", r.maxBytes)
-	}
-	return name, nil
+	return name, r.budget.Names(len(name))
 }
 
 // join returns an expanded name, allocating each only once in a large input.

@@ -5,14 +5,25 @@ import (
 	"unicode/utf8"
 
 	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/xml/xmlbytes"
+	"github.com/xtxp/xtxp/internal/xml/xmllimit"
 	"github.com/xtxp/xtxp/internal/xml/xmlname"
 )
+
+// A reference is one to an entity, in the input itself.
+type reference struct {
+	from, to int
+	pending  int  // how much text had gathered before it
+	markup   bool // the entity has brought markup
+}
 
 // A parser reads one input.
 type parser struct {
 	src      string // UTF-8 with LF line ends
 	fragment bool   // src is the content of an element
-	sink     Sink   // nil to check only the grammar and the entities
+	options  Options
+	budget   *xmllimit.Budget
+	sink     Sink // nil to check only the grammar and the entities
 	// nameErr is the first fault in a name. One in the grammar, even a later one, outranks it.
 	nameErr error
 
@@ -23,10 +34,9 @@ type parser struct {
 	open    []string // the names of the open elements, as written
 	rooted  bool     // the root element has begun
 
-	expanding    []*entity // innermost last
-	refAt        int       // the offset in src of the reference to expanding[0]
-	expanded     int64     // bytes that entities and defaults have added
-	entityMarkup bool      // an entity has brought in markup
+	expanding []*entity // innermost last
+	outermost reference // to expanding[0]
+	rehearsed bool      // the input is known to expand within the limits
 
 	sent        int // the offset in src after the last markup
 	text, value joiner
@@ -35,10 +45,9 @@ type parser struct {
 }
 
 func (p *parser) run() error {
-	if len(p.src) > MaxBytes {
-		return errTooLarge()
+	if len(p.src) > xmllimit.MaxBytes {
+		return xmllimit.TooLarge()
 	}
-	p.names.maxBytes = nameAllowance + nameFactor*int64(len(p.src))
 	read := p.document
 	if p.fragment {
 		read = p.wholeFragment
@@ -49,17 +58,32 @@ func (p *parser) run() error {
 	return p.nameErr
 }
 
-func (p *parser) send(t Token) {
+// send sends a token that stands between two offsets of the current cursor's text.
+func (p *parser) send(t Token, from, to int) {
 	if p.sink != nil {
 		p.token = t
+		p.place(from, to)
 		p.sink(&p.token)
 	}
 }
 
+func (p *parser) place(from, to int) {
+	if p.outermost.markup {
+		from, to, p.token.InEntity = p.outermost.from, p.outermost.to, true
+	}
+	p.token.From, p.token.To = from, to
+}
+
 func (p *parser) chars() error {
 	i := xmlname.IndexInvalid(p.src)
+	if i < 0 && p.decl.version == "1.1" {
+		i = strings.IndexFunc(p.src, xmlname.IsRestricted)
+	}
 	if i < 0 {
 		return nil
+	}
+	if r, _ := utf8.DecodeRuneInString(p.src[i:]); p.decl.version == "1.1" && xmlname.IsRestricted(r) {
+		return p.malformed(i, `in XML 1.1 the character %U must be written "&#x%X;"`, r, r)
 	}
 	if r, n := utf8.DecodeRuneInString(p.src[i:]); r != utf8.RuneError || n > 1 {
 		return p.malformed(i, "XML cannot hold the character %U", r)
@@ -70,9 +94,9 @@ func (p *parser) chars() error {
 // fail places err at an offset in the current cursor's text.
 func (p *parser) fail(at int, err error) error {
 	if n := len(p.expanding); n > 0 {
-		at, err = p.refAt, inEntity(err, p.expanding[n-1])
+		at, err = p.outermost.from, inEntity(err, p.expanding[n-1])
 	}
-	return locate(p.src[:at], err)
+	return xmlbytes.Locate(p.src[:at], err)
 }
 
 func (p *parser) malformed(at int, format string, args ...any) error {
@@ -94,15 +118,14 @@ func (p *parser) document(c *cursor) (err error) {
 		return err
 	}
 	if p.decl.version != "" {
-		p.send(p.decl.token(c.s[:c.i]))
+		p.send(p.decl.token(), 0, c.i)
 	}
 	for {
-		p.sent = c.i
 		c.space()
 		if c.done() {
 			break
 		}
-		if err := p.topLevel(c, c.s[p.sent:c.i]); err != nil {
+		if err := p.topLevel(c); err != nil {
 			return err
 		}
 	}
@@ -113,25 +136,26 @@ func (p *parser) document(c *cursor) (err error) {
 }
 
 // topLevel reads the root element, or a node beside it.
-func (p *parser) topLevel(c *cursor, lead string) error {
+func (p *parser) topLevel(c *cursor) error {
+	start := c.i
 	switch {
 	case c.at("<!DOCTYPE") && p.doctype == "" && !p.rooted:
 		if err := p.doctypeDecl(c); err != nil {
 			return err
 		}
-		p.send(Token{Kind: Doctype, Text: p.doctype, Lead: lead})
+		p.send(Token{Kind: Doctype, Text: p.doctype}, start, c.i)
 		return nil
 	case c.at("<![CDATA["):
 		return p.malformed(c.i, "a CDATA section outside the root element")
 	case c.at("<!"), c.at("<?"), c.at("</"):
-		return p.markup(c, 0, lead)
+		return p.markup(c, 0)
 	case c.peek() != '<':
 		return p.malformed(c.i, "text outside the root element: found %s", c.next())
 	case p.rooted:
 		return p.malformed(c.i, "more than one root element")
 	}
 	p.rooted = true
-	if err := p.startTag(c, lead); err != nil || len(p.open) == 0 {
+	if err := p.startTag(c); err != nil || len(p.open) == 0 {
 		return err
 	}
 	p.sent = c.i
@@ -145,8 +169,7 @@ func (p *parser) wholeFragment(c *cursor) error {
 	if err := p.content(c, 0); err != nil {
 		return err
 	}
-	p.sendText(c)
-	return nil
+	return p.sendText(p.text.take(), c.i)
 }
 
 var textStops = byteSet("<&]")
@@ -182,42 +205,59 @@ func (p *parser) content(c *cursor, floor int) error {
 
 // inlineMarkup sends the text so far, and the markup that ends it.
 func (p *parser) inlineMarkup(c *cursor, floor int) error {
-	if len(p.expanding) > 0 && !p.entityMarkup && p.sink != nil {
-		// An expansion past the limit is refused before any of it becomes nodes.
-		if err := (&parser{src: p.src}).run(); err != nil {
+	text := p.text.take()
+	if len(p.expanding) > 0 && !p.outermost.markup {
+		if err := p.rehearse(); err != nil {
 			return err
 		}
-		p.entityMarkup = true
+		if ref := p.outermost; p.options.SplitText && ref.pending > 0 {
+			p.send(Token{Kind: Text, Text: text[:ref.pending]}, p.sent, ref.from)
+			text = text[ref.pending:]
+		}
+		p.outermost.markup = true
 	}
-	p.sendText(c)
-	err := p.markup(c, floor, "")
+	if err := p.sendText(text, c.i); err != nil {
+		return err
+	}
+	err := p.markup(c, floor)
 	if len(p.expanding) == 0 {
 		p.sent = c.i
 	}
 	return err
 }
 
-// sendText sends the text that ends at the cursor, if there is any.
-func (p *parser) sendText(c *cursor) {
-	text := p.text.take()
-	switch {
-	case text == "":
-	case len(p.expanding) > 0:
-		p.send(Token{Kind: Text, Text: text})
-	default:
-		p.send(Token{Kind: Text, Text: text, Source: c.s[p.sent:c.i]})
+// rehearse reads the whole input once without a sink, so that an expansion past
+// the limit is refused before any of it becomes nodes.
+func (p *parser) rehearse() error {
+	if p.rehearsed || p.sink == nil {
+		return nil
 	}
+	p.rehearsed = true
+	return (&parser{src: p.src, options: p.options, budget: p.budget.Fresh()}).run()
+}
+
+// sendText sends text that ends at an offset, if there is any.
+func (p *parser) sendText(text string, end int) error {
+	if text == "" {
+		return nil
+	}
+	if err := p.budget.Node(0); err != nil {
+		return p.fail(end, err)
+	}
+	p.send(Token{Kind: Text, Text: text}, p.sent, end)
+	return nil
 }
 
 // markup reads a tag, a comment, a processing instruction or a CDATA section.
-func (p *parser) markup(c *cursor, floor int, lead string) (err error) {
+func (p *parser) markup(c *cursor, floor int) (err error) {
 	switch {
 	case c.at("</"):
 		return p.endTag(c, floor)
 	case !c.at("<!") && !c.at("<?"):
-		return p.startTag(c, lead)
+		return p.startTag(c)
 	}
-	t := Token{Lead: lead}
+	var t Token
+	start := c.i
 	switch {
 	case c.at("<?"):
 		t.Kind = PI
@@ -233,11 +273,15 @@ func (p *parser) markup(c *cursor, floor int, lead string) (err error) {
 	default:
 		err = p.malformed(c.i, `"<!" must start "<!--", "<![CDATA[" or "<!DOCTYPE"`)
 	}
-	if err == nil {
-		t.Text = normalizeLines(t.Text) // these have no escape for a CR that an entity brings
-		p.send(t)
+	if err != nil {
+		return err
 	}
-	return err
+	if err := p.budget.Node(0); err != nil {
+		return p.fail(start, err)
+	}
+	t.Text = xmlbytes.NormalizeLines(t.Text, false) // these have no escape for a CR that an entity brings
+	p.send(t, start, c.i)
+	return nil
 }
 
 func (p *parser) cdata(c *cursor) (string, error) {

@@ -1,4 +1,4 @@
-// Package xmlread turns XML 1.0 with namespaces into tokens, from text or from
+// Package xmlread turns XML 1.0 and 1.1 with namespaces into tokens, from text or from
 // an etree.
 //
 // The parser is the project's own, because encoding/xml accepts much that is
@@ -10,58 +10,50 @@ package xmlread
 import (
 	"io"
 
-	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/xml/xmlbytes"
+	"github.com/xtxp/xtxp/internal/xml/xmllimit"
 )
-
-// Limits on input.
-const (
-	// MaxBytes bounds the input, and what its entities expand to.
-	MaxBytes = 1 << 30
-	// MaxDepth bounds the nesting of elements.
-	MaxDepth = 10_000
-
-	maxEntityDepth = 64
-	// Entities may add this much to an input, plus a multiple of its size.
-	entityAllowance, entityFactor = 4 << 20, 10
-	// Expanded names may likewise total this much.
-	nameAllowance, nameFactor = 16 << 20, 64
-)
-
-func errTooDeep() error {
-	return errcode.LimitExceeded.Errorf("elements are nested more than %d deep", MaxDepth)
-}
-
-func errTooLarge() error {
-	return errcode.LimitExceeded.Errorf("the XML is larger than %d bytes", MaxBytes)
-}
 
 // Read sends a document to sink.
 func Read(r io.Reader, sink Sink) error {
 	raw, err := ReadAll(r)
-	if err == nil {
-		_, _, err = Parse(raw, sink)
+	if err != nil {
+		return err
 	}
-	return err
+	text, err := xmlbytes.Decode(raw)
+	if err != nil {
+		return err
+	}
+	return Parse(text, Options{}, sink)
 }
 
-// Parse is [Read] for a file's bytes. It returns the white space after the last
-// node. If entities brought in markup, laidOut is false and no Lead or Source counts.
-func Parse(raw string, sink Sink) (tail string, laidOut bool, err error) {
-	src, err := decode(raw)
-	if err != nil {
-		return "", false, err
-	}
-	p := parser{src: src, sink: sink}
-	if err := p.run(); err != nil {
-		return "", false, err
-	}
-	return src[p.sent:], !p.entityMarkup, nil
+// Options are for a file that is to be written again.
+type Options struct {
+	// KeepUnread lets a reference to an entity that is, or may be declared,
+	// outside the input stay in text and values, behind [Unread].
+	KeepUnread bool
+	// SplitText ends a text token where an entity that holds markup starts or
+	// ends, so that each token is either in that entity or outside it.
+	SplitText bool
+}
+
+// Unread stands before a reference that [Options.KeepUnread] has kept. XML
+// cannot hold this character.
+const Unread = "\uFFFF"
+
+// Parse is [Read] for a file's text.
+func Parse(text *xmlbytes.Text, options Options, sink Sink) error {
+	p := parser{src: text.Chars, options: options, sink: sink, budget: new(xmllimit.Budget)}
+	p.budget.Earn(text.Size)
+	return p.run()
 }
 
 // ReadFragment is [Read] for the content of an element. The fixed prefixes
-// need no declaration, and defaultNS is the default namespace.
-func ReadFragment(xml, defaultNS string, sink Sink) error {
-	p := parser{src: normalizeLines(xml), sink: sink, fragment: true}
+// need no declaration, and defaultNS is the default namespace. The fragment adds
+// to a budget and draws on it.
+func ReadFragment(xml, defaultNS string, budget *xmllimit.Budget, sink Sink) error {
+	p := parser{src: xmlbytes.NormalizeLines(xml, false), sink: sink, fragment: true, budget: budget}
+	budget.Earn(len(xml))
 	p.names.startFragment(defaultNS)
 	return p.run()
 }

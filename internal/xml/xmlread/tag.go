@@ -2,17 +2,19 @@ package xmlread
 
 import (
 	"strings"
+
+	"github.com/xtxp/xtxp/internal/xml/xmllimit"
 )
 
-func (p *parser) startTag(c *cursor, lead string) error {
+func (p *parser) startTag(c *cursor) error {
 	start := c.i
 	c.i++
 	name := c.qName()
 	if name == "" {
 		return p.expected(c, `a name after "<" (in text, write "&lt;")`)
 	}
-	if len(p.open) == MaxDepth {
-		return p.fail(start, errTooDeep())
+	if len(p.open) == xmllimit.MaxDepth {
+		return p.fail(start, xmllimit.TooDeep())
 	}
 	list := p.dtd.attlists[name]
 	p.attrs = p.attrs[:0]
@@ -37,11 +39,15 @@ func (p *parser) startTag(c *cursor, lead string) error {
 	}
 	empty := c.eat("/")
 	c.i++
-	p.token = Token{Kind: Element, Attrs: p.attrs, Lead: lead, Source: c.s[end:c.i]}
+	if err := p.budget.Node(len(p.attrs)); err != nil {
+		return p.fail(start, err)
+	}
+	p.token = Token{Kind: Element, Attrs: p.attrs}
+	p.place(start, c.i)
 	p.token.Prefix, p.token.Name = splitName(name)
 	p.openElement(name, start)
 	if empty {
-		p.closeElement()
+		p.closeElement(c.i, c.i)
 	}
 	return nil
 }
@@ -52,18 +58,18 @@ func (p *parser) openElement(name string, at int) {
 	if p.sink == nil {
 		return
 	}
-	if err := p.names.start(&p.token); err != nil {
+	if err := p.names.start(&p.token, p.budget); err != nil {
 		p.nameErr, p.sink = p.fail(at, err), nil
 		return
 	}
 	p.sink(&p.token)
 }
 
-func (p *parser) closeElement() {
+func (p *parser) closeElement(from, to int) {
 	p.open = p.open[:len(p.open)-1]
 	if p.sink != nil {
 		p.names.end()
-		p.send(Token{})
+		p.send(Token{}, from, to)
 	}
 }
 
@@ -91,7 +97,7 @@ func (p *parser) endTag(c *cursor, floor int) error {
 	if name != p.open[last] {
 		return p.malformed(start, "expected </%s>, found </%s>", p.open[last], name)
 	}
-	p.closeElement()
+	p.closeElement(start, c.i)
 	return nil
 }
 
@@ -113,7 +119,7 @@ func (p *parser) attribute(c *cursor, lead string, list *Attlist) error {
 	if err := p.equals(c, name); err != nil {
 		return err
 	}
-	value, err := p.literal(c, list != nil && list.tokens[name])
+	value, err := p.literal(c, list.HasTokens(name))
 	if err != nil {
 		return err
 	}

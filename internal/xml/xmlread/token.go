@@ -64,9 +64,12 @@ type Token struct {
 	// wherever that is not the usual one.
 	Spelling []string
 
-	// Lead is the white space before a top-level node. Source is a text node or
-	// an XML declaration as written, or what follows an element's last attribute.
-	Lead, Source string
+	// From and To are where it stands in the text that was parsed. The end of an
+	// empty-element tag takes no room.
+	From, To int
+	// InEntity says that an entity that holds markup brought it. From and To are
+	// then those of the outermost reference.
+	InEntity bool
 }
 
 // An Attr is an attribute under its expanded name, or a namespace declaration

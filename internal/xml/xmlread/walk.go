@@ -9,6 +9,7 @@ import (
 	"github.com/beevik/etree"
 
 	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/xml/xmllimit"
 	"github.com/xtxp/xtxp/internal/xml/xmlname"
 )
 
@@ -18,31 +19,33 @@ func Walk(d *etree.Document, sink Sink) error {
 	if d == nil {
 		return errcode.MalformedXML.Errorf("there is no document")
 	}
-	w := walker{sink: sink}
+	w := walker{sink: sink, budget: new(xmllimit.Budget)}
 	return w.document(d.Child)
 }
 
 // WalkFragment is [Walk] for the content of an element. The fixed prefixes
 // need no declaration, and defaultNS is the default namespace.
-func WalkFragment(tokens []etree.Token, defaultNS string, sink Sink) error {
-	w := walker{sink: sink}
+func WalkFragment(tokens []etree.Token, defaultNS string, budget *xmllimit.Budget, sink Sink) error {
+	w := walker{sink: sink, budget: budget}
 	w.names.startFragment(defaultNS)
 	return w.content(tokens, 0)
 }
 
 // A walker checks what the parser's grammar would have, since a program can put anything in an etree.
 type walker struct {
-	sink  Sink
-	names resolver
-	text  joiner
-	attrs []Attr
-	token Token
+	sink   Sink
+	budget *xmllimit.Budget
+	names  resolver
+	text   joiner
+	attrs  []Attr
+	token  Token
 }
 
 func (w *walker) send(t Token) error {
 	if err := xmlname.CheckText(t.Text); err != nil {
 		return err
 	}
+	w.budget.Earn(len(t.Text))
 	w.token = t
 	w.sink(&w.token)
 	return nil
@@ -65,7 +68,7 @@ func (w *walker) document(tokens []etree.Token) error {
 		var err error
 		switch t := t.(type) {
 		case *etree.CharData:
-			if t.IsCData() || strings.Trim(strings.TrimPrefix(t.Data, bom), xmlname.Space) != "" {
+			if t.IsCData() || strings.Trim(strings.TrimPrefix(t.Data, "\uFEFF"), xmlname.Space) != "" {
 				return errcode.MalformedXML.Errorf("text outside the root element")
 			}
 			continue
@@ -73,7 +76,7 @@ func (w *walker) document(tokens []etree.Token) error {
 			if doctype || root {
 				return w.leaf(t)
 			}
-			doctype, err = true, w.doctype(t.Data, d.standalone == "yes")
+			doctype, err = true, w.doctype(t.Data, d)
 		case *etree.Element:
 			if root {
 				return errcode.MalformedXML.Errorf("more than one root element")
@@ -86,7 +89,7 @@ func (w *walker) document(tokens []etree.Token) error {
 			}
 			d, err = parseDecl(t.Inst)
 			if err == nil {
-				err = w.send(d.token(""))
+				err = w.send(d.token())
 			}
 		default:
 			err = w.leaf(t)
@@ -102,13 +105,13 @@ func (w *walker) document(tokens []etree.Token) error {
 	return nil
 }
 
-func (w *walker) doctype(directive string, standalone bool) error {
+func (w *walker) doctype(directive string, d decl) error {
 	text, ok := strings.CutPrefix(directive, "DOCTYPE")
 	if !ok || text == "" || !xmlname.IsSpace(text[0]) {
 		return errcode.MalformedXML.Errorf("<!%.20s is not a DOCTYPE", directive)
 	}
 	text = strings.Trim(text, xmlname.Space)
-	if _, err := ParseDoctype(text, standalone); err != nil {
+	if _, err := ParseDoctype(text, d.version, d.standalone); err != nil {
 		return err
 	}
 	return w.send(Token{Kind: Doctype, Text: text})
@@ -148,23 +151,25 @@ func (w *walker) sendText() error {
 }
 
 func (w *walker) element(e *etree.Element, depth int) error {
-	if depth == MaxDepth {
-		return errTooDeep()
+	if depth == xmllimit.MaxDepth {
+		return xmllimit.TooDeep()
 	}
 	err := checkName(e.Tag)
+	w.budget.Earn(len("</>") + len(e.Space) + len(e.Tag))
 	w.attrs = w.attrs[:0]
 	for _, a := range e.Attr {
 		err = cmp.Or(err, xmlname.CheckText(a.Value))
 		if a.Space != "xmlns" {
 			err = cmp.Or(err, checkName(a.Key))
 		}
+		w.budget.Earn(len(` =""`) + len(a.Space) + len(a.Key) + len(a.Value))
 		w.attrs = append(w.attrs, Attr{Name: a.Key, Prefix: a.Space, Value: a.Value})
 	}
 	if err != nil {
 		return err
 	}
 	w.token = Token{Kind: Element, Name: e.Tag, Prefix: e.Space, Attrs: w.attrs}
-	if err := w.names.start(&w.token); err != nil {
+	if err := w.names.start(&w.token, w.budget); err != nil {
 		return err
 	}
 	w.sink(&w.token)

@@ -43,6 +43,8 @@ type writer struct {
 	spellings map[yrs.Branch][]string
 	scopes    map[yrs.Branch]*birthScope
 
+	version, standalone string // of the XML declaration that was written
+
 	attrs []attr
 	buf   []byte
 }
@@ -75,7 +77,8 @@ func export(t *xmltree.Tree, out output) {
 // prolog writes what stands before the root element, and returns the first
 // top-level node that is left.
 func (w *writer) prolog() yrs.Branch {
-	t, standalone := w.t, w.decl()
+	t := w.t
+	w.decl()
 	b := t.FirstChild(t.Top())
 	for first := true; b != 0 && !w.isContent(b); b = t.NextSibling(b) {
 		if w.blank(b) {
@@ -83,7 +86,7 @@ func (w *writer) prolog() yrs.Branch {
 		}
 		if t.Kind(b) == xmltree.Doctype && first {
 			first = false
-			w.doctype(b, standalone)
+			w.doctype(b)
 		} else {
 			w.leaf(b)
 		}
@@ -92,15 +95,15 @@ func (w *writer) prolog() yrs.Branch {
 	return b
 }
 
-// decl writes the first XML declaration, and reports whether it says standalone.
-func (w *writer) decl() bool {
+// decl writes the first XML declaration.
+func (w *writer) decl() {
 	t := w.t
 	b := t.FirstChild(t.Top())
 	for b != 0 && t.Kind(b) != xmltree.Decl {
 		b = t.NextSibling(b)
 	}
 	if b == 0 {
-		return false
+		return
 	}
 	version, standalone := w.attrOf(b, "version"), w.attrOf(b, "standalone")
 	if !xmlread.IsVersion(version) {
@@ -111,13 +114,13 @@ func (w *writer) decl() bool {
 	}
 	w.out.pi("xml", xmlread.FormatDecl(version, "UTF-8", standalone))
 	w.out.text("\n")
-	return standalone == "yes"
+	w.version, w.standalone = version, standalone
 }
 
-func (w *writer) doctype(b yrs.Branch, standalone bool) {
+func (w *writer) doctype(b yrs.Branch) {
 	text := strings.Trim(w.textOf(b), xmlname.Space)
 	var err error
-	w.dtd, err = xmlread.ParseDoctype(text, standalone)
+	w.dtd, err = xmlread.ParseDoctype(text, w.version, w.standalone)
 	if err != nil {
 		w.leaf(b)
 		return
