@@ -53,7 +53,44 @@ func TestMergeTakesAChangeOfFormatFromEitherSide(t *testing.T) {
 	}
 }
 
-func TestAnEncodingThatLacksACharacterGivesWayToUTF8(t *testing.T) {
-	got := must(patch(latin1("<r>é</r>"), `<diff><add sel="r">€</add></diff>`))
-	sameText(t, got, `<?xml version='1.0' encoding="UTF-8"?>`+"\n<r>é€</r>")
+func TestACharacterThatTheEncodingLacks(t *testing.T) {
+	for operation, want := range map[string]string{
+		`<add sel="r">€</add>`:                  latin1("<r>é&#x20AC;</r>"),
+		`<add sel="r" type="@v">😀</add>`:        latin1(`<r v="&#x1F600;">é</r>`),
+		`<add sel="r"><![CDATA[1€2]]></add>`:    latin1("<r>é<![CDATA[1]]>&#x20AC;<![CDATA[2]]></r>"),
+		`<add sel="r"><!--€--></add>`:           declared("UTF-8", "<r>é<!--€--></r>"),
+		`<add sel="r" pos="prepend"><я/></add>`: declared("UTF-8", "<r><я/>é</r>"),
+	} {
+		sameText(t, must(patch(latin1("<r>é</r>"), "<diff>"+operation+"</diff>")), want)
+	}
+}
+
+func TestFormatsMergeAspectByAspect(t *testing.T) {
+	plain := func(a, b string) string { return declared("UTF-8", twoValues(a, b)) }
+	for name, c := range map[string]struct{ base, one, other, want string }{
+		"line ends and mark":     {"\uFEFF" + crlf(plain("0", "0")), "\uFEFF" + plain("1", "0"), crlf(plain("0", "1")), plain("1", "1")},
+		"encoding and line ends": {plain("0", "0"), latin1(twoValues("1", "0")), crlf(plain("0", "1")), crlf(latin1(twoValues("1", "1")))},
+		"encoding and mark":      {plain("0", "0"), latin1(twoValues("1", "0")), "\uFEFF" + plain("0", "€"), latin1(twoValues("1", "&#x20AC;"))},
+		"UTF-8 from git": {declared("UTF-16", twoValues("0", "0")), declared("UTF-16", twoValues("1", "0")),
+			declared("UTF-16", twoValues("0", "ü")), declared("UTF-16", twoValues("1", "ü"))},
+	} {
+		t.Run(name, func(t *testing.T) {
+			got, _ := merge(c.base, c.one, c.other)
+			sameText(t, got, c.want)
+			got, _ = merge(c.base, c.other, c.one)
+			sameText(t, got, c.want)
+		})
+	}
+}
+
+func TestDiffAndPatchCarryWhatTheyCannotRead(t *testing.T) {
+	const external, v11 = `<!DOCTYPE r SYSTEM "r.dtd">`, `<?xml version="1.1"?>`
+	for _, c := range [][2]string{
+		{external + `<r><a v="&x;">&product; is small</a></r>`, external + `<r><a v="&y;&amp;">&product; is &amp;big;</a><b w="&z;">&z;</b></r>`},
+		{external + `<r>&amp;x;</r>`, external + `<r>&x;</r>`},
+		{`<r>a</r>`, external + "\n" + `<r>&x;</r>`},
+		{v11 + `<r v="a">a</r>`, v11 + `<r v="&#x2028;">&#x1;&#x80;&#x85;</r>`},
+	} {
+		sameText(t, must(patch(c[0], diff(c[0], c[1]))), c[1])
+	}
 }

@@ -44,8 +44,8 @@ func Merge(w io.Writer, base, ours, theirs io.Reader) ([]Conflict, error) {
 	if err != nil {
 		return nil, err
 	}
-	if in[0] != nil && format == baseFormat {
-		format = theirFormat
+	if in[0] != nil {
+		format = xmlfile.MergeFormats(baseFormat, format, theirFormat)
 	}
 	result := treemerge.Files(in[0], in[1], in[2])
 	var conflicts []Conflict

@@ -284,7 +284,7 @@ func TestPatchEditsManyAttributes(t *testing.T) {
 		return only(i%4 != 0, fmt.Sprintf(`<remove sel="r/a[@id='a']/@k%d"/>`, i))
 	}) + `<add sel="id('a')" type="@k1">again</add><replace sel="r/a/@k4">w</replace><remove sel="r/a/namespace::q"/>` +
 		`<replace sel="r/a/namespace::p">w</replace><replace xmlns:w="w" sel="r/a/@w:x">2</replace>`
-	want := `<r><a xmlns:p="w" p:x="2" k0='v' k4="w"` +
+	want := `<r><a xmlns:p='w' p:x='2' k0='v' k4='w'` +
 		repeat(n, func(i int) string { return only(i > 4 && i%4 == 0, fmt.Sprintf(" k%d='v'", i)) }) + ` id='a' k1="again"/></r>`
 	sameText(t, must(patch(file, "<diff>"+operations+"</diff>")), want)
 	if _, err := patch(file, "<diff>"+operations+`<remove sel="r/a/@k2"/></diff>`); !errors.Is(err, errcode.UnlocatedNode) {
@@ -317,7 +317,7 @@ func TestPatchAddsAndRemovesAnAttributeManyTimes(t *testing.T) {
 	operations := repeat(n, func(i int) string {
 		return fmt.Sprintf(`<add sel="r" type="@t">1</add><remove sel="r/@t"/><replace sel="r/namespace::p">u%d</replace>`, i+1)
 	})
-	sameText(t, must(patch("<r"+attrs+" xmlns:p='u0'/>", patchOf(operations))), fmt.Sprintf(`<r%s xmlns:p="u%d"/>`, attrs, n))
+	sameText(t, must(patch("<r"+attrs+" xmlns:p='u0'/>", patchOf(operations))), fmt.Sprintf(`<r%s xmlns:p='u%d'/>`, attrs, n))
 }
 
 func TestAnAttributeNamedXMLNSInANamespaceDeclaresNothing(t *testing.T) {

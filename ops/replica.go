@@ -4,6 +4,7 @@ import (
 	"io"
 
 	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/file/treediff"
 	"github.com/xtxp/xtxp/internal/file/treeedit"
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
@@ -46,6 +47,9 @@ func ApplyPatch(d *doc.Doc, patch io.Reader) (update []byte, err error) {
 	p, err := xmlpatch.Parse(raw)
 	if err != nil {
 		return nil, err
+	}
+	if ref := p.FirstUnread(); ref != "" {
+		return nil, errcode.InvalidEntityDeclaration.Errorf("%w", errcode.UnresolvedEntity.Errorf("entity %s is outside the patch, and is never read", ref))
 	}
 	return d.Update(func(tx *doc.Tx) error {
 		current := xmlfile.FromView(tx.View)

@@ -160,12 +160,19 @@ func setOption(op *xmlfile.Node, name, value string) {
 	op.Attrs = append(op.Attrs, xmlfile.Attr{Name: name, Value: value})
 }
 
-func (o *output) finish(prolog []xmlfile.Attr) *xmlfile.Node {
+func (o *output) finish(prolog []xmlfile.Attr, v11 bool) *xmlfile.Node {
 	o.root.Attrs = append(o.root.Attrs, prolog...)
 	if o.root.First != nil {
 		o.root.Append(&xmlfile.Node{Kind: tree.KindText, Text: "\n"})
 	}
 	top := &xmlfile.Node{Kind: tree.KindTop}
+	if v11 {
+		top.Append(&xmlfile.Node{Kind: tree.KindDecl, Text: `version="1.1"`})
+	}
+	if o.root.FirstUnread() != "" {
+		// With an external DTD, a reference needs no declaration. This one names nothing to fetch.
+		top.Append(&xmlfile.Node{Kind: tree.KindDoctype, Text: o.root.Prefix + `:patch SYSTEM "about:legacy-compat"`})
+	}
 	top.Append(o.root)
 	return top
 }

@@ -58,7 +58,7 @@ func (f Format) Declare(given string) string {
 	wide := isUTF16(f.encoding)
 	own, _ := named(f.name)
 	switch {
-	case given == "" && (f.encoding == nil || wide):
+	case given == "" && f.name == "":
 		return ""
 	case f.name != "" && (f.encoding != nil || f.bom || own == nil || isUTF16(own)):
 		return f.name

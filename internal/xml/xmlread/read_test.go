@@ -13,6 +13,8 @@ import (
 	"github.com/beevik/etree"
 
 	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/xml/xmlbytes"
+	"github.com/xtxp/xtxp/internal/xml/xmllimit"
 	"github.com/xtxp/xtxp/internal/xml/xmlname"
 )
 
@@ -207,7 +209,7 @@ func TestSpelling(t *testing.T) {
 
 func TestFragmentStartsWithTheFixedPrefixes(t *testing.T) {
 	got := trace{spelling: true}
-	err := ReadFragment(`<svg:a xlink:b=""/>`, xmlname.SVG, got.add)
+	err := ReadFragment(`<svg:a xlink:b=""/>`, xmlname.SVG, new(xmllimit.Budget), got.add)
 	if want := `({` + xmlname.SVG + `}a {` + xmlname.XLink + `}b="" ["" "svg"])`; err != nil || got.String() != want {
 		t.Errorf("got %s, %v\nwant %s", got.String(), err, want)
 	}
@@ -217,19 +219,19 @@ func TestFragment(t *testing.T) {
 	const xml = " x<a xlink:href='#'/><b xmlns:xlink='v' xlink:href='\n'/><!--c-->"
 	const want = ` " x"({u}a {http://www.w3.org/1999/xlink}href="#")({u}b {v}href=" ")(! "c")`
 	var read, walked trace
-	if err := ReadFragment(xml, "u", read.add); err != nil || read.String() != want {
+	if err := ReadFragment(xml, "u", new(xmllimit.Budget), read.add); err != nil || read.String() != want {
 		t.Errorf("read %s, %v\nwant %s", read.String(), err, want)
 	}
 	a, b := etree.NewElement("a"), etree.NewElement("b")
 	a.CreateAttr("xlink:href", "#")
 	b.CreateAttr("xmlns:xlink", "v")
 	b.CreateAttr("xlink:href", " ")
-	err := WalkFragment([]etree.Token{etree.NewText(" x"), a, b, etree.NewComment("c")}, "u", walked.add)
+	err := WalkFragment([]etree.Token{etree.NewText(" x"), a, b, etree.NewComment("c")}, "u", new(xmllimit.Budget), walked.add)
 	if err != nil || walked.String() != want {
 		t.Errorf("walked %s, %v\nwant %s", walked.String(), err, want)
 	}
 	for _, bad := range []string{"<a>", "</a><a>", "<?xml version='1.0'?><a/>", "<!DOCTYPE a><a/>", "<p:a/>", "\x00"} {
-		if err := ReadFragment(bad, "", discard); !errors.Is(err, malformed) || !errors.As(err, new(*errcode.XMLError)) {
+		if err := ReadFragment(bad, "", new(xmllimit.Budget), discard); !errors.Is(err, malformed) || !errors.As(err, new(*errcode.XMLError)) {
 			t.Errorf("%q: got %v, want a located %s", bad, err, malformed)
 		}
 	}
@@ -278,7 +280,7 @@ func TestWalkJoinsText(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	nested := func(n int) string { return strings.Repeat("<a>", n) + strings.Repeat("</a>", n) }
-	if err := Read(strings.NewReader(nested(MaxDepth)), discard); err != nil {
+	if err := Read(strings.NewReader(nested(xmllimit.MaxDepth)), discard); err != nil {
 		t.Errorf("at the depth limit: %v", err)
 	}
 	// chain declares n entities, each made of copies references to the one before.
@@ -291,7 +293,7 @@ func TestLimits(t *testing.T) {
 	}
 	long, many := strings.Repeat("x", 50_000), strings.Repeat("<a/>", 10_000)
 	for name, xml := range map[string]string{
-		"depth":               nested(MaxDepth + 1),
+		"depth":               nested(xmllimit.MaxDepth + 1),
 		"entities in text":    chain("", "&", 20, 10) + "]><a>&e20;</a>",
 		"entities in a value": chain("", "&", 20, 10) + "]><a b='&e20;'/>",
 		"parameter entities":  chain("%", "&#37;", 20, 10) + "%e20;]><a/>",
@@ -310,7 +312,7 @@ func TestLimits(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer f.Close()
-	if err := f.Truncate(MaxBytes + 1); err != nil {
+	if err := f.Truncate(xmllimit.MaxBytes + 1); err != nil {
 		t.Fatal(err)
 	}
 	if err := Read(f, discard); !errors.Is(err, errcode.LimitExceeded) {
@@ -324,54 +326,8 @@ func TestReadErrorIsPassedOn(t *testing.T) {
 	}
 }
 
-// checkSources checks that a document can be put together again from its tokens' sources.
-func checkSources(t *testing.T, xml string) {
-	t.Helper()
-	var b strings.Builder
-	var open []string
-	qualified := func(name, prefix string) string {
-		_, local := xmlname.Split(name)
-		return xmlname.QName{Prefix: prefix, Local: local}.String()
-	}
-	tail, laidOut, err := Parse(xml, func(token *Token) {
-		b.WriteString(token.Lead)
-		switch token.Kind {
-		case Element:
-			name := qualified(token.Name, token.Prefix)
-			b.WriteString("<" + name)
-			for _, a := range token.Attrs {
-				if a.Source != "" {
-					b.WriteString(a.Lead + qualified(a.Name, a.Prefix) + a.Source)
-				}
-			}
-			open = append(open, "</"+name+">")
-			if strings.HasSuffix(token.Source, "/>") {
-				open[len(open)-1] = ""
-			}
-		case None:
-			b.WriteString(open[len(open)-1])
-			open = open[:len(open)-1]
-		case Comment:
-			b.WriteString("<!--" + token.Text + "-->")
-		case CDATA:
-			b.WriteString("<![CDATA[" + token.Text + "]]>")
-		case PI:
-			b.WriteString("<?" + token.Name + token.Text + "?>")
-		case Doctype:
-			b.WriteString("<!DOCTYPE" + token.Text + ">")
-		}
-		b.WriteString(token.Source)
-	})
-	// Space in an end tag, after a target and around a DOCTYPE is not kept.
-	bare := strings.NewReplacer(" ", "", "\t", "", "\n", "").Replace
-	// A last reference to an empty entity leaves no text to hold it.
-	src, _ := decode(xml)
-	if err == nil && laidOut && !strings.Contains(src, "<!ENTITY") && bare(b.String()+tail) != bare(src) {
-		t.Fatalf("the sources add up to %q, want %q", b.String()+tail, src)
-	}
-}
-
-// FuzzRead checks that each fault has a code and a position, and that tokens account for all of the input.
+// FuzzRead checks that each fault has a code and a position. The round trip
+// of package xmlfile checks that tokens account for all of the input.
 func FuzzRead(f *testing.F) {
 	for _, tc := range wellFormed {
 		f.Add(tc.xml)
@@ -380,12 +336,11 @@ func FuzzRead(f *testing.F) {
 		f.Add(tc.xml)
 	}
 	f.Fuzz(func(t *testing.T, xml string) {
-		if err := ReadFragment(xml, "u", discard); err != nil && !errors.As(err, new(*errcode.XMLError)) {
+		if err := ReadFragment(xml, "u", new(xmllimit.Budget), discard); err != nil && !errors.As(err, new(*errcode.XMLError)) {
 			t.Fatalf("as a fragment, no position in: %v", err)
 		}
-		if err := Read(strings.NewReader(xml), discard); err != nil && (!errors.As(err, new(*errcode.XMLError)) || errcode.Of(err) == "") {
+		if err := Read(strings.NewReader(xml), discard); err != nil && (!errors.As(err, new(*errcode.XMLError)) && !xmlbytes.IsCompressed(xml) || errcode.Of(err) == "") {
 			t.Fatalf("no position or code in: %v", err)
 		}
-		checkSources(t, xml)
 	})
 }
