@@ -145,7 +145,7 @@ func TestApplyFileKeepsConcurrentEdits(t *testing.T) {
 		ops.Op{Kind: ops.InsertText, Path: []int{3, 0}, Text: "b "}))
 	check(ana.Apply(fromBen))
 	check(ben.Apply(fromAna))
-	want := `<r><t>ä😀 o-nce two</t><g><a f="blue" w="5" x="2"/></g><!--b c d--></r>`
+	want := `<r><t>ä😀 once- two</t><g><a f="blue" w="5" x="2"/></g><!--b c d--></r>`
 	if got := []string{canonical(ana), canonical(ben)}; !slices.Equal(got, []string{want, want}) {
 		t.Errorf("got %q, want %s", got, want)
 	}

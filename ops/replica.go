@@ -19,7 +19,11 @@ import (
 // Whatever the file lacks is removed. If the file was made from an earlier
 // version, apply it to [doc.Doc.At] that version and merge the update.
 //
-// The marks and embeds that an export shows are passed over: they stay as they are.
+// Text is edited by whole words. Where the file puts an element into a text, or
+// takes one out, the text stays in its nodes as far as a replica allows.
+//
+// What an export adds or repairs is passed over: marks, embeds, and names and
+// characters that XML cannot hold stay as they are.
 //
 // A replica cannot rename its root element or gain a DOCTYPE: both are
 // errors with the code top_level. Its XML declaration stays as it is.
@@ -29,8 +33,11 @@ func ApplyFile(d *doc.Doc, file io.Reader) (update []byte, err error) {
 		return nil, err
 	}
 	return d.Update(func(tx *doc.Tx) error {
-		xmlfile.Flatten(want, tx.View)
-		current := xmlfile.FromView(tx.View)
+		current, err := xmlfile.Shown(tx.View)
+		if err != nil {
+			return err
+		}
+		xmlfile.Flatten(want, current)
 		return treeedit.Apply(tx, current, want, treediff.Match(current, want))
 	})
 }
@@ -52,7 +59,10 @@ func ApplyPatch(d *doc.Doc, patch io.Reader) (update []byte, err error) {
 		return nil, errcode.InvalidEntityDeclaration.Errorf("%w", errcode.UnresolvedEntity.Errorf("entity %s is outside the patch, and is never read", ref))
 	}
 	return d.Update(func(tx *doc.Tx) error {
-		current := xmlfile.FromView(tx.View)
+		current, err := xmlfile.Shown(tx.View)
+		if err != nil {
+			return err
+		}
 		want := current.Clone()
 		if err := xmlpatch.Apply(want, p); err != nil {
 			return err

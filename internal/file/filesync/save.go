@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/internal/file/prose"
 	"github.com/xtxp/xtxp/internal/file/treediff"
 	"github.com/xtxp/xtxp/internal/file/treeedit"
 	"github.com/xtxp/xtxp/internal/file/treemerge"
@@ -56,24 +57,27 @@ func strip(top *xmlfile.Node) (marker string) {
 
 func isMarker(n *xmlfile.Node) bool { return n.Kind == tree.KindPI && n.Name == markerTarget }
 
-func contentOf(v *tree.View) *xmlfile.Node {
-	top := xmlfile.FromView(v)
-	strip(top)
-	return top
+// contentOf returns what a file shows of a replica.
+func contentOf(v *tree.View) (*xmlfile.Node, error) {
+	top, err := xmlfile.Shown(v)
+	if err == nil {
+		strip(top)
+	}
+	return top, err
 }
 
 // currentContent is contentOf for a replica that is not being viewed.
 func currentContent(d *doc.Doc) (top *xmlfile.Node, err error) {
 	err = d.View(func(v *tree.View) error {
-		top = contentOf(v)
-		return nil
+		top, err = contentOf(v)
+		return err
 	})
 	return top, err
 }
 
 func (f *File) flatten(top *xmlfile.Node) error {
 	return f.doc.View(func(v *tree.View) error {
-		xmlfile.Flatten(top, v)
+		xmlfile.Flatten(top, xmlfile.FromView(v))
 		return nil
 	})
 }
@@ -115,7 +119,10 @@ func (f *File) take(s save, trusted bool) error {
 	}
 	var result *treemerge.Result
 	_, err := f.doc.Update(func(tx *doc.Tx) error {
-		current := contentOf(tx.View)
+		current, err := contentOf(tx.View)
+		if err != nil {
+			return err
+		}
 		session := match(base, current)
 		f.others.observe(current)
 		if s.marker == noMarker {
@@ -124,6 +131,7 @@ func (f *File) take(s save, trusted bool) error {
 		result = treemerge.Merge(base,
 			treemerge.Side{Tree: current, Matching: session},
 			treemerge.Side{Tree: s.tree, Matching: saved})
+		prose.Merge(result, base, session, saved)
 		return treeedit.Apply(tx, current, result.Tree, treediff.MatchIDs(current, result.Tree))
 	})
 	if err != nil {

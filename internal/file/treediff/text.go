@@ -1,8 +1,8 @@
 package treediff
 
 import (
+	"iter"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 )
 
@@ -18,7 +18,7 @@ func Words(old, updated string) []Hunk {
 	if old == updated {
 		return nil
 	}
-	a, b := words(old), words(updated)
+	a, b := Tokens(old), Tokens(updated)
 	var hunks []Hunk
 	offset, i, j := 0, 0, 0
 	for _, l := range append(common(a, b), pairing{old: len(a), new: len(b)}) {
@@ -41,46 +41,42 @@ func Words(old, updated string) []Hunk {
 // Characters is [Words] without the characters that a hunk's ends leave as they are.
 func Characters(old, updated string) []Hunk {
 	hunks := Words(old, updated)
-	for i := range hunks {
-		h := &hunks[i]
-		for h.Start < h.End {
-			_, n := utf8.DecodeRuneInString(old[h.Start:h.End])
-			rest, ok := strings.CutPrefix(h.Text, old[h.Start:h.Start+n])
-			if !ok {
-				break
-			}
-			h.Start, h.Text = h.Start+n, rest
-		}
-		for h.Start < h.End {
-			_, n := utf8.DecodeLastRuneInString(old[h.Start:h.End])
-			rest, ok := strings.CutSuffix(h.Text, old[h.End-n:h.End])
-			if !ok {
-				break
-			}
-			h.End, h.Text = h.End-n, rest
-		}
+	for i, h := range hunks {
+		hunks[i] = h.Trimmed(old)
 	}
 	return hunks
 }
 
-// words cuts s into runs of letters and digits, and single other characters.
-// Scripts that are written without spaces count as other characters.
-func words(s string) []string {
-	var out []string
-	start, inWord := 0, false
-	for i, r := range s {
-		letter := (unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r)) &&
-			(r < utf8.RuneSelf || !unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai))
-		if i > 0 && (!letter || !inWord) {
-			out = append(out, s[start:i])
-			start = i
+// Trimmed returns h without the characters at its ends that it leaves as they are in old.
+func (h Hunk) Trimmed(old string) Hunk {
+	for h.Start < h.End {
+		_, n := utf8.DecodeRuneInString(old[h.Start:h.End])
+		rest, ok := strings.CutPrefix(h.Text, old[h.Start:h.Start+n])
+		if !ok {
+			break
 		}
-		inWord = letter
+		h.Start, h.Text = h.Start+n, rest
 	}
-	if s != "" {
-		out = append(out, s[start:])
+	for h.Start < h.End {
+		_, n := utf8.DecodeLastRuneInString(old[h.Start:h.End])
+		rest, ok := strings.CutSuffix(h.Text, old[h.End-n:h.End])
+		if !ok {
+			break
+		}
+		h.End, h.Text = h.End-n, rest
 	}
-	return out
+	return h
+}
+
+// Common yields, in order, the indexes in a and in b of the tokens that stay.
+func Common(a, b []string) iter.Seq2[int, int] {
+	return func(yield func(i, j int) bool) {
+		for _, l := range common(a, b) {
+			if !yield(l.old, l.new) {
+				return
+			}
+		}
+	}
 }
 
 // common returns the words that stay: those at either end, those that each

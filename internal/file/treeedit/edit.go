@@ -2,12 +2,12 @@
 package treeedit
 
 import (
+	"cmp"
 	"slices"
-	"unicode/utf16"
-	"unicode/utf8"
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/file/prose"
 	"github.com/xtxp/xtxp/internal/file/treediff"
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
 	"github.com/xtxp/xtxp/internal/xml/xmlname"
@@ -15,15 +15,16 @@ import (
 	"github.com/xtxp/xtxp/tree"
 )
 
-// Apply edits tx's document, of which current is a [xmlfile.FromView], into
-// want. Nodes that m pairs keep their identity where the profile allows, and
-// every node of want is given its ID. The XML declaration stays as it is.
+// Apply edits tx's document, of which current is the [xmlfile.Shown] tree, into
+// want. Nodes that m pairs keep their identity where the profile allows, and so
+// does running text, which is cut up to suit. Every node of want is given its
+// ID. The XML declaration stays as it is.
 func Apply(tx *doc.Tx, current, want *xmlfile.Node, m *treediff.Matching) error {
 	linked, err := xmltree.Of(tx.View).Linked()
 	if err != nil {
 		return err
 	}
-	e := editor{tx: tx, m: m, plain: !linked}
+	e := editor{tx: tx, m: m, plain: !linked, copies: map[tree.ID]tree.ID{}}
 	if root := want.Child(tree.KindElement); root != nil {
 		if old := m.Old[root]; old != nil && old.Name != root.Name {
 			return errcode.TopLevel.Errorf("the root element cannot change from %s to %s", old.Name, root.Name)
@@ -31,6 +32,7 @@ func Apply(tx *doc.Tx, current, want *xmlfile.Node, m *treediff.Matching) error 
 		uri, _ := xmlname.Split(root.Name)
 		e.scope = append([]xmlname.Binding{{URI: uri}}, xmlname.Fixed[:]...)
 	}
+	prose.Pair(want, m, linked)
 	// Parents are placed before their children, so no move makes a cycle.
 	for n := range want.All() {
 		if err := e.children(n); err != nil {
@@ -53,14 +55,23 @@ type editor struct {
 	m     *treediff.Matching
 	plain bool
 	scope []xmlname.Binding // what inserted XML need not declare
+	// copies has the new ID of each node that a move in the plain profile has copied.
+	copies map[tree.ID]tree.ID
 }
 
 func (e *editor) handle(n *xmlfile.Node) tree.Node {
 	if n.Kind == tree.KindTop {
 		return e.tx.Top().Node
 	}
-	h, _ := e.tx.Lookup(n.ID)
+	h, _ := e.tx.Lookup(e.idOf(n))
 	return h
+}
+
+func (e *editor) idOf(n *xmlfile.Node) tree.ID {
+	if id, copied := e.copies[n.ID]; copied {
+		return id
+	}
+	return n.ID
 }
 
 // children puts each child of parent directly after the one before it, unless
@@ -76,7 +87,7 @@ func (e *editor) children(parent *xmlfile.Node) error {
 			}
 			continue
 		}
-		if old != nil && !stays && (e.plain || parent.Kind == tree.KindTop) {
+		if old != nil && !stays && (parent.Kind == tree.KindTop || e.plain && !e.movesAlone(n)) {
 			// Such a move is a copy, so the new version is inserted at once.
 			for c := range n.All() {
 				e.m.Unpair(c)
@@ -85,7 +96,7 @@ func (e *editor) children(parent *xmlfile.Node) error {
 		}
 		var err error
 		if old != nil {
-			n.ID, n.HasID = old.ID, true
+			n.ID, n.HasID = e.idOf(old), true
 			err = e.content(old, n)
 		}
 		if !stays && err == nil {
@@ -99,6 +110,37 @@ func (e *editor) children(parent *xmlfile.Node) error {
 	return nil
 }
 
+// movesAlone reports whether no node passes into or out of n's subtree, or to
+// another parent within it. Otherwise its moves would copy nodes again and again.
+func (e *editor) movesAlone(n *xmlfile.Node) bool {
+	keepParents := func(top *xmlfile.Node, mates map[*xmlfile.Node]*xmlfile.Node) bool {
+		for c := range top.All() {
+			if mate := mates[c]; c != top && mate != nil && mate.Parent != mates[c.Parent] {
+				return false
+			}
+		}
+		return true
+	}
+	_, copied := e.copies[e.m.Old[n].ID]
+	return (!copied || n.First == nil) && keepParents(n, e.m.Old) && keepParents(e.m.Old[n], e.m.New)
+}
+
+// move moves a node. A copy has all that is stored, also what no file shows.
+func (e *editor) move(h tree.Node, parent tree.Element, index int) (tree.Node, error) {
+	if !e.plain {
+		return e.tx.Move(h, parent, index)
+	}
+	inside := slices.Collect(e.tx.Descendants(h))
+	moved, err := e.tx.Move(h, parent, index)
+	if err != nil {
+		return moved, err
+	}
+	for i, c := range slices.Collect(e.tx.Descendants(moved)) {
+		e.copies[inside[i].ID()] = c.ID()
+	}
+	return moved, nil
+}
+
 // place moves n, or inserts it without its children.
 func (e *editor) place(n, prev *xmlfile.Node, move bool) (err error) {
 	parent, index := tree.Element{Node: e.handle(n.Parent)}, 0
@@ -108,7 +150,7 @@ func (e *editor) place(n, prev *xmlfile.Node, move bool) (err error) {
 	var h tree.Node
 	switch {
 	case move:
-		h, err = e.tx.Move(e.handle(n), parent, index)
+		h, err = e.move(e.handle(n), parent, index)
 	case n.Kind == tree.KindText:
 		var t tree.Text
 		t, err = e.tx.InsertTextNode(parent, index, n.Text)
@@ -151,12 +193,13 @@ func (e *editor) content(old, n *xmlfile.Node) error {
 	if !ok {
 		return e.text(h, old.Text, n.Text)
 	}
+	stored := e.storedNames(old, element)
 	for was, is := range xmlfile.ChangedAttrs(old, n) {
 		var err error
 		if is == nil {
-			err = e.tx.RemoveAttr(element, was.Name)
+			err = e.tx.RemoveAttr(element, cmp.Or(stored[was.Name], was.Name))
 		} else if !is.IsDeclaration() {
-			err = e.tx.SetAttr(element, is.Name, is.Value)
+			err = e.tx.SetAttr(element, cmp.Or(stored[is.Name], is.Name), is.Value)
 		}
 		if err != nil {
 			return err
@@ -165,50 +208,17 @@ func (e *editor) content(old, n *xmlfile.Node) error {
 	return nil
 }
 
-// embed stands for an embed in rich text. It is not UTF-8, so no text has it.
-const embed = "\xff"
-
-// text edits a text node, or the text of a comment or the like. It steps over
-// embeds, which no file shows and so no file can delete.
-func (e *editor) text(h tree.Node, old, updated string) error {
-	if h.Kind() != tree.KindText {
-		h = e.tx.Child(h, 0)
-	}
-	t, _ := h.Text()
-	rest := xmlfile.TextOf(e.tx.View, h, embed)
-	done, offset := 0, 0 // bytes of old that are passed, and where that is in the replica
-	// pass goes to a place in old, or as far as an embed before it.
-	pass := func(to int) (units int) {
-		for done < to && rest != "" && rest[0] != embed[0] {
-			r, size := utf8.DecodeRuneInString(rest)
-			rest = rest[size:]
-			done += size
-			units += utf16.RuneLen(r)
-		}
-		return units
-	}
-	stepOver := func() {
-		for ; rest != "" && rest[0] == embed[0]; rest = rest[1:] {
-			offset++
-		}
-	}
-	for _, hunk := range treediff.Characters(old, updated) {
-		for done < hunk.Start && rest != "" {
-			stepOver()
-			offset += pass(hunk.Start)
-		}
-		if err := e.tx.InsertText(t, offset, hunk.Text); err != nil {
-			return err
-		}
-		for _, r := range hunk.Text {
-			offset += utf16.RuneLen(r)
-		}
-		for done < hunk.End && rest != "" {
-			stepOver()
-			if err := e.tx.DeleteText(t, offset, pass(hunk.End)); err != nil {
-				return err
+// storedNames returns, for each attribute whose name export repairs, the name that it has.
+func (e *editor) storedNames(old *xmlfile.Node, element tree.Element) (stored map[string]string) {
+	i := 0
+	for name := range e.tx.Attrs(element) {
+		if i < len(old.Attrs) && name.String() != old.Attrs[i].Name {
+			if stored == nil {
+				stored = map[string]string{}
 			}
+			stored[old.Attrs[i].Name] = name.String()
 		}
+		i++
 	}
-	return nil
+	return stored
 }

@@ -29,13 +29,15 @@ func additions(top *Node) []*Node {
 	return found
 }
 
-// Flatten takes out of a file what the export of v adds: the element around
-// several top-level nodes, and those for marks and embeds. The file can then
-// be compared with [FromView]. If v was imported from such a file, they are
-// its own nodes, and stay.
-func Flatten(top *Node, v *tree.View) {
+// Flatten takes out of a file what a replica's export adds: the element around
+// several top-level nodes, those for marks and embeds, and the cuts in CDATA
+// sections. The file can then be compared with shown, the replica's [Shown]
+// tree. If the replica was imported from such a file, they are its own nodes,
+// and stay.
+func Flatten(top, shown *Node) {
+	joinSections(top, shown)
 	found := additions(top)
-	if len(found) == 0 || len(additions(FromView(v))) > 0 {
+	if len(found) == 0 || len(additions(shown)) > 0 {
 		return
 	}
 	for _, n := range found {
@@ -45,15 +47,19 @@ func Flatten(top *Node, v *tree.View) {
 		}
 		n.Remove()
 	}
+	JoinTexts(top)
+}
+
+// JoinTexts makes one node of each run of text nodes in a tree.
+func JoinTexts(top *Node) {
 	for n := range top.All() {
-		if n.Kind != tree.KindText || !n.Next.Is(tree.KindText) {
+		if n.Kind != tree.KindText {
 			continue
 		}
-		texts := []string{n.Text}
-		for n.Next.Is(tree.KindText) {
-			texts = append(texts, n.Next.Text)
-			n.Next.Remove()
+		end := n.Next
+		for end.Is(tree.KindText) {
+			end = end.Next
 		}
-		n.Text, n.Source = strings.Join(texts, ""), Source{}
+		n.absorb(end)
 	}
 }

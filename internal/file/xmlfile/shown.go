@@ -1,0 +1,173 @@
+package xmlfile
+
+import (
+	"strings"
+
+	"github.com/xtxp/xtxp/internal/xml/xmlname"
+	"github.com/xtxp/xtxp/internal/xml/xmltree"
+	"github.com/xtxp/xtxp/internal/xml/xmlwrite"
+	"github.com/xtxp/xtxp/tree"
+)
+
+// Shown is [FromView] with each name and value as it reads in the export, which
+// repairs what XML cannot hold. A file differs from this tree only where
+// someone has edited it. Attributes are in the order of [tree.View.Attrs].
+func Shown(v *tree.View) (*Node, error) {
+	top := FromView(v)
+	if !mayBeRepaired(top) {
+		return top, nil
+	}
+	var text strings.Builder
+	if err := xmlwrite.Write(&text, xmltree.Of(v)); err != nil {
+		return nil, err
+	}
+	exported, err := Parse(text.String())
+	if err != nil {
+		return nil, err
+	}
+	joinSections(exported, top)
+	next := exported
+	for n := range top.All() {
+		switch n.Kind {
+		case tree.KindTop, tree.KindDecl:
+		case tree.KindText:
+			n.Text = legal(n.Text)
+		default:
+			next = counterpart(n, next, exported)
+			n.takeSpelling(next)
+		}
+	}
+	for n := range top.Children() {
+		if n.Blank() && !isAddition(exported.Child(tree.KindElement)) {
+			n.Remove()
+		}
+	}
+	return top, nil
+}
+
+// mayBeRepaired reports false if the export is sure to read back as the tree.
+func mayBeRepaired(top *Node) bool {
+	seen := map[string]bool{}
+	oddName := func(name string) bool {
+		if seen[name] {
+			return false
+		}
+		seen[name] = true
+		uri, local := xmlname.Split(name)
+		return !xmlname.IsNCName(local) || local == "xmlns" || uri == xmlname.XMLNS || xmlname.IndexInvalid(uri) >= 0
+	}
+	for n := range top.All() {
+		odd := false
+		switch n.Kind {
+		case tree.KindTop, tree.KindDecl:
+		case tree.KindElement:
+			odd = oddName(n.Name)
+		case tree.KindText:
+			odd = n.Parent == top || xmlname.IndexInvalid(n.Text) >= 0
+		default:
+			odd = true
+		}
+		for i := 0; i < len(n.Attrs) && !odd; i++ {
+			odd = oddName(n.Attrs[i].Name) || xmlname.IndexInvalid(n.Attrs[i].Value) >= 0
+		}
+		if odd {
+			return true
+		}
+	}
+	return false
+}
+
+// legal replaces the characters that XML cannot hold.
+func legal(s string) string {
+	if xmlname.IndexInvalid(s) < 0 {
+		return s
+	}
+	return strings.Map(func(r rune) rune {
+		if xmlname.IsChar(r) {
+			return r
+		}
+		return '\uFFFD'
+	}, s)
+}
+
+// counterpart returns the node that shows n in an export: the first after prev
+// that is neither text nor something that the export adds.
+func counterpart(n, prev, exported *Node) *Node {
+	for c := prev; c != nil; {
+		c = c.Following(exported)
+		if c != nil && c.Kind != tree.KindText && c.Kind != tree.KindDecl && (!isAddition(c) || isAddition(n) && c.Name == n.Name) {
+			return c
+		}
+	}
+	return nil
+}
+
+// takeSpelling gives n the names and values of its counterpart.
+func (n *Node) takeSpelling(from *Node) {
+	if from == nil || (from.Kind == tree.KindElement) != (n.Kind == tree.KindElement) {
+		return
+	}
+	n.Kind, n.Name, n.Text = from.Kind, from.Name, from.Text
+	i := 0
+	for _, a := range from.Attrs {
+		if !a.IsDeclaration() && i < len(n.Attrs) {
+			n.Attrs[i].Name, n.Attrs[i].Value = a.Name, a.Value
+			i++
+		}
+	}
+}
+
+// joinSections undoes in a file the cuts that export makes in the CDATA sections
+// of stored: inside "]]>" and around CR.
+func joinSections(file, stored *Node) {
+	const cut = "\x00"
+	cutter := strings.NewReplacer("]]>", "]]"+cut+">", "\r", cut)
+	firsts, lasts := map[string]bool{}, map[string]bool{}
+	for n := range stored.All() {
+		if n.Kind != tree.KindCDATA {
+			continue
+		}
+		parts := strings.Split(cutter.Replace(legal(n.Text)), cut)
+		for i := range len(parts) - 1 {
+			firsts[parts[i]], lasts[parts[i+1]] = true, true
+		}
+	}
+	if len(firsts) == 0 {
+		return
+	}
+	// after returns the section that continues n, and the text between the two.
+	after := func(n *Node) (next, between *Node) {
+		next = n.Next
+		if next.Is(tree.KindText) && next.Text == "\r" {
+			next, between = next.Next, next
+		}
+		continues := next.Is(tree.KindCDATA) && (between != nil || strings.HasSuffix(n.Text, "]]") && strings.HasPrefix(next.Text, ">"))
+		if !continues || !firsts[n.Text] && !lasts[next.Text] {
+			return nil, nil
+		}
+		return next, between
+	}
+	for n := range file.All() {
+		if n.Kind != tree.KindCDATA {
+			continue
+		}
+		last := n
+		for next, _ := after(n); next != nil; next, _ = after(last) {
+			last = next
+		}
+		n.absorb(last.Next)
+	}
+}
+
+// absorb gives n the text of its siblings up to end, and removes those.
+func (n *Node) absorb(end *Node) {
+	if n.Next == end {
+		return
+	}
+	texts := []string{n.Text}
+	for n.Next != end {
+		texts = append(texts, n.Next.Text)
+		n.Next.Remove()
+	}
+	n.Text, n.Source = strings.Join(texts, ""), Source{}
+}
