@@ -205,15 +205,27 @@ func (f *follower) to(offset int) int {
 	return offset + f.shift
 }
 
-// cut cuts a text node before each part but the first, and pairs the pieces.
+// cut replaces a text node with its parts, which it pairs, and what lies between them.
 func (p pairer) cut(n *xmlfile.Node, parts []part) {
-	for i := len(parts) - 1; i > 0; i-- {
-		piece := &xmlfile.Node{Kind: tree.KindText, Text: n.Text[parts[i].start:]}
-		n.Text, n.Source = n.Text[:parts[i].start], xmlfile.Source{}
-		n.Parent.InsertAfter(n, piece)
-		p.Add(parts[i].old, piece)
+	if len(parts) == 0 {
+		return
 	}
-	if len(parts) > 0 {
+	if parts[0].end-parts[0].start == len(n.Text) {
 		p.Add(parts[0].old, n)
+		return
 	}
+	done := 0
+	upTo := func(end int) {
+		if end > done {
+			n.Parent.InsertAfter(n.Prev, &xmlfile.Node{Kind: tree.KindText, Text: n.Text[done:end]})
+		}
+		done = end
+	}
+	for _, part := range parts {
+		upTo(part.start)
+		upTo(part.end)
+		p.Add(part.old, n.Prev)
+	}
+	upTo(len(n.Text))
+	n.Remove()
 }

@@ -4,6 +4,7 @@ package treeedit
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
@@ -24,7 +25,8 @@ func Apply(tx *doc.Tx, current, want *xmlfile.Node, m *treediff.Matching) error 
 	if err != nil {
 		return err
 	}
-	e := editor{tx: tx, m: m, plain: !linked, copies: map[tree.ID]tree.ID{}}
+	e := editor{tx: tx, m: m, plain: !linked, copies: map[tree.ID]tree.ID{}, stored: map[attrOf]string{}}
+	e.noteStoredNames(current)
 	if root := want.Child(tree.KindElement); root != nil {
 		if old := m.Old[root]; old != nil && old.Name != root.Name {
 			return errcode.TopLevel.Errorf("the root element cannot change from %s to %s", old.Name, root.Name)
@@ -57,6 +59,7 @@ type editor struct {
 	scope []xmlname.Binding // what inserted XML need not declare
 	// copies has the new ID of each node that a move in the plain profile has copied.
 	copies map[tree.ID]tree.ID
+	stored map[attrOf]string // the names in the replica
 }
 
 func (e *editor) handle(n *xmlfile.Node) tree.Node {
@@ -193,13 +196,12 @@ func (e *editor) content(old, n *xmlfile.Node) error {
 	if !ok {
 		return e.text(h, old.Text, n.Text)
 	}
-	stored := e.storedNames(old, element)
 	for was, is := range xmlfile.ChangedAttrs(old, n) {
 		var err error
 		if is == nil {
-			err = e.tx.RemoveAttr(element, cmp.Or(stored[was.Name], was.Name))
+			err = e.tx.RemoveAttr(element, cmp.Or(e.stored[attrOf{old, was.Name}], was.Name))
 		} else if !is.IsDeclaration() {
-			err = e.tx.SetAttr(element, cmp.Or(stored[is.Name], is.Name), is.Value)
+			err = e.tx.SetAttr(element, cmp.Or(e.stored[attrOf{old, is.Name}], is.Name), is.Value)
 		}
 		if err != nil {
 			return err
@@ -208,17 +210,25 @@ func (e *editor) content(old, n *xmlfile.Node) error {
 	return nil
 }
 
-// storedNames returns, for each attribute whose name export repairs, the name that it has.
-func (e *editor) storedNames(old *xmlfile.Node, element tree.Element) (stored map[string]string) {
-	i := 0
-	for name := range e.tx.Attrs(element) {
-		if i < len(old.Attrs) && name.String() != old.Attrs[i].Name {
-			if stored == nil {
-				stored = map[string]string{}
-			}
-			stored[old.Attrs[i].Name] = name.String()
+// An attrOf is an attribute as a file shows it.
+type attrOf struct {
+	node *xmlfile.Node
+	name string
+}
+
+// noteStoredNames finds the attributes whose names export repairs, before any edit changes their order.
+func (e *editor) noteStoredNames(current *xmlfile.Node) {
+	escaped := func(a xmlfile.Attr) bool { return strings.Contains(a.Name, "_") }
+	for n := range current.All() {
+		if !slices.ContainsFunc(n.Attrs, escaped) {
+			continue
 		}
-		i++
+		i := 0
+		for name := range e.tx.Attrs(e.handle(n)) {
+			if i < len(n.Attrs) && escaped(n.Attrs[i]) {
+				e.stored[attrOf{n, n.Attrs[i].Name}] = name.String()
+			}
+			i++
+		}
 	}
-	return stored
 }
