@@ -5,7 +5,6 @@ import (
 
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
-	"github.com/xtxp/xtxp/internal/xml/xmllimit"
 	"github.com/xtxp/xtxp/internal/xml/xmlname"
 	"github.com/xtxp/xtxp/internal/xml/xmlread"
 	"github.com/xtxp/xtxp/internal/xml/xmltree"
@@ -17,14 +16,14 @@ import (
 // default namespace is that of the root element.
 func (tx *Tx) InsertXML(parent tree.Element, index int, xml string) ([]tree.Node, error) {
 	return tx.insertFragment(parent, index, func(defaultNS string, sink xmlread.Sink) error {
-		return xmlread.ReadFragment(xml, defaultNS, new(xmllimit.Budget), sink)
+		return xmlread.ReadFragment(xml, defaultNS, sink)
 	})
 }
 
 // InsertEtree is [Tx.InsertXML] for parsed or hand-built nodes.
 func (tx *Tx) InsertEtree(parent tree.Element, index int, tokens ...etree.Token) ([]tree.Node, error) {
 	return tx.insertFragment(parent, index, func(defaultNS string, sink xmlread.Sink) error {
-		return xmlread.WalkFragment(tokens, defaultNS, new(xmllimit.Budget), sink)
+		return xmlread.WalkFragment(tokens, defaultNS, sink)
 	})
 }
 

@@ -10,6 +10,11 @@ Feature: Export
     Given the file `<a b="&#9;&#10;&#13;">&#13;&#10;</a>`
     Then the import exports XML that reads as `<a b="␉␊␍">␍␊</a>`
 
+  @XML-10
+  Scenario: An export of XML 1.1 escapes its line ends and restricted characters
+    Given the file `<?xml version="1.1"?><a b="&#1;&#x85;">&#x7F;&#x80;&#x85;&#x2028;&#1;</a>`
+    Then the import exports XML with `<a b="&#x1;&#x85;">&#x7F;&#x80;&#x85;&#x2028;&#x1;</a>`
+
   Scenario: A file in another encoding reads back as it was
     Given the file with the bytes 3c3f786d6c2076657273696f6e3d22312e302220656e636f64696e673d2249534f2d383835392d31223f3e 3c613e e9 3c2f613e
     Then the import exports XML that reads as `<a>é</a>`

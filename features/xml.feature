@@ -38,6 +38,23 @@ Feature: Reading XML
       | big-endian UTF-16            | feff 003c0061003e 00e9 003c002f0061003e |
       | ISO-8859-1                   | 3c3f786d6c2076657273696f6e3d22312e302220656e636f64696e673d2249534f2d383835392d31223f3e 3c613e e9 3c2f613e |
 
+  @XML-10
+  Scenario: XML 1.1 has more line ends
+    # <?xml version="1.1"?><a>, then U+0085, U+2028, and CR with U+0085
+    Given the file with the bytes 3c3f786d6c2076657273696f6e3d22312e31223f3e3c613e c285 e280a8 0dc285 3c2f613e
+    Then the import shows `<a>␊␊␊</a>`
+
+  @XML-10
+  Scenario: XML 1.1 refuses a restricted character that stands for itself
+    # <?xml version="1.1"?><a>, then U+0080
+    Given the file with the bytes 3c3f786d6c2076657273696f6e3d22312e31223f3e3c613e c280 3c2f613e
+    Then importing it fails with malformed_xml
+
+  @XML-10
+  Scenario: XML 1.0 refuses a reference to a control character
+    Given the file `<?xml version="1.0"?><a>&#1;</a>`
+    Then importing it fails with malformed_xml
+
   @XML-1
   Scenario: Bytes that are not UTF-8 are refused
     Given the file with the bytes 3c613e e9 3c2f613e

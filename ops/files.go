@@ -14,7 +14,11 @@ func Diff(w io.Writer, old, updated io.Reader) error {
 	if err != nil {
 		return err
 	}
-	return xmlfile.Write(w, xmlpatch.Diff(in[0], in[1]))
+	patch, err := xmlpatch.Diff(in[0], in[1])
+	if err != nil {
+		return err
+	}
+	return xmlfile.Write(w, patch)
 }
 
 // Patch writes an XML file with an XML Patch applied, in the file's encoding

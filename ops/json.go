@@ -14,11 +14,15 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/xml/xmllimit"
 )
 
 // Parse reads a JSON array of operations, in UTF-8 or, after a byte order
-// mark, UTF-16. Any fault is an [errcode.InvalidOp].
+// mark, UTF-16. Any fault but its size is an [errcode.InvalidOp].
 func Parse(data []byte) ([]Op, error) {
+	if len(data) > xmllimit.MaxBytes {
+		return nil, xmllimit.TooLarge()
+	}
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
 		return nil, errcode.InvalidOp.Errorf("%w", err)

@@ -57,23 +57,34 @@ func Apply(d *doc.Doc, ops ...Op) (update []byte, err error) {
 
 // ApplyTx runs operations inside a transaction. Each sees what those before it
 // did. It stops at the first failure: return the error to undo the others.
+//
+// The operations count as one input to the limits, whose error comes after the
+// operation that passed them.
 func ApplyTx(tx *doc.Tx, ops ...Op) error {
+	var m meter
 	for i := range ops {
-		if err := ops[i].apply(tx); err != nil {
+		m.budget.Earn(ops[i].size())
+	}
+	for i := range ops {
+		if err := ops[i].apply(tx, &m); err != nil {
 			return fmt.Errorf("operation %d (%s): %w", i+1, ops[i].Kind, err)
 		}
 	}
 	return nil
 }
 
-func (op *Op) apply(tx *doc.Tx) error {
+func (op *Op) apply(tx *doc.Tx, m *meter) error {
 	switch op.Kind {
 	case Insert:
 		parent, err := elementAt(tx, op.Parent)
-		if err == nil {
-			_, err = tx.InsertXML(parent, op.Index, op.XML)
+		if err != nil {
+			return err
 		}
-		return err
+		nodes, err := tx.InsertXML(parent, op.Index, op.XML)
+		if err != nil {
+			return err
+		}
+		return m.inserted(tx.View, nodes)
 	case Remove:
 		n, err := tx.At(op.Path...)
 		if err != nil {
@@ -86,10 +97,14 @@ func (op *Op) apply(tx *doc.Tx) error {
 			return err
 		}
 		parent, err := elementAt(tx, op.NewParent)
-		if err == nil {
-			_, err = tx.Move(n, parent, op.Index)
+		if err != nil {
+			return err
 		}
-		return err
+		moved, err := tx.Move(n, parent, op.Index)
+		if err != nil || moved.ID() == n.ID() {
+			return err
+		}
+		return m.copied(tx.View, moved)
 	case SetAttr, RemoveAttr:
 		e, err := elementAt(tx, op.Path)
 		if err != nil {

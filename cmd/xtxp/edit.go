@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/internal/xml/xmlread"
 	"github.com/xtxp/xtxp/ops"
 )
 
@@ -46,13 +47,9 @@ its earlier updates.`,
 				}
 				options = append(options, doc.WithClient(client))
 			}
-			data, err := readInput(cmd, opsFile)
+			batch, err := readOps(cmd, opsFile)
 			if err != nil {
 				return err
-			}
-			batch, err := ops.Parse(data)
-			if err != nil {
-				return fmt.Errorf("%s: %w", inputName(opsFile), err)
 			}
 			d, err := loadDoc(cmd, args, options...)
 			if err != nil {
@@ -74,4 +71,22 @@ its earlier updates.`,
 	cobra.CheckErr(cmd.MarkFlagRequired("ops"))
 	addRootFlag(cmd)
 	return cmd
+}
+
+// readOps reads a file of JSON operations, or standard input if name is "-".
+func readOps(cmd *cobra.Command, name string) ([]ops.Op, error) {
+	in, err := openInput(cmd, name)
+	if err != nil {
+		return nil, err
+	}
+	defer in.Close()
+	data, err := xmlread.ReadAll(in)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", inputName(name), err)
+	}
+	batch, err := ops.Parse([]byte(data))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", inputName(name), err)
+	}
+	return batch, nil
 }

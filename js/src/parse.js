@@ -10,6 +10,7 @@ import { RESERVED } from './nodes.js'
 /** @typedef {{ prefix: string, uri: string, outer: Scope } | null} Scope the declarations, latest first */
 
 const QUOTED = `(?:"[^"]*"|'[^']*')`
+const VERSION_11 = /^\uFEFF?<\?xml\s+version\s*=\s*["']1\.1["']/
 const DOCTYPE = new RegExp(
   String.raw`^\s+([^\s[]+)(?:\s+(?:SYSTEM|PUBLIC\s+${QUOTED})\s+${QUOTED})?\s*(?:\[(.*)\]\s*)?$`,
   's',
@@ -120,7 +121,9 @@ function parse(xml, given) {
   /** @param {Source} node */
   const add = (node) => void current.children.push(node)
 
-  const parser = new SaxesParser({ xmlns: false, defaultXMLVersion: '1.0', forceXMLVersion: true })
+  // Left to itself, saxes would read every version after 1.0 as 1.1.
+  const defaultXMLVersion = VERSION_11.test(xml) ? '1.1' : '1.0'
+  const parser = new SaxesParser({ xmlns: false, defaultXMLVersion, forceXMLVersion: true })
   parser.on('error', ({ message }) => {
     throw message.includes('undefined entity') ? new XtxpError('unresolved_entity', message) : malformed(message)
   })

@@ -29,6 +29,8 @@ type rarities struct {
 	beforeEnd   passage // and before an element's end tag
 	open, close string  // an element's name in its start tag, and its end tag
 	entity      expansion
+
+	size int // of a document's file, which is no part of its layout
 }
 
 var noRarities rarities
@@ -37,7 +39,12 @@ var noRarities rarities
 func (s Source) rarities() *rarities { return cmp.Or(s.rare, &noRarities) }
 
 func (s Source) same(t Source) bool {
-	return s.text == t.text && (s.rare == t.rare || *s.rarities() == *t.rarities())
+	if s.text != t.text || s.rare == t.rare {
+		return s.text == t.text
+	}
+	a, b := *s.rarities(), *t.rarities()
+	a.size = b.size
+	return a == b
 }
 
 // A passage is character data as written, with the [prolog.meaning] that it had there.
@@ -54,6 +61,13 @@ type prolog struct {
 
 // noDTD is that of a document without a DOCTYPE.
 var noDTD = new(xmlread.DTD)
+
+// readDoctype takes the declarations of a DOCTYPE in a file of a size.
+func (p *prolog) readDoctype(text string, size int) error {
+	dtd, err := xmlread.FileDoctype(text, p.declaration, size)
+	p.dtd = cmp.Or(dtd, noDTD)
+	return err
+}
 
 func (p *prolog) is11() bool { return strings.HasPrefix(p.declaration, `version="1.1"`) }
 

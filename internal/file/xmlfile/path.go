@@ -68,16 +68,18 @@ func (p *Positions) Describe(n *Node) string {
 	const maxSteps = 32
 	var steps []string
 	for ; n.Parent != nil && len(steps) < maxSteps; n = n.Parent {
-		id := n.IDAttr()
+		id := shortened(n.IDAttr())
+		_, local := xmlname.Split(n.Name)
+		name := xmlname.QName{Prefix: shortened(n.Prefix), Local: shortened(local)}.String()
 		switch {
 		case n.Kind != tree.KindElement:
 			steps = append(steps, p.LeafStep(n))
 		case n.Parent.Parent == nil:
-			steps = append(steps, Qualified(n.Name, n.Prefix))
+			steps = append(steps, name)
 		case id == "":
-			steps = append(steps, Qualified(n.Name, n.Prefix)+"["+strconv.Itoa(p.Of(n).OfName)+"]")
+			steps = append(steps, name+"["+strconv.Itoa(p.Of(n).OfName)+"]")
 		default:
-			steps = append(steps, Qualified(n.Name, n.Prefix)+"[@id="+strconv.Quote(id)+"]")
+			steps = append(steps, name+"[@id="+strconv.Quote(id)+"]")
 			return "//" + join(steps)
 		}
 	}
@@ -85,6 +87,15 @@ func (p *Positions) Describe(n *Node) string {
 		return "//" + join(steps)
 	}
 	return "/" + join(steps)
+}
+
+// shortened cuts a name or an id that would swell the path of every node below it.
+func shortened(s string) string {
+	const most = 200
+	if len(s) > most {
+		s = strings.ToValidUTF8(s[:most], "") + "…"
+	}
+	return Readable(s)
 }
 
 func join(backwards []string) string {

@@ -26,6 +26,7 @@ func (f *Format) parse(raw string, keepUnread bool) (*Node, error) {
 	b := builder{text: text, prolog: prolog{dtd: noDTD}}
 	top := b.slab.New(nil)
 	top.Kind, top.LaidOut = tree.KindTop, true
+	top.rare().size = text.Size
 	b.parent = top
 	if err := xmlread.Parse(text, xmlread.Options{KeepUnread: keepUnread, SplitText: true}, b.add); err != nil {
 		return nil, err
@@ -34,6 +35,10 @@ func (f *Format) parse(raw string, keepUnread bool) (*Node, error) {
 	f.stored = text.Format
 	return top, nil
 }
+
+// Size returns the size of the file that a document was parsed from, as the
+// limits count it, or 0 for any other node.
+func (n *Node) Size() int { return n.Source.rarities().size }
 
 // A builder makes a tree of tokens.
 type builder struct {
@@ -91,18 +96,9 @@ func (b *builder) node(t *xmlread.Token) *Node {
 	case xmlread.Decl:
 		b.declaration = t.Text
 	case xmlread.Doctype:
-		b.dtd = dtdOf(t.Text, b.declaration)
+		_ = b.readDoctype(t.Text, b.text.Size) // the parser has accepted it
 	}
 	return n
-}
-
-// dtdOf returns the declarations of a DOCTYPE, or none if it is ill-formed.
-func dtdOf(doctype, declaration string) *xmlread.DTD {
-	dtd, err := xmlread.RereadDoctype(doctype, declaration)
-	if err != nil {
-		return noDTD
-	}
-	return dtd
 }
 
 // rare returns n's, for the builder to fill in.

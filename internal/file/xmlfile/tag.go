@@ -107,8 +107,23 @@ func (w *writer) qualify(name, prefix string, attr bool, outer int) string {
 	if !ok {
 		picked = w.scope.Declare(prefix, uri, !attr && !w.scope.BoundSince(outer, ""))
 		w.added = append(w.added, Declaration(picked, uri))
+		w.spend(len(uri))
+	}
+	if picked != prefix {
+		w.spend(2 * len(picked)) // an end tag repeats it
+	}
+	if w.err != nil && !w.fragment {
+		return local
 	}
 	return Qualified(local, picked)
+}
+
+// spend counts bytes that the writer adds to a name, against the rest of what it has written.
+func (w *writer) spend(n int) {
+	earned := max(w.Len()-w.counted, 0)
+	w.counted += earned + n
+	w.budget.Earn(earned)
+	w.err = cmp.Or(w.err, w.budget.Names(n))
 }
 
 // Bindings returns the prefixes that n's own names use.

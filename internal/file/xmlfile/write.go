@@ -2,10 +2,12 @@ package xmlfile
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"strings"
 
 	"github.com/xtxp/xtxp/internal/xml/xmlbytes"
+	"github.com/xtxp/xtxp/internal/xml/xmllimit"
 	"github.com/xtxp/xtxp/internal/xml/xmlname"
 	"github.com/xtxp/xtxp/tree"
 )
@@ -24,7 +26,9 @@ func store(top *Node, f xmlbytes.Format) ([]byte, error) {
 		w.declaration = decl.Text
 	}
 	if doctype := top.Child(tree.KindDoctype); doctype != nil {
-		w.dtd = dtdOf(doctype.Text, w.declaration)
+		if err := w.readDoctype(doctype.Text, top.Size()); err != nil {
+			return nil, fmt.Errorf("the DOCTYPE of the result: %w", err)
+		}
 	}
 	w.Writer = xmlbytes.NewWriter(f, w.is11())
 	if decl != nil {
@@ -73,6 +77,9 @@ type writer struct {
 	scope    xmlname.Scope
 	added    []Attr // declarations that the current tag needs
 	err      error
+
+	budget  xmllimit.Budget // for prefixes and declarations that the author did not write
+	counted int             // how many bytes of the file it has earned or spent
 }
 
 func (w *writer) subtree(top *Node) {
@@ -82,7 +89,7 @@ func (w *writer) subtree(top *Node) {
 	}
 	var open []frame
 	supplied := 0 // how much of n's text a reference has stood for
-	for n := top; ; {
+	for n := top; w.fragment || w.err == nil; {
 		text := ""
 		if n.Kind == tree.KindText {
 			text = n.Text[supplied:]

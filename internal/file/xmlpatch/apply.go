@@ -9,15 +9,9 @@ import (
 
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
+	"github.com/xtxp/xtxp/internal/xml/xmllimit"
 	"github.com/xtxp/xtxp/internal/xml/xmlname"
 	"github.com/xtxp/xtxp/tree"
-)
-
-// The selectors of one patch may look at this many nodes, and so many more for
-// each operation.
-const (
-	baseBudget = 200_000_000
-	opBudget   = 10_000
 )
 
 // Parse parses a patch, with the error codes of RFC 5261.
@@ -37,7 +31,7 @@ func Parse(raw string) (*xmlfile.Node, error) {
 func Apply(top, patch *xmlfile.Node) error {
 	root := patch.Child(tree.KindElement)
 	namespace, _ := xmlname.Split(root.Name)
-	a := applier{target: newTarget(top)}
+	a := applier{target: newTarget(top, top.Size()+patch.Size())}
 	root.Bind(&a.scope)
 	count := 0
 	for op := range root.Children() {
@@ -48,7 +42,7 @@ func Apply(top, patch *xmlfile.Node) error {
 			continue
 		}
 		count++
-		a.budget += opBudget
+		a.budget += xmllimit.VisitsPerOperation
 		if err := a.run(op, namespace); err != nil {
 			return fmt.Errorf("operation %d (%s sel=%.200q): %w", count, xmlfile.Qualified(op.Name, ""), op.Value("sel"), err)
 		}
@@ -86,7 +80,7 @@ func (a *applier) run(op *xmlfile.Node, namespace string) error {
 	}
 	defer a.scope.Truncate(a.scope.Len())
 	op.Bind(&a.scope)
-	sel, err := parseSelector(op.Value("sel"), &a.scope)
+	sel, err := parseSelector(op.Value("sel"), &a.scope, &a.names)
 	if err != nil {
 		return err
 	}
@@ -117,6 +111,7 @@ func (a *applier) add(op *xmlfile.Node, sel selector, n *xmlfile.Node) error {
 		parent, prev = n.Parent, n
 		for prev.Textual() && prev.Next.Textual() {
 			prev = prev.Next
+			a.budget--
 		}
 	case pos != "" && pos != "prepend":
 		return errcode.InvalidAttributeValue.Errorf("pos is %.40q, not before, after or prepend", pos)
@@ -150,7 +145,7 @@ func (a *applier) addTyped(op *xmlfile.Node, kind string, n *xmlfile.Node) error
 	if err != nil {
 		return err
 	}
-	p := parser{rest: kind, scope: &a.scope}
+	p := parser{rest: kind, scope: &a.scope, names: &a.names}
 	if p.eat("namespace::") {
 		prefix := p.ncname()
 		if err := p.end(); err != nil {

@@ -18,10 +18,13 @@ const maxSelectorDepth = 100
 //
 // It edits siblings from last to first, so each selector can count positions
 // in the old document.
-func Diff(old, updated *xmlfile.Node) *xmlfile.Node {
+func Diff(old, updated *xmlfile.Node) (*xmlfile.Node, error) {
 	d := differ{matching: treediff.Match(old, updated), output: newOutput(old, updated)}
 	stirred := d.children(old, updated, 0)
-	return d.finish(diffProlog(old, updated, stirred), needs11(d.root))
+	if d.err != nil {
+		return nil, d.err
+	}
+	return d.finish(diffProlog(old, updated, stirred), needs11(d.root)), nil
 }
 
 type differ struct {
@@ -103,7 +106,7 @@ func (d *differ) editable(old, n *xmlfile.Node) bool {
 // children edits the children of a node that stays, and reports whether it
 // added or removed any.
 func (d *differ) children(old, n *xmlfile.Node, depth int) (stirred bool) {
-	if old.First == nil && n.First == nil {
+	if old.First == nil && n.First == nil || d.err != nil {
 		return false
 	}
 	reordered := d.matching.Reordered(n, nil)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
+	"github.com/xtxp/xtxp/internal/xml/xmllimit"
 	"github.com/xtxp/xtxp/tree"
 )
 
@@ -17,15 +18,19 @@ type target struct {
 	attrs  map[*xmlfile.Node]map[string]int // by element, for those with many attributes
 	ids    map[string][]*xmlfile.Node       // nil until needed; may list nodes that lost the id
 	gone   map[*xmlfile.Node]bool
-	uses   map[string]int // how many names have each prefix; nil until needed
-	budget int            // how many more nodes the selectors may look at
+	uses   map[string]int  // how many names have each prefix; nil until needed
+	budget int             // how many more nodes the selectors may look at
+	names  xmllimit.Budget // for the names that selectors and changes of namespace make
 }
 
-func newTarget(top *xmlfile.Node) target {
-	return target{
-		top: top, budget: baseBudget,
+// newTarget starts on a document. size is that of its file and the patch together.
+func newTarget(top *xmlfile.Node, size int) target {
+	t := target{
+		top: top, budget: xmllimit.Visits(size),
 		lists: map[*xmlfile.Node]*list{}, blocks: map[*xmlfile.Node]*block{}, attrs: map[*xmlfile.Node]map[string]int{},
 	}
+	t.names.Earn(size)
+	return t
 }
 
 // locate returns the one node that a selector finds: for an attribute or a
@@ -110,7 +115,9 @@ func (t *target) holds(p predicate, n *xmlfile.Node) bool {
 func (t *target) reads(n *xmlfile.Node, value string) bool {
 	nodes := n.All()
 	if n.Textual() {
-		nodes = slices.Values(textRun(n))
+		run := textRun(n)
+		t.budget -= len(run)
+		nodes = slices.Values(run)
 	} else if n.Kind != tree.KindElement {
 		return n.Text == value
 	}

@@ -39,8 +39,10 @@ func (t *target) declaration(n *xmlfile.Node, prefix string) (*xmlfile.Attr, err
 
 // inherited returns what n's ancestors bind a prefix to.
 func (t *target) inherited(n *xmlfile.Node, prefix string) string {
+	name := "xmlns:" + prefix
 	for p := n.Parent; p != nil; p = p.Parent {
-		if decl := t.chargedAttr(p, "xmlns:"+prefix); decl != nil {
+		t.budget--
+		if decl := t.chargedAttr(p, name); decl != nil {
 			return decl.Value
 		}
 	}
@@ -77,6 +79,7 @@ func (t *target) countUse(prefix string, by int) {
 
 // users yields the names that rest on n's declaration of a prefix, each with its element.
 func (t *target) users(n *xmlfile.Node, prefix, uri string) iter.Seq2[*xmlfile.Node, *string] {
+	declaration := "xmlns:" + prefix
 	uses := func(name, written string) bool {
 		space, _ := xmlname.Split(name)
 		return written == prefix && space == uri
@@ -84,7 +87,7 @@ func (t *target) users(n *xmlfile.Node, prefix, uri string) iter.Seq2[*xmlfile.N
 	return func(yield func(*xmlfile.Node, *string) bool) {
 		for c := n; c != nil; {
 			t.budget -= 1 + len(c.Attrs)
-			if c != n && c.Attr("xmlns:"+prefix) != nil {
+			if c != n && c.Attr(declaration) != nil {
 				c = c.Skip(n)
 				continue
 			}
@@ -101,6 +104,9 @@ func (t *target) users(n *xmlfile.Node, prefix, uri string) iter.Seq2[*xmlfile.N
 	}
 }
 
+// renameCost is what a change of name counts as, in bytes, besides the name itself.
+const renameCost = 16
+
 // replaceNamespace moves every name that uses a declaration to another namespace.
 func (t *target) replaceNamespace(n *xmlfile.Node, prefix, uri string) error {
 	if n.HasID {
@@ -115,6 +121,9 @@ func (t *target) replaceNamespace(n *xmlfile.Node, prefix, uri string) error {
 	}
 	for e, name := range t.users(n, prefix, decl.Value) {
 		_, local := xmlname.Split(*name)
+		if err := t.names.Names(renameCost + len(uri) + len(local)); err != nil {
+			return err
+		}
 		renamed := xmlname.Join(uri, local)
 		if name == &e.Name && xmlread.KindOf(renamed) != xmlread.Element || name != &e.Name && t.attr(e, renamed) != nil {
 			return errcode.InvalidNamespaceURI.Errorf("the name %s would be reserved or repeated", renamed)

@@ -4,7 +4,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
+	"github.com/xtxp/xtxp/internal/xml/xmllimit"
 	"github.com/xtxp/xtxp/internal/xml/xmlname"
 	"github.com/xtxp/xtxp/tree"
 )
@@ -20,6 +22,8 @@ type output struct {
 	xmlIDs    [2]map[string]int // how many elements of each document have an xml:id and no id
 	positions xmlfile.Positions
 	selectors xmlfile.Table[string] // of elements
+	budget    xmllimit.Budget       // for the selectors, which repeat the names of ancestors
+	err       error
 }
 
 func newOutput(old, updated *xmlfile.Node) *output {
@@ -27,6 +31,7 @@ func newOutput(old, updated *xmlfile.Node) *output {
 		root:   &xmlfile.Node{Kind: tree.KindElement, Name: xmlname.Join(patchNamespace, "patch"), Prefix: "p"},
 		xmlIDs: [2]map[string]int{{}, {}},
 	}
+	o.budget.Earn(old.Size() + updated.Size())
 	declared := map[string]string{}
 	for side, top := range [...]*xmlfile.Node{old, updated} {
 		for n := range top.All() {
@@ -49,6 +54,12 @@ func newOutput(old, updated *xmlfile.Node) *output {
 		o.bind("", uri)
 	}
 	return o
+}
+
+func (o *output) spend(n int) {
+	if o.err == nil && o.budget.Names(n) != nil {
+		o.err = errcode.LimitExceeded.Errorf("the patch's selectors would repeat long names until it is many times the size of the files")
+	}
 }
 
 func (o *output) bind(prefix, uri string) {
@@ -76,15 +87,17 @@ func (o *output) prefix(want, uri string) string {
 
 // name returns an expanded name as selectors write it.
 func (o *output) name(expanded, prefix string) string {
-	if uri, local := xmlname.Split(expanded); uri != "" {
-		return o.prefix(prefix, uri) + ":" + local
+	if uri, local := xmlname.Split(expanded); uri != "" && o.err == nil {
+		prefix = o.prefix(prefix, uri)
+		o.spend(len(prefix))
+		return prefix + ":" + local
 	}
 	return expanded
 }
 
 // sel returns the selector of a node of the old document.
 func (d *differ) sel(n *xmlfile.Node) string {
-	if n.Kind == tree.KindTop {
+	if n.Kind == tree.KindTop || d.err != nil {
 		return ""
 	} else if n.Kind != tree.KindElement {
 		return d.sel(n.Parent) + "/" + d.positions.LeafStep(n)
@@ -93,6 +106,7 @@ func (d *differ) sel(n *xmlfile.Node) string {
 	if s == "" {
 		s = d.sel(n.Parent) + "/" + d.elementStep(n)
 		d.selectors.Set(n, s)
+		d.spend(len(s))
 	}
 	return s
 }
@@ -134,6 +148,7 @@ func (d *differ) onlyWith(n *xmlfile.Node, id string) bool {
 func (o *output) emit(name, sel string, content ...*xmlfile.Node) *xmlfile.Node {
 	op := &xmlfile.Node{Kind: tree.KindElement, Name: xmlname.Join(patchNamespace, name), Prefix: o.root.Prefix}
 	setOption(op, "sel", sel)
+	o.spend(len(sel))
 	for _, c := range content {
 		op.Append(c.Clone())
 	}

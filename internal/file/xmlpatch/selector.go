@@ -1,10 +1,12 @@
 package xmlpatch
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
 	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/xml/xmllimit"
 	"github.com/xtxp/xtxp/internal/xml/xmlname"
 	"github.com/xtxp/xtxp/tree"
 )
@@ -39,11 +41,12 @@ type predicate struct {
 type parser struct {
 	rest  string
 	scope *xmlname.Scope
+	names *xmllimit.Budget
 	err   error
 }
 
-func parseSelector(s string, scope *xmlname.Scope) (selector, error) {
-	p := parser{rest: s, scope: scope}
+func parseSelector(s string, scope *xmlname.Scope, names *xmllimit.Budget) (selector, error) {
+	p := parser{rest: s, scope: scope, names: names}
 	var sel selector
 	p.eat("/")
 	more := true
@@ -134,6 +137,7 @@ func (p *parser) name(attr bool) (expanded, prefix string) {
 	if !ok && p.err == nil {
 		p.err = errcode.InvalidNamespacePrefix.Errorf("the patch does not declare the prefix %q", prefix)
 	}
+	p.err = cmp.Or(p.err, p.names.Names(len(uri)+len(local)))
 	return xmlname.Join(uri, local), prefix
 }
 

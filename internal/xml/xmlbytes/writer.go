@@ -152,6 +152,9 @@ func (w *Writer) encode() {
 	w.stored, w.text = append(w.stored, stored...), w.text[:0]
 }
 
+// Len returns about how many bytes have been written.
+func (w *Writer) Len() int { return len(w.stored) + len(w.text) }
+
 // Bytes ends the file. It returns the bytes also with an error.
 func (w *Writer) Bytes() ([]byte, error) {
 	content := w.text

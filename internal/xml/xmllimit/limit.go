@@ -19,7 +19,7 @@ const (
 
 // TooLarge returns the error for input past [MaxBytes].
 func TooLarge() error {
-	return errcode.LimitExceeded.Errorf("the XML is larger than %d bytes", MaxBytes)
+	return errcode.LimitExceeded.Errorf("the input is larger than %d bytes", MaxBytes)
 }
 
 // TooDeep returns the error for input past [MaxDepth].
@@ -46,10 +46,12 @@ func (b *Budget) Earn(n int) { b.size += int64(n) }
 // Fresh returns the budget of the same input with nothing spent.
 func (b *Budget) Fresh() *Budget { return &Budget{size: b.size} }
 
+func (b *Budget) expansion() int64 { return min(4<<20+10*b.size, MaxBytes-b.size) }
+
 // Expand counts bytes that an entity or an attribute default adds.
 func (b *Budget) Expand(n int) error {
 	b.expanded += int64(n)
-	if limit := min(4<<20+10*b.size, MaxBytes-b.size); b.expanded > limit {
+	if limit := b.expansion(); b.expanded > limit {
 		return errcode.LimitExceeded.Errorf("entities expand to more than %d bytes", limit)
 	}
 	return nil
@@ -64,15 +66,31 @@ func (b *Budget) Names(n int) error {
 	return nil
 }
 
+// Copy counts bytes that an edit writes again.
+func (b *Budget) Copy(n int) error {
+	b.expanded += int64(n)
+	if limit := b.expansion(); b.expanded > limit {
+		return errcode.LimitExceeded.Errorf("the copies exceed %d bytes", limit)
+	}
+	return nil
+}
+
 // attrsPerNode attributes take about the memory of one node.
 const attrsPerNode = 4
 
-// Node counts a node with its attributes. XML that is written out in full stays
+// Nodes counts nodes and their attributes. XML that is written out in full stays
 // within this limit, since two nodes take at least five bytes.
-func (b *Budget) Node(attrs int) error {
-	b.parts += attrsPerNode + int64(attrs)
+func (b *Budget) Nodes(n, attrs int) error {
+	b.parts += attrsPerNode*int64(n) + int64(attrs)
 	if limit := 100_000 + b.size/2; b.parts > attrsPerNode*limit {
 		return errcode.LimitExceeded.Errorf("the XML expands to more than %d nodes", limit)
 	}
 	return nil
 }
+
+// Visits returns how many nodes the selectors of a patch may look at, for a
+// patch and a document of so many bytes, besides [VisitsPerOperation].
+func Visits(size int) int { return int(min(20_000_000+200*int64(size), 200_000_000)) }
+
+// VisitsPerOperation is what each operation adds to [Visits].
+const VisitsPerOperation = 10_000

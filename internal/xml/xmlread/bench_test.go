@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/beevik/etree"
-	"github.com/xtxp/xtxp/internal/xml/xmllimit"
 )
 
 // BenchmarkRead sets the whole reader beside etree's parse alone.
@@ -41,7 +40,7 @@ func BenchmarkRead(b *testing.B) {
 func BenchmarkReadFragment(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
-		if err := ReadFragment(`<rect x="1" y="2" fill="red"/>`, "u", new(xmllimit.Budget), discard); err != nil {
+		if err := ReadFragment(`<rect x="1" y="2" fill="red"/>`, "u", discard); err != nil {
 			b.Fatal(err)
 		}
 	}

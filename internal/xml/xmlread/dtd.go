@@ -29,12 +29,12 @@ func ParseDoctype(text, version, standalone string) (*DTD, error) {
 	return p.wholeDoctype(text)
 }
 
-// RereadDoctype is [ParseDoctype] for a DOCTYPE that [Parse] has accepted with
-// [Options.KeepUnread], in a file of any size. declaration is a [Token]'s text, or "".
-func RereadDoctype(text, declaration string) (*DTD, error) {
+// FileDoctype is [ParseDoctype] with [Options.KeepUnread], in a file of a size
+// whose XML declaration has the text that its [Token] gives, or "".
+func FileDoctype(text, declaration string, size int) (*DTD, error) {
 	p := parser{options: Options{KeepUnread: true}, budget: new(xmllimit.Budget)}
-	p.decl, _ = parseDecl(declaration)
-	p.budget.Earn(xmllimit.MaxBytes / 11) // the size that may expand the most
+	p.decl, _ = parseDecl(declaration) // without one, it has no fields
+	p.budget.Earn(max(size, len(text)))
 	return p.wholeDoctype(text)
 }
 

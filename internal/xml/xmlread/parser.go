@@ -241,7 +241,7 @@ func (p *parser) sendText(text string, end int) error {
 	if text == "" {
 		return nil
 	}
-	if err := p.budget.Node(0); err != nil {
+	if err := p.budget.Nodes(1, 0); err != nil {
 		return p.fail(end, err)
 	}
 	p.send(Token{Kind: Text, Text: text}, p.sent, end)
@@ -276,7 +276,7 @@ func (p *parser) markup(c *cursor, floor int) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := p.budget.Node(0); err != nil {
+	if err := p.budget.Nodes(1, 0); err != nil {
 		return p.fail(start, err)
 	}
 	t.Text = xmlbytes.NormalizeLines(t.Text, false) // these have no escape for a CR that an entity brings

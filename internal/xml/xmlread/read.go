@@ -49,11 +49,10 @@ func Parse(text *xmlbytes.Text, options Options, sink Sink) error {
 }
 
 // ReadFragment is [Read] for the content of an element. The fixed prefixes
-// need no declaration, and defaultNS is the default namespace. The fragment adds
-// to a budget and draws on it.
-func ReadFragment(xml, defaultNS string, budget *xmllimit.Budget, sink Sink) error {
-	p := parser{src: xmlbytes.NormalizeLines(xml, false), sink: sink, fragment: true, budget: budget}
-	budget.Earn(len(xml))
+// need no declaration, and defaultNS is the default namespace.
+func ReadFragment(xml, defaultNS string, sink Sink) error {
+	p := parser{src: xmlbytes.NormalizeLines(xml, false), sink: sink, fragment: true, budget: new(xmllimit.Budget)}
+	p.budget.Earn(len(xml))
 	p.names.startFragment(defaultNS)
 	return p.run()
 }

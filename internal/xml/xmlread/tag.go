@@ -39,7 +39,7 @@ func (p *parser) startTag(c *cursor) error {
 	}
 	empty := c.eat("/")
 	c.i++
-	if err := p.budget.Node(len(p.attrs)); err != nil {
+	if err := p.budget.Nodes(1, len(p.attrs)); err != nil {
 		return p.fail(start, err)
 	}
 	p.token = Token{Kind: Element, Attrs: p.attrs}

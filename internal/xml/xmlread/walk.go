@@ -25,8 +25,8 @@ func Walk(d *etree.Document, sink Sink) error {
 
 // WalkFragment is [Walk] for the content of an element. The fixed prefixes
 // need no declaration, and defaultNS is the default namespace.
-func WalkFragment(tokens []etree.Token, defaultNS string, budget *xmllimit.Budget, sink Sink) error {
-	w := walker{sink: sink, budget: budget}
+func WalkFragment(tokens []etree.Token, defaultNS string, sink Sink) error {
+	w := walker{sink: sink, budget: new(xmllimit.Budget)}
 	w.names.startFragment(defaultNS)
 	return w.content(tokens, 0)
 }

@@ -5,6 +5,9 @@ import "github.com/beevik/etree"
 // A builder is the output that makes an etree document.
 type builder struct{ at *etree.Element }
 
+// use11 changes nothing, since etree knows only the characters of XML 1.0.
+func (b *builder) use11() {}
+
 func (b *builder) start(name qname) { b.at = b.at.CreateElement(name.String()) }
 func (b *builder) end(qname)        { b.at = b.at.Parent() }
 
@@ -13,14 +16,14 @@ func (b *builder) end(qname)        { b.at = b.at.Parent() }
 func (b *builder) attr(name qname, value []byte) {
 	before := b.at.Attr
 	b.at.Attr = before[len(before):]
-	created := *b.at.CreateAttr(name.String(), repairChars(string(value)))
+	created := *b.at.CreateAttr(name.String(), repairChars(string(value), false))
 	b.at.Attr = before
 	b.at.Attr = append(b.at.Attr, created)
 }
 
 func (b *builder) text(s string) {
 	if s != "" {
-		b.at.CreateText(s)
+		b.at.CreateText(repairChars(s, false))
 	}
 }
 

@@ -9,13 +9,26 @@ import (
 	"github.com/xtxp/xtxp/internal/xml/xmlread"
 )
 
-// repairChars replaces the characters that XML cannot hold.
-func repairChars(s string) string {
+// repairChars replaces the characters that XML 1.0, or 1.1, cannot hold.
+func repairChars(s string, v11 bool) string {
 	if xmlname.IndexInvalid(s) < 0 {
 		return s
 	}
 	return strings.Map(func(r rune) rune {
-		if xmlname.IsChar(r) {
+		if xmlname.IsChar(r) || v11 && xmlname.IsRestricted(r) {
+			return r
+		}
+		return utf8.RuneError
+	}, s)
+}
+
+// literal replaces the characters that cannot stand where XML allows no reference.
+func (w *writer) literal(s string) string {
+	if !w.is11() {
+		return repairChars(s, false)
+	}
+	return strings.Map(func(r rune) rune {
+		if xmlname.IsChar(r) && !xmlname.IsRestricted(r) {
 			return r
 		}
 		return utf8.RuneError
@@ -24,7 +37,7 @@ func repairChars(s string) string {
 
 func repairComment(s string) string {
 	// Twice, because in "---" the matches overlap.
-	s = strings.ReplaceAll(strings.ReplaceAll(repairChars(s), "--", "- -"), "--", "- -")
+	s = strings.ReplaceAll(strings.ReplaceAll(s, "--", "- -"), "--", "- -")
 	if strings.HasSuffix(s, "-") {
 		s += " "
 	}
@@ -35,7 +48,7 @@ func repairPI(target, data string) (string, string) {
 	if !xmlread.IsTarget(target) {
 		target = repairName(target)
 	}
-	return target, strings.ReplaceAll(strings.TrimLeft(repairChars(data), xmlname.Space), "?>", "? >")
+	return target, strings.ReplaceAll(strings.TrimLeft(data, xmlname.Space), "?>", "? >")
 }
 
 // repairName makes a name from a string that cannot be used as one. If every

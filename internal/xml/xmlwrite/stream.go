@@ -2,6 +2,8 @@ package xmlwrite
 
 import (
 	"bufio"
+	"fmt"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/xtxp/xtxp/internal/xml/xmlname"
@@ -11,11 +13,12 @@ type qname = xmlname.QName
 
 // An output receives nodes that XML can hold, in document order.
 type output interface {
+	use11() // the document is XML 1.1
 	start(name qname)
 	attr(name qname, value []byte) // it repairs the value, and does not keep it
 	end(name qname)
 	text(s string)
-	cdata(s string) // s holds neither "]]>" nor CR
+	cdata(s string) // s holds neither "]]>" nor a character that needs a reference
 	comment(s string)
 	pi(target, data string)
 	doctype(s string)
@@ -25,7 +28,10 @@ type output interface {
 type stream struct {
 	w     *bufio.Writer
 	inTag bool // the last start tag still lacks its ">"
+	v11   bool
 }
+
+func (s *stream) use11() { s.v11 = true }
 
 func (s *stream) put(text string) { _, _ = s.w.WriteString(text) }
 
@@ -62,7 +68,7 @@ func (s *stream) attr(name qname, value []byte) {
 		return
 	}
 	_, _ = s.w.Write(b)
-	s.escape(repairChars(string(value)), valueEscapes)
+	s.escape(repairChars(string(value), s.v11), valueEscapes)
 	s.put(`"`)
 }
 
@@ -109,7 +115,7 @@ var (
 // unusual is 1 for the bytes that may need a repair or an escape in a value.
 var unusual = func() (table [256]byte) {
 	for c := range table {
-		if c < ' ' || c >= utf8.RuneSelf || valueEscapes[c] != "" {
+		if c < ' ' || c >= 0x7F || valueEscapes[c] != "" {
 			table[c] = 1
 		}
 	}
@@ -129,6 +135,20 @@ func isPlain(value []byte) bool {
 }
 
 func (s *stream) escape(text string, table *escapes) {
+	for s.v11 {
+		i := strings.IndexFunc(text, xmlname.NeedsReference)
+		if i < 0 {
+			break
+		}
+		r, size := utf8.DecodeRuneInString(text[i:])
+		s.escapeBytes(text[:i], table)
+		fmt.Fprintf(s.w, "&#x%X;", r)
+		text = text[i+size:]
+	}
+	s.escapeBytes(text, table)
+}
+
+func (s *stream) escapeBytes(text string, table *escapes) {
 	from := 0
 	for i, c := range []byte(text) {
 		if e := table[c]; e != "" {

@@ -40,7 +40,7 @@ func (w *writer) textNode(b yrs.Branch) {
 		open = w.setMarks(open, run.Marks)
 		switch {
 		case run.Text != "":
-			w.out.text(repairChars(run.Text))
+			w.out.text(repairChars(run.Text, w.is11()))
 			continue
 		case run.Class != "":
 			w.start(embedTag, []attr{{embedClass, []byte(run.Class)}}, nil, ownPrefix)
@@ -96,6 +96,6 @@ func (w *writer) noteRich(b yrs.Branch) {
 			}
 			delta = append(delta, op)
 		}
-		w.out.comment(repairComment("xtxp:runs " + string(yrs.AppendJSON(nil, delta))))
+		w.out.comment(repairComment(w.literal("xtxp:runs " + string(yrs.AppendJSON(nil, delta)))))
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"bufio"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/beevik/etree"
 
@@ -115,7 +116,12 @@ func (w *writer) decl() {
 	w.out.pi("xml", xmlread.FormatDecl(version, "UTF-8", standalone))
 	w.out.text("\n")
 	w.version, w.standalone = version, standalone
+	if w.is11() {
+		w.out.use11()
+	}
 }
+
+func (w *writer) is11() bool { return w.version == "1.1" }
 
 func (w *writer) doctype(b yrs.Branch) {
 	text := strings.Trim(w.textOf(b), xmlname.Space)
@@ -199,35 +205,44 @@ func (w *writer) leaf(b yrs.Branch) {
 	case xmltree.CDATA:
 		w.cdata(w.textOf(b))
 	case xmltree.Comment:
-		w.out.comment(repairComment(w.textOf(b)))
+		w.out.comment(repairComment(w.literal(w.textOf(b))))
 	case xmltree.PI:
-		w.out.pi(repairPI(w.attrOf(b, "target"), w.textOf(b)))
+		w.out.pi(repairPI(w.attrOf(b, "target"), w.literal(w.textOf(b))))
 	case xmltree.Doctype:
-		w.out.comment(repairComment("DOCTYPE " + w.textOf(b)))
+		w.out.comment(repairComment("DOCTYPE " + w.literal(w.textOf(b))))
 	}
 	w.noteRich(b)
 }
 
 // cdata writes as many sections as text needs.
 func (w *writer) cdata(text string) {
-	between := false
-	for line := range strings.SplitSeq(text, "\r") {
-		if between {
-			w.out.text("\r")
+	needsReference := func(r rune) bool { return r == '\r' || w.is11() && xmlname.NeedsReference(r) }
+	for {
+		end := strings.IndexFunc(text, needsReference)
+		if end < 0 {
+			w.sections(text)
+			return
 		}
-		between = true
-		for i := strings.Index(line, "]]>"); i >= 0; i = strings.Index(line, "]]>") {
-			w.out.cdata(line[:i+2])
-			line = line[i+2:]
-		}
-		w.out.cdata(line)
+		_, size := utf8.DecodeRuneInString(text[end:])
+		w.sections(text[:end])
+		w.out.text(text[end : end+size])
+		text = text[end+size:]
 	}
+}
+
+// sections splits text that needs no reference wherever it would end a section.
+func (w *writer) sections(text string) {
+	for i := strings.Index(text, "]]>"); i >= 0; i = strings.Index(text, "]]>") {
+		w.out.cdata(text[:i+2])
+		text = text[i+2:]
+	}
+	w.out.cdata(text)
 }
 
 // textOf returns the characters of a text node or reserved element, repaired.
 func (w *writer) textOf(b yrs.Branch) string {
 	w.buf = w.t.AppendText(w.buf[:0], b, "")
-	return repairChars(string(w.buf))
+	return repairChars(string(w.buf), w.is11())
 }
 
 func (w *writer) attrOf(b yrs.Branch, name string) string {
