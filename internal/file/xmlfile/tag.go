@@ -35,7 +35,11 @@ func (w *writer) startTag(n *Node) (name string, open bool) {
 		}
 	}
 	for i := range w.added {
-		w.attr(lead, name, w.added[i].Name, &w.added[i])
+		before := w.Len()
+		if w.err == nil || w.fragment {
+			w.attr(lead, name, w.added[i].Name, &w.added[i])
+		}
+		w.spend(w.Len() - before)
 	}
 	end := cmp.Or(n.Source.text, "/>")
 	open = !strings.HasSuffix(end, "/>")
@@ -107,7 +111,6 @@ func (w *writer) qualify(name, prefix string, attr bool, outer int) string {
 	if !ok {
 		picked = w.scope.Declare(prefix, uri, !attr && !w.scope.BoundSince(outer, ""))
 		w.added = append(w.added, Declaration(picked, uri))
-		w.spend(len(uri))
 	}
 	if picked != prefix {
 		w.spend(2 * len(picked)) // an end tag repeats it
@@ -118,9 +121,9 @@ func (w *writer) qualify(name, prefix string, attr bool, outer int) string {
 	return Qualified(local, picked)
 }
 
-// spend counts bytes that the writer adds to a name, against the rest of what it has written.
+// spend counts bytes that the writer adds for the sake of a name, against the rest of what it has written.
 func (w *writer) spend(n int) {
-	earned := max(w.Len()-w.counted, 0)
+	earned := max(w.Len()-w.counted-n, 0)
 	w.counted += earned + n
 	w.budget.Earn(earned)
 	w.err = cmp.Or(w.err, w.budget.Names(n))

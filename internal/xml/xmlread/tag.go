@@ -30,8 +30,12 @@ func (p *parser) startTag(c *cursor) error {
 		if err := p.attribute(c, c.s[end:c.i], list); err != nil {
 			return err
 		}
+		if err := p.budget.Nodes(0, 1); err != nil {
+			return p.fail(start, err)
+		}
 		end = c.i
 	}
+	written := len(p.attrs)
 	if list != nil && len(list.Namespaces) > 0 {
 		if err := p.defaultNamespaces(c, list); err != nil {
 			return err
@@ -39,7 +43,7 @@ func (p *parser) startTag(c *cursor) error {
 	}
 	empty := c.eat("/")
 	c.i++
-	if err := p.budget.Nodes(1, len(p.attrs)); err != nil {
+	if err := p.budget.Nodes(1, len(p.attrs)-written); err != nil {
 		return p.fail(start, err)
 	}
 	p.token = Token{Kind: Element, Attrs: p.attrs}
