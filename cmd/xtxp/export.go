@@ -1,31 +1,81 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"bytes"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/internal/file/atomicfile"
+	"github.com/xtxp/xtxp/ops"
+)
+
+type exportFlags struct {
+	canonical    bool
+	like, output string
+}
 
 func exportCommand() *cobra.Command {
-	var canonical bool
+	var f exportFlags
 	cmd := &cobra.Command{
-		Use:   "export [--canonical] UPDATE...",
+		Use:   "export [--canonical | --like FILE] UPDATE...",
 		Short: "Write the document as XML",
 		Long: `Export applies the updates and writes the document as well-formed XML in UTF-8,
 with the author's prefixes and attribute order.
 
+With --like it has the bytes of FILE wherever the document agrees with that file,
+encoding and line ends included, and new nodes are laid out as their neighbours
+are. To write over FILE, use --output: the shell's > would empty it first.
+
 Canonical form is what the document hash is computed from. It has no final
 newline and is not always well-formed.`,
-		Example: "  xtxp export drawing.update alice.update bob.update > merged.svg",
-		Args:    cobra.MinimumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			d, err := loadDoc(cmd, args)
-			if err != nil {
-				return err
-			}
-			if canonical {
-				return d.WriteCanonical(cmd.OutOrStdout())
-			}
-			return d.Export(cmd.OutOrStdout())
-		},
+		Example: `  xtxp export drawing.update alice.update bob.update > merged.svg
+  xtxp export --like drawing.svg --output drawing.svg drawing.update alice.update`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: f.run,
 	}
-	cmd.Flags().BoolVar(&canonical, "canonical", false, "write canonical form v0")
+	flags := cmd.Flags()
+	flags.BoolVar(&f.canonical, "canonical", false, "write canonical form v0")
+	flags.StringVar(&f.like, "like", "", "keep the bytes of the XML `FILE` wherever nothing changed")
+	flags.StringVarP(&f.output, "output", "o", "-", "write the result to `FILE`, which may be the one for --like")
+	cmd.MarkFlagsMutuallyExclusive("canonical", "like")
 	addRootFlag(cmd)
 	return cmd
+}
+
+func (f *exportFlags) run(cmd *cobra.Command, args []string) error {
+	if cmd.Flags().Changed("like") && f.like == "" {
+		return usagef("--like needs the name of a file")
+	}
+	if err := stdinOnce(append([]string{f.like}, args...)...); err != nil {
+		return err
+	}
+	d, err := loadDoc(cmd, args)
+	if err != nil {
+		return err
+	}
+	if f.output == "-" {
+		return f.write(cmd, d, cmd.OutOrStdout())
+	}
+	var result bytes.Buffer
+	if err := f.write(cmd, d, &result); err != nil {
+		return err
+	}
+	return atomicfile.Write(f.output, result.Bytes())
+}
+
+func (f *exportFlags) write(cmd *cobra.Command, d *doc.Doc, w io.Writer) error {
+	switch {
+	case f.canonical:
+		return d.WriteCanonical(w)
+	case f.like == "":
+		return d.Export(w)
+	}
+	file, err := openInput(cmd, f.like)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return ops.ExportLike(w, d, file)
 }
