@@ -8,12 +8,16 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/xtxp/xtxp/ops"
 	"github.com/xtxp/xtxp/peer"
 )
+
+// noticeAfter is how long a peer that is ending waits for the host before it says so.
+const noticeAfter = 300 * time.Millisecond
 
 type peerFlags struct {
 	remote
@@ -35,8 +39,9 @@ With --data it keeps the replica and its unadmitted edits in a folder, so it can
 edit --offline and send the edits next time.
 
 With --watch it stays connected and keeps an XML file in step with the session:
-each save becomes edits, and other people's edits are written to the file. Leave
-the file's <?xtxp-version …?> line in: it says which version the editor had.
+each save becomes edits, and other people's edits are written to the file, in its
+own layout. Leave the file's <?xtxp-version …?> line in: it says which version the
+editor had.
 
 With --interactive it stays connected, reads one command a line, and answers
 each with one line of JSON:
@@ -106,11 +111,22 @@ func (f *peerFlags) run(cmd *cobra.Command, url string) (err error) {
 		}
 		return show(p.Doc(), cmd.OutOrStdout())
 	}
-	stop() // a second signal ends the wait below
 	if err != nil || p.Status().Unadmitted == 0 {
 		return err
 	}
-	return f.finish(context.WithoutCancel(ctx), cmd, p)
+	return f.linger(cmd, p)
+}
+
+// linger gives the host time to take the last edits, until another signal.
+func (f *peerFlags) linger(cmd *cobra.Command, p *peer.Peer) error {
+	ctx, stop := signal.NotifyContext(context.WithoutCancel(cmd.Context()), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	notice := time.AfterFunc(noticeAfter, func() {
+		fmt.Fprintf(cmd.ErrOrStderr(), "%s: waiting up to %v for the host to take the last edits; Ctrl-C stops waiting\n", cmd.CommandPath(), f.timeout)
+	})
+	err := f.finish(ctx, cmd, p)
+	notice.Stop()
+	return err
 }
 
 func (f *peerFlags) sync(ctx context.Context, p *peer.Peer) error {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -64,4 +65,70 @@ func TestTwoWatchedFiles(t *testing.T) {
 	save(ben, recolour(benHas, "red"))
 	await(ana, "<circle/>", "red")
 	await(ben, "<circle/>", "red")
+}
+
+// A lockedLog is written by a command while a test reads it.
+type lockedLog struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (l *lockedLog) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.Write(p)
+}
+
+// await returns what follows a text on its line, once that has been written.
+func (l *lockedLog) await(t *testing.T, text string) string {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		l.mu.Lock()
+		_, rest, found := strings.Cut(l.text.String(), text)
+		l.mu.Unlock()
+		if line, _, whole := strings.Cut(rest, "\n"); found && whole {
+			return line
+		}
+	}
+	t.Fatalf("%q was never written", text)
+	return ""
+}
+
+func TestAWatcherSaysWhatItWaitsForUntilASecondInterrupt(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("a process cannot interrupt itself")
+	}
+	var log lockedLog
+	start := func(args ...string) (stop func(), status chan int) {
+		ctx, cancel := context.WithCancel(t.Context())
+		status = make(chan int, 1)
+		go func() { status <- run(ctx, args, strings.NewReader(""), &log, &log) }()
+		return cancel, status
+	}
+	file := tempFile(t, "drawing.svg", drawing)
+	stopHost, hostDone := start("serve", "--listen", "127.0.0.1:0", "--data", t.TempDir(), file)
+	stopWatcher, watcherDone := start("peer", "--timeout", "5m", "--watch", file, log.await(t, "sync: "))
+	log.await(t, "watching")
+	stopHost()
+	<-hostDone
+	data, err := os.ReadFile(file)
+	if err == nil {
+		err = os.WriteFile(file, []byte(recolour(string(data), "red")), 0o600)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	stopWatcher()
+	log.await(t, "for the host to take the last edits")
+	self, err := os.FindProcess(os.Getpid())
+	if err == nil {
+		err = self.Signal(os.Interrupt)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	log.await(t, "the host has not acknowledged the edits")
+	if status := <-watcherDone; status == exitDone {
+		t.Error("it ended as if all were well")
+	}
 }

@@ -25,7 +25,6 @@ import (
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
-	"github.com/xtxp/xtxp/tree"
 )
 
 // Interval is how often [File.Run] looks at the file and the replica.
@@ -45,6 +44,9 @@ type File struct {
 
 	known []byte        // the content last read as a save, or written
 	shown *xmlfile.Node // its tree; nil if the file must be written anyway
+	// model is the last content that was XML, whose layout the next version follows.
+	model   []byte
+	doctype string // that of the last save, if it is not the session's
 	// checked is the version last compared with shown, unless recheck is set.
 	checked doc.Snapshot
 	recheck bool
@@ -78,7 +80,7 @@ func Open(d *doc.Doc, path string, notify func(message string)) (*File, error) {
 	if err := f.recall(s); err != nil {
 		return nil, err
 	}
-	f.known = data
+	f.known, f.model = data, data
 	if s.tree != nil {
 		if err := f.take(s, s.marker != noMarker); err != nil {
 			return nil, err
@@ -89,7 +91,8 @@ func Open(d *doc.Doc, path string, notify func(message string)) (*File, error) {
 
 // recall finds the oldest content that an editor can hold: what the file had
 // when it was first watched. Whatever the document has gained since may be the
-// work of others. If that content is lost, so may all of the document.
+// work of others, unless it is on record what they did. If that content is lost,
+// so may all of the document.
 func (f *File) recall(s save) error {
 	oldest, lost := f.versions.tree(firstWatched)
 	if !f.versions.has(firstWatched) && f.versions.has(noMarker) { // which is written later
@@ -116,7 +119,12 @@ func (f *File) recall(s save) error {
 			return err
 		}
 	}
-	f.others = others{seen: oldest.ByID(), work: map[tree.ID]*work{}}
+	f.others = others{seen: oldest}
+	if r, _ := f.versions.read(lastSeen); r != nil && r.Others != nil {
+		if seen := f.versions.build(*r); seen != nil {
+			f.others = others{*r.Others, seen}
+		}
+	}
 	return nil
 }
 
@@ -185,7 +193,7 @@ func (f *File) Step() error {
 	if err := f.take(s, true); err != nil {
 		return err
 	}
-	f.known, f.unsettled = data, nil
+	f.known, f.model, f.unsettled = data, data, nil
 	return f.publish()
 }
 
@@ -210,48 +218,4 @@ func (f *File) takeLate() (busy bool, err error) {
 		f.disk.forgetReplaced()
 	}
 	return false, err
-}
-
-// publish writes the document to the file, unless the file shows it already.
-func (f *File) publish() error {
-	if !f.recheck && f.doc.Snapshot() == f.checked {
-		return nil
-	}
-	current, err := currentContent(f.doc)
-	if err != nil {
-		return err
-	}
-	f.others.observe(current)
-	var exported bytes.Buffer
-	snapshot := f.doc.Snapshot()
-	version, err := capture(f.doc, snapshot, &exported)
-	if err != nil {
-		return err
-	}
-	top, err := xmlfile.Read(&exported)
-	if err != nil {
-		return err
-	}
-	content := top.Clone()
-	strip(content)
-	if err := f.flatten(content); err != nil {
-		return err
-	}
-	if f.shown == nil || !xmlfile.Equal(f.shown, content, xmlfile.SameContent) {
-		marker, err := f.versions.add(version)
-		if err != nil {
-			return err
-		}
-		data, err := withMarker(top, marker)
-		if err != nil {
-			return err
-		}
-		written, err := f.disk.replace(f.known, data)
-		if !written {
-			return err
-		}
-		f.known, f.shown = data, content
-	}
-	f.checked, f.recheck = snapshot, false
-	return nil
 }

@@ -19,6 +19,7 @@ type record struct {
 	Snapshot []byte
 	Hash     string
 	Save     []flatNode
+	Others   *memory // what others had done by that version, in the record lastSeen
 }
 
 // A flatNode is a node in a list in document order.

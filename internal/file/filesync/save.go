@@ -25,11 +25,15 @@ const noMarker = ""
 // firstWatched stands for the file as it first was. No file can hold this marker.
 const firstWatched = "?>"
 
+// lastSeen stands for the document as the watcher last saw it. No file can hold this marker.
+const lastSeen = "?>>"
+
 // A save is content that an editor wrote.
 type save struct {
-	data   []byte
-	tree   *xmlfile.Node
-	marker string
+	data    []byte
+	tree    *xmlfile.Node
+	marker  string
+	doctype *xmlfile.Node // nil if it has none
 }
 
 func parse(data []byte) (save, error) {
@@ -37,8 +41,9 @@ func parse(data []byte) (save, error) {
 	if err != nil {
 		return save{}, err
 	}
+	doctype := top.Child(tree.KindDoctype)
 	marker := strip(top)
-	return save{data, top, marker}, nil
+	return save{data, top, marker, doctype}, nil
 }
 
 // strip returns a document's first marker, and removes what is not
@@ -75,31 +80,27 @@ func currentContent(d *doc.Doc) (top *xmlfile.Node, err error) {
 	return top, err
 }
 
-func (f *File) flatten(top *xmlfile.Node) error {
-	return f.doc.View(func(v *tree.View) error {
-		xmlfile.Flatten(top, xmlfile.FromView(v))
-		return nil
-	})
-}
+// A matcher matches two versions of a replica's tree.
+type matcher func(old, updated *xmlfile.Node) *treediff.Matching
 
-// withMarker returns a document's bytes with one marker, at the start.
-func withMarker(top *xmlfile.Node, marker string) ([]byte, error) {
-	for n := range top.Children() {
-		if isMarker(n) {
-			n.Remove()
-		}
+func (f *File) matcher() matcher {
+	if f.doc.Profile() == doc.Plain {
+		return treediff.MatchCopies
 	}
-	top.InsertAfter(nil, &xmlfile.Node{Kind: tree.KindPI, Name: markerTarget, Text: marker})
-	var b bytes.Buffer
-	err := xmlfile.Write(&b, top)
-	return b.Bytes(), err
+	return treediff.MatchIDs
 }
 
 // take turns a save into edits, if its marker is to be trusted and is known.
 func (f *File) take(s save, trusted bool) error {
-	if err := f.flatten(s.tree); err != nil {
+	var stored *xmlfile.Node
+	err := f.doc.View(func(v *tree.View) error {
+		stored = xmlfile.FromView(v)
+		return nil
+	})
+	if err != nil {
 		return err
 	}
+	xmlfile.Flatten(s.tree, stored)
 	f.shown, f.recheck = nil, true
 	if s.marker != noMarker {
 		f.shown = s.tree.Clone()
@@ -111,22 +112,22 @@ func (f *File) take(s save, trusted bool) error {
 	if base == nil {
 		return f.adopt(s)
 	}
+	f.takeDoctype(s.doctype, stored.Child(tree.KindDoctype))
 	restoreTail(base, s.tree)
 	saved := treediff.Match(base, s.tree)
-	match := treediff.MatchIDs
-	if f.doc.Profile() == doc.Plain {
-		match = treediff.MatchCopies
-	}
+	match := f.matcher()
 	var result *treemerge.Result
-	_, err := f.doc.Update(func(tx *doc.Tx) error {
+	var conflicts []string
+	_, err = f.doc.Update(func(tx *doc.Tx) error {
 		current, err := contentOf(tx.View)
 		if err != nil {
 			return err
 		}
 		session := match(base, current)
-		f.others.observe(current)
+		f.others.observe(current, match)
 		if s.marker == noMarker {
-			f.others.protect(base, session, saved)
+			g := guard{others: &f.others, base: base, current: current, save: s.tree, session: session, saved: saved}
+			conflicts = g.protect()
 		}
 		result = treemerge.Merge(base,
 			treemerge.Side{Tree: current, Matching: session},
@@ -137,7 +138,7 @@ func (f *File) take(s save, trusted bool) error {
 	if err != nil {
 		return f.keep(s.data, fmt.Sprintf("cannot be applied (%v)", err))
 	}
-	f.others.accept(result.Tree)
+	f.others.seen = result.Tree
 	for n := range s.tree.All() {
 		if out := result.Node(n); out != nil {
 			n.ID, n.HasID = out.ID, out.HasID
@@ -148,17 +149,32 @@ func (f *File) take(s save, trusted bool) error {
 	if err := f.versions.set(s.marker, s.tree); err != nil {
 		return err
 	}
-	conflicts := 0
 	for _, c := range result.Conflicts {
 		if !isViewState(c) {
-			conflicts++
-			f.notify("conflict: " + c.Describe("the session", "the save"))
+			conflicts = append(conflicts, c.Describe("the session", "the save"))
 		}
 	}
-	if conflicts > 0 {
+	for _, c := range conflicts {
+		f.notify("conflict: " + c)
+	}
+	if len(conflicts) > 0 {
 		return f.keep(s.data, "has conflicts")
 	}
 	return nil
+}
+
+// takeDoctype notes the DOCTYPE of a save, which may be nil. One that is not the
+// session's stays in this file, since a replica cannot gain one and editors rewrite it.
+func (f *File) takeDoctype(saved, session *xmlfile.Node) {
+	was := f.doctype
+	f.doctype = ""
+	if saved == nil || session != nil && session.Text == saved.Text {
+		return
+	}
+	f.doctype = saved.Text
+	if f.doctype != was {
+		f.notify(f.disk.path + " has a DOCTYPE of its own; it stays in this file, and is not shared")
+	}
 }
 
 // adopt takes a save whose base is unknown. Any difference might be someone

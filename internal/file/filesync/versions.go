@@ -1,7 +1,6 @@
 package filesync
 
 import (
-	"bytes"
 	"crypto/rand"
 	"crypto/sha256"
 	"errors"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
+	"github.com/xtxp/xtxp/tree"
 )
 
 // The oldest versions are forgotten beyond these limits.
@@ -32,26 +32,8 @@ type versions struct {
 	stored int
 }
 
-// capture returns the record of a version of the document, and exports that very
-// version to w unless w is nil.
-func capture(d *doc.Doc, snapshot doc.Snapshot, w *bytes.Buffer) (r record, err error) {
-	r.Snapshot = snapshot.Bytes()
-	for {
-		r.Hash, err = d.Hash()
-		if err == nil && w != nil {
-			w.Reset()
-			err = d.Export(w)
-		}
-		if err != nil || d.Snapshot() == snapshot {
-			return r, err
-		}
-		// It was edited meanwhile; a copy will hold still.
-		d, err = d.At(snapshot)
-		if err != nil {
-			return r, err
-		}
-	}
-}
+// capture returns the record of the version that a view shows.
+func capture(v *tree.View) record { return record{Snapshot: v.Snapshot().Bytes(), Hash: v.Hash()} }
 
 // name returns a marker's file. A marker is the user's text, so it is no part of the name.
 func (vs *versions) name(marker string) string {
@@ -60,6 +42,8 @@ func (vs *versions) name(marker string) string {
 		return filepath.Join(vs.dir, "unmarked")
 	case firstWatched:
 		return filepath.Join(vs.dir, "first")
+	case lastSeen:
+		return filepath.Join(vs.dir, "others")
 	}
 	sum := sha256.Sum256([]byte(marker))
 	return filepath.Join(vs.dir, fmt.Sprintf("version-%x", sum[:12]))
@@ -86,7 +70,11 @@ func (vs *versions) has(marker string) bool {
 
 // set makes a save, whose edits the document now has, stand for its marker.
 func (vs *versions) set(marker string, saved *xmlfile.Node) error {
-	r, err := capture(vs.doc, vs.doc.Snapshot(), nil)
+	var r record
+	err := vs.doc.View(func(v *tree.View) error {
+		r = capture(v)
+		return nil
+	})
 	if err != nil {
 		return err
 	}
@@ -111,7 +99,7 @@ func (vs *versions) store(marker string, r record) error {
 	if err != nil {
 		return err
 	}
-	if marker != firstWatched {
+	if marker != firstWatched && marker != lastSeen {
 		vs.stored++
 		if vs.stored%pruneEvery == 1 {
 			vs.prune(maxVersions, maxVersionBytes)
@@ -123,6 +111,15 @@ func (vs *versions) store(marker string, r record) error {
 // tree returns what a marker stands for. That is nil if the record is missing, rests
 // on edits that the document does not have, or is damaged, which the user is told.
 func (vs *versions) tree(marker string) (top *xmlfile.Node, damaged bool) {
+	r, damaged := vs.read(marker)
+	if r == nil {
+		return nil, damaged
+	}
+	return vs.build(*r), false
+}
+
+// read returns a marker's record, or nil if it is missing or damaged.
+func (vs *versions) read(marker string) (_ *record, damaged bool) {
 	data, err := os.ReadFile(vs.name(marker))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, false
@@ -138,7 +135,7 @@ func (vs *versions) tree(marker string) (top *xmlfile.Node, damaged bool) {
 	if !isSealed(data) {
 		vs.reseal(marker, r)
 	}
-	return vs.build(r), false
+	return &r, false
 }
 
 // reseal gives a checksum to a record that has none. If that fails, it can still be read.

@@ -58,17 +58,17 @@ func (m *merger) settled(c treemerge.Conflict) bool {
 
 // passage merges the content of an element.
 func (m *merger) passage(b *xmlfile.Node, versions [2]*xmlfile.Node) {
-	numbers := map[*xmlfile.Node]int{}
+	within := map[*xmlfile.Node]bool{}
 	for n := range b.All() {
-		numbers[n] = len(numbers) + 1
+		within[n] = true
 	}
-	base := tokensOf(b, func(n *xmlfile.Node) int { return numbers[n] })
+	base := tokensOf(b, nil)
 	var edits [2][]edit
 	for s, side := range m.sides {
-		if !m.selfContained(b, versions[s], s, numbers) {
+		if !m.selfContained(b, versions[s], s, within) {
 			return
 		}
-		edits[s] = editsOf(base, tokensOf(versions[s], func(n *xmlfile.Node) int { return numbers[side.Old[n]] }))
+		edits[s] = editsOf(base, tokensOf(versions[s], side.Old))
 	}
 	if m.losesNode(base, edits) {
 		return
@@ -97,14 +97,14 @@ func (m *merger) passage(b *xmlfile.Node, versions [2]*xmlfile.Node) {
 }
 
 // selfContained reports whether a side has moved no node into an element or out of it.
-func (m *merger) selfContained(b, version *xmlfile.Node, s int, numbers map[*xmlfile.Node]int) bool {
+func (m *merger) selfContained(b, version *xmlfile.Node, s int, within map[*xmlfile.Node]bool) bool {
 	stayed := 0
 	for n := range version.All() {
 		old := m.sides[s].Old[n]
 		if old == nil || n.Kind == tree.KindText {
 			continue
 		}
-		if numbers[old] == 0 {
+		if !within[old] {
 			return false
 		}
 		stayed++
@@ -117,8 +117,8 @@ func (m *merger) selfContained(b, version *xmlfile.Node, s int, numbers map[*xml
 	return stayed == 0
 }
 
-// losesNode reports whether edits take out a node that has moved, or that the
-// other side has changed. Tokens can tell neither from a removal.
+// losesNode reports whether edits take out a node that a side has changed, or
+// that has moved and is more than a tag around words. Tokens would lose track of it.
 func (m *merger) losesNode(base []token, edits [2][]edit) bool {
 	for s := range edits {
 		for _, e := range edits[s] {
@@ -127,13 +127,18 @@ func (m *merger) losesNode(base []token, edits [2][]edit) bool {
 					continue
 				}
 				own, others := m.sides[s].New[t.node], m.sides[1-s].New[t.node]
-				if own != nil && !passedOn(t.node, own) || others != nil && !xmlfile.SameContent(t.node, others) {
+				moved := own != nil && (t.node.First != t.node.Last || !t.node.First.Is(tree.KindText) || own.IDAttr() != "")
+				if moved || changed(t.node, own) || changed(t.node, others) {
 					return true
 				}
 			}
 		}
 	}
 	return false
+}
+
+func changed(b, version *xmlfile.Node) bool {
+	return version != nil && !xmlfile.SameContent(b, version)
 }
 
 // rebuild gives an element of the result other content. It uses the nodes that

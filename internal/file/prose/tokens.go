@@ -3,7 +3,6 @@ package prose
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/xtxp/xtxp/internal/file/treediff"
@@ -27,13 +26,11 @@ const (
 func (t token) opens() bool  { return strings.HasPrefix(t.key, openKey) }
 func (t token) closes() bool { return strings.HasPrefix(t.key, closeKey) }
 
-// tokensOf lists an element's content. number tells which node of the base a
-// node is, or gives 0 for a new one.
-func tokensOf(top *xmlfile.Node, number func(*xmlfile.Node) int) (list []token) {
+// tokensOf lists an element's content. A node that has a mate in the base gets
+// that one's key, so that a changed attribute is no change to the text.
+func tokensOf(top *xmlfile.Node, mates map[*xmlfile.Node]*xmlfile.Node) (list []token) {
 	identity := func(n *xmlfile.Node) string {
-		if i := number(n); i > 0 {
-			return strconv.Itoa(i)
-		}
+		n = cmp.Or(mates[n], n)
 		parts := []string{n.Kind.String(), n.Name, n.Text}
 		for _, a := range n.Attrs {
 			if !a.IsDeclaration() {

@@ -198,16 +198,33 @@ func (e *editor) content(old, n *xmlfile.Node) error {
 	}
 	for was, is := range xmlfile.ChangedAttrs(old, n) {
 		var err error
-		if is == nil {
-			err = e.tx.RemoveAttr(element, cmp.Or(e.stored[attrOf{old, was.Name}], was.Name))
-		} else if !is.IsDeclaration() {
-			err = e.tx.SetAttr(element, cmp.Or(e.stored[attrOf{old, is.Name}], is.Name), is.Value)
+		stored, repaired := e.stored[attrOf{old, cmp.Or(was, is).Name}]
+		switch {
+		case repaired:
+			err = e.storedAttr(element, stored, is)
+		case is == nil:
+			err = e.tx.RemoveAttr(element, was.Name)
+		case !is.IsDeclaration():
+			err = e.tx.SetAttr(element, is.Name, is.Value)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// storedAttr sets or removes an attribute by its key. A transaction would read
+// a key such as "xlink:href" as a name with a prefix, which is another attribute.
+func (e *editor) storedAttr(element tree.Element, key string, is *xmlfile.Attr) error {
+	t := xmltree.Of(e.tx.View)
+	store, b := t.Store(), t.Find(xmltree.Handle(element.Node))
+	if is != nil {
+		store.SetString(b, key, is.Value)
+	} else if item := store.Get(b, key); item != 0 {
+		store.Delete(item)
+	}
+	return store.Err()
 }
 
 // An attrOf is an attribute as a file shows it.
@@ -218,15 +235,16 @@ type attrOf struct {
 
 // noteStoredNames finds the attributes whose names export repairs, before any edit changes their order.
 func (e *editor) noteStoredNames(current *xmlfile.Node) {
+	t := xmltree.Of(e.tx.View)
 	escaped := func(a xmlfile.Attr) bool { return strings.Contains(a.Name, "_") }
 	for n := range current.All() {
 		if !slices.ContainsFunc(n.Attrs, escaped) {
 			continue
 		}
 		i := 0
-		for name := range e.tx.Attrs(e.handle(n)) {
-			if i < len(n.Attrs) && escaped(n.Attrs[i]) {
-				e.stored[attrOf{n, n.Attrs[i].Name}] = name.String()
+		for key := range t.Attrs(t.Find(xmltree.Handle(e.handle(n)))) {
+			if stored := t.Store().KeyName(key); i < len(n.Attrs) && string(stored) != n.Attrs[i].Name {
+				e.stored[attrOf{n, n.Attrs[i].Name}] = string(stored)
 			}
 			i++
 		}

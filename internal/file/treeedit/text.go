@@ -48,7 +48,10 @@ func unrepaired(hunks []treediff.Hunk, shown, stored string) []treediff.Hunk {
 		return offset + shifts[i]
 	}
 	for i, h := range hunks {
-		hunks[i].Start, hunks[i].End = inStored(h.Start), inStored(h.End)
+		if h.Start < h.End && h.Text != "" && h.Text[0] == shown[h.Start] && xmlname.IsSpace(h.Text[0]) {
+			h.Start, h.Text = h.Start+1, h.Text[1:] // the space may be a repair
+		}
+		hunks[i] = treediff.Hunk{Start: inStored(h.Start), End: inStored(h.End), Text: h.Text}
 	}
 	return hunks
 }
