@@ -33,10 +33,7 @@ func ApplyFile(d *doc.Doc, file io.Reader) (update []byte, err error) {
 		return nil, err
 	}
 	return d.Update(func(tx *doc.Tx) error {
-		current, err := xmlfile.Shown(tx.View)
-		if err != nil {
-			return err
-		}
+		current := xmlfile.Shown(tx.View)
 		xmlfile.Flatten(want, current)
 		return treeedit.Apply(tx, current, want, treediff.Match(current, want))
 	})
@@ -59,10 +56,7 @@ func ApplyPatch(d *doc.Doc, patch io.Reader) (update []byte, err error) {
 		return nil, errcode.InvalidEntityDeclaration.Errorf("%w", errcode.UnresolvedEntity.Errorf("entity %s is outside the patch, and is never read", ref))
 	}
 	return d.Update(func(tx *doc.Tx) error {
-		current, err := xmlfile.Shown(tx.View)
-		if err != nil {
-			return err
-		}
+		current := xmlfile.Shown(tx.View)
 		want := current.Clone()
 		if err := xmlpatch.Apply(want, p); err != nil {
 			return err

@@ -23,12 +23,8 @@ func (f *File) publish() error {
 		current  *xmlfile.Node
 		exported strings.Builder
 	)
-	err := f.doc.View(func(v *tree.View) (err error) {
-		snapshot, version = v.Snapshot(), capture(v)
-		current, err = contentOf(v)
-		if err != nil {
-			return err
-		}
+	err := f.doc.View(func(v *tree.View) error {
+		snapshot, version, current = v.Snapshot(), capture(v), contentOf(v)
 		return xmlwrite.Write(&exported, xmltree.Of(v))
 	})
 	if err != nil {

@@ -72,3 +72,13 @@ func TestRepairsAreNotSentBack(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatXML11EscapesIsNoEdit(t *testing.T) {
+	d := load(`<?xml version="1.1"?><r k="&#1;">a&#1;&#x85;<![CDATA[b]]><!--c--></r>`)
+	must(ops.Apply(d,
+		ops.Op{Kind: ops.InsertText, Path: []int{1, 0}, Text: "x\u0085\u2028"},
+		ops.Op{Kind: ops.InsertText, Path: []int{2, 0}, Text: "\u0080\u0085"}))
+	if update := must(ops.ApplyFile(d, strings.NewReader(exported(d)))); update != nil {
+		t.Errorf("its own export made it %q", canonical(d))
+	}
+}

@@ -63,19 +63,17 @@ func strip(top *xmlfile.Node) (marker string) {
 func isMarker(n *xmlfile.Node) bool { return n.Kind == tree.KindPI && n.Name == markerTarget }
 
 // contentOf returns what a file shows of a replica.
-func contentOf(v *tree.View) (*xmlfile.Node, error) {
-	top, err := xmlfile.Shown(v)
-	if err == nil {
-		strip(top)
-	}
-	return top, err
+func contentOf(v *tree.View) *xmlfile.Node {
+	top := xmlfile.Shown(v)
+	strip(top)
+	return top
 }
 
 // currentContent is contentOf for a replica that is not being viewed.
 func currentContent(d *doc.Doc) (top *xmlfile.Node, err error) {
 	err = d.View(func(v *tree.View) error {
-		top, err = contentOf(v)
-		return err
+		top = contentOf(v)
+		return nil
 	})
 	return top, err
 }
@@ -119,10 +117,7 @@ func (f *File) take(s save, trusted bool) error {
 	var result *treemerge.Result
 	var conflicts []string
 	_, err = f.doc.Update(func(tx *doc.Tx) error {
-		current, err := contentOf(tx.View)
-		if err != nil {
-			return err
-		}
+		current := contentOf(tx.View)
 		session := match(base, current)
 		f.others.observe(current, match)
 		if s.marker == noMarker {

@@ -32,7 +32,7 @@ func NewSpeller(top *Node, edits func(old, updated string) []Replacement) *Spell
 		s.declaration = decl.Text
 	}
 	if doctype := top.Child(tree.KindDoctype); doctype != nil {
-		s.dtd = dtdOf(doctype.Text, s.declaration)
+		_ = s.readDoctype(doctype.Text, top.Size()) // the parser has read it
 	}
 	return s
 }

@@ -12,26 +12,24 @@ import (
 // Shown is [FromView] with each name and value as it reads in the export, which
 // repairs what XML cannot hold. A file differs from this tree only where
 // someone has edited it. Attributes are in the order of [tree.View.Attrs].
-func Shown(v *tree.View) (*Node, error) {
+func Shown(v *tree.View) *Node {
 	top := FromView(v)
 	if !mayBeRepaired(top) {
-		return top, nil
+		return top
 	}
 	var text strings.Builder
-	if err := xmlwrite.Write(&text, xmltree.Of(v)); err != nil {
-		return nil, err
-	}
+	_ = xmlwrite.Write(&text, xmltree.Of(v)) // a Builder never fails
 	exported, err := Parse(text.String())
 	if err != nil {
-		return nil, err
+		return top // it is past the reader's limits, so no file can have come from it
 	}
 	joinSections(exported, top)
-	next := exported
+	next, v11 := exported, is11(top)
 	for n := range top.All() {
 		switch n.Kind {
 		case tree.KindTop, tree.KindDecl:
 		case tree.KindText:
-			n.Text = legal(n.Text)
+			n.Text = legal(n.Text, v11)
 		default:
 			next = counterpart(n, next, exported)
 			n.takeSpelling(next)
@@ -42,7 +40,7 @@ func Shown(v *tree.View) (*Node, error) {
 			n.Remove()
 		}
 	}
-	return top, nil
+	return top
 }
 
 // mayBeRepaired reports false if the export is sure to read back as the tree.
@@ -77,13 +75,18 @@ func mayBeRepaired(top *Node) bool {
 	return false
 }
 
-// legal replaces the characters that XML cannot hold.
-func legal(s string) string {
+func is11(top *Node) bool {
+	decl := top.Child(tree.KindDecl)
+	return decl != nil && (&prolog{declaration: decl.Text}).is11()
+}
+
+// legal replaces the characters that text cannot hold in XML 1.0, or in XML 1.1.
+func legal(s string, v11 bool) string {
 	if xmlname.IndexInvalid(s) < 0 {
 		return s
 	}
 	return strings.Map(func(r rune) rune {
-		if xmlname.IsChar(r) {
+		if xmlname.IsChar(r) || v11 && xmlname.IsRestricted(r) {
 			return r
 		}
 		return '\uFFFD'
@@ -118,16 +121,22 @@ func (n *Node) takeSpelling(from *Node) {
 }
 
 // joinSections undoes in a file the cuts that export makes in the CDATA sections
-// of stored: inside "]]>" and around CR.
+// of stored: inside "]]>" and around a character that needs a reference.
 func joinSections(file, stored *Node) {
 	const cut = "\x00"
-	cutter := strings.NewReplacer("]]>", "]]"+cut+">", "\r", cut)
+	v11 := is11(stored)
+	cutAt := func(r rune) rune {
+		if r == '\r' || v11 && xmlname.NeedsReference(r) {
+			return rune(cut[0])
+		}
+		return r
+	}
 	firsts, lasts := map[string]bool{}, map[string]bool{}
 	for n := range stored.All() {
 		if n.Kind != tree.KindCDATA {
 			continue
 		}
-		parts := strings.Split(cutter.Replace(legal(n.Text)), cut)
+		parts := strings.Split(strings.ReplaceAll(strings.Map(cutAt, legal(n.Text, v11)), "]]>", "]]"+cut+">"), cut)
 		for i := range len(parts) - 1 {
 			firsts[parts[i]], lasts[parts[i+1]] = true, true
 		}
@@ -138,7 +147,7 @@ func joinSections(file, stored *Node) {
 	// after returns the section that continues n, and the text between the two.
 	after := func(n *Node) (next, between *Node) {
 		next = n.Next
-		if next.Is(tree.KindText) && next.Text == "\r" {
+		if next.Is(tree.KindText) && strings.Map(cutAt, next.Text) == cut {
 			next, between = next.Next, next
 		}
 		continues := next.Is(tree.KindCDATA) && (between != nil || strings.HasSuffix(n.Text, "]]") && strings.HasPrefix(next.Text, ">"))
