@@ -82,7 +82,8 @@ var (
 	otherNames = map[string]string{
 		"ascii": "US-ASCII", "latin1": "ISO-8859-1", "latin9": "ISO-8859-15", "utf8": "UTF-8", "utf16": "UTF-16",
 		"windows932": "Shift_JIS", "windows936": "GBK", "windows949": "EUC-KR", "windows950": "Big5",
-		"shiftjis": "Shift_JIS", "euccn": "GBK", "tis620": "TIS-620", "iso2022jp": "ISO-2022-JP",
+		"shiftjis": "Shift_JIS", "eucjp": "EUC-JP", "euckr": "EUC-KR", "euccn": "GBK", "koi8r": "KOI8-R",
+		"tis620": "TIS-620", "iso2022jp": "ISO-2022-JP",
 		"macroman": "macintosh", "maccyrillic": "x-mac-cyrillic", "cp858": "IBM00858",
 	}
 )

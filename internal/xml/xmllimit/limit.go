@@ -28,7 +28,7 @@ func TooDeep() error {
 }
 
 // Inflated returns how many bytes a compressed file may hold.
-func Inflated(compressed int) int64 { return min(4<<20+100*int64(compressed), MaxBytes) }
+func Inflated(compressed int) int64 { return min(1<<20+100*int64(compressed), MaxBytes) }
 
 // CompressedSize returns the size that a compressed file counts as in a [Budget].
 func CompressedSize(compressed, inflated int) int { return min(4*compressed, inflated) }
@@ -46,7 +46,7 @@ func (b *Budget) Earn(n int) { b.size += int64(n) }
 // Fresh returns the budget of the same input with nothing spent.
 func (b *Budget) Fresh() *Budget { return &Budget{size: b.size} }
 
-func (b *Budget) expansion() int64 { return min(4<<20+10*b.size, MaxBytes-b.size) }
+func (b *Budget) expansion() int64 { return min(1<<20+10*b.size, MaxBytes-b.size) }
 
 // Expand counts bytes that an entity or an attribute default adds.
 func (b *Budget) Expand(n int) error {

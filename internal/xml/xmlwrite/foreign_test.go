@@ -99,6 +99,27 @@ func TestRepairs(t *testing.T) {
 	}
 }
 
+func TestXML11(t *testing.T) {
+	const text = "a\x00\x01\x7F\u0080\u0085\u2028\u00A0"
+	d := foreign(func(b *builder) {
+		b.Decl("1.1", "")
+		b.Start("a", []xmlread.Attr{{Name: "b", Value: text}, {Name: "c", Value: "\x7F"}}, nil)
+		b.Text(text)
+		b.CDATA("a\u0085b")
+		b.Comment(text)
+		b.PI("p", text)
+		b.End()
+	})
+	const escaped, literal = "a\uFFFD&#x1;&#x7F;&#x80;&#x85;&#x2028;\u00A0", "a\uFFFD\uFFFD\uFFFD\uFFFD\u0085\u2028\u00A0"
+	const want = `<?xml version="1.1" encoding="UTF-8"?>` + "\n" + `<a b="` + escaped + `" c="&#x7F;">` + escaped +
+		"<![CDATA[a]]>&#x85;<![CDATA[b]]><!--" + literal + "--><?p " + literal + "?></a>\n"
+	var got strings.Builder
+	if err := d.Export(&got); err != nil || got.String() != want {
+		t.Errorf("%v\ngot  %q\nwant %q", err, got.String(), want)
+	}
+	must(doc.Import(strings.NewReader(got.String())))
+}
+
 func TestDeepTree(t *testing.T) {
 	const depth = 100_000
 	d := foreign(func(b *builder) {
