@@ -11,7 +11,7 @@ import (
 )
 
 // escapers has one for text, under 0, and one for a value in each kind of quotes.
-var escapers = map[byte]*strings.Replacer{
+var escapers = [...]*strings.Replacer{
 	0:    strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "\r", "&#13;"),
 	'"':  strings.NewReplacer("&", "&amp;", "<", "&lt;", `"`, "&quot;", "\t", "&#9;", "\n", "&#10;", "\r", "&#13;"),
 	'\'': strings.NewReplacer("&", "&amp;", "<", "&lt;", "'", "&apos;", "\t", "&#9;", "\n", "&#10;", "\r", "&#13;"),

@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"compress/gzip"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -197,6 +199,60 @@ func FuzzRoundTrip(f *testing.F) {
 			if _, again := parse(t, b.String()); !Equal(top, again, SameContent) {
 				t.Fatalf("it was written as %q", b.String())
 			}
+		}
+	})
+}
+
+// content lists a tree's nodes as a reader would see them, with adjacent text joined.
+func content(top *Node) string {
+	var b strings.Builder
+	for n := range top.Children() {
+		if n.Kind == tree.KindText {
+			b.WriteString(n.Text)
+			continue
+		}
+		fmt.Fprintf(&b, "\x00%v %q %q", n.Kind, n.Name, n.Text)
+		for _, a := range n.Attrs {
+			if !a.IsDeclaration() {
+				fmt.Fprintf(&b, " %q=%q", a.Name, a.Value)
+			}
+		}
+		fmt.Fprintf(&b, "(%s\x00)", content(n))
+	}
+	return b.String()
+}
+
+// FuzzEdit checks that no remembered spelling outlives what it stood for. Each
+// two bytes of edits pick a node inside the root, and remove it or copy it elsewhere.
+func FuzzEdit(f *testing.F) {
+	for _, raw := range oddFiles {
+		for i := range byte(12) {
+			f.Add(raw, []byte{i, 0, 3 * i, i})
+		}
+	}
+	f.Fuzz(func(t *testing.T, raw string, edits []byte) {
+		var format Format
+		top, err := format.Parse(raw)
+		// A copy may land where the DOCTYPE's defaults bind other namespaces.
+		if err != nil || len(edits) > 16 || strings.Contains(raw, "ATTLIST") {
+			return
+		}
+		root := top.Child(tree.KindElement)
+		for ; len(edits) >= 2 && root.First != nil; edits = edits[2:] {
+			nodes := slices.Collect(root.All())[1:]
+			n, beside := nodes[int(edits[0])%len(nodes)], nodes[int(edits[1])%len(nodes)]
+			if edits[1] == 0 {
+				n.Remove()
+			} else {
+				beside.Parent.InsertAfter(beside, n.Clone())
+			}
+		}
+		var b strings.Builder
+		if err := format.Write(&b, top); err != nil {
+			t.Fatal(err)
+		}
+		if _, again := parse(t, b.String()); content(again) != content(top) {
+			t.Fatalf("it was written as %q", b.String())
 		}
 	})
 }

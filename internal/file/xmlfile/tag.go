@@ -20,7 +20,7 @@ func (w *writer) startTag(n *Node) (name string, open bool) {
 	name = w.qualify(n.Name, n.Prefix, false, outer)
 	// An element in no namespace can overrule its own default declaration.
 	overruled := len(w.added) > 0 && w.added[0].Name == "xmlns"
-	w.Markup("<")
+	w.Byte('<')
 	w.name(name, n.Source.rarities().open)
 	lead := " "
 	for i := range n.Attrs {
@@ -57,9 +57,10 @@ func (w *writer) endTag(n *Node, name string) {
 		w.Markup(r.close)
 		return
 	}
-	w.Markup("</")
+	w.Byte('<')
+	w.Byte('/')
 	w.Markup(name)
-	w.Markup(">")
+	w.Byte('>')
 }
 
 // name writes a qualified name, in the bytes that it was written in if it is still the same.
@@ -84,7 +85,7 @@ var noLayout attrLayout
 func (w *writer) attr(lead, element, name string, a *Attr) {
 	l := cmp.Or(a.layout, &noLayout)
 	opening := cmp.Or(l.opening, `="`)
-	quote := opening[len(opening)-1:]
+	quote := opening[len(opening)-1]
 	w.Markup(cmp.Or(l.lead, lead))
 	w.name(name, l.name)
 	w.Markup(opening)
@@ -95,9 +96,9 @@ func (w *writer) attr(lead, element, name string, a *Attr) {
 	case s.text != "" && (s.meaning == 0 || s.meaning == w.valueMeaning(s.text, element, name)):
 		w.Data(s.text)
 	default:
-		w.escape(a.Value, quote[0])
+		w.escape(a.Value, quote)
 	}
-	w.Markup(quote)
+	w.Byte(quote)
 }
 
 // qualify returns a name as it must be written, with the wanted prefix if

@@ -35,23 +35,6 @@ func TestLayoutSurvives(t *testing.T) {
 	}
 }
 
-func FuzzRead(f *testing.F) {
-	for _, s := range layouts {
-		f.Add(s)
-	}
-	f.Add(`<!DOCTYPE a [<!ENTITY e "<b/>"><!ENTITY n ""><!ATTLIST a xmlns CDATA "u" t ID #IMPLIED>]><a t=" x ">&n;<c/>&e;</a>`)
-	f.Fuzz(func(t *testing.T, input string) {
-		top, err := Read(strings.NewReader(input))
-		if err != nil {
-			return
-		}
-		written := rewrite(t, top)
-		if again, err := Read(strings.NewReader(written)); err != nil || !Equal(top, again, SameContent) {
-			t.Fatalf("it was written as %q: %v", written, err)
-		}
-	})
-}
-
 func TestTableTellsNodesApart(t *testing.T) {
 	top, err := Read(strings.NewReader("<a>" + strings.Repeat("<b/>x", 2*pageSize) + "</a>"))
 	if err != nil {

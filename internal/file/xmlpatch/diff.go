@@ -2,11 +2,9 @@ package xmlpatch
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/xtxp/xtxp/internal/file/treediff"
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
-	"github.com/xtxp/xtxp/internal/xml/xmlname"
 	"github.com/xtxp/xtxp/tree"
 )
 
@@ -24,7 +22,7 @@ func Diff(old, updated *xmlfile.Node) (*xmlfile.Node, error) {
 	if d.err != nil {
 		return nil, d.err
 	}
-	return d.finish(diffProlog(old, updated, stirred), needs11(d.root)), nil
+	return d.finish(diffProlog(old, updated, stirred)), nil
 }
 
 type differ struct {
@@ -200,17 +198,4 @@ func (d *differ) gap(parent, prev, next *xmlfile.Node, removed, added []*xmlfile
 		first := map[tree.Kind]string{tree.KindElement: "/*", tree.KindComment: "/comment()[1]", tree.KindPI: "/processing-instruction()[1]"}
 		setOption(d.emit("add", first[next.Kind], added...), "pos", "before")
 	}
-}
-
-// needs11 reports whether a tree has a control character that only XML 1.1 can hold.
-func needs11(top *xmlfile.Node) bool {
-	only11 := func(s string) bool {
-		return xmlname.IndexInvalid(s) >= 0 && strings.ContainsFunc(s, func(r rune) bool { return r < ' ' && xmlname.IsRestricted(r) })
-	}
-	for n := range top.All() {
-		if only11(n.Text) || slices.ContainsFunc(n.Attrs, func(a xmlfile.Attr) bool { return only11(a.Value) }) {
-			return true
-		}
-	}
-	return false
 }

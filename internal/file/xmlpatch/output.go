@@ -8,6 +8,7 @@ import (
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
 	"github.com/xtxp/xtxp/internal/xml/xmllimit"
 	"github.com/xtxp/xtxp/internal/xml/xmlname"
+	"github.com/xtxp/xtxp/internal/xml/xmlread"
 	"github.com/xtxp/xtxp/tree"
 )
 
@@ -24,6 +25,9 @@ type output struct {
 	selectors xmlfile.Table[string] // of elements
 	budget    xmllimit.Budget       // for the selectors, which repeat the names of ancestors
 	err       error
+
+	unread   bool // the patch refers to an entity outside the documents
+	controls bool // it has a character that only XML 1.1 can hold
 }
 
 func newOutput(old, updated *xmlfile.Node) *output {
@@ -63,6 +67,7 @@ func (o *output) spend(n int) {
 }
 
 func (o *output) bind(prefix, uri string) {
+	o.noteChars(uri)
 	o.scope.Bind(prefix, uri)
 	o.root.Attrs = append(o.root.Attrs, xmlfile.Declaration(prefix, uri))
 }
@@ -149,42 +154,61 @@ func (o *output) emit(name, sel string, content ...*xmlfile.Node) *xmlfile.Node 
 	op := &xmlfile.Node{Kind: tree.KindElement, Name: xmlname.Join(patchNamespace, name), Prefix: o.root.Prefix}
 	setOption(op, "sel", sel)
 	o.spend(len(sel))
+	o.noteChars(sel)
 	for _, c := range content {
 		op.Append(c.Clone())
 	}
-	for n := range op.All() {
-		for _, b := range n.Bindings() {
-			if _, taken := o.scope.URI(b.Prefix); !taken {
-				o.bind(b.Prefix, b.URI)
-			}
-		}
+	for n := op.First; n != nil; n = n.Following(op) {
+		o.provideFor(n)
 	}
 	o.root.Append(&xmlfile.Node{Kind: tree.KindText, Text: "\n  "})
 	o.root.Append(op)
 	return op
 }
 
-func (o *output) emitValue(name, sel, value string) *xmlfile.Node {
-	if value == "" {
-		return o.emit(name, sel)
+// provideFor makes the patch a document that n can stand in.
+func (o *output) provideFor(n *xmlfile.Node) {
+	o.noteChars(n.Text)
+	for i := range n.Attrs {
+		o.noteChars(n.Attrs[i].Value)
 	}
-	return o.emit(name, sel, &xmlfile.Node{Kind: tree.KindText, Text: value})
+	for _, b := range n.Bindings() {
+		if _, taken := o.scope.URI(b.Prefix); !taken {
+			o.bind(b.Prefix, b.URI)
+		}
+	}
+}
+
+func (o *output) noteChars(s string) {
+	if xmlname.IndexInvalid(s) >= 0 {
+		o.unread = o.unread || strings.Contains(s, xmlread.Unread)
+		o.controls = o.controls || xmlname.IndexInvalid(xmlfile.Readable(s)) >= 0
+	}
+}
+
+func (o *output) emitValue(name, sel, value string) *xmlfile.Node {
+	op := o.emit(name, sel)
+	if value != "" {
+		op.Append(&xmlfile.Node{Kind: tree.KindText, Text: value})
+		o.noteChars(value)
+	}
+	return op
 }
 
 func setOption(op *xmlfile.Node, name, value string) {
 	op.Attrs = append(op.Attrs, xmlfile.Attr{Name: name, Value: value})
 }
 
-func (o *output) finish(prolog []xmlfile.Attr, v11 bool) *xmlfile.Node {
+func (o *output) finish(prolog []xmlfile.Attr) *xmlfile.Node {
 	o.root.Attrs = append(o.root.Attrs, prolog...)
 	if o.root.First != nil {
 		o.root.Append(&xmlfile.Node{Kind: tree.KindText, Text: "\n"})
 	}
 	top := &xmlfile.Node{Kind: tree.KindTop}
-	if v11 {
+	if o.controls {
 		top.Append(&xmlfile.Node{Kind: tree.KindDecl, Text: `version="1.1"`})
 	}
-	if o.root.FirstUnread() != "" {
+	if o.unread {
 		// With an external DTD, a reference needs no declaration. This one names nothing to fetch.
 		top.Append(&xmlfile.Node{Kind: tree.KindDoctype, Text: o.root.Prefix + `:patch SYSTEM "about:legacy-compat"`})
 	}

@@ -9,10 +9,13 @@ import (
 // A value is rare if at most this many of a list's nodes have had it.
 const maxRare = 8
 
+// queriesToIndex spares a patch that asks only once the cost of an index.
+const queriesToIndex = 2
+
 // values find the sibling with a rare value, such as an id, without asking each block.
 type values struct {
 	queries int
-	// nodes is nil until there have been scansToKeep queries. It may list nodes
+	// nodes is nil until there have been queriesToIndex queries. It may list nodes
 	// that have lost the value, and stops at one more than maxRare.
 	nodes map[string][]*xmlfile.Node
 }
@@ -46,7 +49,7 @@ func (t *target) valuesOf(l *list, attr string) map[string][]*xmlfile.Node {
 		l.values[attr] = v
 	}
 	v.queries++
-	if v.queries == scansToKeep {
+	if v.queries == queriesToIndex {
 		v.nodes = map[string][]*xmlfile.Node{}
 		for n := range l.parent.Children() {
 			t.budget--

@@ -19,7 +19,8 @@ var ErrLacking = errors.New("the encoding lacks a character")
 type Writer struct {
 	format Format
 	v11    bool
-	narrow bool // some characters cannot stand for themselves
+	narrow bool      // some characters cannot stand for themselves
+	heeded [256]bool // the bytes that may not be copied as they are
 
 	stored  []byte
 	text    []byte // follows stored, and is yet to be encoded
@@ -27,9 +28,13 @@ type Writer struct {
 	err     error
 }
 
-// NewWriter starts a file of XML 1.0, or of XML 1.1.
-func NewWriter(f Format, v11 bool) *Writer {
+// NewWriter starts a file of XML 1.0, or of XML 1.1, that is likely to have about a size.
+func NewWriter(f Format, v11 bool, size int) *Writer {
 	w := &Writer{format: f, v11: v11, narrow: v11 || f.encoding != nil && !isUTF16(f.encoding)}
+	w.text = make([]byte, 0, size+size/16+64)
+	for c := range w.heeded {
+		w.heeded[c] = c == 0 || c == '\n' || w.narrow && (c < ' ' || c >= 0x7F)
+	}
 	if f.bom {
 		w.text = append(w.text, bom...)
 	}
@@ -39,6 +44,9 @@ func NewWriter(f Format, v11 bool) *Writer {
 // Markup writes text in which a character reference would mean nothing.
 func (w *Writer) Markup(s string) { w.write(s, "") }
 
+// Byte writes a character that delimits markup.
+func (w *Writer) Byte(c byte) { w.text = append(w.text, c) }
+
 // Data writes character data or an attribute's value, which is already escaped.
 func (w *Writer) Data(s string) { w.write(s, "&#x%X;") }
 
@@ -46,7 +54,7 @@ func (w *Writer) Data(s string) { w.write(s, "&#x%X;") }
 func (w *Writer) Section(s string) { w.write(s, "]]>&#x%X;<![CDATA[") }
 
 func (w *Writer) write(s, reference string) {
-	if !w.narrow && w.format.lineEnd == "" && len(s) > 0 && s[0] != '\n' && strings.IndexByte(s, 0) < 0 {
+	if w.isShortAndPlain(s) {
 		w.put(s)
 		return
 	}
@@ -57,6 +65,19 @@ func (w *Writer) write(s, reference string) {
 		w.noted(piece, stored, reference)
 	}
 	w.lines(s, reference)
+}
+
+// isShortAndPlain spares names and most values the searches that pay in long text.
+func (w *Writer) isShortAndPlain(s string) bool {
+	if len(s) > 32 {
+		return false
+	}
+	for i := range len(s) {
+		if w.heeded[s[i]] {
+			return false
+		}
+	}
+	return true
 }
 
 // put doubles the buffer when it is full, where append would copy a large one again and again.
@@ -149,7 +170,10 @@ func (w *Writer) encode() {
 	if err != nil {
 		w.err = cmp.Or(w.err, ErrLacking)
 	}
-	w.stored, w.text = append(w.stored, stored...), w.text[:0]
+	if w.stored != nil {
+		stored = append(w.stored, stored...)
+	}
+	w.stored, w.text = stored, w.text[:0]
 }
 
 // Len returns about how many bytes have been written.
