@@ -30,7 +30,8 @@ func store(top *Node, f xmlbytes.Format) ([]byte, error) {
 			return nil, fmt.Errorf("the DOCTYPE of the result: %w", err)
 		}
 	}
-	w.Writer = xmlbytes.NewWriter(f, w.is11(), top.Size())
+	w.Writer = xmlbytes.NewWriter(f, w.is11())
+	w.Expect(top.Size())
 	if decl != nil {
 		w.leaf(decl)
 	} else {
@@ -60,7 +61,7 @@ func store(top *Node, f xmlbytes.Format) ([]byte, error) {
 
 // Fragment returns a subtree as XML, for a place where bindings are in scope.
 func Fragment(n *Node, bindings ...xmlname.Binding) string {
-	w := writer{Writer: xmlbytes.NewWriter(xmlbytes.Format{}, false, 0), prolog: prolog{dtd: noDTD}, fragment: true}
+	w := writer{Writer: xmlbytes.NewWriter(xmlbytes.Format{}, false), prolog: prolog{dtd: noDTD}, fragment: true}
 	for _, binding := range bindings {
 		w.scope.Bind(binding.Prefix, binding.URI)
 	}

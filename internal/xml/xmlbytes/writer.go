@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -28,10 +29,9 @@ type Writer struct {
 	err     error
 }
 
-// NewWriter starts a file of XML 1.0, or of XML 1.1, that is likely to have about a size.
-func NewWriter(f Format, v11 bool, size int) *Writer {
+// NewWriter starts a file of XML 1.0, or of XML 1.1.
+func NewWriter(f Format, v11 bool) *Writer {
 	w := &Writer{format: f, v11: v11, narrow: v11 || f.encoding != nil && !isUTF16(f.encoding)}
-	w.text = make([]byte, 0, size+size/16+64)
 	for c := range w.heeded {
 		w.heeded[c] = c == 0 || c == '\n' || w.narrow && (c < ' ' || c >= 0x7F)
 	}
@@ -40,6 +40,9 @@ func NewWriter(f Format, v11 bool, size int) *Writer {
 	}
 	return w
 }
+
+// Expect makes room for a file of about a size.
+func (w *Writer) Expect(size int) { w.text = slices.Grow(w.text, size+size/16) }
 
 // Markup writes text in which a character reference would mean nothing.
 func (w *Writer) Markup(s string) { w.write(s, "") }

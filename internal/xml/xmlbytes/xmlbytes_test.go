@@ -24,7 +24,7 @@ func compress(content string) string {
 
 func write(t *testing.T, f Format, text string) string {
 	t.Helper()
-	w := NewWriter(f, false, 0)
+	w := NewWriter(f, false)
 	w.Data(text)
 	data, err := w.Bytes()
 	if err != nil {
