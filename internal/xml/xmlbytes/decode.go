@@ -63,7 +63,7 @@ func decode(raw string, exactly bool) (t *Text, err error) {
 	// A NUL would read as a note. The parser refuses it.
 	if exactly && !strings.Contains(chars, noteMark) {
 		noted := strings.TrimPrefix(noteCodes(f.encoding, raw, text), bom)
-		f.lineEnd = commonLineEnd(chars)
+		f.lineEnd, f.subset = commonLineEnd(chars), f.keptSubset(chars)
 		if len(noted) != len(chars) || !isRegular(chars, f.lineEnd, version == "1.1") {
 			t.setNoted(noteLineEnds(noted, f.lineEnd, version == "1.1"))
 		}

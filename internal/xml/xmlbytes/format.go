@@ -10,6 +10,7 @@ import (
 type Format struct {
 	encoding encoding.Encoding // nil for UTF-8
 	name     string            // what the XML declaration calls it, if anything
+	subset   string            // the key in subsets of the part of it that the file keeps to, if any
 	bom      bool
 	lineEnd  string // of most lines, or "" for LF
 	archive  archive
@@ -25,6 +26,7 @@ func Merge(base, ours, theirs Format) Format {
 		f = theirs // whether there can be a mark depends on the encoding
 	default:
 		f.name, f.bom = pick(base.name, ours.name, theirs.name), pick(base.bom, ours.bom, theirs.bom)
+		f.subset = pick(base.subset, ours.subset, theirs.subset)
 	}
 	f.lineEnd = pick(base.lineEnd, ours.lineEnd, theirs.lineEnd)
 	f.archive = archive{}
@@ -43,7 +45,7 @@ func pick[T comparable](base, ours, theirs T) T {
 
 // InUTF8 returns f with UTF-8 for its encoding.
 func (f Format) InUTF8() Format {
-	f.encoding, f.name = nil, ""
+	f.encoding, f.name, f.subset = nil, "", ""
 	return f
 }
 

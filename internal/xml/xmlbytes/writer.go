@@ -18,20 +18,19 @@ var ErrLacking = errors.New("the encoding lacks a character")
 // A Writer makes the bytes of a file from text with LF line ends, which may
 // have come from [Text.Written].
 type Writer struct {
-	format Format
+	repertoire
 	v11    bool
 	narrow bool      // some characters cannot stand for themselves
 	heeded [256]bool // the bytes that may not be copied as they are
 
-	stored  []byte
-	text    []byte // follows stored, and is yet to be encoded
-	lacking map[rune]bool
-	err     error
+	stored []byte
+	text   []byte // follows stored, and is yet to be encoded
+	err    error
 }
 
 // NewWriter starts a file of XML 1.0, or of XML 1.1.
 func NewWriter(f Format, v11 bool) *Writer {
-	w := &Writer{format: f, v11: v11, narrow: v11 || f.encoding != nil && !isUTF16(f.encoding)}
+	w := &Writer{repertoire: repertoire{format: f}, v11: v11, narrow: v11 || f.encoding != nil && !isUTF16(f.encoding)}
 	for c := range w.heeded {
 		w.heeded[c] = c == 0 || c == '\n' || w.narrow && (c < ' ' || c >= 0x7F)
 	}
@@ -140,6 +139,8 @@ func (w *Writer) chars(s, reference string) {
 		case reference == "" || inReference:
 			if w.v11 && xmlname.IsRestricted(r) {
 				w.err = errcode.InvalidText.Errorf("XML 1.1 cannot hold the character %U outside text and values", r)
+			} else if w.lacks(r) {
+				w.err = cmp.Or(w.err, ErrLacking)
 			}
 		case w.v11 && xmlname.NeedsReference(r), w.lacks(r):
 			w.put(s[from:i])
@@ -148,24 +149,6 @@ func (w *Writer) chars(s, reference string) {
 		}
 	}
 	w.put(s[from:])
-}
-
-func (w *Writer) lacks(r rune) bool {
-	e := w.format.encoding
-	if e == nil || r < utf8.RuneSelf {
-		return false
-	}
-	lacks, known := w.lacking[r]
-	if !known {
-		if w.lacking == nil {
-			w.lacking = map[rune]bool{}
-		}
-		stored, _ := e.NewEncoder().String(string(r))
-		read, _ := e.NewDecoder().String(stored)
-		lacks = read != string(r)
-		w.lacking[r] = lacks
-	}
-	return lacks
 }
 
 func (w *Writer) encode() {

@@ -114,6 +114,28 @@ func TestANoteIsFollowedOnlyWhereItMeansTheSame(t *testing.T) {
 	}
 }
 
+// Python's codecs have no code for these characters under the strict names.
+func TestAFileThatKeepsToItsEncodingGoesOnDoingSo(t *testing.T) {
+	for _, c := range []struct{ name, content, added, want string }{
+		{"TIS-620", "\xa1", "€ก", "&#x20AC;\xa1"},
+		{"windows-874", "\xa1", "€", "\x80"},
+		{"GB2312", "\xd6\xd0", "镕中", "&#x9555;\xd6\xd0"},
+		{"GB2312", "\xe9\x46", "镕", "\xe9\x46"}, // the file is GBK already
+		{"EUC-KR", "", "똠", "&#xB620;"},
+		{"Shift_JIS", "", "①髙あ", "&#x2460;&#x9AD9;\x82\xa0"},
+		{"Windows-31J", "", "①", "\x87\x40"},
+		{"Big5", "", "嘅", "&#x5605;"},
+	} {
+		text, err := DecodeExactly(declared(c.name) + c.content)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := write(t, text.Format, c.added); got != c.want {
+			t.Errorf("%s in %s: got %q, want %q", c.added, c.name, got, c.want)
+		}
+	}
+}
+
 func TestTwoLineEndsNeverBecomeOne(t *testing.T) {
 	text, _ := DecodeExactly("\n\n\r")
 	if got := write(t, text.Format, text.Written(2, 3)+"\n"); NormalizeLines(got, false) != "\n\n" {

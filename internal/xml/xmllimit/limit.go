@@ -82,7 +82,7 @@ const attrsPerNode = 4
 // within this limit, since two nodes take at least five bytes.
 func (b *Budget) Nodes(n, attrs int) error {
 	b.parts += attrsPerNode*int64(n) + int64(attrs)
-	if limit := 100_000 + b.size/2; b.parts > attrsPerNode*limit {
+	if limit := 50_000 + b.size/2; b.parts > attrsPerNode*limit {
 		return errcode.LimitExceeded.Errorf("the XML expands to more than %d nodes", limit)
 	}
 	return nil
