@@ -223,3 +223,28 @@ func TestAReplacedWordKeepsItsMarks(t *testing.T) {
 		sameText(t, export(d), want)
 	}
 }
+
+// The files are real ones, with no ids added, and the expected one is made by the two edits in turn.
+func TestAWrappedWordAndAnEditBeforeItInRealFiles(t *testing.T) {
+	names, files := corpus(t, 100_000)
+	phrase := regexp.MustCompile(`>\s*([A-Z][a-z]+) [a-z]+ ([a-z]+)[ .,][^<>]{0,150}</?[a-z]`)
+	tried := 0
+	for _, name := range names {
+		base := export(load(files[name]))
+		if strings.Contains(base, "<![CDATA[") {
+			continue
+		}
+		for _, at := range phrase.FindAllStringSubmatchIndex(base, 12) {
+			if strings.Count(base[:at[0]], "<!--") > strings.Count(base[:at[0]], "-->") {
+				continue
+			}
+			reword := func(xml string) string { return xml[:at[2]] + "Do not" + xml[at[3]:] }
+			wrapped := base[:at[4]] + "<emphasis>" + base[at[4]:at[5]] + "</emphasis>" + base[at[5]:]
+			sameXML(t, concurrently(t, byFile, doc.Linked, base, wrapped, reword(base)), reword(wrapped))
+			tried++
+		}
+	}
+	if tried < 30 {
+		t.Errorf("the corpus has only %d such phrases", tried)
+	}
+}
