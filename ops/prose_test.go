@@ -82,6 +82,20 @@ func TestConcurrentProse(t *testing.T) {
 	}
 }
 
+func TestConcurrentEditsFollowTheirParagraph(t *testing.T) {
+	const first, second = "Run the tests first.", "Then push it all."
+	in := func(name string, texts ...string) string {
+		return "<doc>\n <h>Title</h>\n <" + name + ">" + strings.Join(texts, "</"+name+">\n <"+name+">") + "</" + name + ">\n</doc>"
+	}
+	one, two := in("p", first+" "+second), in("p", first, second)
+	for _, c := range [][3]string{
+		{two, one, "tests"}, {two, one, "push"}, {two, in("li", first, second), "push"}, {one, in("li", first, second), "tests"},
+	} {
+		reword := strings.NewReplacer(c[2], "other").Replace
+		sameText(t, concurrently(t, byFile, doc.Linked, c[0], c[1], reword(c[0])), reword(c[1]))
+	}
+}
+
 func TestTwoChangesOfOneWordStayTwoWords(t *testing.T) {
 	for _, c := range [][4]string{
 		{"a cat sat", "a cot sat", "a cap sat", "a cot cap sat"},

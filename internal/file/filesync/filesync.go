@@ -53,8 +53,9 @@ type File struct {
 
 	unsettled []byte // new content that has been seen only once
 	faulty    []byte // content that was found ill-formed
+	short     int    // for how many steps the new content has looked cut off
 	missing   int    // for how many steps there has been no file
-	late      int    // for how many steps a replaced file has been ill-formed
+	late      int    // for how many steps a replaced file has looked unfinished
 }
 
 // Open starts to keep path in step with d. A file that is already there is
@@ -147,8 +148,9 @@ func (f *File) Run(ctx context.Context) {
 		case <-ticker.C:
 			step()
 		case <-ctx.Done():
-			step()
-			step()
+			for range 2 + patience {
+				step()
+			}
 			return
 		}
 	}
@@ -178,7 +180,7 @@ func (f *File) Step() error {
 		return f.publish()
 	}
 	if f.unsettled == nil || !bytes.Equal(data, f.unsettled) {
-		f.unsettled, f.faulty = data, nil
+		f.unsettled, f.faulty, f.short = data, nil, 0
 		return nil
 	}
 	if f.faulty != nil {
@@ -188,6 +190,10 @@ func (f *File) Step() error {
 	if err != nil {
 		f.faulty = data
 		f.notify(fmt.Sprintf("%s: %v; waiting until it is saved again", f.disk.path, err))
+		return nil
+	}
+	if f.short < patience && f.mayBeCutOff(s) {
+		f.short++
 		return nil
 	}
 	if err := f.take(s, true); err != nil {
@@ -204,7 +210,7 @@ func (f *File) takeLate() (busy bool, err error) {
 		s, malformed := parse(data)
 		f.late++
 		switch {
-		case malformed == nil:
+		case malformed == nil && (f.late > patience || !f.mayBeCutOff(s)):
 			err = f.take(s, true)
 			f.shown = nil
 		case f.late <= patience:

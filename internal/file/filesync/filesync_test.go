@@ -413,3 +413,10 @@ func TestTwoEditors(t *testing.T) {
 		}
 	})
 }
+
+func TestALastCommentGoesOnceTheFileStaysWithoutIt(t *testing.T) {
+	r := newRig(t, seed+"<!--end-->")
+	r.save(r.read(), "<!--end-->", "")
+	r.steps(patience)
+	r.expect(seed)
+}

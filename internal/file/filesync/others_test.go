@@ -131,3 +131,12 @@ func TestAMemoryForgetsTheOldestFacts(t *testing.T) {
 		t.Errorf("it has the wrong %d facts", len(m.Facts))
 	}
 }
+
+func TestASaveWithoutAMarkerThatMayHaveChangedANewShapeIsAConflict(t *testing.T) {
+	r := newRig(t, seed)
+	r.remote(insert(`<c x="1" y="2" r="3" fill="red"/>`))
+	r.save(r.withoutMarker(), "red", "blue")
+	if !strings.Contains(strings.Join(r.messages, "\n"), "conflict") || !strings.Contains(r.kept(), "blue") || !strings.Contains(r.read(), "red") {
+		t.Errorf("the file is %s, and the messages are %q", r.read(), r.messages)
+	}
+}

@@ -35,6 +35,7 @@ func (g *guard) protect() []string {
 	}
 	g.keepPlaces()
 	g.keepRemovals()
+	g.findTwins()
 	return g.conflicts
 }
 
@@ -166,6 +167,52 @@ func (g *guard) keepRemovals() {
 	}
 }
 
+// findTwins reports each element without an id that the save adds and that
+// resembles one which others have added. The editor may have loaded and changed
+// theirs, or never seen it, so both stay.
+func (g *guard) findTwins() {
+	isNew := func(n *xmlfile.Node, mates map[*xmlfile.Node]*xmlfile.Node) bool {
+		return n.Is(tree.KindElement) && mates[n] == nil && mates[n.Parent] != nil && n.IDAttr() == ""
+	}
+	anyNew := func(top *xmlfile.Node, mates map[*xmlfile.Node]*xmlfile.Node) bool {
+		return slices.ContainsFunc(slices.Collect(top.All()), func(n *xmlfile.Node) bool { return isNew(n, mates) })
+	}
+	if !anyNew(g.save, g.saved.Old) || !anyNew(g.current, g.session.Old) {
+		return
+	}
+	twins := matchApart(g.current, g.save)
+	for s := range g.save.All() {
+		twin := twins[s]
+		if isNew(s, g.saved.Old) && isNew(twin, g.session.Old) && !xmlfile.Equal(s, twin, xmlfile.SameContent) {
+			g.conflict(s, "the session added a similar element, which the save may have changed; both are kept")
+		}
+	}
+}
+
+// matchApart returns the mates in old of the nodes of updated, and leaves its text uncut.
+func matchApart(old, updated *xmlfile.Node) map[*xmlfile.Node]*xmlfile.Node {
+	original := map[*xmlfile.Node]*xmlfile.Node{}
+	document := func(top *xmlfile.Node) *xmlfile.Node {
+		clone := top.Clone()
+		for n, c := top, clone; n != nil; n, c = n.Following(top), c.Following(clone) {
+			original[c] = n
+		}
+		if top.Kind == tree.KindTop {
+			return clone
+		}
+		around := &xmlfile.Node{Kind: tree.KindTop}
+		around.Append(clone)
+		return around
+	}
+	mates := map[*xmlfile.Node]*xmlfile.Node{}
+	for n, mate := range treediff.Match(document(old), document(updated)).Old {
+		if original[n] != nil {
+			mates[original[n]] = original[mate]
+		}
+	}
+	return mates
+}
+
 // graft gives the base a copy of what is new in a subtree of the save, and of the white space before it.
 func (g *guard) graft(top *xmlfile.Node) {
 	nodes := slices.Collect(top.All())
@@ -196,17 +243,7 @@ func (g *guard) pairLike(b, current *xmlfile.Node) {
 	if b.Kind != tree.KindElement {
 		return
 	}
-	// Matching wants whole documents, and cuts up the text of the second.
-	var copies [2]*xmlfile.Node
-	original := map[*xmlfile.Node]*xmlfile.Node{}
-	for i, top := range [...]*xmlfile.Node{current, b} {
-		copies[i] = &xmlfile.Node{Kind: tree.KindTop}
-		copies[i].Append(top.Clone())
-		for n, c := top, copies[i].First; n != nil; n, c = n.Following(top), c.Following(copies[i]) {
-			original[c] = n
-		}
-	}
-	for n, old := range treediff.Match(copies[0], copies[1]).Old {
-		add(original[n], original[old])
+	for n, mate := range matchApart(current, b) {
+		add(n, mate)
 	}
 }

@@ -111,7 +111,6 @@ func (f *File) take(s save, trusted bool) error {
 		return f.adopt(s)
 	}
 	f.takeDoctype(s.doctype, stored.Child(tree.KindDoctype))
-	restoreTail(base, s.tree)
 	saved := treediff.Match(base, s.tree)
 	match := f.matcher()
 	var result *treemerge.Result
@@ -206,22 +205,18 @@ func (f *File) keep(data []byte, why string) error {
 	return nil
 }
 
-// restoreTail puts back the comments and instructions that saved lacks at its
-// very end. A file that is cut off there is well-formed, but only half written.
-func restoreTail(base, saved *xmlfile.Node) {
-	from, to := base.Child(tree.KindElement), saved.Child(tree.KindElement)
+// mayBeCutOff reports whether a save lacks only the last of the comments and
+// instructions after the root element. A half-written file can look so.
+func (f *File) mayBeCutOff(s save) bool {
+	from, to := f.others.seen.Child(tree.KindElement), s.tree.Child(tree.KindElement)
 	if from == nil || to == nil {
-		return
+		return false
 	}
 	from, to = from.Next, to.Next
-	for ; to != nil; from, to = from.Next, to.Next {
-		if from == nil || !xmlfile.SameContent(from, to) {
-			return
-		}
+	for from != nil && to != nil && xmlfile.SameContent(from, to) {
+		from, to = from.Next, to.Next
 	}
-	for ; from != nil; from = from.Next {
-		saved.Append(from.Clone())
-	}
+	return to == nil && from != nil && from.Kind != tree.KindElement
 }
 
 // isViewState reports whether a conflict is about what Inkscape notes at each

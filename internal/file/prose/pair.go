@@ -18,11 +18,15 @@ import (
 // from one node to another, so of a text that is split only one part stays.
 // With moves, that part may have another parent.
 func Pair(want *xmlfile.Node, m *treediff.Matching, moves bool) {
-	p := pairer{m, moves}
+	p := pairer{m, moves, map[*xmlfile.Node]bool{}}
 	for n := range want.All() {
 		old := m.Old[n]
-		if old != nil && (hasText(old) || hasText(n)) && !p.inStep(old, n) {
+		switch {
+		case old == nil, p.inStep(old, n), p.done[n]:
+		case hasText(old), hasText(n):
 			p.children(old, n)
+		default:
+			p.blocks(old, n)
 		}
 	}
 }
@@ -40,6 +44,7 @@ func hasText(n *xmlfile.Node) bool {
 type pairer struct {
 	*treediff.Matching
 	moves bool
+	done  map[*xmlfile.Node]bool // elements whose text was paired with that of their siblings
 }
 
 // inStep reports whether two elements have the same children, of which at most one has other text.
@@ -67,11 +72,11 @@ func (p pairer) children(old, n *xmlfile.Node) {
 	a, b := old.First, n.First
 	for c := n.First; c != nil; c = c.Next {
 		if p.Stays(c, reordered) {
-			p.stretch(texts(a, p.Old[c], p.New), texts(b, c, p.Old), n)
+			p.stretch(texts(a, p.Old[c], p.New), texts(b, c, p.Old))
 			a, b = p.Old[c].Next, c.Next
 		}
 	}
-	p.stretch(texts(a, nil, p.New), texts(b, nil, p.Old), n)
+	p.stretch(texts(a, nil, p.New), texts(b, nil, p.Old))
 }
 
 // passedOn reports whether two inline elements only look like one: they hold
@@ -133,8 +138,8 @@ type part struct {
 // part must be to stay in their place.
 const headStart = 200
 
-// stretch pairs two lists of text nodes as two texts. The new ones are in parent, or deeper.
-func (p pairer) stretch(olds, news []*xmlfile.Node, parent *xmlfile.Node) {
+// stretch pairs two lists of text nodes as two texts.
+func (p pairer) stretch(olds, news []*xmlfile.Node) {
 	for _, old := range olds {
 		if mate := p.New[old]; mate != nil {
 			p.Unpair(mate)
@@ -157,7 +162,7 @@ func (p pairer) stretch(olds, news []*xmlfile.Node, parent *xmlfile.Node) {
 			n := news[in]
 			candidate := part{old, in, at - base, min(end-base, len(n.Text))}
 			text := n.Text[candidate.start:candidate.end]
-			inPlace := n.Parent == parent && old.Parent == p.Old[parent]
+			inPlace := old.Parent == p.Old[n.Parent]
 			score := len(text)
 			if inPlace && treediff.HasWord(text) {
 				score, bonus = score+bonus, 0
