@@ -1,7 +1,10 @@
 package treediff
 
 import (
+	"cmp"
 	"slices"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/xtxp/xtxp/tree"
 )
@@ -19,7 +22,8 @@ func (m *matcher) children(old, n *item) {
 	if len(a) == 0 || len(b) == 0 {
 		return
 	}
-	hashes := tallyItems(a, b, func(it *item) uint64 { return it.hash })
+	m.byKey(a, b)
+	hashes := tallyItems(unmatched(a), unmatched(b), func(it *item) uint64 { return it.hash })
 	for _, it := range b {
 		if o, ok := hashes.unique(it.hash); ok && compatible(o, it) {
 			m.pair(o, it)
@@ -65,6 +69,35 @@ func (m *matcher) children(old, n *item) {
 	m.onlyOfName(old, n)
 	m.gap(unmatched(a), unmatched(b), false)
 	m.equals(unmatched(a), unmatched(b))
+}
+
+// byKey matches the siblings that have one key, or one id that is not unique in the file.
+func (m *matcher) byKey(a, b []*item) {
+	if m.schema == nil {
+		return
+	}
+	var keys tally[uint64, *item]
+	keyOf := func(it *item) uint64 {
+		if it.key == 0 && it.id == "" {
+			return 0
+		}
+		return mix(xxhash.Sum64String(it.node.Name), cmp.Or(it.key, xxhash.Sum64String(it.id)))
+	}
+	for side, list := range [...][]*item{a, b} {
+		for _, it := range list {
+			if key := m.schema.Key(it.node); key.Names {
+				it.key = key.Hash
+			}
+			if key := keyOf(it); key != 0 {
+				keys.add(side, key, it)
+			}
+		}
+	}
+	for _, it := range b {
+		if o, ok := keys.unique(keyOf(it)); ok && compatible(o, it) {
+			m.pair(o, it)
+		}
+	}
 }
 
 func unmatched(list []*item) (free []*item) {

@@ -24,6 +24,7 @@ type item struct {
 	run          int32 // how many text nodes it stands for
 	branch       bool  // it has elements among its children
 
+	key     uint64 // the [Key] that names it, once the matcher has needed it
 	id      string
 	idCount *occurrences[int32] // of its id, if it has one and is being matched
 
@@ -142,9 +143,10 @@ func (it *item) traits(yield func(uint64)) {
 }
 
 // compatible reports whether old can have become n. A replica cannot rename a
-// node, another id means another node, and ids are seldom taken away.
+// node, another id or key means another node, and ids are seldom taken away.
 func compatible(old, n *item) bool {
 	return old.node.Kind == n.node.Kind && old.node.Name == n.node.Name &&
+		(old.key == n.key || old.key == 0 || n.key == 0 || old.id != "" && old.id == n.id) &&
 		(old.id == "" || old.id == n.id || n.id == "" && old.hash == n.hash)
 }
 

@@ -1,8 +1,8 @@
 // Package treediff works out which node of one tree became which of another.
 //
-// Evidence is taken in this order: an id that each tree has once; content that
-// is equal, or shares something that no other node has; then position, if the
-// nodes are at least half alike. Where two readings are equally good, nodes
+// Evidence is taken in this order: an id that each tree has once; in a merge, a
+// key that a [Schema] has found; content that is equal, or shares something that
+// no other node has; then position, if the nodes are at least half alike. Where two readings are equally good, nodes
 // that differ stay unmatched. That costs a removal and an insertion, where a
 // wrong match would put a concurrent edit on the wrong node.
 //
@@ -28,13 +28,25 @@ const (
 // their names. updated must have no adjacent text nodes; where one of its texts
 // comes from several in old, Match splits it to suit.
 func Match(old, updated *xmlfile.Node) *Matching {
-	var m matcher
-	atOnce(func() { m.old = items(old, true) }, func() { m.new = items(updated, false) })
+	return match(old, updated, nil)
+}
+
+// Match is [Match] for a merge, where a wrong pair costs more than a missed one.
+// It goes by the schema's keys, and splits no text.
+func (s *Schema) Match(old, updated *xmlfile.Node) *Matching { return match(old, updated, s) }
+
+func match(old, updated *xmlfile.Node, schema *Schema) *Matching {
+	m := matcher{schema: schema}
+	atOnce(func() { m.old = items(old, schema == nil) }, func() { m.new = items(updated, false) })
 	m.run()
 	out := NewMatching(len(m.new))
 	out.ids = m.ids
 	for _, it := range m.new {
-		if pieces := joined(it); pieces != nil {
+		var pieces []*xmlfile.Node
+		if schema == nil {
+			pieces = joined(it)
+		}
+		if pieces != nil {
 			out.split(pieces, it.node)
 		} else {
 			out.addRun(it.mate, it)
@@ -48,6 +60,7 @@ func Match(old, updated *xmlfile.Node) *Matching {
 }
 
 type matcher struct {
+	schema   *Schema
 	old, new []*item
 	ids      *tally[string, int32] // by index in the lists
 	firm     [][2]*item            // pairs that hold whatever their surroundings
@@ -168,6 +181,16 @@ func (m *matcher) drain() {
 	}
 }
 
+// movable reports whether old can have become n in another parent. A field
+// belongs to its record: an equal one in another is chance.
+func (m *matcher) movable(old, n *item) bool {
+	if m.schema.IsField(old.node) && m.schema.IsField(n.node) {
+		return false
+	}
+	was, is := m.schema.Key(old.node), m.schema.Key(n.node)
+	return compatible(old, n) && (!was.Names || !is.Names || was.Hash == is.Hash || old.hash == n.hash && !was.Labelled)
+}
+
 // findMoves makes firm the subtrees that each tree has once, under different
 // parents. If both ends have a counterpart where they stand, a value has passed
 // from one node to another instead.
@@ -186,7 +209,7 @@ func (m *matcher) findMoves() {
 	for i := 1; i < len(m.new); i++ {
 		n := m.new[i]
 		old, ok := hashes.wanted(n.hash).unique()
-		if !ok || !n.node.Is(tree.KindElement) || !compatible(old, n) || old.mate != nil && n.mate != nil {
+		if !ok || !n.node.Is(tree.KindElement) || old.mate != nil && n.mate != nil || !m.movable(old, n) {
 			continue
 		}
 		free := old.mate == nil && n.mate == nil
@@ -211,7 +234,7 @@ func (m *matcher) findMovedTwins() {
 			continue
 		}
 		old, ok := hashes.unique(n.hash)
-		if ok && compatible(old, n) && (n.substantial() || old.parent.mate != nil && n.parent.mate != nil) {
+		if ok && m.movable(old, n) && (n.substantial() || old.parent.mate != nil && n.parent.mate != nil) {
 			m.pair(old, n)
 			m.drain()
 		}
@@ -221,7 +244,7 @@ func (m *matcher) findMovedTwins() {
 // findEditedMoves matches the elements that changed both parent and content.
 func (m *matcher) findEditedMoves() {
 	for _, p := range candidates(m.old, m.new) {
-		if p.strength >= alikeMoved && p.new.substantial() {
+		if p.strength >= alikeMoved && p.new.substantial() && m.movable(p.old, p.new) {
 			m.pair(p.old, p.new)
 			m.drain()
 		}

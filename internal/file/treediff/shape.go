@@ -12,17 +12,21 @@ import (
 
 var shapes = []string{"rect", "circle", "ellipse", "line", "path", "polygon", "polyline", "text", "use", "image"}
 
+func isShape(n *xmlfile.Node) bool {
+	uri, local := xmlname.Split(n.Name)
+	return (uri == "" || uri == xmlname.SVG) && slices.Contains(shapes, local)
+}
+
 // redrawn reports whether n is better read as a new SVG shape than as an edit
 // of old. A drawing tool gives each shape the same style, so likeness means
 // little: a shape is another one if it has a new outline, or stands elsewhere
 // and differs in some other value too.
 func redrawn(from, to *item) bool {
 	old, n := from.node, to.node
-	uri, local := xmlname.Split(n.Name)
-	if uri != "" && uri != xmlname.SVG || !slices.Contains(shapes, local) {
+	if !isShape(n) {
 		return false
 	}
-	dragged, changed := false, local == "text" && firstText(old) != firstText(n)
+	dragged, changed := false, localName(n.Name) == "text" && firstText(old) != firstText(n)
 	inNew := n.AttrLookup()
 	for _, a := range old.Attrs {
 		b := inNew(a.Name)

@@ -1,0 +1,151 @@
+package treediff
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/xtxp/xtxp/internal/file/xmlfile"
+	"github.com/xtxp/xtxp/tree"
+)
+
+// A Key tells an element from its siblings of the same name. The zero Key is none.
+type Key struct {
+	Hash uint64
+	// Names says that the key is the element's name, so that another key means
+	// another element. Other keys are merely unique, and may be edited.
+	Names bool
+	// Labelled says that the key is in the element before, and holds whatever this one is called.
+	Labelled bool
+}
+
+// Key returns the key of a node, which need not be from one of the schema's versions.
+func (s *Schema) Key(n *xmlfile.Node) Key {
+	c := s.classOf(n)
+	if c == nil {
+		return Key{}
+	}
+	if before := element(n, false); before != nil && before.Name != n.Name && isNameWord(before.Name) && s.ruleOf(s.classOf(before)).label {
+		return Key{^hashOf(before, []field{ownText}), true, true}
+	}
+	r := s.ruleOf(c)
+	hash := hashOf(n, r.fields)
+	return Key{Hash: hash, Names: r.names && hash != 0}
+}
+
+// Gist returns a hash of an element apart from its tag, id and key, which is
+// what a renaming leaves. It is 0 if that holds no word.
+func (s *Schema) Gist(n *xmlfile.Node) (gist uint64) {
+	var key []field
+	if r := s.ruleOf(s.classOf(n)); r.names {
+		key = r.fields
+	}
+	wordy := false
+	for c := n; c != nil; {
+		if c.Parent == n && slices.Contains(key, field{c.Name, inChild}) {
+			c = c.Skip(n)
+			continue
+		}
+		for _, a := range c.Attrs {
+			if c != n || !xmlfile.IsID(a.Name) && !slices.Contains(key, field{a.Name, inAttr}) {
+				gist += mix(xxhash.Sum64String(a.Name), xxhash.Sum64String(a.Value))
+				wordy = wordy || isWordy(a.Value)
+			}
+		}
+		if !xmlfile.IsBlank(c.Text) {
+			gist = mix(gist, xxhash.Sum64String(c.Text))
+			wordy = wordy || isWordy(c.Text)
+		}
+		c = c.Following(n)
+	}
+	if !wordy {
+		return 0
+	}
+	return gist
+}
+
+// element returns the element after or before n among its siblings, or nil.
+func element(n *xmlfile.Node, forward bool) *xmlfile.Node {
+	for {
+		if forward {
+			n = n.Next
+		} else {
+			n = n.Prev
+		}
+		if n == nil || n.Kind == tree.KindElement {
+			return n
+		}
+	}
+}
+
+// A field is a place for a value in an element.
+type field struct {
+	name  string
+	where where
+}
+
+type where int
+
+const (
+	inAttr where = iota
+	inChild
+	inText
+	inAll // the whole element
+)
+
+var ownText = field{where: inText}
+
+// maxFields is how many attributes or children of an element are searched for a key.
+const maxFields = 32
+
+// of returns a field's value in n, or "".
+func (f field) of(n *xmlfile.Node) string {
+	switch f.where {
+	case inAttr:
+		return n.Value(f.name)
+	case inChild:
+		c := n.First
+		for seen := 0; c != nil && (c.Name != f.name || c.Kind != tree.KindElement) && seen < 2*maxFields; seen++ {
+			c = c.Next
+		}
+		if c == nil || c.Name != f.name {
+			return ""
+		}
+		n = c
+	case inAll:
+		return outline(n)
+	}
+	text, _ := leafText(n)
+	return strings.TrimSpace(text)
+}
+
+// outline returns the values in a small element, or "" for a large one.
+func outline(n *xmlfile.Node) string {
+	var b strings.Builder
+	seen := 0
+	for c := range n.All() {
+		if c.Blank() {
+			continue
+		}
+		seen++
+		if seen > maxFields {
+			return ""
+		}
+		for _, a := range c.Attrs {
+			b.WriteString(a.Name + "=" + a.Value + "\x00")
+		}
+		b.WriteString(c.Text)
+	}
+	return b.String()
+}
+
+// hashOf returns a hash of some fields' values, or 0 if n has none of them.
+func hashOf(n *xmlfile.Node, fields []field) (hash uint64) {
+	for i, f := range fields {
+		if value := f.of(n); value != "" {
+			hash = mix(hash+uint64(i), xxhash.Sum64String(value)) | 1
+		}
+	}
+	return hash
+}

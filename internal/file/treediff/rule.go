@@ -1,0 +1,257 @@
+package treediff
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/xtxp/xtxp/internal/file/xmlfile"
+	"github.com/xtxp/xtxp/internal/xml/xmlname"
+	"github.com/xtxp/xtxp/tree"
+)
+
+// A rule says where the elements of a class have their key.
+type rule struct {
+	fields []field
+	names  bool // see [Key]
+	label  bool // each is followed by the one element that it names
+}
+
+func (s *Schema) ruleOf(c *class) rule {
+	if c == nil {
+		return rule{}
+	}
+	c.infer.Do(func() { c.rule = s.infer(c) })
+	return c.rule
+}
+
+// infer finds the key of a class. Among a few elements many fields are unique
+// by chance, so it takes the first that is of these: one that is called a name,
+// the field that leads the element, and the whole element.
+func (s *Schema) infer(c *class) rule {
+	first := c.members[0]
+	withID := 0
+	for _, n := range c.members {
+		if n.IDAttr() != "" {
+			withID++
+		}
+	}
+	if 2*withID > len(c.members) || first.Parent.Kind == tree.KindTop || c.most == 1 && !c.all(s.isFlat) {
+		return rule{}
+	}
+	if c.most > 1 && isNameWord(first.Name) && c.all(isLabel) {
+		return rule{[]field{ownText}, true, true}
+	}
+	fields, counts := s.fieldsOf(c)
+	if key := c.namedKey(fields, counts); key != nil {
+		return rule{fields: key, names: true}
+	}
+	if c.isInline() {
+		return rule{}
+	}
+	fields = slices.DeleteFunc(fields, func(f field) bool { return counts[f] < len(c.members) })
+	if r := c.leadingKey(fields); r.fields != nil && !isShape(first) {
+		return r
+	}
+	if whole := []field{{where: inAll}}; c.most > 2 && c.repeats(whole) == 0 {
+		return rule{fields: whole}
+	}
+	return rule{}
+}
+
+func (c *class) all(holds func(*xmlfile.Node) bool) bool {
+	return !slices.ContainsFunc(c.members, func(n *xmlfile.Node) bool { return !holds(n) })
+}
+
+// isFlat reports whether n holds only values. An element with no like sibling
+// has a key only then: a container stays the same one under another name.
+func (s *Schema) isFlat(n *xmlfile.Node) bool {
+	for c := range n.Children() {
+		if c.Kind == tree.KindElement && (len(c.Attrs) > 0 || !s.IsField(c)) {
+			return false
+		}
+	}
+	return true
+}
+
+// isLabel reports whether n is the first of a pair, in a list of pairs.
+func isLabel(n *xmlfile.Node) bool {
+	value := element(n, true)
+	if len(n.Attrs) > 0 || value == nil || value.Name == n.Name {
+		return false
+	}
+	next := element(value, true)
+	return next == nil || next.Name == n.Name
+}
+
+// fieldsOf returns the fields of a class in order, and how many elements have each.
+func (s *Schema) fieldsOf(c *class) ([]field, map[field]int) {
+	var fields []field
+	var counts []int
+	note := func(f field) {
+		i := slices.Index(fields, f)
+		switch {
+		case i >= 0:
+			counts[i]++
+		case len(fields) < 2*maxFields:
+			fields = append(fields, f)
+			counts = append(counts, 1)
+		}
+	}
+	for _, n := range c.members {
+		for i := range min(len(n.Attrs), maxFields) {
+			if a := &n.Attrs[i]; !a.IsDeclaration() && !xmlfile.IsID(a.Name) {
+				note(field{a.Name, inAttr})
+			}
+		}
+		seen := 0
+		for kid := n.First; kid != nil && seen < maxFields; kid = kid.Next {
+			if _, ok := leafText(kid); ok && s.IsField(kid) {
+				note(field{kid.Name, inChild})
+			}
+			seen++
+		}
+	}
+	byField := make(map[field]int, len(fields))
+	for i, f := range fields {
+		byField[f] = counts[i]
+	}
+	return fields, byField
+}
+
+// namedKey returns the key among the fields that are called a name: one alone,
+// or all together, or these and one more. A few elements may repeat it.
+func (c *class) namedKey(fields []field, counts map[field]int) []field {
+	var tries [][]field
+	var named []field
+	common := func(f field) bool { return 2*counts[f] >= len(c.members) }
+	for _, word := range nameWords {
+		for _, f := range fields {
+			if common(f) && strings.EqualFold(localName(f.name), word) {
+				tries = append(tries, []field{f})
+			}
+		}
+	}
+	for _, f := range fields {
+		if common(f) && isNameWord(lastWord(localName(f.name))) {
+			named = append(named, f)
+		}
+	}
+	if named == nil {
+		return nil
+	}
+	tries = append(tries, named)
+	repeated := c.repeatsOften(named)
+	for _, f := range fields {
+		wordy := func(n *xmlfile.Node) bool { return f.of(n) == "" || isWordy(f.of(n)) && isToken(f.of(n)) }
+		if repeated && !slices.Contains(named, f) && len(tries) < 8 && c.all(wordy) {
+			tries = append(tries, append(slices.Clone(named), f))
+		}
+	}
+	for _, key := range tries {
+		if !c.repeatsOften(key) {
+			return key
+		}
+	}
+	return nil
+}
+
+func (c *class) repeatsOften(key []field) bool { return 10*c.repeats(key) > len(c.members) }
+
+// leadingKey returns a rule with the first field or two, if they are unique.
+// fields are those that every element has.
+func (c *class) leadingKey(fields []field) rule {
+	everywhere := func(f field, is func(string) bool) bool {
+		return c.all(func(n *xmlfile.Node) bool { return is(f.of(n)) })
+	}
+	for size := 1; size <= min(len(fields), 2); size++ {
+		key, f := fields[:size], fields[size-1]
+		switch {
+		case everywhere(f, isIdentifier):
+			// A plain word may be a colour or a class, so it takes more to believe it.
+			proper := slices.ContainsFunc(c.members, func(n *xmlfile.Node) bool { return strings.ContainsFunc(f.of(n), notLower) })
+			if (c.most > 2 || proper && (c.most > 1 || f.where == inAttr)) && c.repeats(key) == 0 {
+				return rule{fields: key, names: f.where == inAttr || c.all(hasNoProse)}
+			}
+		case size == 1 && c.most > 2 && c.repeats(key) == 0:
+			// A title will do, and so will a number if it is not one of several.
+			numeric := func(f field) bool { return !isWordy(f.of(c.members[0])) }
+			if !numeric(f) || !slices.ContainsFunc(fields[1:], numeric) {
+				return rule{fields: key}
+			}
+			return rule{}
+		default:
+			return rule{}
+		}
+	}
+	return rule{}
+}
+
+// repeats counts the elements whose key an earlier sibling has.
+func (c *class) repeats(key []field) (count int) {
+	hashes := make([]uint64, 0, c.most)
+	for i, n := range c.members {
+		if h := hashOf(n, key); h != 0 {
+			hashes = append(hashes, h)
+		}
+		if i+1 == len(c.members) || c.members[i+1].Parent != n.Parent {
+			slices.Sort(hashes)
+			count += len(hashes) - len(slices.Compact(hashes))
+			hashes = hashes[:0]
+		}
+	}
+	return count
+}
+
+// hasNoProse reports whether n is a record, rather than a passage under a heading.
+func hasNoProse(n *xmlfile.Node) bool {
+	seen := 0
+	for c := n; c != nil && seen < 2*maxFields; c = c.Following(n) {
+		if c.Textual() && strings.Count(strings.TrimSpace(c.Text), " ") > 1 {
+			return false
+		}
+		seen++
+	}
+	return true
+}
+
+// nameWords are what formats call the field that names an element, the surest first.
+var nameWords = []string{"id", "key", "name"}
+
+func isNameWord(name string) bool {
+	name = localName(name)
+	return slices.ContainsFunc(nameWords, func(word string) bool { return strings.EqualFold(name, word) })
+}
+
+func localName(name string) string {
+	_, local := xmlname.Split(name)
+	return local
+}
+
+// lastWord returns the end of a name such as artifactId, userID or servlet-name.
+func lastWord(name string) string {
+	name = name[strings.LastIndexAny(name, "-_.")+1:]
+	for i := len(name) - 1; i > 0; i-- {
+		if unicode.IsUpper(rune(name[i])) && unicode.IsLower(rune(name[i-1])) {
+			return name[i:]
+		}
+	}
+	return name
+}
+
+func notLower(r rune) bool { return !unicode.IsLower(r) }
+
+// isToken reports whether a value is one word, number or path.
+func isToken(value string) bool { return value != "" && !strings.ContainsAny(value, xmlname.Space) }
+
+// isWordy reports whether a value is other than a number, a size, a version or a colour code.
+func isWordy(value string) bool {
+	r, _ := utf8.DecodeRuneInString(strings.TrimLeft(value, xmlname.Space+`./\@$({"'_*`))
+	return unicode.IsLetter(r)
+}
+
+// isIdentifier reports whether a value could name something, as a style or a transform could not.
+func isIdentifier(value string) bool {
+	return isWordy(value) && isToken(value) && !strings.Contains(value, ";") && !strings.HasSuffix(value, ")")
+}

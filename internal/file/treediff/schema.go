@@ -1,0 +1,134 @@
+package treediff
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/xtxp/xtxp/internal/file/xmlfile"
+	"github.com/xtxp/xtxp/tree"
+)
+
+// A Schema is what some versions of a file show about its format: what tells an
+// element from its siblings, and which elements occur once in their place. A
+// nil Schema knows nothing. It is safe for concurrent use.
+type Schema struct {
+	classes map[place]*class
+}
+
+// A place is where like elements stand: one name, under parents of one name.
+type place struct{ parent, name string }
+
+// A class is all the elements of a place.
+type class struct {
+	members []*xmlfile.Node // siblings stand together
+	inBase  int             // how many of them the first version has
+	inline  int             // how many stand among text
+	most    int             // the most that one parent has
+	run     int             // how many the last parent has
+
+	infer sync.Once
+	rule  rule
+}
+
+// NewSchema reads the versions of a file, the oldest first. Their elements must
+// not change while it is in use.
+func NewSchema(versions ...*xmlfile.Node) *Schema {
+	s := &Schema{classes: map[place]*class{}}
+	for i, top := range versions {
+		for parent := range top.All() {
+			if parent.First != nil {
+				s.count(parent, i == 0)
+			}
+		}
+	}
+	return s
+}
+
+func (s *Schema) count(parent *xmlfile.Node, inBase bool) {
+	var c *class
+	mixed := false
+	for n := range parent.Children() {
+		mixed = mixed || n.Textual() && !n.Blank()
+	}
+	for n := range parent.Children() {
+		if n.Kind != tree.KindElement {
+			continue
+		}
+		if c == nil || c.members[0].Name != n.Name {
+			c = s.classOf(n)
+		}
+		if c == nil {
+			c = &class{members: make([]*xmlfile.Node, 0, 3)}
+			s.classes[place{parent.Name, n.Name}] = c
+		} else if c.members[len(c.members)-1].Parent != parent {
+			c.run = 0
+		}
+		c.members = append(c.members, n)
+		c.run++
+		c.most = max(c.most, c.run)
+		if inBase {
+			c.inBase++
+		}
+		if mixed {
+			c.inline++
+		}
+	}
+}
+
+// classOf returns an element's class, or nil.
+func (s *Schema) classOf(n *xmlfile.Node) *class {
+	if s == nil || !n.Is(tree.KindElement) {
+		return nil
+	}
+	return s.classes[place{n.Parent.Name, n.Name}]
+}
+
+func (c *class) isInline() bool { return 2*c.inline > len(c.members) }
+
+// IsField reports whether n is a value of its parent, as <version> is: an
+// element with none inside it, of which no like parent has two.
+func (s *Schema) IsField(n *xmlfile.Node) bool {
+	c := s.classOf(n)
+	return c != nil && c.most == 1 && !c.isInline() && n.Child(tree.KindElement) == nil && !isShape(n) &&
+		(len(n.Attrs) == 0 || n.First != nil)
+}
+
+// Once reports whether a parent may have only one element like n, and whether
+// the evidence is strong. That no version has two is not enough, since every
+// list begins with one item: the parent must look like a record.
+func (s *Schema) Once(n *xmlfile.Node) (once, sure bool) {
+	c := s.classOf(n)
+	if c == nil || c.most > 1 || c.isInline() || isShape(n) {
+		return false, false
+	}
+	const enough = 16
+	fields, lists := 0, 0
+	for sibling := n.Parent.First; sibling != nil && fields+lists < enough; sibling = sibling.Next {
+		switch other := s.classOf(sibling); {
+		case other == nil || other == c:
+		case other.most == 1 && !isShape(sibling):
+			fields++
+		default:
+			lists++
+		}
+	}
+	text, simple := leafText(n)
+	simple = simple && len(n.Attrs) == 0 && isToken(text)
+	seen := c.inBase >= 2 || c.inBase == 1 && fields > 0
+	switch {
+	case simple:
+		once = seen || fields >= 2 || !isWordy(text) && fields+lists > 0 || slices.Contains([]string{"true", "false"}, text)
+		return once, once
+	case len(n.Attrs) > 0:
+		return seen && fields > 0 || fields >= 3 && lists == 0, seen && fields >= 2
+	}
+	return seen && fields > 0 || fields >= 2 && lists == 0, fields >= 3 || seen && fields >= 2
+}
+
+// leafText returns the text of an element that holds nothing else.
+func leafText(n *xmlfile.Node) (text string, ok bool) {
+	if n.First == n.Last && n.First.Textual() {
+		return n.First.Text, true
+	}
+	return "", false
+}
