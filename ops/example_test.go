@@ -117,6 +117,12 @@ func ExampleMerge() {
 	}
 	fmt.Printf("\n%v\n", conflicts[0])
 	// Output:
-	// <svg><rect id="a" x="9" fill="red"/></svg>
+	// <svg><!--xtxp-conflict attribute fill: what follows is our version. Correct that, and delete this note.
+	// <<<<<<< ours
+	// fill="red"
+	// =======
+	// fill="blue"
+	// >>>>>>> theirs
+	// --><rect id="a" x="9" fill="red"/></svg>
 	// //rect[@id="a"]/@fill: attribute: ours has "red", theirs has "blue"
 }

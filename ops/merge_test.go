@@ -3,6 +3,7 @@ package ops_test
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +16,11 @@ import (
 )
 
 func inRoot(content string) string { return "<r>" + content + "</r>" }
+
+var marker = regexp.MustCompile(`(?s)(<!--xtxp-conflict .*?-->|<\?xtxp-conflict .*?\?>)(\r?\n[ \t]*)?`)
+
+// withoutMarkers does what someone does who accepts a result as it is.
+func withoutMarkers(xml string) string { return marker.ReplaceAllString(xml, "") }
 
 func TestCleanMerges(t *testing.T) {
 	for _, c := range []struct{ name, base, ours, theirs, want string }{
@@ -30,11 +36,9 @@ func TestCleanMerges(t *testing.T) {
 			`<d><n>a</n><v>1</v></d><d><n>b</n><v k="1">2</v></d>`, `<d><n>a</n><v>2</v></d><d><n>b</n><v k="1">3</v></d>`},
 		{"an editor adds ids", `<a x="1"/><a x="2"/>`, `<a x="1" id="p"/><a x="2" id="q"/>`, `<a x="1"/><a x="3"/>`, `<a x="1" id="p"/><a x="3" id="q"/>`},
 		{"ungroup and edit", `<g><a id="a"/><a id="b"/></g>`, `<a id="a"/><a id="b"/>`, `<g><a id="a"/><a id="b" x="1"/></g>`, `<a id="a"/><a id="b" x="1"/>`},
-		{"different words", `one two three`, `1 two three`, `one two three four`, `1 two three four`},
-		{"a word and a new one after it", `one two`, `one 2`, `one two three`, `one 2 three`},
+		{"different sentences", `One. Two words.`, `Just one. Two words.`, `One. Two more words. Three.`, `Just one. Two more words. Three.`},
 		{"different declarations", `a{b:1;c:1}`, `a{b:2;c:1}`, `a{b:1;c:2}`, `a{b:2;c:2}`},
-		{"a removal that joins texts, and an edit", `one <b>x</b> two`, `one  two`, `one <b>x</b> 2`, `one  2`},
-		{"a removal that joins texts, and another", `one <b>x</b> two`, `one  two`, `one <b>x</b>`, `one `},
+		{"a removal that joins texts, and an edit", `One <b>x</b> two. Three.`, `One two. Three.`, `One <b>x</b> two. Four.`, `One two. Four.`},
 		{"inserts around one node", `<a/>`, `<b/><a/>`, `<a/><c/>`, `<b/><a/><c/>`},
 		{"an insert after a removed node", `<a/><b/>`, `<b/>`, `<a/><c/><b/>`, `<c/><b/>`},
 		{"one insert on both sides", "\n <a/>\n", "\n <a/>\n <b>\n  <c/>\n </b>\n", "\n <a/>\n <d/>\n <b>\n  <c/>\n </b>\n", "\n <a/>\n <d/>\n <b>\n  <c/>\n </b>\n"},
@@ -90,7 +94,7 @@ func TestConflicts(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			got, conflicts := merge(inRoot(c.base), inRoot(c.ours), inRoot(c.theirs))
-			sameXML(t, got, inRoot(c.want))
+			sameXML(t, withoutMarkers(got), inRoot(c.want))
 			if len(conflicts) != 1 || !strings.HasPrefix(conflicts[0], c.conflict) {
 				t.Errorf("got conflicts %q, want %q", conflicts, c.conflict)
 			}
@@ -108,8 +112,8 @@ func TestMergeOfProlog(t *testing.T) {
 
 func TestErrorsNameTheInput(t *testing.T) {
 	var out strings.Builder
-	_, err := ops.Merge(&out, strings.NewReader("<a/>"), strings.NewReader("<a/>"), strings.NewReader("<a>"))
-	if !errors.Is(err, errcode.MalformedXML) || !strings.HasPrefix(err.Error(), "theirs: line 1") || out.Len() > 0 {
+	_, err := ops.Merge(&out, strings.NewReader("<a/>"), strings.NewReader("<a/>"), strings.NewReader(strings.Repeat("<a>", 1_000_000)))
+	if !errors.Is(err, errcode.LimitExceeded) || !strings.HasPrefix(err.Error(), "theirs: ") || out.Len() > 0 {
 		t.Errorf("got %q and %v", out.String(), err)
 	}
 }
@@ -127,7 +131,7 @@ func TestMergeOfAnyTwoArrangements(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		got, _ := merge(arrangement.Draw(t, "base"), arrangement.Draw(t, "ours"), arrangement.Draw(t, "theirs"))
 		for id := range 7 {
-			if n := strings.Count(canon(got), fmt.Sprintf(`id="%d"`, id)); n != 1 {
+			if n := strings.Count(canon(withoutMarkers(got)), fmt.Sprintf(`id="%d"`, id)); n != 1 {
 				t.Fatalf("%s has id %d %d times", got, id, n)
 			}
 		}
@@ -166,7 +170,7 @@ func TestMergeWithNoBase(t *testing.T) {
 		t.Errorf("equal files gave %s and %q", got, conflicts)
 	}
 	got, conflicts := merge("", ours, `<r><g id="g"><a id="a" f="2" x="1"/><c/></g><t>two</t></r>`)
-	sameText(t, got, `<r><g id="g"><a id="a" f="1" x="1"/><b/><c/></g><t>one</t></r>`)
+	sameText(t, withoutMarkers(got), `<r><g id="g"><a id="a" f="1" x="1"/><b/><c/></g><t>one</t></r>`)
 	sameText(t, strings.Join(conflicts, "\n"), `/: creation: ours and theirs each created the file; the result has the nodes of both
 //a[@id="a"]/@f: attribute: ours has "1", theirs has "2"
 /r/t[1]/text()[1]: text: ours has "one", theirs has "two"`)
@@ -192,7 +196,7 @@ func TestAnEditStaysOffAShapeDrawnInAnothersPlace(t *testing.T) {
 			want, wantConflicts = c.updated+red+style, 0
 		}
 		got, conflicts := merge(inRoot(c.old+style), inRoot(c.updated+style), inRoot(c.old+red+style))
-		sameXML(t, got, inRoot(want))
+		sameXML(t, withoutMarkers(got), inRoot(want))
 		if len(conflicts) != wantConflicts {
 			t.Errorf("%s: conflicts: %q", c.updated, conflicts)
 		}

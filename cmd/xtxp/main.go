@@ -24,6 +24,7 @@ func commands() []*cobra.Command {
 		editCommand(),
 		compactCommand(),
 		mergeCommand(),
+		gitSetupCommand(),
 		diffCommand(),
 		patchCommand(),
 		serveCommand(),

@@ -1,6 +1,9 @@
 package linemerge
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
 // A Range is the items from Start up to End.
 type Range struct{ Start, End int }
@@ -12,16 +15,25 @@ type Hunk struct{ Old, New Range }
 // Among equally short answers it picks the one that git does.
 func Diff(old, updated []string) []Hunk {
 	numbers := make(map[string]int32, len(old))
-	a, b := number(old, numbers), number(updated, numbers)
+	a := number(old, numbers, nil, nil)
+	b := number(updated, numbers, old, a)
 	return diffNumbers(a, b, len(numbers))
 }
 
-// number gives equal lines equal numbers.
-func number(lines []string, numbers map[string]int32) []int32 {
+// number gives equal lines equal numbers. Most lines follow the one that they
+// follow in old, whose numbers are known, and that spares a look into the map.
+func number(lines []string, numbers map[string]int32, old []string, known []int32) []int32 {
+	const ahead = 4
 	out := make([]int32, len(lines))
+	next := 0
 	for i, line := range lines {
-		n, known := numbers[line]
-		if !known {
+		if k := slices.Index(old[next:min(next+ahead, len(old))], line); k >= 0 {
+			out[i] = known[next+k]
+			next += k + 1
+			continue
+		}
+		n, ok := numbers[line]
+		if !ok {
 			n = int32(len(numbers))
 			numbers[line] = n
 		}

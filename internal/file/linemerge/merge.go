@@ -50,17 +50,39 @@ type Conflict struct {
 // Merge returns base with the changes of both sides. Changes that overlap or
 // touch, and differ, stand between git's markers of the given length.
 func Merge(base, ours, theirs string, markerSize int) (string, []Conflict) {
+	sides, regions := compare(base, ours, theirs)
+	return join(sides, regions, markerSize)
+}
+
+// Clean returns the result of [Merge] if that has no conflicts.
+func Clean(base, ours, theirs string) (result string, ok bool) {
+	sides, regions := compare(base, ours, theirs)
+	for _, r := range regions {
+		a, b := r.Sides[0], r.Sides[1]
+		if r.Changed[0] && r.Changed[1] && !slices.Equal(sides[0][a.Start:a.End], sides[1][b.Start:b.End]) {
+			return "", false
+		}
+	}
+	result, _ = join(sides, regions, MarkerSize)
+	return result, true
+}
+
+// compare returns each side's lines, and the regions in which they differ from the base.
+func compare(base, ours, theirs string) ([2][]string, []Region) {
 	old, sides := split(base), [2][]string{split(ours), split(theirs)}
 	numbers := make(map[string]int32, len(old))
-	ofBase, ofOurs, ofTheirs := number(old, numbers), number(sides[0], numbers), number(sides[1], numbers)
+	ofBase := number(old, numbers, nil, nil)
+	ofOurs, ofTheirs := number(sides[0], numbers, old, ofBase), number(sides[1], numbers, old, ofBase)
 	hunks := [2][]Hunk{diffNumbers(ofBase, ofOurs, len(numbers)), diffNumbers(ofBase, ofTheirs, len(numbers))}
+	return sides, Regions(hunks, func(Range, Range) bool { return true })
+}
 
+func join(sides [2][]string, regions []Region, markerSize int) (string, []Conflict) {
 	w := writer{ours: sides[0], markerSize: markerSize, lineEnd: "\n"}
-	w.text.Grow(max(len(ours), len(theirs)))
 	if len(sides[0]) > 0 && strings.HasSuffix(sides[0][0], "\r\n") {
 		w.lineEnd = "\r\n"
 	}
-	for _, r := range Regions(hunks, func(Range, Range) bool { return true }) {
+	for _, r := range regions {
 		at, other := r.Sides[0], sides[1][r.Sides[1].Start:r.Sides[1].End]
 		switch {
 		case !r.Changed[0]:

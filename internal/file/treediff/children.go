@@ -71,14 +71,15 @@ func (m *matcher) children(old, n *item) {
 	m.equals(unmatched(a), unmatched(b))
 }
 
-// byKey matches the siblings that have one key, or one id that is not unique in the file.
+// byKey matches the siblings that have one key, or one id that is not unique in
+// the file, or that are the one element of a name that their place allows.
 func (m *matcher) byKey(a, b []*item) {
 	if m.schema == nil {
 		return
 	}
 	var keys tally[uint64, *item]
 	keyOf := func(it *item) uint64 {
-		if it.key == 0 && it.id == "" {
+		if it.key == 0 && it.id == "" && !m.schema.isPart(it.node) {
 			return 0
 		}
 		return mix(xxhash.Sum64String(it.node.Name), cmp.Or(it.key, xxhash.Sum64String(it.id)))
@@ -155,7 +156,7 @@ func (m *matcher) onlyOfName(old, n *item) {
 	names := tallyItems(old.kids, n.kids, func(it *item) string { return it.node.Name })
 	for _, kid := range n.kids {
 		o, ok := names.unique(kid.node.Name)
-		if ok && (o.branch || kid.branch) && compatible(o, kid) && slices.Equal(o.attrs, kid.attrs) {
+		if ok && (o.branch || kid.branch) && !mistrusted(o, kid) && compatible(o, kid) && slices.Equal(o.attrs, kid.attrs) {
 			m.pair(o, kid)
 		}
 	}

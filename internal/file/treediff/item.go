@@ -3,6 +3,7 @@ package treediff
 import (
 	"math/bits"
 	"slices"
+	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -22,6 +23,8 @@ type item struct {
 	index        int   // in parent.kids
 	end          int32 // the index after its subtree, in its tree's list
 	run          int32 // how many text nodes it stands for
+	wary         bool  // it is being matched for a merge
+	doubted      bool  // it has a rival, so it is matched only if firm or equal
 	branch       bool  // it has elements among its children
 
 	key     uint64 // the [Key] that names it, once the matcher has needed it
@@ -154,10 +157,53 @@ func compatible(old, n *item) bool {
 // candidates; strength is the better of the evidence from the node itself and
 // from its subtree.
 func likeness(a, b *item) (rank, strength int32) {
-	own, deep := alike(a.sketched().own, b.sketched().own), alike(a.sketched().deep, b.sketched().deep)
-	if a.id == "" && max(own, deep) >= alikeInPlace && redrawn(a, b) {
+	rank, strength = resemblance(a, b)
+	if strength >= alikeInPlace && redrawn(a, b) || mistrusted(a, b) {
 		return 0, 0
 	}
+	if a.wary && strength < alikeInPlace && grown(a, b) {
+		strength = alikeInPlace
+	}
+	return rank, strength
+}
+
+// mistrusted reports whether a merge should not pair two elements by position:
+// one has a rival, or they are passages or groups with too little in common.
+func mistrusted(a, b *item) bool {
+	const long, alikeInWords = 6, 450
+	if !a.wary || a.doubted || b.doubted {
+		return a.wary
+	}
+	x, y := a.sketched().deep, b.sketched().deep
+	if isDrawn(a.node) && a.branch && b.branch {
+		return alike(x, y) < alikeInWords && !grown(a, b)
+	}
+	hasText := slices.ContainsFunc(a.kids, func(kid *item) bool { return kid.node.Textual() })
+	return hasText && len(x)+len(y) >= 2*(long+len(a.attrs)) && alike(x, y) < alikeInWords && !grown(a, b)
+}
+
+// grown reports whether one of two elements is the other with children added.
+func grown(a, b *item) bool {
+	if len(a.kids) > len(b.kids) {
+		a, b = b, a
+	}
+	if len(a.kids) == 1 && len(b.kids) == 1 && a.kids[0].node.Textual() {
+		x, y := a.kids[0].node.Text, b.kids[0].node.Text
+		return slices.Equal(a.attrs, b.attrs) && (strings.HasPrefix(x, y) || strings.HasPrefix(y, x) || strings.HasSuffix(x, y) || strings.HasSuffix(y, x))
+	}
+	const few = 64
+	rest := a.kids
+	for _, kid := range b.kids[:min(len(b.kids), few)] {
+		if len(rest) > 0 && rest[0].hash == kid.hash {
+			rest = rest[1:]
+		}
+	}
+	return len(rest) == 0 && b.branch && slices.Equal(a.attrs, b.attrs)
+}
+
+// resemblance is [likeness] by content alone.
+func resemblance(a, b *item) (rank, strength int32) {
+	own, deep := alike(a.sketched().own, b.sketched().own), alike(a.sketched().deep, b.sketched().deep)
 	return (own + deep) / 2, max(own, deep)
 }
 

@@ -22,27 +22,43 @@ type Key struct {
 
 // Key returns the key of a node, which need not be from one of the schema's versions.
 func (s *Schema) Key(n *xmlfile.Node) Key {
-	c := s.classOf(n)
+	c := s.familyOf(n)
 	if c == nil {
 		return Key{}
 	}
-	if before := element(n, false); before != nil && before.Name != n.Name && isNameWord(before.Name) && s.ruleOf(s.classOf(before)).label {
-		return Key{^hashOf(before, []field{ownText}), true, true}
+	if label := s.Label(n); label != 0 {
+		return Key{label, true, true}
 	}
 	r := s.ruleOf(c)
 	hash := hashOf(n, r.fields)
 	return Key{Hash: hash, Names: r.names && hash != 0}
 }
 
+// Label returns the key that the element before n gives it, in a list of pairs, or 0.
+func (s *Schema) Label(n *xmlfile.Node) uint64 {
+	if n.Kind != tree.KindElement {
+		return 0
+	}
+	before := element(n, false)
+	if before == nil || before.Name == n.Name || !isNameWord(before.Name) || !s.ruleOf(s.familyOf(before)).label {
+		return 0
+	}
+	return ^hashOf(before, []field{ownText})
+}
+
+// SpansGroups reports whether n's key is unique beyond its parent, which is
+// just one of several nameless groups that make up a list.
+func (s *Schema) SpansGroups(n *xmlfile.Node) bool { return s.ruleOf(s.familyOf(n)).spans }
+
 // Gist returns a hash of an element apart from its tag, id and key, which is
 // what a renaming leaves. It is 0 if that holds no word.
 func (s *Schema) Gist(n *xmlfile.Node) (gist uint64) {
 	var key []field
-	if r := s.ruleOf(s.classOf(n)); r.names {
+	if r := s.ruleOf(s.familyOf(n)); r.names {
 		key = r.fields
 	}
 	wordy := false
-	for c := n; c != nil; {
+	for c, seen := n, 0; c != nil && seen < 8*maxFields; seen++ {
 		if c.Parent == n && slices.Contains(key, field{c.Name, inChild}) {
 			c = c.Skip(n)
 			continue

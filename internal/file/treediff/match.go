@@ -41,6 +41,9 @@ func match(old, updated *xmlfile.Node, schema *Schema) *Matching {
 	m.run()
 	out := NewMatching(len(m.new))
 	out.ids = m.ids
+	for _, c := range m.likely {
+		out.likely.Set(c.old.node, c.new.node)
+	}
 	for _, it := range m.new {
 		var pieces []*xmlfile.Node
 		if schema == nil {
@@ -64,6 +67,7 @@ type matcher struct {
 	old, new []*item
 	ids      *tally[string, int32] // by index in the lists
 	firm     [][2]*item            // pairs that hold whatever their surroundings
+	likely   []candidate           // pairs that may be, but are left unmatched
 	queue    []*item               // new items whose children are yet to be matched
 }
 
@@ -87,14 +91,20 @@ func (m *matcher) run() {
 	if len(m.firm) > firm {
 		m.topDown()
 	}
-	m.findEditedMoves()
+	if m.schema == nil {
+		m.findEditedMoves()
+		m.findMovedTwins()
+		return
+	}
 	m.findMovedTwins()
+	m.weighRivals()
 }
 
 // digest counts the ids, and hashes both trees with those that both have.
 func (m *matcher) digest() {
 	count := [2]int{}
 	m.each(func(side int, it *item) {
+		it.wary = m.schema != nil
 		if it.id != "" {
 			count[side]++
 		}
@@ -184,7 +194,7 @@ func (m *matcher) drain() {
 // movable reports whether old can have become n in another parent. A field
 // belongs to its record: an equal one in another is chance.
 func (m *matcher) movable(old, n *item) bool {
-	if m.schema.IsField(old.node) && m.schema.IsField(n.node) {
+	if m.schema.IsField(old.node) && m.schema.IsField(n.node) && !isLong(n.node) {
 		return false
 	}
 	was, is := m.schema.Key(old.node), m.schema.Key(n.node)
@@ -235,6 +245,7 @@ func (m *matcher) findMovedTwins() {
 		}
 		old, ok := hashes.unique(n.hash)
 		if ok && m.movable(old, n) && (n.substantial() || old.parent.mate != nil && n.parent.mate != nil) {
+			m.firm = append(m.firm, [2]*item{old, n})
 			m.pair(old, n)
 			m.drain()
 		}

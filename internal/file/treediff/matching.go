@@ -11,7 +11,8 @@ type Matching struct {
 	Old map[*xmlfile.Node]*xmlfile.Node // by new node
 	New map[*xmlfile.Node]*xmlfile.Node // by old node
 
-	ids *tally[string, int32]
+	ids    *tally[string, int32]
+	likely xmlfile.Table[*xmlfile.Node]
 }
 
 // NewMatching returns a matching with no pairs, and room for size.
@@ -27,6 +28,10 @@ func (m *Matching) CountID(id string) (old, updated int) {
 	}
 	return 0, 0
 }
+
+// Likely returns the new node that an unmatched old one may well have become,
+// or nil. Only [Schema.Match] looks for one.
+func (m *Matching) Likely(old *xmlfile.Node) *xmlfile.Node { return m.likely.Get(old) }
 
 // Add pairs two nodes.
 func (m *Matching) Add(old, n *xmlfile.Node) { m.Old[n], m.New[old] = old, n }

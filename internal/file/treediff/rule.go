@@ -11,25 +11,29 @@ import (
 	"github.com/xtxp/xtxp/tree"
 )
 
-// A rule says where the elements of a class have their key.
+// A rule says where the elements of a family have their key.
 type rule struct {
 	fields []field
 	names  bool // see [Key]
+	spans  bool // see [Schema.SpansGroups]
 	label  bool // each is followed by the one element that it names
 }
 
-func (s *Schema) ruleOf(c *class) rule {
+func (s *Schema) ruleOf(c *family) rule {
 	if c == nil {
 		return rule{}
 	}
-	c.infer.Do(func() { c.rule = s.infer(c) })
+	c.infer.Do(func() {
+		c.rule = s.infer(c)
+		c.rule.spans = c.rule.names && s.spansGroups(c)
+	})
 	return c.rule
 }
 
-// infer finds the key of a class. Among a few elements many fields are unique
+// infer finds the key of a family. Among a few elements many fields are unique
 // by chance, so it takes the first that is of these: one that is called a name,
 // the field that leads the element, and the whole element.
-func (s *Schema) infer(c *class) rule {
+func (s *Schema) infer(c *family) rule {
 	first := c.members[0]
 	withID := 0
 	for _, n := range c.members {
@@ -41,7 +45,7 @@ func (s *Schema) infer(c *class) rule {
 		return rule{}
 	}
 	if c.most > 1 && isNameWord(first.Name) && c.all(isLabel) {
-		return rule{[]field{ownText}, true, true}
+		return rule{fields: []field{ownText}, names: true, label: true}
 	}
 	fields, counts := s.fieldsOf(c)
 	if key := c.namedKey(fields, counts); key != nil {
@@ -51,7 +55,7 @@ func (s *Schema) infer(c *class) rule {
 		return rule{}
 	}
 	fields = slices.DeleteFunc(fields, func(f field) bool { return counts[f] < len(c.members) })
-	if r := c.leadingKey(fields); r.fields != nil && !isShape(first) {
+	if r := c.leadingKey(fields); r.fields != nil && !isDrawn(first) {
 		return r
 	}
 	if whole := []field{{where: inAll}}; c.most > 2 && c.repeats(whole) == 0 {
@@ -60,7 +64,33 @@ func (s *Schema) infer(c *class) rule {
 	return rule{}
 }
 
-func (c *class) all(holds func(*xmlfile.Node) bool) bool {
+func (s *Schema) spansGroups(c *family) bool {
+	if groups := s.familyOf(c.members[0].Parent); c.most < 2 || c.rule.label || groups == nil || groups.most < 2 {
+		return false
+	}
+	type entry struct {
+		list *xmlfile.Node
+		key  uint64
+	}
+	seen := map[entry]bool{}
+	var group *xmlfile.Node
+	return c.all(func(n *xmlfile.Node) bool {
+		if n.Parent != group {
+			group = n.Parent
+			for sibling := range group.Children() {
+				if len(group.Attrs) > 0 || s.IsField(sibling) {
+					return false
+				}
+			}
+		}
+		e := entry{group.Parent, hashOf(n, c.rule.fields)}
+		first := !seen[e]
+		seen[e] = true
+		return first
+	})
+}
+
+func (c *family) all(holds func(*xmlfile.Node) bool) bool {
 	return !slices.ContainsFunc(c.members, func(n *xmlfile.Node) bool { return !holds(n) })
 }
 
@@ -68,7 +98,7 @@ func (c *class) all(holds func(*xmlfile.Node) bool) bool {
 // has a key only then: a container stays the same one under another name.
 func (s *Schema) isFlat(n *xmlfile.Node) bool {
 	for c := range n.Children() {
-		if c.Kind == tree.KindElement && (len(c.Attrs) > 0 || !s.IsField(c)) {
+		if c.Kind == tree.KindElement && (len(c.Attrs) > 0 || c.First != nil && !s.IsField(c)) {
 			return false
 		}
 	}
@@ -85,8 +115,8 @@ func isLabel(n *xmlfile.Node) bool {
 	return next == nil || next.Name == n.Name
 }
 
-// fieldsOf returns the fields of a class in order, and how many elements have each.
-func (s *Schema) fieldsOf(c *class) ([]field, map[field]int) {
+// fieldsOf returns the fields of a family in order, and how many elements have each.
+func (s *Schema) fieldsOf(c *family) ([]field, map[field]int) {
 	var fields []field
 	var counts []int
 	note := func(f field) {
@@ -107,7 +137,7 @@ func (s *Schema) fieldsOf(c *class) ([]field, map[field]int) {
 		}
 		seen := 0
 		for kid := n.First; kid != nil && seen < maxFields; kid = kid.Next {
-			if _, ok := leafText(kid); ok && s.IsField(kid) {
+			if s.IsField(kid) {
 				note(field{kid.Name, inChild})
 			}
 			seen++
@@ -122,7 +152,7 @@ func (s *Schema) fieldsOf(c *class) ([]field, map[field]int) {
 
 // namedKey returns the key among the fields that are called a name: one alone,
 // or all together, or these and one more. A few elements may repeat it.
-func (c *class) namedKey(fields []field, counts map[field]int) []field {
+func (c *family) namedKey(fields []field, counts map[field]int) []field {
 	var tries [][]field
 	var named []field
 	common := func(f field) bool { return 2*counts[f] >= len(c.members) }
@@ -157,11 +187,11 @@ func (c *class) namedKey(fields []field, counts map[field]int) []field {
 	return nil
 }
 
-func (c *class) repeatsOften(key []field) bool { return 10*c.repeats(key) > len(c.members) }
+func (c *family) repeatsOften(key []field) bool { return 10*c.repeats(key) > len(c.members) }
 
 // leadingKey returns a rule with the first field or two, if they are unique.
 // fields are those that every element has.
-func (c *class) leadingKey(fields []field) rule {
+func (c *family) leadingKey(fields []field) rule {
 	everywhere := func(f field, is func(string) bool) bool {
 		return c.all(func(n *xmlfile.Node) bool { return is(f.of(n)) })
 	}
@@ -189,7 +219,7 @@ func (c *class) leadingKey(fields []field) rule {
 }
 
 // repeats counts the elements whose key an earlier sibling has.
-func (c *class) repeats(key []field) (count int) {
+func (c *family) repeats(key []field) (count int) {
 	hashes := make([]uint64, 0, c.most)
 	for i, n := range c.members {
 		if h := hashOf(n, key); h != 0 {

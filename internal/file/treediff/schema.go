@@ -2,6 +2,7 @@ package treediff
 
 import (
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
@@ -12,14 +13,15 @@ import (
 // element from its siblings, and which elements occur once in their place. A
 // nil Schema knows nothing. It is safe for concurrent use.
 type Schema struct {
-	classes map[place]*class
+	families map[place]*family
+	listed   map[string]bool // the names of which some parent has two
 }
 
 // A place is where like elements stand: one name, under parents of one name.
 type place struct{ parent, name string }
 
-// A class is all the elements of a place.
-type class struct {
+// A family is all the elements of a place.
+type family struct {
 	members []*xmlfile.Node // siblings stand together
 	inBase  int             // how many of them the first version has
 	inline  int             // how many stand among text
@@ -33,7 +35,7 @@ type class struct {
 // NewSchema reads the versions of a file, the oldest first. Their elements must
 // not change while it is in use.
 func NewSchema(versions ...*xmlfile.Node) *Schema {
-	s := &Schema{classes: map[place]*class{}}
+	s := &Schema{families: map[place]*family{}, listed: map[string]bool{}}
 	for i, top := range versions {
 		for parent := range top.All() {
 			if parent.First != nil {
@@ -45,7 +47,7 @@ func NewSchema(versions ...*xmlfile.Node) *Schema {
 }
 
 func (s *Schema) count(parent *xmlfile.Node, inBase bool) {
-	var c *class
+	var c *family
 	mixed := false
 	for n := range parent.Children() {
 		mixed = mixed || n.Textual() && !n.Blank()
@@ -55,16 +57,19 @@ func (s *Schema) count(parent *xmlfile.Node, inBase bool) {
 			continue
 		}
 		if c == nil || c.members[0].Name != n.Name {
-			c = s.classOf(n)
+			c = s.familyOf(n)
 		}
 		if c == nil {
-			c = &class{members: make([]*xmlfile.Node, 0, 3)}
-			s.classes[place{parent.Name, n.Name}] = c
+			c = &family{members: make([]*xmlfile.Node, 0, 3)}
+			s.families[place{parent.Name, n.Name}] = c
 		} else if c.members[len(c.members)-1].Parent != parent {
 			c.run = 0
 		}
 		c.members = append(c.members, n)
 		c.run++
+		if c.run == 2 && c.most < 2 {
+			s.listed[n.Name] = true
+		}
 		c.most = max(c.most, c.run)
 		if inBase {
 			c.inBase++
@@ -75,38 +80,51 @@ func (s *Schema) count(parent *xmlfile.Node, inBase bool) {
 	}
 }
 
-// classOf returns an element's class, or nil.
-func (s *Schema) classOf(n *xmlfile.Node) *class {
+// familyOf returns an element's family, or nil.
+func (s *Schema) familyOf(n *xmlfile.Node) *family {
 	if s == nil || !n.Is(tree.KindElement) {
 		return nil
 	}
-	return s.classes[place{n.Parent.Name, n.Name}]
+	return s.families[place{n.Parent.Name, n.Name}]
 }
 
-func (c *class) isInline() bool { return 2*c.inline > len(c.members) }
+func (c *family) isInline() bool { return 2*c.inline > len(c.members) }
 
 // IsField reports whether n is a value of its parent, as <version> is: an
-// element with none inside it, of which no like parent has two.
+// element with only text, of which no like parent has two.
 func (s *Schema) IsField(n *xmlfile.Node) bool {
-	c := s.classOf(n)
-	return c != nil && c.most == 1 && !c.isInline() && n.Child(tree.KindElement) == nil && !isShape(n) &&
-		(len(n.Attrs) == 0 || n.First != nil)
+	c := s.familyOf(n)
+	_, leaf := leafText(n)
+	return c != nil && c.most == 1 && !c.isInline() && leaf && !isShape(n)
 }
+
+// isPart reports whether n is a field, or a plain container of which no like parent has two.
+func (s *Schema) isPart(n *xmlfile.Node) bool {
+	c := s.familyOf(n)
+	if c == nil || c.most > 1 || c.isInline() || len(n.Attrs) > 0 {
+		return false
+	}
+	// If such elements come in lists elsewhere, this may be a list of one.
+	return !s.listed[n.Name] && !isLong(n) && !isDrawn(n)
+}
+
+// isLong reports whether an element starts with several words.
+func isLong(n *xmlfile.Node) bool { return n.First.Textual() && strings.Count(n.First.Text, " ") > 2 }
 
 // Once reports whether a parent may have only one element like n, and whether
 // the evidence is strong. That no version has two is not enough, since every
 // list begins with one item: the parent must look like a record.
 func (s *Schema) Once(n *xmlfile.Node) (once, sure bool) {
-	c := s.classOf(n)
-	if c == nil || c.most > 1 || c.isInline() || isShape(n) {
+	c := s.familyOf(n)
+	if c == nil || c.most > 1 || c.isInline() || isDrawn(n) {
 		return false, false
 	}
 	const enough = 16
 	fields, lists := 0, 0
 	for sibling := n.Parent.First; sibling != nil && fields+lists < enough; sibling = sibling.Next {
-		switch other := s.classOf(sibling); {
+		switch other := s.familyOf(sibling); {
 		case other == nil || other == c:
-		case other.most == 1 && !isShape(sibling):
+		case other.most == 1 && !isDrawn(sibling):
 			fields++
 		default:
 			lists++

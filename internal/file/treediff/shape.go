@@ -17,13 +17,19 @@ func isShape(n *xmlfile.Node) bool {
 	return (uri == "" || uri == xmlname.SVG) && slices.Contains(shapes, local)
 }
 
+// isDrawn reports whether n is a shape or a group of them.
+func isDrawn(n *xmlfile.Node) bool {
+	uri, local := xmlname.Split(n.Name)
+	return (uri == "" || uri == xmlname.SVG) && local == "g" || isShape(n)
+}
+
 // redrawn reports whether n is better read as a new SVG shape than as an edit
 // of old. A drawing tool gives each shape the same style, so likeness means
 // little: a shape is another one if it has a new outline, or stands elsewhere
 // and differs in some other value too.
 func redrawn(from, to *item) bool {
 	old, n := from.node, to.node
-	if !isShape(n) {
+	if from.id != "" || !isShape(n) {
 		return false
 	}
 	dragged, changed := false, localName(n.Name) == "text" && firstText(old) != firstText(n)

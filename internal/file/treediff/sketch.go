@@ -91,8 +91,14 @@ func (it *item) sketch(features []uint32) []uint32 {
 	if it.branch {
 		own = append(own, uint32(it.content>>32))
 	}
+	before := uint64(0)
 	for word := range strings.FieldsSeq(it.text()) {
-		features = append(features, uint32(xxhash.Sum64String(word)))
+		h := xxhash.Sum64String(word)
+		features = append(features, uint32(h))
+		if it.wary && before != 0 { // any two sentences share words, but seldom pairs of them
+			features = append(features, uint32(mix(before, h)))
+		}
+		before = h
 	}
 	for _, kid := range it.kids {
 		features = append(features, kid.sketches.deep...)

@@ -2,6 +2,8 @@ package treemerge
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
 	"github.com/xtxp/xtxp/tree"
@@ -12,12 +14,16 @@ func (m *merger) build() {
 	top := m.all[0]
 	top.out = m.content(top)
 	m.Tree = top.out
+	m.entities.Set(top.out, top)
+	m.splicer = xmlfile.NewSplicer(m.Tree)
 	for stack := []*entity{top}; len(stack) > 0; {
 		parent := stack[len(stack)-1]
 		stack = stack[:len(stack)-1]
+		m.built = append(m.built, parent)
 		m.children(parent, func(e *entity) {
 			if e.alive && e.parent == parent {
 				e.out = m.content(e)
+				m.entities.Set(e.out, e)
 				parent.out.Append(e.out)
 				if e.out.Kind == tree.KindElement {
 					stack = append(stack, e)
@@ -49,6 +55,7 @@ func (m *merger) children(parent *entity, yield func(*entity)) {
 			runs[s][after] = append(runs[s][after], e)
 		}
 	}
+	instead := m.replacements(parent, runs)
 	flush := func(after *entity) { interleave(runs[0][after], runs[1][after], yield) }
 	flush(nil)
 	if parent.base == nil {
@@ -56,14 +63,42 @@ func (m *merger) children(parent *entity, yield func(*entity)) {
 	}
 	for c := range parent.base.Children() {
 		e := m.entities.Get(c)
+		for _, heir := range instead[e] {
+			yield(heir)
+		}
 		if e.placedBy == unmoved {
 			yield(e)
 		}
 		flush(e)
 	}
-	if runs[0] != nil && runs[1] != nil {
-		m.findReplaced(parent)
+}
+
+// replacements takes out of the runs what a side added in place of nodes that it
+// removed, and returns it by those nodes. So a rewritten node keeps its place
+// among the other side's additions.
+func (m *merger) replacements(parent *entity, runs [2]map[*entity][]*entity) map[*entity][]*entity {
+	if m.schema == nil || parent.base == nil || runs[0] == nil || runs[1] == nil {
+		return nil
 	}
+	instead := map[*entity][]*entity{}
+	for s := range runs {
+		for after, g := range m.gaps(parent, s) {
+			run := runs[s][after]
+			if g.removed == nil || g.added == nil || slices.ContainsFunc(run, func(e *entity) bool { return m.placed(e, 1-s) }) {
+				continue
+			}
+			at := 0
+			for _, e := range run {
+				old := g.removed[min(at, len(g.removed)-1)]
+				if e.base == nil && (len(g.added) <= len(g.removed) || m.related(old.base, e.side[s])) {
+					at++
+				}
+				instead[old] = append(instead[old], e)
+			}
+			delete(runs[s], after)
+		}
+	}
+	return instead
 }
 
 // interleave yields two runs, in order, keeping together what both have.
@@ -112,70 +147,66 @@ func (m *merger) content(e *entity) *xmlfile.Node {
 	base := cmp.Or(e.base, &xmlfile.Node{})
 	first, second := e.side[0], e.side[1]
 	if name, ok := pick(base.Name, first.Name, second.Name); !ok {
-		m.conflict(e, Conflict{Kind: Name, Values: [2]string{first.Name, second.Name}})
+		m.conflict(e, Conflict{Kind: Name, Values: [2]string{first.Name, second.Name}, firm: true})
 	} else if name != first.Name {
 		out.Name, out.Prefix = name, second.Prefix
 	}
-	text, ok := pick(base.Text, first.Text, second.Text)
-	if !ok && e.base != nil {
-		text, ok = mergeText(out.Kind, base.Text, first.Text, second.Text)
+	if out.Kind == tree.KindElement && e.base != nil {
+		out.Source = xmlfile.MergeSources(base.Source, first.Source, second.Source)
 	}
-	if !ok && !e.blank() {
-		m.conflict(e, Conflict{Kind: Text, Values: [2]string{first.Text, second.Text}})
-	}
-	if text != out.Text {
-		out.Text, out.Source = text, xmlfile.Source{}
-		if text == second.Text {
-			out.Source = second.Source
-		}
-	}
+	m.text(e, base, out)
 	out.Attrs = m.attributes(e)
 	return out
 }
 
+// text merges the text of a node that is not an element.
+func (m *merger) text(e *entity, base, out *xmlfile.Node) {
+	first, second := e.side[0], e.side[1]
+	from, firm := first, e.base == nil
+	text, ok := pick(base.Text, first.Text, second.Text)
+	switch {
+	case ok && text == out.Text:
+		return
+	case ok && text == second.Text:
+		from = second
+	case ok, e.base == nil, e.blank(), out.Kind == tree.KindDoctype, out.Kind == tree.KindDecl:
+	case m.schema == nil:
+		from = &xmlfile.Node{}
+		from.Text, ok = mergeWords(base.Text, first.Text, second.Text)
+	default:
+		excerpts, outcome := mergeSentences(base.Text, [2]string{first.Text, second.Text})
+		var parts []xmlfile.Excerpt
+		for _, x := range excerpts {
+			parts = append(parts, xmlfile.Excerpt{Node: e.side[x.side], From: x.from, To: x.to})
+		}
+		from, ok, firm = m.splicer.Splice(out.Kind, parts), outcome == merged, outcome == rewritten
+	}
+	if !ok || !canHold(out.Kind, from.Text) {
+		from = first
+		if !e.blank() {
+			m.conflict(e, Conflict{Kind: Text, Values: [2]string{first.Text, second.Text}, firm: firm})
+		}
+	}
+	out.Text, out.Source = from.Text, from.Source
+}
+
+// canHold reports whether a text would not end the node that it is in.
+func canHold(kind tree.Kind, text string) bool {
+	switch kind {
+	case tree.KindComment:
+		return !strings.Contains(text+"-", "--")
+	case tree.KindPI:
+		return !strings.Contains(text, "?>")
+	case tree.KindCDATA:
+		return !strings.Contains(text, "]]>")
+	}
+	return true
+}
+
 // pick merges one value. In a conflict it returns first and false.
-func pick(base, first, second string) (string, bool) {
+func pick[T comparable](base, first, second T) (T, bool) {
 	if first == base {
 		return second, true
 	}
 	return first, second == base || second == first
-}
-
-// attributes merges in the first side's order, then what only the second has.
-func (m *merger) attributes(e *entity) (out []xmlfile.Attr) {
-	inBase, inFirst, inSecond := e.base.AttrLookup(), e.side[0].AttrLookup(), e.side[1].AttrLookup()
-	same := func(a, b *xmlfile.Attr) bool { return a == b || a != nil && b != nil && a.Value == b.Value }
-	merge := func(first, second *xmlfile.Attr) {
-		a := cmp.Or(first, second)
-		switch base := inBase(a.Name); {
-		case base != nil && second == nil && m.gainedUses(a, e, 0),
-			base != nil && first == nil && m.gainedUses(a, e, 1):
-		case same(second, base), same(second, first):
-			a = first
-		case same(first, base):
-			a = second
-		case first != nil && second != nil || !a.IsDeclaration():
-			c := Conflict{Kind: Attribute, Attr: a.Name, Path: "/@" + xmlfile.Qualified(a.Name, a.Prefix)}
-			for s, version := range [...]*xmlfile.Attr{first, second} {
-				c.Removed[s] = version == nil
-				if version != nil {
-					c.Values[s] = version.Value
-				}
-			}
-			m.conflict(e, c)
-		}
-		if a != nil {
-			out = append(out, *a)
-		}
-	}
-	for i := range e.side[0].Attrs {
-		a := &e.side[0].Attrs[i]
-		merge(a, inSecond(a.Name))
-	}
-	for i := range e.side[1].Attrs {
-		if a := &e.side[1].Attrs[i]; inFirst(a.Name) == nil {
-			merge(nil, a)
-		}
-	}
-	return out
 }

@@ -2,10 +2,11 @@ package treemerge
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
+	"github.com/xtxp/xtxp/internal/xml/xmlname"
 	"github.com/xtxp/xtxp/tree"
 )
 
@@ -20,9 +21,14 @@ const (
 	Move        Kind = "move"         // both moved one node, or moved two into each other
 	Removal     Kind = "removal"      // one removed what the other changed
 	Replacement Kind = "replacement"  // both replaced one node
+	Duplicate   Kind = "duplicate"    // both added one thing, and not alike
 	DuplicateID Kind = "duplicate id" // the result has an id more often than either side
 	Creation    Kind = "creation"     // both created the document, and not alike
+	Unresolved  Kind = "unresolved"   // a version holds the marker of an earlier conflict
 )
+
+// StillMarked describes a conflict of kind [Unresolved].
+const StillMarked = "the markers of an earlier conflict are still in the file"
 
 // A Conflict is one disagreement.
 type Conflict struct {
@@ -32,12 +38,19 @@ type Conflict struct {
 	Attr    string        // the attribute's expanded name, if it is about one
 	Values  [2]string     // what each side has
 	Removed [2]bool       // the side has nothing
+
+	nodes  [2]*xmlfile.Node // what each side has, if that is a node
+	quoted [2]string        // what each side has, in full and as XML
+	firm   bool             // it does not rest on how nodes were matched
 }
 
 // Describe puts a conflict on one line, with a name for each side.
 func (c Conflict) Describe(first, second string) string {
 	if c.Kind == Creation {
 		return fmt.Sprintf("%s: %s: %s and %s each created the file; the result has the nodes of both", c.Path, c.Kind, first, second)
+	}
+	if c.Kind == Unresolved && isMarker(c.Node) {
+		return fmt.Sprintf("%s: %s: %s", c.Path, c.Kind, StillMarked)
 	}
 	var has [2]string
 	for s, value := range c.Values {
@@ -57,23 +70,33 @@ func (c Conflict) Describe(first, second string) string {
 // result, its Path holds only the step to an attribute.
 func (m *merger) conflict(e *entity, c Conflict) { m.found[e] = append(m.found[e], c) }
 
-// brief returns a node as XML: an element's tag, with its text if that is all it holds.
+// brief returns a node as XML without its layout. Of a large element it returns only the tag.
 func brief(n *xmlfile.Node) string {
-	shell := n.Shell()
-	for i := range shell.Attrs {
-		shell.Attrs[i].ForgetLead()
+	const small = 24
+	size := 0
+	for c := n; c != nil && size <= small; c = c.Following(n) {
+		size++
+	}
+	short := n.Shell()
+	if size <= small {
+		short = n.Clone()
 	}
 	if n.Kind == tree.KindElement {
-		shell.Source = xmlfile.Source{}
-		if n.First == n.Last && n.First.Textual() {
-			shell.Append(n.First.Shell())
+		takeSpace(short)
+	}
+	for c := range short.All() {
+		for i := range c.Attrs {
+			c.Attrs[i].ForgetLead()
+		}
+		if c.Kind == tree.KindElement {
+			c.Source = xmlfile.Source{}
 		}
 	}
-	return xmlfile.Fragment(shell, shell.Bindings()...)
+	return fragment(short)
 }
 
 func (m *merger) conflictOfPlace(e *entity) {
-	c := Conflict{Kind: Move}
+	c := Conflict{Kind: Move, nodes: e.side}
 	for s, n := range e.side {
 		c.Values[s] = "first in " + m.positions.Describe(n.Parent)
 		if prev := neighbour(n, false); prev != nil {
@@ -88,135 +111,110 @@ func (m *merger) conflictOfRemoval(top, witness *entity) {
 	by, _ := top.removedBy()
 	c := Conflict{Kind: Removal}
 	c.Removed[by] = true
-	c.Values[1-by] = brief(witness.side[1-by])
+	changed := witness.side[1-by]
+	// An edit to a node that is gone without a trace has nowhere to land.
+	c.firm = m.schema != nil && witness == top && !xmlfile.SameContent(top.base, changed) && m.successorOf(top, by).entity == nil && !hasTwin(top.base)
+	if changed.Textual() && witness != top {
+		changed = changed.Parent
+	}
+	c.Values[1-by], c.nodes[1-by] = brief(changed), top.side[1-by]
 	m.conflict(top, c)
 }
 
-// findReplaced reports a child that both sides removed, each adding another of
-// its name between the same neighbours. They may have rewritten it beyond
-// recognition, and the result has both.
-func (m *merger) findReplaced(parent *entity) {
-	type place struct {
-		after *entity
-		kind  tree.Kind
-		name  string
-	}
-	each := func(n *xmlfile.Node, fn func(place, *entity)) {
-		var after *entity
-		for c := range n.Children() {
-			switch e := m.entities.Get(c); {
-			case c.Blank():
-			case e.side[0] != nil && e.side[1] != nil && e.placedBy == unmoved:
-				after = e
-			default:
-				fn(place{after, c.Kind, c.Name}, e)
-			}
-		}
-	}
-	added := [2]map[place]*entity{{}, {}}
-	for s, n := range parent.side {
-		each(n, func(p place, e *entity) {
-			if e.base == nil && e.side[1-s] == nil && added[s][p] == nil {
-				added[s][p] = e
-			}
-		})
-	}
-	each(parent.base, func(p place, e *entity) {
-		first, second := added[0][p], added[1][p]
-		if _, present := e.present(); !present && first != nil && second != nil && (e.base.IDAttr() == "" || sameButForID(e.base, first.side[0], second.side[1])) {
-			m.conflict(first, Conflict{Kind: Replacement, Values: [2]string{brief(first.side[0]), brief(second.side[1])}})
-			delete(added[0], p)
-		}
-	})
+// hasTwin reports whether a neighbour of n is equal to it, so that either may be the one that was removed.
+func hasTwin(n *xmlfile.Node) bool {
+	return n.Prev != nil && xmlfile.SameContent(n, n.Prev) || n.Next != nil && xmlfile.SameContent(n, n.Next)
 }
 
-// sameButForID reports whether elements differ in no attribute but their id.
-func sameButForID(base *xmlfile.Node, others ...*xmlfile.Node) bool {
-	bare := func(n *xmlfile.Node) *xmlfile.Node {
-		n = n.Shell()
-		n.Attrs = slices.DeleteFunc(n.Attrs, func(a xmlfile.Attr) bool { return xmlfile.IsID(a.Name) })
-		return n
+// quote returns a subtree as XML, with the indentation of its first line.
+func quote(n *xmlfile.Node) string {
+	indent, ok := indentOf(n)
+	if !ok {
+		indent = ""
 	}
-	base = bare(base)
-	return len(base.Attrs) > 0 && !slices.ContainsFunc(others, func(n *xmlfile.Node) bool {
-		return len(n.Attrs) > 2*len(base.Attrs)+2 || !xmlfile.SameContent(base, bare(n))
-	})
+	return indent + fragment(n)
 }
 
-// findDuplicates reports each id that the merge has multiplied.
-func (m *merger) findDuplicates() {
-	type carriers struct {
-		inSide [2]int
-		result []*entity
-	}
-	// Only an id that the first side lacks on some element can have multiplied.
-	ids := map[string]*carriers{}
-	for _, e := range m.all {
-		if e.out == nil {
-			continue
-		}
-		if id := e.out.IDAttr(); id != "" && (e.side[0] == nil || e.side[0].IDAttr() != id) {
-			ids[id] = &carriers{}
-		}
-	}
-	if len(ids) == 0 {
-		return
-	}
-	var repeated []string
-	for _, e := range m.all {
-		if e.out == nil {
-			continue
-		}
-		id := e.out.IDAttr()
-		if c := ids[id]; c != nil {
-			c.result = append(c.result, e)
-			if len(c.result) == 2 {
-				repeated = append(repeated, id)
+// fragment returns a subtree as XML, with no declarations but its own.
+func fragment(n *xmlfile.Node) string {
+	var bindings []xmlname.Binding
+	seen := map[string]bool{}
+	for c := range n.All() {
+		for _, b := range c.Bindings() {
+			if !seen[b.Prefix] {
+				seen[b.Prefix] = true
+				bindings = append(bindings, b)
 			}
 		}
 	}
-	if len(repeated) == 0 {
-		return
+	return xmlfile.Fragment(n, bindings...)
+}
+
+// inside returns an element's content as XML.
+func inside(n *xmlfile.Node) string {
+	var b strings.Builder
+	for c := range n.Children() {
+		b.WriteString(fragment(c))
 	}
-	for s, side := range m.sides {
-		for n := range side.Tree.All() {
-			if c := ids[n.IDAttr()]; c != nil {
-				c.inSide[s]++
-			}
-		}
+	return b.String()
+}
+
+// fill completes what a conflict says of a side.
+func (c *Conflict) fill(s int) {
+	n := c.nodes[s]
+	if n != nil && c.Values[s] == "" {
+		c.Values[s] = brief(n)
 	}
-	for _, id := range repeated {
-		c := ids[id]
-		if len(c.result) <= max(c.inSide[0], c.inSide[1]) {
-			continue
-		}
-		// Each side is shown an element that lacks this id on the other side.
-		var shown [2]string
-		for s := range shown {
-			i := slices.IndexFunc(c.result, func(e *entity) bool { return e.side[1-s] == nil || e.side[1-s].IDAttr() != id })
-			shown[s] = brief(c.result[max(i, 0)].out)
-		}
-		m.conflict(c.result[0], Conflict{Kind: DuplicateID, Values: shown})
+	c.Values[s] = xmlfile.Readable(c.Values[s])
+	switch {
+	case c.Removed[s] || c.quoted[s] != "":
+	case c.Kind == Move:
+		c.quoted[s] = brief(n) + " " + c.Values[s]
+	case n != nil:
+		c.quoted[s] = quote(n)
+	case c.Kind == Attribute:
+		c.quoted[s] = c.Path[len("/@"):] + `="` + valueEscaper.Replace(c.Values[s]) + `"`
+	default:
+		c.quoted[s] = c.Values[s]
 	}
 }
 
-// report lists the conflicts in document order, each with its place in the result.
+var valueEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", `"`, "&quot;", "\n", "&#10;")
+
+// report lists the conflicts in document order, each with its place in the
+// result. One about a node that the result lacks goes to the nearest that it has.
 func (m *merger) report() {
 	if len(m.found) == 0 {
 		return
 	}
-	at := map[*xmlfile.Node][]Conflict{}
-	for e, found := range m.found {
-		at[e.out] = found
+	var shown xmlfile.Table[bool]
+	for n := range m.Tree.All() {
+		shown.Set(n, true)
 	}
+	at := map[*xmlfile.Node][]Conflict{}
+	for _, e := range m.all {
+		found := m.found[e]
+		for found != nil && !shown.Get(e.out) {
+			if e.parent != nil {
+				e = e.parent
+			} else {
+				e = m.entities.Get(e.base.Parent)
+			}
+		}
+		if found != nil {
+			at[e.out] = append(at[e.out], found...)
+		}
+	}
+	var positions xmlfile.Positions
 	for n := range m.Tree.All() {
 		if len(at[n]) == 0 {
 			continue
 		}
-		path := m.positions.Describe(n)
+		path := positions.Describe(n)
 		for _, c := range at[n] {
-			c.Node = n
-			c.Path = path + c.Path
+			c.fill(0)
+			c.fill(1)
+			c.Node, c.Path = n, path+c.Path
 			m.Conflicts = append(m.Conflicts, c)
 		}
 	}

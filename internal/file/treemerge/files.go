@@ -9,24 +9,59 @@ import (
 	"github.com/xtxp/xtxp/tree"
 )
 
-// Files matches two trees with their base, which may be nil, and merges them.
-func Files(base, first, second *xmlfile.Node) *Result {
-	if base == nil {
-		return unrelated(first, second)
-	}
-	var toSecond *treediff.Matching
-	var matched sync.WaitGroup
-	matched.Go(func() { toSecond = treediff.Match(base, second) })
-	toFirst := treediff.Match(base, first)
-	matched.Wait()
-	return Merge(base, Side{first, toFirst}, Side{second, toSecond})
+// A FileResult is the result of [Files].
+type FileResult struct {
+	*Result
+	m *merger
 }
 
-// unrelated merges two trees that have no base, taking for one what they agree
-// on. Nothing tells an addition from a removal, so the result has what either
-// has, and any difference is a conflict of kind [Creation] as well.
-func unrelated(first, second *xmlfile.Node) *Result {
-	match := treediff.Match(first, second)
+// Files matches two documents with their base, which may be nil, and merges
+// them. It takes the markers of settled conflicts out of its inputs.
+//
+// With no base, nothing tells an addition from a removal. The result then has
+// what either has, and any difference is a conflict of kind [Creation] as well.
+func Files(base, first, second *xmlfile.Node) *FileResult {
+	var disputes []dispute
+	versions := []*xmlfile.Node{first, second}
+	if base != nil {
+		disputes = takeSettled(base, first, second)
+		versions = []*xmlfile.Node{base, first, second}
+	}
+	var putBack []func()
+	for _, top := range versions {
+		putBack = append(putBack, takeSpace(top))
+	}
+	schema := treediff.NewSchema(versions...)
+	var m *merger
+	if base == nil {
+		m = mergeUnrelated(first, second, schema)
+	} else {
+		var toSecond *treediff.Matching
+		var matched sync.WaitGroup
+		matched.Go(func() { toSecond = schema.Match(base, second) })
+		toFirst := schema.Match(base, first)
+		matched.Wait()
+		m = merge(base, Side{first, toFirst}, Side{second, toSecond}, schema)
+	}
+	m.findDuplicates()
+	m.findUnresolved(disputes)
+	for _, restore := range putBack {
+		restore()
+	}
+	m.layOut()
+	if base != nil {
+		m.mergeProse()
+	} else if !xmlfile.Equal(first, second, xmlfile.SameContent) {
+		m.conflict(m.all[0], Conflict{Kind: Creation, firm: true})
+	}
+	m.findDuplicateIDs()
+	m.report()
+	return &FileResult{&m.Result, m}
+}
+
+// mergeUnrelated merges two trees, taking for their base what they agree on.
+func mergeUnrelated(first, second *xmlfile.Node, schema *treediff.Schema) *merger {
+	match := schema.Match(first, second)
 	sides := [2]Side{{first, treediff.NewMatching(0)}, {second, treediff.NewMatching(0)}}
 	share := func(n *xmlfile.Node) *xmlfile.Node {
 		old := match.Old[n]
@@ -48,11 +83,7 @@ func unrelated(first, second *xmlfile.Node) *Result {
 			}
 		}
 	}
-	result := Merge(top, sides[0], sides[1])
-	if !xmlfile.Equal(first, second, xmlfile.SameContent) {
-		result.Conflicts = slices.Insert(result.Conflicts, 0, Conflict{Kind: Creation, Path: "/", Node: result.Tree})
-	}
-	return result
+	return merge(top, sides[0], sides[1], schema)
 }
 
 // agreed returns a node with only what a and b both have.

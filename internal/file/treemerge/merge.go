@@ -2,9 +2,14 @@
 //
 // The first of the two has the last word where both changed one value or moved
 // one node. Where one removed what the other changed, the content stays.
+//
+// [Merge] takes trees whose nodes the caller has matched, as a replica can.
+// [Files] has only the files to go by, and is stricter.
 package treemerge
 
 import (
+	"slices"
+
 	"github.com/xtxp/xtxp/internal/file/treediff"
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
 	"github.com/xtxp/xtxp/tree"
@@ -33,9 +38,11 @@ type entity struct {
 	side [2]*xmlfile.Node
 	out  *xmlfile.Node
 
+	number    int // in the list of all
 	parent    *entity
 	placedBy  int     // the side that says where it goes, or unmoved
 	reordered [2]bool // the side moved it within its parent
+	searched  [2]bool // for successors to its children
 	alive     bool
 	walk      int // the last walk up the tree that passed it
 }
@@ -44,32 +51,47 @@ const unmoved = -1
 
 type merger struct {
 	Result
-	base      *xmlfile.Node
-	sides     [2]Side
-	all       []*entity // parents before children, in one input or another
-	found     map[*entity][]Conflict
-	positions xmlfile.Positions
-	mentions  []*mentions  // of the base and each side; nil until needed
-	slab      xmlfile.Slab // for the result
+	base       *xmlfile.Node
+	sides      [2]Side
+	schema     *treediff.Schema // nil unless the trees are files
+	all        []*entity        // parents before children, in one input or another
+	built      []*entity        // the result's top and elements, parents before children
+	found      map[*entity][]Conflict
+	successors [2]map[*entity]successor
+	positions  xmlfile.Positions
+	mentions   []*mentions  // of the base and each side; nil until needed
+	slab       xmlfile.Slab // for the result
+	splicer    *xmlfile.Splicer
 }
 
 // Merge merges first and second. It changes none of its inputs.
 func Merge(base *xmlfile.Node, first, second Side) *Result {
-	m := merger{base: base, sides: [2]Side{first, second}, found: map[*entity][]Conflict{}}
+	m := merge(base, first, second, nil)
+	m.findDuplicateIDs()
+	m.report()
+	return &m.Result
+}
+
+// merge builds the result, and finds the conflicts that bear on that.
+func merge(base *xmlfile.Node, first, second Side, schema *treediff.Schema) *merger {
+	m := &merger{base: base, sides: [2]Side{first, second}, schema: schema}
+	m.found, m.successors = map[*entity][]Conflict{}, [2]map[*entity]successor{{}, {}}
 	m.identify()
 	m.findReordered()
 	m.place()
 	m.breakCycles()
 	m.decideRemovals()
 	m.build()
-	m.findDuplicates()
-	m.report()
-	return &m.Result
+	m.findReplaced()
+	return m
 }
 
+func (e *entity) versions() [3]*xmlfile.Node { return [3]*xmlfile.Node{e.base, e.side[0], e.side[1]} }
+
 func (m *merger) add(e *entity) {
+	e.number = len(m.all)
 	m.all = append(m.all, e)
-	for _, n := range [...]*xmlfile.Node{e.base, e.side[0], e.side[1]} {
+	for _, n := range e.versions() {
 		if n != nil {
 			m.entities.Set(n, e)
 		}
@@ -105,14 +127,34 @@ func (m *merger) identify() {
 // An addition is what two added nodes must share to be one.
 type addition struct {
 	parent, after *entity
+	placed        bool // after counts
 	kind          tree.Kind
 	hash          uint64
 }
 
+// hashAdded hashes the added subtrees. A node that was moved into one counts as itself, whatever it holds.
+func (m *merger) hashAdded(added [2][]*xmlfile.Node) (hashes xmlfile.Table[uint64]) {
+	for _, list := range added {
+		for _, n := range slices.Backward(list) {
+			hash := shellHash(n)
+			for c := range n.Children() {
+				if e := m.entities.Get(c); e != nil && e.base != nil && !c.Blank() {
+					hash = join(hash, uint64(e.number))
+				} else if !c.Blank() {
+					hash = join(hash, hashes.Get(c))
+				}
+			}
+			hashes.Set(n, hash)
+		}
+	}
+	return hashes
+}
+
 func (m *merger) unify(added [2][]*xmlfile.Node) {
-	hashes := [2]xmlfile.Table[uint64]{treediff.Hashes(m.sides[0].Tree), treediff.Hashes(m.sides[1].Tree)}
+	hashes := m.hashAdded(added)
 	after := map[*xmlfile.Node]*entity{} // the nearest earlier sibling that all three trees have
-	key := func(s int, n *xmlfile.Node) addition {
+	// Equal additions are one if they stand in one place, or are of a kind that a list has once.
+	keys := func(n *xmlfile.Node) []addition {
 		var landmark *entity
 		for p := n.Prev; p != nil && landmark == nil; p = p.Prev {
 			if e, known := after[p]; known {
@@ -126,32 +168,39 @@ func (m *merger) unify(added [2][]*xmlfile.Node) {
 		after[n] = landmark
 		k := addition{parent: m.entities.Get(n.Parent), kind: n.Kind}
 		switch {
-		case n.Kind == tree.KindDecl, n.Kind == tree.KindDoctype: // there can be only one
-		case n.Textual() && n.Prev == nil && n.Next == nil: // an empty element was given a value
-		case n.IDAttr() != "":
-			k.hash = hashes[s].Get(n)
-		default:
-			k.hash = hashes[s].Get(n)
-			k.after = landmark
+		case n.Blank():
+			return nil
+		case n.Kind == tree.KindDecl, n.Kind == tree.KindDoctype, // there can be only one
+			n.Textual() && n.Prev == nil && n.Next == nil: // an empty element was given a value
+			return []addition{k}
 		}
-		return k
+		k.hash = hashes.Get(n) + m.schema.Label(n)
+		placed := k
+		placed.after, placed.placed = landmark, true
+		if identity, _ := m.identity(n); identity == 0 && n.IDAttr() == "" {
+			return []addition{placed}
+		}
+		return []addition{placed, k}
 	}
 	waiting := map[addition][]*entity{}
 	for _, n := range added[0] {
-		k := key(0, n)
-		if !n.Blank() {
+		for _, k := range keys(n) {
 			waiting[k] = append(waiting[k], m.entities.Get(n))
 		}
 	}
-	join := func(e *entity, n *xmlfile.Node) {
+	unite := func(e *entity, n *xmlfile.Node) {
 		e.side[1] = n
 		m.entities.Set(n, e)
 	}
 	for _, n := range added[1] {
-		if k := key(1, n); !n.Blank() && len(waiting[k]) > 0 {
-			join(waiting[k][0], n)
-			waiting[k] = waiting[k][1:]
-		} else {
+		for _, k := range keys(n) {
+			for ; len(waiting[k]) > 0 && m.entities.Get(n) == nil; waiting[k] = waiting[k][1:] {
+				if e := waiting[k][0]; e.side[1] == nil {
+					unite(e, n)
+				}
+			}
+		}
+		if m.entities.Get(n) == nil {
 			m.add(&entity{side: [2]*xmlfile.Node{nil, n}})
 		}
 	}
@@ -167,7 +216,7 @@ func (m *merger) unify(added [2][]*xmlfile.Node) {
 		}
 		if e := m.entities.Get(twin); n.Blank() && twin.Blank() && e.base == nil && e.side[1] == nil {
 			m.entities.Get(n).side[1] = nil
-			join(e, n)
+			unite(e, n)
 		}
 	}
 }
@@ -182,7 +231,7 @@ func (e *entity) present() (side int, ok bool) {
 
 // blank reports whether e is white space in every version. It never conflicts.
 func (e *entity) blank() bool {
-	for _, n := range [...]*xmlfile.Node{e.base, e.side[0], e.side[1]} {
+	for _, n := range e.versions() {
 		if n != nil && !n.Blank() {
 			return false
 		}

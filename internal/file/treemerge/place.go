@@ -196,10 +196,16 @@ func (m *merger) decideRemovals() {
 		}
 	}
 	for _, e := range m.all[1:] {
-		if _, ok := e.present(); !ok || e.blank() {
+		if e.blank() {
 			continue
 		}
-		if by, removed := e.removedBy(); removed {
+		if _, ok := e.present(); !ok {
+			// A removal from a node is an edit to it, if the other side has only rewritten that.
+			parent := m.entities.Get(e.base.Parent)
+			if by, removed := parent.removedBy(); removed && m.schema != nil && m.successorOf(top(parent), by).entity != nil {
+				keep(parent, parent)
+			}
+		} else if by, removed := e.removedBy(); removed {
 			if m.placed(e, 1-by) || !xmlfile.SameContent(e.base, e.side[1-by]) {
 				keep(e, e)
 			}

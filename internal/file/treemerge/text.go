@@ -6,16 +6,10 @@ import (
 	"strings"
 
 	"github.com/xtxp/xtxp/internal/file/treediff"
-	"github.com/xtxp/xtxp/internal/file/xmlfile"
-	"github.com/xtxp/xtxp/tree"
 )
 
-// mergeText merges edits to different words. If it cannot, or the node could
-// not hold the result, it returns first and false.
-func mergeText(kind tree.Kind, base, first, second string) (string, bool) {
-	if kind == tree.KindDoctype || kind == tree.KindDecl || xmlfile.IsBlank(base+first+second) {
-		return first, false
-	}
+// mergeWords merges edits to different words. If it cannot, it returns first and false.
+func mergeWords(base, first, second string) (string, bool) {
 	ofFirst := treediff.Words(base, first)
 	hunks := slices.Concat(ofFirst, treediff.Words(base, second))
 	slices.SortStableFunc(hunks, func(a, b treediff.Hunk) int { return cmp.Or(a.Start-b.Start, a.End-b.End) })
@@ -32,13 +26,7 @@ func mergeText(kind tree.Kind, base, first, second string) (string, bool) {
 		b.WriteString(h.Text)
 		last = h
 	}
-	text := b.String() + base[last.End:]
-	if kind == tree.KindComment && strings.Contains(text+"-", "--") ||
-		kind == tree.KindPI && strings.Contains(text, "?>") ||
-		kind == tree.KindCDATA && strings.Contains(text, "]]>") {
-		return first, false
-	}
-	return text, true
+	return b.String() + base[last.End:], true
 }
 
 // valueCharacters make up a number, a date, a version or a path. Half of one

@@ -1,0 +1,172 @@
+package treediff
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/xtxp/xtxp/tree"
+)
+
+// clearLead is by how many thousandths a pair must be more alike than its rivals to be no guess.
+const clearLead = 100
+
+// loose reports whether an element is unmatched, or matched only by likeness and position.
+func (m *matcher) loose(it *item) bool {
+	if !it.node.Is(tree.KindElement) || it.parent.parent == nil {
+		return false
+	}
+	if mate := it.mate; mate != nil && (it.hash == mate.hash || it.id != "" && it.id == mate.id || it.key != 0 && it.key == mate.key) {
+		return false
+	}
+	return it.mate == nil || it.parent.mate != it.mate.parent || !m.schema.isPart(it.node)
+}
+
+// A contest is an element's best match anywhere, and how good the next best is.
+type contest struct {
+	candidate
+	second int32
+	free   int32 // the rank of the best that has no mate
+}
+
+// weighRivals compares the loose elements all over the trees. Pairs that are
+// clearly each other's best become firm. Where a pair made by position has a
+// rival elsewhere, neither is trusted.
+func (m *matcher) weighRivals() {
+	var loose [2][]*item
+	m.each(func(side int, it *item) {
+		if m.loose(it) {
+			loose[side] = append(loose[side], it)
+		}
+	})
+	firm := len(m.firm)
+	m.findKeyedMoves(loose)
+	contests := m.contests(loose)
+	again := len(m.firm) > firm
+	for _, n := range loose[1] {
+		if n.mate != nil && m.hasRival(contests[n.mate], contests[n], n) {
+			n.doubted, n.mate.doubted, again = true, true, true
+		}
+	}
+	for _, n := range loose[1] {
+		c := contests[n]
+		if c == nil || contests[c.old].new != n || n.mate == c.old && n.doubted {
+			continue
+		}
+		if c.rank >= max(c.second, contests[c.old].second)+clearLead && (n.mate == c.old || c.strength >= alikeMoved && n.substantial()) {
+			m.firm = append(m.firm, [2]*item{c.old, n})
+			again = again || n.mate != c.old
+		}
+	}
+	if again {
+		m.topDown()
+	}
+	for _, old := range loose[0] {
+		if c := contests[old]; c != nil && old.mate == nil && c.new.mate == nil && c.strength > alikeInPlace {
+			m.likely = append(m.likely, c.candidate)
+		}
+	}
+}
+
+// hasRival reports whether another reading is about as good as that n is its
+// mate: either is more like something else, or both could pair with what is left over.
+func (m *matcher) hasRival(ofOld, ofNew *contest, n *item) bool {
+	if ofOld == nil && ofNew == nil {
+		return false
+	}
+	ofOld, ofNew = cmp.Or(ofOld, &contest{}), cmp.Or(ofNew, &contest{})
+	rank, _ := resemblance(n.mate, n)
+	return max(ofOld.rank, ofNew.rank) > rank || ofOld.free+ofNew.free > rank-clearLead/2
+}
+
+// findKeyedMoves makes firm each element that left one list and entered
+// another under its key. One that passed between two named parents is another's.
+func (m *matcher) findKeyedMoves(loose [2][]*item) {
+	var keys tally[uint64, *item]
+	for side, list := range loose {
+		for _, it := range list {
+			if key := m.schema.Key(it.node); key.Names && !key.Labelled {
+				it.key = key.Hash
+				keys.add(side, mix(it.key, xxhash.Sum64String(it.node.Name)), it)
+			}
+		}
+	}
+	named := func(it *item) bool { return it.id != "" || m.schema.Key(it.node).Names }
+	for _, n := range loose[1] {
+		old, ok := keys.unique(mix(n.key, xxhash.Sum64String(n.node.Name)))
+		if ok && compatible(old, n) && !(named(old.parent) && named(n.parent)) {
+			m.firm = append(m.firm, [2]*item{old, n})
+		}
+	}
+}
+
+// contests compares every two elements if they are few, and else those that share something rare.
+func (m *matcher) contests(loose [2][]*item) map[*item]*contest {
+	const few, rare = 48 * 48, 2
+	contests := map[*item]*contest{}
+	enter := func(old, n *item) {
+		if !compatible(old, n) || old.mate != n && !m.movable(old, n) {
+			return
+		}
+		c := candidate{old: old, new: n}
+		c.rank, c.strength = resemblance(old, n)
+		if redrawn(old, n) {
+			c.strength = min(c.strength, alikeMoved-1)
+		}
+		for _, it := range [...]*item{old, n} {
+			switch best := contests[it]; {
+			case best == nil:
+				contests[it] = &contest{candidate: c}
+			case c.rank > best.rank:
+				best.candidate, best.second = c, best.rank
+			default:
+				best.second = max(best.second, c.rank)
+			}
+			if it.mate != nil && (old.mate == nil || n.mate == nil) {
+				contests[it].free = max(contests[it].free, c.rank)
+			}
+		}
+	}
+	if len(loose[0])*len(loose[1]) <= few {
+		for _, old := range loose[0] {
+			for _, n := range loose[1] {
+				enter(old, n)
+			}
+		}
+		return contests
+	}
+	type holders struct {
+		count int
+		items [rare]*item
+	}
+	byFeature := map[uint32]holders{}
+	for _, old := range loose[0] {
+		for _, f := range old.sketched().deep {
+			if h := byFeature[f]; h.count <= rare {
+				h.items[h.count%rare] = old
+				h.count++
+				byFeature[f] = h
+			}
+		}
+	}
+	var rivals []*item
+	for _, n := range loose[1] {
+		rivals = rivals[:0]
+		for _, f := range n.sketched().deep {
+			h := byFeature[f]
+			for i := 0; i < h.count && h.count <= rare && len(rivals) < 8; i++ {
+				if old := h.items[i]; old != n.mate && !slices.Contains(rivals, old) {
+					rivals = append(rivals, old)
+				}
+			}
+		}
+		if len(rivals) > 0 && n.mate != nil {
+			rivals = append(rivals, n.mate)
+		}
+		for _, old := range rivals {
+			enter(old, n)
+		}
+	}
+	return contests
+}

@@ -1,0 +1,173 @@
+package treemerge
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/xtxp/xtxp/internal/file/xmlfile"
+	"github.com/xtxp/xtxp/tree"
+)
+
+// A successor is a node that a side added, and that may be one which it seems
+// to have removed: renamed, or rewritten beyond recognition. No edit passes to
+// it, but the other side's removal may have been meant for it.
+type successor struct {
+	*entity
+	renamed bool // only its tag or its key is new
+}
+
+// successorOf returns the successor of a node that a side lacks. Its entity is nil if there is none.
+func (m *merger) successorOf(e *entity, s int) successor {
+	parent := m.entities.Get(e.base.Parent)
+	if !parent.searched[s] && parent.side[s] != nil {
+		parent.searched[s] = true
+		m.findSuccessors(parent, s)
+	}
+	if heir, ok := m.successors[s][e]; ok {
+		return heir
+	}
+	return successor{entity: m.entities.Get(m.sides[s].Matching.Likely(e.base))}
+}
+
+// A gap is what a side removed and added between two nodes that it left in place.
+type gap struct{ removed, added []*entity }
+
+// gaps returns the gaps among a parent's children, by the node before each.
+func (m *merger) gaps(parent *entity, s int) map[*entity]*gap {
+	gaps := map[*entity]*gap{}
+	for _, version := range [...]*xmlfile.Node{parent.base, parent.side[s]} {
+		var after *entity
+		for c := range version.Children() {
+			e := m.entities.Get(c)
+			if c.Blank() || e.base != nil && e.side[s] != nil {
+				if !c.Blank() && !m.placed(e, s) {
+					after = e
+				}
+				continue
+			}
+			if gaps[after] == nil {
+				gaps[after] = &gap{}
+			}
+			if g := gaps[after]; e.base != nil {
+				g.removed = append(g.removed, e)
+			} else {
+				g.added = append(g.added, e)
+			}
+		}
+	}
+	return gaps
+}
+
+func (m *merger) findSuccessors(parent *entity, s int) {
+	const near = 4
+	for _, g := range m.gaps(parent, s) {
+		for i, e := range g.removed {
+			middle := i * len(g.added) / len(g.removed)
+			for _, heir := range g.added[max(middle-near, 0):min(middle+near, len(g.added))] {
+				// What both sides added explains most.
+				if known := m.successors[s][e]; (known.entity == nil || heir.side[1-s] != nil) && m.related(e.base, heir.side[s]) {
+					m.successors[s][e] = successor{entity: heir}
+				}
+			}
+		}
+	}
+	// A renamed node may stand anywhere among its siblings, as in a sorted list.
+	heirs, inBase := map[uint64]*entity{}, map[uint64]int{}
+	for c := range parent.side[s].Children() {
+		if e := m.entities.Get(c); c.Kind == tree.KindElement && e.base == nil {
+			heirs[m.nameOf(c)], heirs[m.schema.Gist(c)] = e, e
+		}
+	}
+	delete(heirs, 0)
+	if len(heirs) == 0 {
+		return
+	}
+	var removed []*entity
+	for c := range parent.base.Children() {
+		if c.Kind != tree.KindElement {
+			continue
+		}
+		inBase[m.nameOf(c)]++
+		inBase[m.schema.Gist(c)]++
+		if e := m.entities.Get(c); e.side[s] == nil {
+			removed = append(removed, e)
+		}
+	}
+	for _, e := range removed {
+		for _, trait := range [...]uint64{m.schema.Gist(e.base), m.nameOf(e.base)} {
+			if heirs[trait] != nil && inBase[trait] == 1 {
+				m.successors[s][e] = successor{heirs[trait], true}
+			}
+		}
+	}
+}
+
+// nameOf returns a hash of the id or key that names an element whatever its tag, or 0.
+func (m *merger) nameOf(n *xmlfile.Node) uint64 {
+	if id := n.IDAttr(); id != "" {
+		return hashStrings(0, id)
+	}
+	if key := m.schema.Key(n); key.Names {
+		return key.Hash
+	}
+	return 0
+}
+
+// related reports whether n may be a rewritten old, given that it stands in its place.
+func (m *merger) related(old, n *xmlfile.Node) bool {
+	if old.Kind != n.Kind || old.Name == n.Name && (m.nameOf(old) == 0 || m.nameOf(n) == 0) {
+		return old.Kind == n.Kind
+	}
+	a, b := values(old), values(n)
+	shared := 0
+	for _, v := range a {
+		if _, found := slices.BinarySearch(b, v); found {
+			shared++
+		}
+	}
+	return 4*shared >= len(a)+len(b) || len(a) == 1 && len(b) == 1
+}
+
+// values returns in order an element's name, and the first values and words in it.
+func values(n *xmlfile.Node) []string {
+	const enough = 64
+	list := []string{n.Name}
+	for c, seen := n, 0; c != nil && seen < enough; c, seen = c.Following(n), seen+1 {
+		for _, a := range c.Attrs[:min(len(c.Attrs), enough)] {
+			list = append(list, a.Value)
+		}
+		list = slices.AppendSeq(list, strings.FieldsSeq(c.Text[:min(len(c.Text), 8*enough)]))
+	}
+	slices.Sort(list)
+	return slices.Compact(list)
+}
+
+// findReplaced reports each node that both sides lack, if they disagree about
+// its successor. In a replica, whose nodes are known, it takes two successors.
+func (m *merger) findReplaced() {
+	for _, e := range m.all[1:] {
+		if _, present := e.present(); present || e.base == nil || e.blank() {
+			continue
+		}
+		heirs := [2]successor{m.successorOf(e, 0), m.successorOf(e, 1)}
+		var c Conflict
+		var at *entity
+		for s, heir := range heirs {
+			if heir.entity == nil || heir.side[1-s] != nil {
+				c.Removed[s] = true
+				continue
+			}
+			c.nodes[s], c.firm = heir.side[s], c.firm || heir.renamed
+			if at == nil {
+				at = heir.entity
+			}
+		}
+		c.Kind = Replacement
+		if c.Removed[0] || c.Removed[1] {
+			c.Kind = Removal
+		}
+		if at != nil && m.found[at] == nil && (c.Kind == Replacement || m.schema != nil) {
+			m.conflict(at, c)
+		}
+	}
+}

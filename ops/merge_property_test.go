@@ -1,0 +1,112 @@
+package ops_test
+
+import (
+	"flag"
+	"math/rand/v2"
+	"testing"
+)
+
+var (
+	mergeCases = flag.Int("merge.cases", 3000, "how many random merges to check")
+	mergeSeed  = flag.Uint64("merge.seed", 0, "the seed of the first one; 0 takes a fresh seed")
+)
+
+// maxEdits is the most that an author makes.
+const maxEdits = 3
+
+// A history is a model, and what two authors made of it.
+type history struct {
+	genre
+	style
+	versions [3]reading
+	files    [3]string
+	edits    [3]int
+	stories  [3][]string
+}
+
+func historyOf(seed uint64) *history {
+	a := &author{Rand: rand.New(rand.NewPCG(seed, 0))}
+	h := &history{genre: genres[seed%uint64(len(genres))], style: style{tall: a.IntN(2) == 0}}
+	base := h.make(a)
+	for i := range h.versions {
+		a.top = base.clone()
+		h.edits[i] = min(i, 1) * (1 + a.IntN(maxEdits))
+		for range h.edits[i] {
+			h.edit(a)
+		}
+		h.stories[i], a.story = a.story, nil
+		h.versions[i], h.files[i] = readingOf(a.top), h.write(a.top, 0)+"\n"
+	}
+	if h.keyed {
+		h.partNamesakes()
+	}
+	return h
+}
+
+// partNamesakes makes two things of what the sides added under one name to different lists.
+func (h *history) partNamesakes() {
+	ours, theirs := h.versions[1], h.versions[2]
+	for id, s := range theirs {
+		if h.versions[0][id].thing == nil && ours[id].thing != nil && ours[id].parent != s.parent {
+			h.versions[2] = h.versions[2].swapped(id, id+1_000_000)
+			for _, kid := range s.kids {
+				h.versions[2] = h.versions[2].swapped(kid.id, kid.id+1_000_000)
+			}
+		}
+	}
+}
+
+// explains reports whether a file is the right merge of another history with the same files.
+func (h *history) explains(file string) bool {
+	base, ours, theirs := h.versions[0], h.versions[1], h.versions[2]
+	for exchanges := 1; exchanges <= 4 && !h.keyed; exchanges++ {
+		others := rivals(base, theirs, ours, h.edits[2], exchanges)
+		for _, a := range rivals(base, ours, theirs, h.edits[1], exchanges) {
+			for _, b := range others {
+				if truthOf(h.style, base, a, b).is(file) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// Two authors edit a file without ids, and a model keeps track of what each node really is.
+func TestACleanMergeIsRight(t *testing.T) {
+	first := *mergeSeed
+	if first == 0 {
+		first = 1 + rand.Uint64N(1<<48)
+	}
+	t.Logf("-merge.seed %d -merge.cases %d", first, *mergeCases)
+	type tally struct{ cases, possible, clean, otherwise int }
+	tallies, wrong := make([]tally, len(genres)), 0
+	for seed := first; seed < first+uint64(*mergeCases) && wrong < 8; seed++ {
+		h, n := historyOf(seed), &tallies[seed%uint64(len(genres))]
+		want := truthOf(h.style, h.versions[0], h.versions[1], h.versions[2])
+		got, conflicts := merge(h.files[0], h.files[1], h.files[2])
+		n.cases++
+		if want != nil {
+			n.possible++
+		}
+		switch {
+		case conflicts != nil:
+			load(got)
+		case want.is(got):
+			n.clean++
+		case h.explains(got):
+			n.otherwise++
+		default:
+			wrong++
+			t.Errorf("-merge.seed %d -merge.cases 1: %v\nbase:\n%sours:\n%stheirs:\n%sresult:\n%s", seed, h.stories[1:], h.files[0], h.files[1], h.files[2], got)
+		}
+	}
+	for i, n := range tallies {
+		share := float64(n.clean) / float64(n.possible)
+		t.Logf("%s: of %d merges, %d had a right result, and %.1f%% of those gave it; %d gave that of another history with the same files",
+			genres[i].name, n.cases, n.possible, 100*share, n.otherwise)
+		if n.cases >= 500 && share < genres[i].clean {
+			t.Errorf("%s: less than %.0f%% were clean", genres[i].name, 100*genres[i].clean)
+		}
+	}
+}
