@@ -159,8 +159,16 @@ func (t *truth) match(id, depth int, xml string, then func(rest string) bool) bo
 // changed or moved is one, apart from what goes with its parent. An author
 // needs more steps than that to change a thing in several ways.
 func (r reading) steps(base reading) (n, more int) {
+	// To replace all that a group holds is as much as to replace the group.
+	shared := map[int]bool{}
+	for id, is := range r {
+		if was := base[id]; was.thing != nil {
+			shared[was.parent], shared[is.parent] = true, true
+		}
+	}
+	refilled := func(parent int) bool { return !shared[parent] && base[parent].name == "g" }
 	for id, was := range base {
-		if r[id].thing == nil && r[was.parent].thing != nil {
+		if r[id].thing == nil && r[was.parent].thing != nil && (was.index == 0 || !refilled(was.parent)) {
 			n++
 		}
 	}
@@ -169,7 +177,7 @@ func (r reading) steps(base reading) (n, more int) {
 		was := base[id]
 		switch {
 		case was.thing == nil:
-			if base[is.parent].thing != nil {
+			if base[is.parent].thing != nil && (is.index == 0 || !refilled(is.parent)) {
 				n++
 			}
 			continue
@@ -243,6 +251,7 @@ func (r reading) swapped(x, y int) reading {
 // no more steps than its edits, or an author could have made them too.
 func rivals(base, side, other reading, edits, exchanges int) []reading {
 	const detour, maxFront = 2, 60
+	own, _ := side.steps(base)
 	key := func(r reading) string {
 		ids := slices.Sorted(maps.Keys(r))
 		var b []byte
@@ -259,7 +268,7 @@ func rivals(base, side, other reading, edits, exchanges int) []reading {
 				for _, y := range slices.Sorted(maps.Keys(identitiesFor(r[x], base, r, other))) {
 					rival := r.swapped(x, y)
 					n, more := rival.steps(base)
-					if extra := min(n-edits, n+more-maxEdits); extra <= detour && !seen[key(rival)] {
+					if extra := min(n-max(edits, own), n+more-maxEdits); extra <= detour && !seen[key(rival)] {
 						seen[key(rival)] = true
 						next[max(extra, -detour)+detour] = append(next[max(extra, -detour)+detour], rival)
 					}

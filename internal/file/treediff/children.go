@@ -25,7 +25,7 @@ func (m *matcher) children(old, n *item) {
 	m.byKey(a, b)
 	hashes := tallyItems(unmatched(a), unmatched(b), func(it *item) uint64 { return it.hash })
 	for _, it := range b {
-		if o, ok := hashes.unique(it.hash); ok && compatible(o, it) {
+		if o, ok := hashes.unique(it.hash); ok && compatible(o, it) && !o.doubted {
 			m.pair(o, it)
 		}
 	}
@@ -113,7 +113,7 @@ func unmatched(list []*item) (free []*item) {
 // gap matches by position. Nodes that differ are paired only if they stand in
 // one place, between the same neighbours, and no other pairing is as good.
 func (m *matcher) gap(a, b []*item, inPlace bool) {
-	equal := func(x, y *item) bool { return x.hash == y.hash && compatible(x, y) && available(x, y) }
+	equal := func(x, y *item) bool { return x.hash == y.hash && compatible(x, y) && available(x, y) && !x.doubted }
 	for len(a) > 0 && len(b) > 0 && equal(a[0], b[0]) {
 		m.pair(a[0], b[0])
 		a, b = a[1:], b[1:]
@@ -129,7 +129,7 @@ func (m *matcher) gap(a, b []*item, inPlace bool) {
 			return 0
 		}
 		rank, strength := int32(2100), int32(alikeInPlace)
-		if x.hash != y.hash {
+		if x.hash != y.hash || x.doubted {
 			rank, strength = likeness(x, y)
 		}
 		if !x.node.Is(tree.KindElement) {
@@ -156,7 +156,7 @@ func (m *matcher) onlyOfName(old, n *item) {
 	names := tallyItems(old.kids, n.kids, func(it *item) string { return it.node.Name })
 	for _, kid := range n.kids {
 		o, ok := names.unique(kid.node.Name)
-		if ok && (o.branch || kid.branch) && !mistrusted(o, kid) && compatible(o, kid) && slices.Equal(o.attrs, kid.attrs) {
+		if ok && (o.branch || kid.branch) && !mistrusted(o, kid) && (!o.wary || !isDrawn(o.node)) && compatible(o, kid) && slices.Equal(o.attrs, kid.attrs) {
 			m.pair(o, kid)
 		}
 	}
@@ -172,7 +172,7 @@ func (m *matcher) equals(a, b []*item) {
 		waiting[it.hash] = append(waiting[it.hash], it)
 	}
 	for _, it := range b {
-		if list := waiting[it.hash]; len(list) > 0 && compatible(list[0], it) && available(list[0], it) {
+		if list := waiting[it.hash]; len(list) > 0 && !it.doubted && compatible(list[0], it) && available(list[0], it) {
 			m.pair(list[0], it)
 			waiting[it.hash] = list[1:]
 		}

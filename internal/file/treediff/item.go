@@ -24,7 +24,7 @@ type item struct {
 	end          int32 // the index after its subtree, in its tree's list
 	run          int32 // how many text nodes it stands for
 	wary         bool  // it is being matched for a merge
-	doubted      bool  // it has a rival, so it is matched only if firm or equal
+	doubted      bool  // it has a rival, so it is matched only if firm
 	branch       bool  // it has elements among its children
 
 	key     uint64 // the [Key] that names it, once the matcher has needed it
@@ -161,25 +161,31 @@ func likeness(a, b *item) (rank, strength int32) {
 	if strength >= alikeInPlace && redrawn(a, b) || mistrusted(a, b) {
 		return 0, 0
 	}
-	if a.wary && strength < alikeInPlace && grown(a, b) {
+	if a.wary && strength < alikeInPlace && (grown(a, b) || sameHeading(a, b)) {
 		strength = alikeInPlace
 	}
 	return rank, strength
 }
 
 // mistrusted reports whether a merge should not pair two elements by position:
-// one has a rival, or they are passages or groups with too little in common.
+// one has a rival, or they are passages with too little in common.
 func mistrusted(a, b *item) bool {
 	const long, alikeInWords = 6, 450
 	if !a.wary || a.doubted || b.doubted {
 		return a.wary
 	}
 	x, y := a.sketched().deep, b.sketched().deep
-	if isDrawn(a.node) && a.branch && b.branch {
-		return alike(x, y) < alikeInWords && !grown(a, b)
-	}
 	hasText := slices.ContainsFunc(a.kids, func(kid *item) bool { return kid.node.Textual() })
 	return hasText && len(x)+len(y) >= 2*(long+len(a.attrs)) && alike(x, y) < alikeInWords && !grown(a, b)
+}
+
+// sameHeading reports whether two elements have equal attributes, and start with the same element of text.
+func sameHeading(a, b *item) bool {
+	if len(a.kids) == 0 || len(b.kids) == 0 || a.kids[0].hash != b.kids[0].hash {
+		return false
+	}
+	_, leaf := leafText(a.kids[0].node)
+	return leaf && slices.Equal(a.attrs, b.attrs)
 }
 
 // grown reports whether one of two elements is the other with children added.

@@ -43,7 +43,7 @@ func (m *matcher) weighRivals() {
 	firm := len(m.firm)
 	m.findKeyedMoves(loose)
 	contests := m.contests(loose)
-	again := len(m.firm) > firm
+	again := m.doubtEmptied(loose[1]) || len(m.firm) > firm
 	for _, n := range loose[1] {
 		if n.mate != nil && m.hasRival(contests[n.mate], contests[n], n) {
 			n.doubted, n.mate.doubted, again = true, true, true
@@ -69,6 +69,41 @@ func (m *matcher) weighRivals() {
 	}
 }
 
+// standing is [resemblance], with a handicap for a shape that seems drawn anew, and a start for a heading that stayed.
+func standing(old, n *item) (rank, strength int32) {
+	rank, strength = resemblance(old, n)
+	if redrawn(old, n) {
+		return rank - 2*clearLead, min(strength, alikeMoved-1)
+	}
+	if sameHeading(old, n) {
+		rank += 3 * clearLead
+	}
+	return rank, strength
+}
+
+// doubtEmptied doubts the containers beside one that seems new and is empty.
+// More likely it is an old one, and its content has moved into another.
+func (m *matcher) doubtEmptied(loose []*item) (found bool) {
+	done := map[*item]bool{}
+	for _, n := range loose {
+		hasContent := slices.ContainsFunc(n.kids, func(kid *item) bool { return !m.schema.IsField(kid.node) || isLong(kid.node) })
+		if n.mate != nil || hasContent || isShape(n.node) || n.key != 0 || n.id != "" || n.parent.mate == nil || done[n.parent] {
+			continue
+		}
+		alike := func(old *item) bool { return old.branch && old.node.Name == n.node.Name && old.mate == nil }
+		done[n.parent] = len(n.parent.mate.kids) > 64 // which bounds the time
+		if !slices.ContainsFunc(n.parent.mate.kids, alike) {
+			continue
+		}
+		for _, old := range n.parent.mate.kids {
+			if old.branch && old.mate != nil && old.node.Name == n.node.Name && slices.Equal(old.attrs, n.attrs) && old.content != n.content {
+				old.doubted, old.mate.doubted, found = true, true, true
+			}
+		}
+	}
+	return found
+}
+
 // hasRival reports whether another reading is about as good as that n is its
 // mate: either is more like something else, or both could pair with what is left over.
 func (m *matcher) hasRival(ofOld, ofNew *contest, n *item) bool {
@@ -76,7 +111,7 @@ func (m *matcher) hasRival(ofOld, ofNew *contest, n *item) bool {
 		return false
 	}
 	ofOld, ofNew = cmp.Or(ofOld, &contest{}), cmp.Or(ofNew, &contest{})
-	rank, _ := resemblance(n.mate, n)
+	rank, _ := standing(n.mate, n)
 	return max(ofOld.rank, ofNew.rank) > rank || ofOld.free+ofNew.free > rank-clearLead/2
 }
 
@@ -106,14 +141,11 @@ func (m *matcher) contests(loose [2][]*item) map[*item]*contest {
 	const few, rare = 48 * 48, 2
 	contests := map[*item]*contest{}
 	enter := func(old, n *item) {
-		if !compatible(old, n) || old.mate != n && !m.movable(old, n) {
+		if !compatible(old, n) || old.mate != n && (!m.movable(old, n) || mistrusted(old, n)) {
 			return
 		}
 		c := candidate{old: old, new: n}
-		c.rank, c.strength = resemblance(old, n)
-		if redrawn(old, n) {
-			c.strength = min(c.strength, alikeMoved-1)
-		}
+		c.rank, c.strength = standing(old, n)
 		for _, it := range [...]*item{old, n} {
 			switch best := contests[it]; {
 			case best == nil:

@@ -66,7 +66,7 @@ func firstText(n *xmlfile.Node) string {
 func (it *item) numbers(outline string) sketch {
 	s := it.sketched()
 	if s.outline == nil {
-		features := []uint32{0}
+		features := []uint32{}
 		for number := range strings.FieldsFuncSeq(outline, func(r rune) bool { return r != '.' && (r < '0' || r > '9') }) {
 			features = append(features, uint32(xxhash.Sum64String(number)))
 		}

@@ -87,8 +87,14 @@ func (m *merger) replacements(parent *entity, runs [2]map[*entity][]*entity) map
 			if g.removed == nil || g.added == nil || slices.ContainsFunc(run, func(e *entity) bool { return m.placed(e, 1-s) }) {
 				continue
 			}
+			m.checkOrder(g, s, runs[1-s])
+			likely := map[*xmlfile.Node]int{}
+			for i, e := range g.removed {
+				likely[m.sides[s].Matching.Likely(e.base)] = i
+			}
 			at := 0
 			for _, e := range run {
+				at = max(at, likely[e.side[s]])
 				old := g.removed[min(at, len(g.removed)-1)]
 				if e.base == nil && (len(g.added) <= len(g.removed) || m.related(old.base, e.side[s])) {
 					at++
@@ -99,6 +105,26 @@ func (m *merger) replacements(parent *entity, runs [2]map[*entity][]*entity) map
 		}
 	}
 	return instead
+}
+
+// checkOrder reports what the other side put among the nodes of a gap, if
+// nothing tells which of them side s rewrote.
+func (m *merger) checkOrder(g *gap, s int, others map[*entity][]*entity) {
+	unnamed := map[string]bool{}
+	for _, e := range g.removed {
+		unnamed[e.base.Name] = unnamed[e.base.Name] || m.nameOf(e.base) == 0
+	}
+	if len(g.removed) == len(g.added) || !slices.ContainsFunc(g.added, func(e *entity) bool { return unnamed[e.side[s].Name] }) {
+		return
+	}
+	for _, e := range g.removed[:len(g.removed)-1] {
+		if run := others[e]; run != nil {
+			c := Conflict{Kind: Move}
+			c.nodes[1-s], c.Values[1-s] = run[0].side[1-s], "after "+m.positions.Describe(e.side[1-s])
+			c.nodes[s], c.Values[s] = g.added[0].side[s], "among nodes that it rewrote"
+			m.conflict(run[0], c)
+		}
+	}
 }
 
 // interleave yields two runs, in order, keeping together what both have.

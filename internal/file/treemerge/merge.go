@@ -58,6 +58,7 @@ type merger struct {
 	built      []*entity        // the result's top and elements, parents before children
 	found      map[*entity][]Conflict
 	successors [2]map[*entity]successor
+	shares     bool // both sides added something alike
 	positions  xmlfile.Positions
 	mentions   []*mentions  // of the base and each side; nil until needed
 	slab       xmlfile.Slab // for the result
@@ -189,7 +190,7 @@ func (m *merger) unify(added [2][]*xmlfile.Node) {
 		}
 	}
 	unite := func(e *entity, n *xmlfile.Node) {
-		e.side[1] = n
+		e.side[1], m.shares = n, true
 		m.entities.Set(n, e)
 	}
 	for _, n := range added[1] {

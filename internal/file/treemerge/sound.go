@@ -155,11 +155,19 @@ func (m *merger) holdsChanges(other *xmlfile.Node) bool {
 	return true
 }
 
-// facts yields a hash for each word of a document, together with the id or key of the element that it describes.
+// facts yields a hash for each word of a document, together with the id, key or else tag of the element that it describes.
 func (m *merger) facts(top *xmlfile.Node, yield func(uint64)) {
 	words := func(owner uint64, field, value string) {
 		for word := range strings.FieldsSeq(value) {
 			yield(hashStrings(owner, field, word))
+		}
+	}
+	renamed := map[string]bool{}
+	for s, heirs := range m.successors {
+		for e, heir := range heirs {
+			if heir.renamed && e.base.Name != heir.side[s].Name {
+				renamed[e.base.Name], renamed[heir.side[s].Name] = true, true
+			}
 		}
 	}
 	for n := range top.All() {
@@ -167,12 +175,16 @@ func (m *merger) facts(top *xmlfile.Node, yield func(uint64)) {
 			continue
 		}
 		owner := m.nameOf(n)
+		named := owner != 0
+		if !named && !renamed[n.Name] {
+			owner = hashStrings(0, n.Name)
+		}
 		yield(hashStrings(m.schema.Label(n), n.Name))
 		for _, a := range n.Attrs {
 			words(owner, a.Name, a.Value)
 		}
-		if owner == 0 && m.schema.IsField(n) && !strings.Contains(textOf(n.First), " ") {
-			owner = m.nameOf(n.Parent)
+		if !named && m.schema.IsField(n) && !strings.Contains(textOf(n.First), " ") {
+			owner += m.nameOf(n.Parent)
 		}
 		for c := range n.Children() {
 			words(owner, "", c.Text)

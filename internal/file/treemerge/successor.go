@@ -61,12 +61,20 @@ func (m *merger) gaps(parent *entity, s int) map[*entity]*gap {
 func (m *merger) findSuccessors(parent *entity, s int) {
 	const near = 4
 	for _, g := range m.gaps(parent, s) {
+		// What both sides added is the successor only if there is enough of it.
+		heirs := slices.DeleteFunc(slices.Clone(g.added), func(e *entity) bool { return e.side[1-s] != nil })
+		shared := slices.DeleteFunc(g.added, func(e *entity) bool { return e.side[1-s] == nil })
+		lists := [...][]*entity{heirs, shared}
+		if len(shared) >= len(g.removed) {
+			slices.Reverse(lists[:])
+		}
 		for i, e := range g.removed {
-			middle := i * len(g.added) / len(g.removed)
-			for _, heir := range g.added[max(middle-near, 0):min(middle+near, len(g.added))] {
-				// What both sides added explains most.
-				if known := m.successors[s][e]; (known.entity == nil || heir.side[1-s] != nil) && m.related(e.base, heir.side[s]) {
-					m.successors[s][e] = successor{entity: heir}
+			for _, list := range lists {
+				middle := i * len(list) / len(g.removed)
+				for _, heir := range list[max(middle-near, 0):min(middle+near, len(list))] {
+					if m.successors[s][e].entity == nil && m.related(e.base, heir.side[s]) {
+						m.successors[s][e] = successor{entity: heir}
+					}
 				}
 			}
 		}
@@ -142,11 +150,26 @@ func values(n *xmlfile.Node) []string {
 	return slices.Compact(list)
 }
 
+// checkShared reports a node that one side removed for what both added. That
+// side may have rewritten it, and then the other's addition is a second node.
+func (m *merger) checkShared(e *entity) {
+	by, removed := e.removedBy()
+	if !removed || !m.shares || m.schema == nil || e.out != nil || e.base.Kind != tree.KindElement || m.nameOf(e.base) != 0 {
+		return
+	}
+	if heir := m.successorOf(e, by); heir.entity != nil && heir.side[1-by] != nil && m.found[heir.entity] == nil {
+		c := Conflict{Kind: Replacement}
+		c.nodes[by], c.nodes[1-by] = heir.side[by], e.side[1-by]
+		m.conflict(heir.entity, c)
+	}
+}
+
 // findReplaced reports each node that both sides lack, if they disagree about
 // its successor. In a replica, whose nodes are known, it takes two successors.
 func (m *merger) findReplaced() {
 	for _, e := range m.all[1:] {
 		if _, present := e.present(); present || e.base == nil || e.blank() {
+			m.checkShared(e)
 			continue
 		}
 		heirs := [2]successor{m.successorOf(e, 0), m.successorOf(e, 1)}

@@ -65,7 +65,8 @@ func (s *Splicer) prepare() {
 		s.declaration = decl.Text
 	}
 	if doctype := s.top.Child(tree.KindDoctype); doctype != nil {
-		s.doctype, s.dtd = "<!DOCTYPE "+doctype.Text+">", dtdOf(doctype.Text, s.declaration)
+		s.doctype = "<!DOCTYPE " + doctype.Text + ">"
+		_ = s.readDoctype(doctype.Text, s.top.Size()) // the writer reports it
 	}
 }
 
