@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/xtxp/xtxp/internal/crdt/changeset"
+	"github.com/xtxp/xtxp/internal/crdt/history"
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
 	"github.com/xtxp/xtxp/internal/xml/xmltree"
 	"github.com/xtxp/xtxp/tree"
@@ -15,7 +17,7 @@ type comparison struct {
 	*Doc
 	// before holds, for each older node that changed place, the item that showed it.
 	before  map[yrs.Branch]yrs.Ref
-	shifted []yrs.Branch
+	shifts  []yrs.Shift  // the first of each
 	parents []yrs.Branch // those of them that have had children
 	// The depth of a node in the tree before and after; -1 if it is not in it.
 	oldDepths, newDepths map[yrs.Branch]int
@@ -23,6 +25,9 @@ type comparison struct {
 	steps                int // taken up the tree so far
 	names                map[string]tree.Name
 	out                  []Change
+	set                  changeset.Set
+	// inline has the inline texts that are new to parents that stayed.
+	inline []yrs.Branch
 }
 
 // spareSize bounds each part of the space that a comparison leaves to the next.
@@ -38,18 +43,18 @@ func (d *Doc) compare() *comparison {
 
 // finish returns the changes, and leaves its space to the next comparison unless that has grown large.
 func (c *comparison) finish() []Change {
-	if max(len(c.shifted), cap(c.path), cap(c.out), len(c.names)) > spareSize {
+	if max(len(c.shifts), cap(c.path), cap(c.out), len(c.names), c.set.Len()) > spareSize {
 		c.spare = nil
 		if len(c.out) >= cap(c.out)/2 {
 			return c.out
 		}
 	}
 	out := append([]Change(nil), c.out...)
-	for _, b := range c.shifted {
-		delete(c.before, b)
+	for _, s := range c.shifts {
+		delete(c.before, s.Node)
 	}
 	clear(c.out)
-	*c = comparison{Doc: c.Doc, before: c.before, shifted: c.shifted[:0], parents: c.parents[:0], path: c.path, names: c.names, out: c.out[:0]}
+	*c = comparison{Doc: c.Doc, before: c.before, parents: c.parents[:0], path: c.path, names: c.names, out: c.out[:0], set: c.set, shifts: c.shifts[:0]}
 	return out
 }
 
@@ -63,7 +68,7 @@ func (c *comparison) reserve(more int) {
 			}
 		}
 	}
-	c.out = slices.Grow(c.out, len(c.shifted)+more)
+	c.out = slices.Grow(c.out, len(c.shifts)+more)
 }
 
 func (c *comparison) report(change Change) { c.out = append(c.out, change) }
@@ -76,25 +81,30 @@ func (d *Doc) changes() []Change {
 			if d.tree.IsParent(s.Node) {
 				c.parents = append(c.parents, s.Node)
 			}
-			c.before[s.Node], c.shifted = s.From, append(c.shifted, s.Node)
+			c.before[s.Node], c.shifts = s.From, append(c.shifts, s)
 		}
 	}
-	var few [4]edit
-	edits := c.appendEdits(few[:0])
-	c.reserve(len(edits))
+	c.set.Collect(d.store, c.shifts, c.hasContent)
+	c.reserve(c.set.Len())
+	inlineEdits := c.compareInline()
 	c.arrivals()
 	c.removals()
-	c.contents(edits)
+	c.contents()
+	c.out = append(c.out, inlineEdits...)
 	return c.finish()
 }
 
 // everything returns the changes that build the document from nothing.
 func (d *Doc) everything() []Change {
 	d.tree.Resolve()
-	d.log = xmltree.Log{FirstNew: d.tree.Top() + 1} // the top is the first branch
+	d.log = history.Log{FirstNew: d.tree.Top() + 1} // the top is the first branch
 	c := d.compare()
 	c.reserve(0)
-	c.arrivals()
+	var after yrs.Branch
+	for b, i := d.tree.FirstChild(d.tree.Top()), 0; b != 0; b, i = d.tree.NextSibling(b), i+1 {
+		c.place(b, after, i)
+		after = b
+	}
 	return c.finish()
 }
 
@@ -113,8 +123,11 @@ func (c *comparison) arrivals() {
 			nodes = append(nodes, placed{b, parent, 0, t.Index(b)})
 		}
 	}
-	for _, b := range c.shifted {
-		add(b)
+	for _, s := range c.shifts {
+		add(s.Node)
+	}
+	for _, b := range c.inline {
+		nodes = append(nodes, placed{b, t.Parent(b), 0, t.Index(b)})
 	}
 	for b := c.log.FirstNew; int(b) < t.NumBranches(); b++ {
 		add(b)
@@ -158,7 +171,7 @@ func (c *comparison) place(root, after yrs.Branch, index int) {
 func (c *comparison) arrive(b, after yrs.Branch, index int) bool {
 	t := c.tree
 	change := Change{Kind: Inserted, Node: c.node(b), Parent: c.node(t.Parent(b)), After: c.node(after), Index: index}
-	if c.wasVisible(b) {
+	if !t.IsInline(b) && c.wasVisible(b) {
 		change.Kind, change.OldParent = Moved, c.node(c.parentBefore(b))
 		c.report(change)
 		return false
@@ -167,18 +180,14 @@ func (c *comparison) arrive(b, after yrs.Branch, index int) bool {
 		change.Name = c.name(t.Tag(b))
 	}
 	c.report(change)
-	for key, value := range t.Attrs(b) {
-		c.report(Change{Kind: AttrSet, Node: change.Node, Name: c.keyName(key), Value: string(value)})
-	}
-	if t.Kind(b) == xmltree.Text {
-		c.rewriteText(b, 0)
-	}
+	c.fill(b, change.Node)
 	return true
 }
 
 // removals reports the outermost nodes that left the document.
 func (c *comparison) removals() {
-	for _, b := range c.shifted {
+	for _, s := range c.shifts {
+		b := s.Node
 		if parent := c.parentBefore(b); parent != 0 && !c.tree.Visible(b) && c.stayed(parent) {
 			c.report(Change{Kind: Removed, Node: c.node(b), OldParent: c.node(parent)})
 		}

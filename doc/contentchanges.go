@@ -1,152 +1,129 @@
 package doc
 
 import (
-	"cmp"
-	"slices"
 	"strings"
 
+	"github.com/xtxp/xtxp/internal/crdt/changeset"
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
 	"github.com/xtxp/xtxp/internal/xml/xmltree"
+	"github.com/xtxp/xtxp/tree"
 )
 
-// An edit is an item that came alive or died in a node that stayed in the document.
-type edit struct {
-	node   yrs.Branch
-	item   yrs.Ref
-	isAttr bool
-	added  bool
-	at     uint32 // an attribute's key, or the offset in the new text
-}
-
-// appendEdits appends the edits of nodes that stayed, grouped by node and attribute.
-func (c *comparison) appendEdits(edits []edit) []edit {
-	s, changes := c.store, c.store.Changes()
-	changes.Added, changes.Deleted = yrs.Normalize(changes.Added), yrs.Normalize(changes.Deleted)
-	collect := func(spans []yrs.Span, added bool) {
-		for _, sp := range spans {
-			s.Isolate(sp)
-			for r := range s.Items(sp) {
-				e := edit{node: s.Parent(r), item: r, added: added}
-				key, isAttr := s.Key(r)
-				if kind := c.tree.Kind(e.node); kind == xmltree.None || !isAttr && kind != xmltree.Text ||
-					s.Deleted(r) == added || !c.stayed(e.node) {
-					continue
-				}
-				e.isAttr, e.at = isAttr, uint32(key)
-				if !isAttr {
-					e.at = s.Rank(r)
-				}
-				edits = append(edits, e)
-			}
-		}
-	}
-	// Deletions go first, and the stable sort keeps them first at each key and offset.
-	collect(yrs.Subtract(changes.Deleted, changes.Added), false)
-	collect(changes.Added, true)
-	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Or(compareGroups(a, b), cmp.Compare(a.at, b.at)) })
-	return edits
+// hasContent reports whether the keys, or else the list, of a branch are content of a node that stayed in the document.
+func (c *comparison) hasContent(b yrs.Branch, keys bool) bool {
+	kind := c.tree.Kind(b)
+	return kind != xmltree.None && (keys || kind == xmltree.Text || c.tree.Mixed(b)) && c.stayed(b)
 }
 
 // contents reports the attributes and text that changed in nodes that stayed.
-func (c *comparison) contents(edits []edit) {
-	s, changes := c.store, c.store.Changes()
-	mangled := map[yrs.Branch]bool{}
-	for _, b := range changes.Mangled {
-		mangled[b] = c.tree.Kind(b) == xmltree.Text && c.stayed(b)
-	}
-	for len(edits) > 0 {
-		n := 1
-		for n < len(edits) && compareGroups(edits[0], edits[n]) == 0 {
-			n++
+func (c *comparison) contents() {
+	for t := range c.set.Types {
+		node := c.node(t.Branch)
+		if c.tree.Kind(t.Branch) == xmltree.Text {
+			text := textChanges{comparison: c, node: node, out: c.out}
+			t.Steps(text.add)
+			c.out = text.finish()
 		}
-		if b := edits[0].node; edits[0].isAttr {
-			c.attribute(edits[:n])
-		} else {
-			c.text(edits[:n], mangled[b])
-			delete(mangled, b)
-		}
-		edits = edits[n:]
-	}
-	for _, b := range changes.Mangled {
-		if mangled[b] {
-			c.rewriteText(b, int(s.Count(b)))
-			delete(mangled, b)
+		for w := range t.Writes() {
+			c.attribute(node, w)
 		}
 	}
 }
 
-// compareGroups keeps together the edits of one text, and those of one attribute.
-func compareGroups(a, b edit) int {
-	group := func(e edit) int64 {
-		if e.isAttr {
-			return int64(e.at)
+// fill reports the attributes and text of a node that is new to the document.
+func (c *comparison) fill(b yrs.Branch, node tree.Node) {
+	t := c.tree
+	if !t.IsInline(b) {
+		for key, value := range t.Attrs(b) {
+			c.reportAttr(node, key, c.store.Winner(b, key), value)
 		}
-		return -1
 	}
-	return cmp.Or(cmp.Compare(a.node, b.node), cmp.Compare(group(a), group(b)))
+	if t.Kind(b) == xmltree.Text {
+		st := t.Stretch(b)
+		text := textChanges{comparison: c, node: node, base: st.From, out: c.out}
+		changeset.Fill(c.store, st, text.add)
+		c.out = text.finish()
+	}
 }
 
-func (c *comparison) attribute(edits []edit) {
-	var old []byte
-	had, key := false, yrs.Key(edits[0].at)
-	if !edits[0].added {
-		old, had = c.tree.AttrText(edits[0].item)
+func (c *comparison) attribute(node tree.Node, w changeset.Write) {
+	if value, has := c.tree.AttrText(w.New); has {
+		c.reportAttr(node, w.Key, w.New, value)
+	} else if _, had := c.tree.AttrText(w.Old); had {
+		c.report(Change{Kind: AttrRemoved, Node: node, Name: c.keyName(w.Key)})
 	}
-	change := Change{Kind: AttrRemoved, Node: c.node(edits[0].node), Name: c.keyName(key)}
-	if value, has := c.tree.AttrText(c.store.Entry(edits[0].node, key)); has {
-		if had && string(old) == string(value) {
-			return
+}
+
+func (c *comparison) reportAttr(node tree.Node, key yrs.Key, r yrs.Ref, text []byte) {
+	change := Change{Kind: AttrSet, Node: node, Name: c.keyName(key), Value: string(text)}
+	if _, isString := c.store.StringValue(r); !isString {
+		value, _ := c.store.EntryValue(r)
+		if _, isString := value.(string); !isString {
+			change.Typed, change.Data = true, value
 		}
-		change.Kind, change.Value = AttrSet, string(value)
-	} else if !had {
-		return
 	}
 	c.report(change)
 }
 
-// text reports the edits of one text from left to right. A text in which a
-// surrogate pair was cut has changed beside them, and is reported whole.
-func (c *comparison) text(edits []edit, mangled bool) {
-	s, b := c.store, edits[0].node
-	start, oldLength, formatted := len(c.out), int(s.Count(b)), false
-	var value strings.Builder
-	end := -1 // where the change being built ends in the new text
-	for _, e := range edits {
-		if s.Kind(e.item) == yrs.KindFormat {
-			formatted = true
-			continue
-		}
-		if int(e.at) != end {
-			end = int(e.at)
-			c.report(Change{Kind: TextEdited, Node: c.node(b), Offset: end})
-			value.Reset()
-		}
-		change, n := &c.out[len(c.out)-1], int(s.Len(e.item))
-		if !e.added {
-			change.Deleted, oldLength = change.Deleted+n, oldLength+n
-			continue
-		}
-		if s.Kind(e.item) == yrs.KindString {
-			value.Write(s.Content(e.item))
-		} else {
-			value.WriteString(strings.Repeat(xmltree.EmbedRune, n))
-		}
-		change.Value, end, oldLength = value.String(), end+n, oldLength-n
+// textChanges turns the steps of one text into changes: first those of its characters, then those of its marks.
+type textChanges struct {
+	*comparison
+	node tree.Node
+	base uint32 // where the text starts in its list
+	out  []Change
+	// open tells that the last of out can grow, by what comes at the offset end.
+	open    bool
+	end     uint32
+	chars   strings.Builder
+	formats []changeset.Step
+}
+
+func (t *textChanges) add(step changeset.Step) {
+	step.At -= t.base
+	if len(step.Marks) > 0 {
+		t.format(step)
 	}
-	if mangled {
-		c.out = c.out[:start]
-		c.rewriteText(b, oldLength)
-	} else if formatted {
-		c.report(Change{Kind: Formatted, Node: c.node(b)})
+	switch {
+	case step.Op == changeset.Format:
+	case step.Op == changeset.Delete:
+		t.editAt(step.At).Deleted += int(step.Len)
+	case t.store.Kind(step.Item) == yrs.KindString:
+		change := t.editAt(step.At)
+		t.chars.Write(t.store.Content(step.Item))
+		change.Value = t.chars.String()
+		t.end += step.Len
+	default:
+		view := new(tree.View)
+		xmltree.Lend(view, t.tree)
+		for value := range t.store.Values(step.Item) {
+			t.out = append(t.out, Change{Kind: TextEdited, Node: t.node, Offset: int(step.At), Value: xmltree.EmbedRune, Typed: true, Data: public(view, value)})
+			step.At++
+		}
+		t.open = false
 	}
 }
 
-// rewriteText reports all of a text in place of its old content.
-func (c *comparison) rewriteText(b yrs.Branch, oldLength int) {
-	if text := c.tree.AppendText(nil, b, xmltree.EmbedRune); len(text) > 0 || oldLength > 0 {
-		c.report(Change{Kind: TextEdited, Node: c.node(b), Deleted: oldLength, Value: string(text)})
+// editAt returns the change that ends at an offset, starting one if need be.
+func (t *textChanges) editAt(at uint32) *Change {
+	if !t.open || t.end != at {
+		t.out = append(t.out, Change{Kind: TextEdited, Node: t.node, Offset: int(at)})
+		t.open, t.end = true, at
+		t.chars.Reset()
 	}
-	if c.store.Formatted(b) {
-		c.report(Change{Kind: Formatted, Node: c.node(b)})
+	return &t.out[len(t.out)-1]
+}
+
+func (t *textChanges) format(step changeset.Step) {
+	if n := len(t.formats); n > 0 && t.formats[n-1].At+t.formats[n-1].Len == step.At && t.formats[n-1].Marks.Equal(step.Marks) {
+		t.formats[n-1].Len += step.Len
+	} else {
+		t.formats = append(t.formats, step)
 	}
+}
+
+func (t *textChanges) finish() []Change {
+	for _, f := range t.formats {
+		t.out = append(t.out, Change{Kind: Formatted, Node: t.node, Offset: int(f.At), Length: int(f.Len), Marks: f.Marks.Values()})
+	}
+	return t.out
 }

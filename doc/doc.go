@@ -1,4 +1,5 @@
-// Package doc is a replica of an XML document that several people edit at once.
+// Package doc is a replica of a document that several people edit at once: XML,
+// and beside it any maps, arrays and texts of Yjs.
 //
 // One party turns a file into a document with [Import], and gives its
 // [Doc.State] to the others, who [Load] it. Each reads in [Doc.View], edits in
@@ -14,10 +15,12 @@ import (
 	"crypto/rand"
 	"encoding/binary"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/xtxp/xtxp/canonical"
 	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/crdt/history"
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
 	"github.com/xtxp/xtxp/internal/xml/xmltree"
 	"github.com/xtxp/xtxp/tree"
@@ -28,14 +31,16 @@ import (
 // they must not call the Doc's methods.
 type Doc struct {
 	mu      sync.Mutex
-	tree    *xmltree.Tree
 	store   *yrs.Store
+	tree    *xmltree.Tree // the store's XML, as one view of it
 	options options
 	decoded yrs.Update // scratch space for small updates
 	open    openTx
-	log     xmltree.Log
+	log     history.Log
+	logging bool // the current change is in log
 	undos   []*Undo
 	spare   *comparison // scratch space for events
+	scratch []byte      // and for values
 	notifier
 }
 
@@ -45,24 +50,34 @@ func New(opts ...Option) *Doc {
 	for _, opt := range opts {
 		opt(&d.options)
 	}
-	d.tree = xmltree.New(d.options.root)
-	d.store = d.tree.Store()
+	d.store = yrs.NewStore()
+	d.tree = xmltree.New(d.store, d.options.root)
 	d.store.PendingLimit = d.options.pendingLimit
 	return d
 }
 
-// Load returns a replica of a saved state. If the state has other roots but
-// not the one to open, the error is [errcode.NoRoot] and names them.
+// Load returns a replica of a saved state.
+//
+// If the state has its XML under another root than the one to open, or lacks the
+// root that [WithRoot] names, the error is [errcode.NoRoot] and names the roots.
+// If that root is no XML, it is [errcode.WrongKind]. [New] and [Doc.Apply] take any state.
 func Load(state []byte, opts ...Option) (*Doc, error) {
 	d := New(opts...)
 	if err := d.Apply(state); err != nil {
 		return nil, err
 	}
 	d.decoded = yrs.Update{} // a replica that is only read needs no scratch space
-	if d.store.First(d.tree.Top()) == 0 && len(d.store.Roots()) > 0 && d.Pending().IsZero() {
-		return nil, d.tree.NoRoot()
+	if err := d.tree.CheckTop(); err != nil && d.expectsXML() && d.Pending().IsZero() {
+		return nil, err
 	}
 	return d, nil
+}
+
+// expectsXML reports whether the caller chose a root fragment, or the document has one that it could have chosen.
+func (d *Doc) expectsXML() bool {
+	return !d.tree.IsMain() || slices.ContainsFunc(d.store.Roots(), func(name string) bool {
+		return d.store.Holds(d.store.FindRoot(name)) == yrs.HoldsElements
+	})
 }
 
 // Client returns the client ID under which the replica edits. Unless one was
@@ -108,7 +123,7 @@ func (d *Doc) client() uint64 {
 func (d *Doc) Profile() Profile {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if linked, _ := d.tree.Linked(); linked {
+	if linked, _ := d.tree.Linked(); linked && d.tree.IsMain() {
 		return Linked
 	}
 	return Plain
@@ -142,6 +157,24 @@ func (d *Doc) Hash() (hash string, err error) {
 		return nil
 	})
 	return hash, err
+}
+
+// FullHash returns the hash of all that the document holds; see [tree.View.FullHash].
+func (d *Doc) FullHash() (hash string, err error) {
+	err = d.View(func(v *tree.View) error {
+		hash = v.FullHash()
+		return nil
+	})
+	return hash, err
+}
+
+// JSON returns an object with every root, as Yjs's toJSON gives each; see [tree.View.JSON].
+func (d *Doc) JSON() (text []byte, err error) {
+	err = d.View(func(v *tree.View) error {
+		text, err = v.JSON(nil)
+		return err
+	})
+	return text, err
 }
 
 // WriteCanonical streams the document's canonical form to w. Other calls wait meanwhile.

@@ -47,47 +47,13 @@ func (tx *Tx) locateAttr(e tree.Element, name string) (yrs.Branch, string, error
 	return b, key, err
 }
 
-// InsertText inserts into a text node. An offset inside a surrogate pair moves to the pair's end.
-// In rich text, the new text has the marks of what stands before it.
-func (tx *Tx) InsertText(t tree.Text, offset int, text string) error {
-	b, err := tx.locateRange(t, offset, 0)
-	if err != nil {
-		return err
-	}
-	if err := xmlname.CheckText(text); err != nil || text == "" {
-		return err
-	}
-	tx.d.store.InsertText(b, uint32(offset), text)
-	return tx.check(tx.d.store.Err())
-}
-
-// DeleteText deletes n code units of a text node. Either end moves to the end of a surrogate pair that it is inside.
-func (tx *Tx) DeleteText(t tree.Text, offset, n int) error {
-	b, err := tx.locateRange(t, offset, n)
-	if err == nil && n > 0 {
-		tx.d.store.DeleteText(b, uint32(offset), uint32(offset+n))
-	}
-	return err
-}
-
-func (tx *Tx) locateRange(t tree.Text, offset, n int) (yrs.Branch, error) {
-	b, err := tx.locateKind(t.Node, tree.KindText)
-	if err != nil {
-		return 0, err
-	}
-	if length := int(tx.d.store.Count(b)); offset < 0 || n < 0 || n > length-offset {
-		return 0, errcode.OutOfRange.Errorf("offset %d and length %d in a text of length %d", offset, n, length)
-	}
-	return b, nil
-}
-
-// Remove takes a node out of the document, with its subtree.
+// Remove takes a node or a nested type out of the document, with all that it holds.
 func (tx *Tx) Remove(h tree.Handle) error {
 	b, err := tx.locateChild(tree.NodeOf(h))
 	if err != nil {
 		return err
 	}
-	if t := tx.d.tree; t.IsMain() && t.Parent(b) == t.Top() && t.Kind(b) == xmltree.Element {
+	if t := tx.d.tree; t.Parent(b) == t.Main() && t.Kind(b) == xmltree.Element {
 		return errcode.TopLevel.Errorf("a root element cannot be removed")
 	}
 	return tx.check(tx.d.tree.Remove(b))
@@ -103,14 +69,19 @@ func (tx *Tx) Move(h tree.Handle, parent tree.Element, index int) (tree.Node, er
 		return tree.Node{}, err
 	}
 	t := tx.d.tree
-	if t.IsMain() && (t.Parent(b) == t.Top() || parent.Kind() == tree.KindTop) {
+	if t.Parent(b) == t.Main() || parent.Node == tx.d.node(t.Main()) {
 		return tree.Node{}, errcode.TopLevel.Errorf("%v cannot move from or to the top level", n)
 	}
 	to, left, err := tx.locateGap(parent, index)
 	if err != nil {
 		return tree.Node{}, err
 	}
-	if t.Inside(to, b) {
+	switch {
+	case !t.IsChild(b) || t.IsInline(b):
+		return tree.Node{}, errcode.WrongKind.Errorf("%v is no XML child of its own, and cannot move: remove it and insert a copy", n)
+	case t.InMain(b) != t.InMain(to):
+		return tree.Node{}, errcode.WrongKind.Errorf("%v cannot move into or out of the root %q", n, xmltree.MainRoot)
+	case t.Inside(to, b):
 		return tree.Node{}, errcode.Cycle.Errorf("%v cannot move into itself", n)
 	}
 	b, err = t.Move(b, to, left)
@@ -123,8 +94,8 @@ func (tx *Tx) locateChild(n tree.Node) (yrs.Branch, error) {
 	switch {
 	case err != nil:
 		return 0, err
-	case n.Kind() == tree.KindTop:
-		return 0, errcode.TopLevel.Errorf("the root fragment cannot be moved or removed")
+	case n.Kind() == tree.KindTop || n.Kind() == tree.KindRoot:
+		return 0, errcode.TopLevel.Errorf("a root cannot be moved or removed")
 	case tx.d.tree.Kind(tx.d.tree.Parent(b)) >= xmltree.Comment:
 		return 0, errcode.WrongKind.Errorf("the text of %v can only be edited", tx.Parent(n))
 	}
@@ -133,11 +104,7 @@ func (tx *Tx) locateChild(n tree.Node) (yrs.Branch, error) {
 
 // locateGap returns a parent, and the item that a child inserted at an index follows.
 func (tx *Tx) locateGap(parent tree.Element, index int) (yrs.Branch, yrs.Ref, error) {
-	kind := tree.KindElement
-	if parent.Kind() == tree.KindTop {
-		kind = tree.KindTop
-	}
-	b, err := tx.locateKind(parent.Node, kind)
+	b, err := tx.locateAs(parent.Node, tree.KindElement, yrs.TypeXMLFragment)
 	if err != nil {
 		return 0, 0, err
 	}

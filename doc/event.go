@@ -6,7 +6,8 @@ import (
 	"github.com/xtxp/xtxp/tree"
 )
 
-// An Event is what one transaction or update did to the visible tree.
+// An Event is what one transaction or update did to the visible XML tree.
+// A [ChangeSet] tells of all other roots too.
 //
 // It is exact and complete: a mirror that takes the changes in order equals
 // the document, without ever reading it. A node that enters the document comes
@@ -34,8 +35,9 @@ const (
 	// AttrRemoved says that Node lost its attribute Name.
 	AttrRemoved
 	// TextEdited says that at Offset in Node, Deleted code units gave way to Value.
+	// That has no marks, until a Formatted change gives it some.
 	TextEdited
-	// Formatted says that the marks of rich text changed in Node.
+	// Formatted says that Marks were set on Length code units from Offset in Node. A nil value removes a mark.
 	Formatted
 )
 
@@ -61,4 +63,10 @@ type Change struct {
 	Name            tree.Name
 	Value           string
 	Offset, Deleted int
+	Length          int
+	Marks           tree.Marks
+	// Typed tells that Value only stands for Data: an attribute that is no string, or
+	// one embed, which reads as U+FFFC. Data is in the forms of [tree.View.Get].
+	Typed bool
+	Data  any
 }

@@ -17,6 +17,18 @@ import (
 //
 // A mark of rich text becomes an element of its name, with its value as JSON in
 // the attribute xtxp:mark, and an embed an element xtxp:embed.
+//
+// A document that has other roots and no XML fails as in [Load].
 func (d *Doc) Export(w io.Writer) error {
-	return d.View(func(*tree.View) error { return xmlwrite.Write(w, d.tree) })
+	return d.viewXML(func() error { return xmlwrite.Write(w, d.tree) })
+}
+
+// viewXML runs fn in a view, unless the document holds something, but no XML under its root fragment.
+func (d *Doc) viewXML(fn func() error) error {
+	return d.View(func(v *tree.View) error {
+		if err := d.tree.CheckTop(); err != nil && len(v.Roots()) > 0 {
+			return err
+		}
+		return fn()
+	})
 }

@@ -70,7 +70,7 @@ func TestJoinedKeystrokesLoadAsOneRun(t *testing.T) {
 	joined, err := yrs.Merge(updates, yrs.Verbatim)
 	noError(t, err)
 	var u yrs.Update
-	s := yrs.NewStore(nil)
+	s := yrs.NewStore()
 	noError(t, u.Decode(joined))
 	if size := allocated(func() { noError(t, s.Apply(&u)) }); size > 10*10_000 {
 		t.Errorf("10,000 keystrokes take %d bytes", size)

@@ -27,7 +27,9 @@ func genesis(opts []Option, read func(xmlread.Sink) error) (*Doc, error) {
 	if err := read(b.Add); err != nil {
 		return nil, err
 	}
-	d.writeProfile()
+	if d.tree.IsMain() {
+		d.writeProfile()
+	}
 	if err := b.Finish(); err != nil {
 		return nil, err
 	}
@@ -37,7 +39,7 @@ func genesis(opts []Option, read func(xmlread.Sink) error) (*Doc, error) {
 
 // writeProfile records the profile of a document that this replica is creating.
 func (d *Doc) writeProfile() {
-	if d.options.profile == Linked && d.tree.IsMain() {
+	if d.options.profile == Linked {
 		d.tree.SetLinked()
 	}
 }

@@ -39,7 +39,7 @@ func (tx *Tx) InsertElement(parent tree.Element, index int, name string) (tree.E
 		return tree.Element{}, err
 	}
 	if tag == name && tag[0] != '{' {
-		tag = xmlname.Join(tx.defaultSpace(), tag)
+		tag = xmlname.Join(tx.defaultSpace(into), tag)
 	}
 	if xmlread.KindOf(tag) != xmlread.Element {
 		return tree.Element{}, errcode.ReservedName.Errorf("the format keeps the element name %s for itself", tag)
@@ -50,10 +50,11 @@ func (tx *Tx) InsertElement(parent tree.Element, index int, name string) (tree.E
 	}
 	b := tx.d.tree.Build(into, left)
 	b.Element(tag, nil)
-	return tree.Element{Node: tx.d.node(b.First)}, tx.finish(&b, creates)
+	return tree.Element{Node: tx.d.node(tx.d.tree.NodeAt(b.First))}, tx.finish(&b, creates)
 }
 
-// InsertTextNode inserts a text node at an index of parent. It stays apart from any text beside it.
+// InsertTextNode inserts a text node at an index of parent. It stays apart from any text
+// beside it, except in a document that has its text directly in elements, as Yjs 14 writes it.
 func (tx *Tx) InsertTextNode(parent tree.Element, index int, text string) (tree.Text, error) {
 	into, left, err := tx.locateGap(parent, index)
 	if err == nil {
@@ -67,7 +68,7 @@ func (tx *Tx) InsertTextNode(parent tree.Element, index int, text string) (tree.
 	}
 	b := tx.d.tree.Build(into, left)
 	b.Text(text)
-	return tree.Text{Node: tx.d.node(b.First)}, tx.finish(&b, false)
+	return tree.Text{Node: tx.d.node(tx.d.tree.NodeAround(b.First))}, tx.finish(&b, false)
 }
 
 func (tx *Tx) insertFragment(parent tree.Element, index int, read func(string, xmlread.Sink) error) ([]tree.Node, error) {
@@ -77,7 +78,7 @@ func (tx *Tx) insertFragment(parent tree.Element, index int, read func(string, x
 	}
 	// Read all of it first, so that a fault at its end leaves nothing behind.
 	var f xmlread.Fragment
-	if err := read(tx.defaultSpace(), f.Add); err != nil {
+	if err := read(tx.defaultSpace(into), f.Add); err != nil {
 		return nil, err
 	}
 	creates, err := tx.checkTopLevel(into, f.Outermost...)
@@ -92,7 +93,7 @@ func (tx *Tx) insertFragment(parent tree.Element, index int, read func(string, x
 		return nil, err
 	}
 	nodes := make([]tree.Node, len(f.Outermost))
-	node := b.First
+	node := tx.d.tree.NodeAround(b.First)
 	for i := range nodes {
 		nodes[i] = tx.d.node(node)
 		node = tx.d.tree.NextSibling(node)
@@ -107,8 +108,16 @@ func (tx *Tx) finish(b *xmltree.Builder, creates bool) error {
 	return tx.check(b.Finish())
 }
 
-func (tx *Tx) defaultSpace() string {
-	space, _ := xmltree.SplitName(tx.d.tree.Tag(tx.d.tree.Root()))
+// defaultSpace returns the namespace of unprefixed names in a parent: that of its root element.
+func (tx *Tx) defaultSpace(parent yrs.Branch) string {
+	t := tx.d.tree
+	var root yrs.Branch
+	if t.Visible(parent) {
+		root = t.Root()
+	} else if t.InMain(parent) {
+		root = t.FirstElement(t.Main())
+	}
+	space, _ := xmltree.SplitName(t.Tag(root))
 	if string(space) == xmlname.SVG {
 		return xmlname.SVG
 	}
@@ -118,13 +127,13 @@ func (tx *Tx) defaultSpace() string {
 // checkTopLevel refuses nodes that XML does not allow beside the root element,
 // and reports whether the insert creates that element.
 func (tx *Tx) checkTopLevel(into yrs.Branch, kinds ...xmlread.Kind) (creates bool, err error) {
-	if into != tx.d.tree.Top() || !tx.d.tree.IsMain() {
+	if into != tx.d.tree.Main() {
 		return false, nil
 	}
 	for _, kind := range kinds {
 		switch {
 		case kind == xmlread.Comment || kind == xmlread.PI:
-		case kind == xmlread.Element && !creates && tx.d.tree.Root() == 0:
+		case kind == xmlread.Element && !creates && tx.d.tree.FirstElement(into) == 0:
 			creates = true
 		default:
 			return false, errcode.TopLevel.Errorf("a node of kind %v cannot stand beside the root element", tree.Kind(kind))

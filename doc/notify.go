@@ -1,6 +1,10 @@
 package doc
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/xtxp/xtxp/internal/crdt/history"
+)
 
 // A notifier delivers what happened to subscribers, in order and with the
 // document unlocked. Its fields are guarded by Doc.mu.
@@ -10,9 +14,10 @@ type notifier struct {
 	delivering  bool
 }
 
-// A subscriber has one of the two functions.
+// A subscriber has one of the three functions.
 type subscriber struct {
 	onEvent   func(Event)
+	onEdits   func(ChangeSet)
 	onUpdate  func([]byte, any)
 	cancelled bool
 }
@@ -20,11 +25,12 @@ type subscriber struct {
 type notice struct {
 	to     *subscriber
 	event  Event
+	edits  []Edit
 	update []byte
 }
 
 // Subscribe calls fn after each transaction or update that changes the visible
-// tree, until cancel is called.
+// XML tree, until cancel is called.
 //
 // Calls come one at a time and in order, with the document unlocked, so fn may
 // read and edit it; it may then see later changes than the event's. They run
@@ -51,6 +57,20 @@ func (d *Doc) Follow(fn func(Event)) (cancel func()) {
 	return d.add(s)
 }
 
+// Observe is [Doc.Subscribe] for all roots and every kind of shared type. With
+// fromStart, a first change set inserts all that the document already holds.
+func (d *Doc) Observe(fromStart bool, fn func(ChangeSet)) (cancel func()) {
+	d.mu.Lock()
+	defer d.unlock()
+	s := &subscriber{onEdits: fn}
+	if fromStart {
+		if edits := d.allEdits(); len(edits) > 0 {
+			d.queue = append(d.queue, notice{to: s, edits: edits})
+		}
+	}
+	return d.add(s)
+}
+
 func (d *Doc) subscribe(s *subscriber) func() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -71,29 +91,42 @@ func (d *Doc) watched() bool { return len(d.subscribers) > 0 }
 
 // record makes the coming change keep the records that its watchers need.
 func (d *Doc) record(local bool) {
-	if local && len(d.undos) > 0 || slices.ContainsFunc(d.subscribers, func(s *subscriber) bool { return s.onEvent != nil }) {
-		d.tree.Record(&d.log)
-		return
+	d.logging = local && len(d.undos) > 0 || slices.ContainsFunc(d.subscribers, func(s *subscriber) bool { return s.onUpdate == nil })
+	if d.logging {
+		d.tree.Resolve()
+		d.log.Reset(d.store)
 	}
-	d.tree.Record(nil)
-	d.store.Recording = d.watched()
+	d.tree.Record(d.logged())
+	d.store.Recording = d.logging || d.watched()
 }
 
-// publish queues the latest change for each subscriber. A nil update is encoded on demand.
+// logged returns the log of the current change, or nil if nobody needs one.
+func (d *Doc) logged() *history.Log {
+	if d.logging {
+		return &d.log
+	}
+	return nil
+}
+
+// publish queues the latest change for each subscriber, in the form that it takes. A nil update is encoded on demand.
 func (d *Doc) publish(origin any, local bool, update []byte) {
 	if d.store.Changes().Empty() {
 		return
 	}
-	event, compared := Event{Origin: origin, Local: local}, false
+	n := notice{event: Event{Origin: origin, Local: local}, update: update}
+	var compared, observed bool
 	for _, s := range d.subscribers {
-		if s.onUpdate != nil && update == nil {
-			update = d.store.EncodeChanges()
+		switch {
+		case s.onUpdate != nil && n.update == nil:
+			n.update = d.store.EncodeChanges()
+		case s.onEvent != nil && !compared:
+			n.event.Changes, compared = d.changes(), true
+		case s.onEdits != nil && !observed:
+			n.edits, observed = d.edits(), true
 		}
-		if s.onEvent != nil && !compared {
-			event.Changes, compared = d.changes(), true
-		}
-		if s.onUpdate != nil || len(event.Changes) > 0 {
-			d.queue = append(d.queue, notice{s, event, update})
+		if s.onUpdate != nil || s.onEvent != nil && len(n.event.Changes) > 0 || s.onEdits != nil && len(n.edits) > 0 {
+			n.to = s
+			d.queue = append(d.queue, n)
 		}
 	}
 }
@@ -126,9 +159,12 @@ func (d *Doc) unlock() {
 func (d *Doc) deliver(n notice) {
 	d.mu.Unlock()
 	defer d.mu.Lock()
-	if n.to.onEvent != nil {
+	switch {
+	case n.to.onEvent != nil:
 		n.to.onEvent(n.event)
-	} else {
+	case n.to.onEdits != nil:
+		n.to.onEdits(ChangeSet{n.event.Origin, n.event.Local, n.edits})
+	default:
 		n.to.onUpdate(n.update, n.event.Origin)
 	}
 }

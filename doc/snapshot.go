@@ -2,6 +2,7 @@ package doc
 
 import (
 	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/crdt/history"
 	"github.com/xtxp/xtxp/internal/xml/xmltree"
 	"github.com/xtxp/xtxp/tree"
 )
@@ -44,7 +45,7 @@ func (d *Doc) at(s Snapshot, opts []Option) (*Doc, error) {
 	return past, nil
 }
 
-// Restore makes the document look as it did at a snapshot, by a new edit,
+// Restore makes every root look as it did at a snapshot, by a new edit,
 // and returns that update. History stays, and so do the IDs of nodes where the profile allows.
 func (d *Doc) Restore(s Snapshot) ([]byte, error) {
 	return d.Update(func(*Tx) error {
@@ -52,6 +53,7 @@ func (d *Doc) Restore(s Snapshot) ([]byte, error) {
 		if err != nil {
 			return err
 		}
-		return d.tree.Restore(past.tree)
+		past.tree.Resolve()
+		return history.Restore(d.store, d.tree, d.logged(), past.store)
 	})
 }

@@ -43,9 +43,10 @@ func (d *Doc) transact(self *Undo, fn func(*Tx) error) ([]byte, error) {
 		return nil, errcode.ClientClash.Errorf("client %d has edits that this replica lacks: apply them, or edit under another ID", client)
 	}
 	d.record(true)
-	if err := d.tree.Begin(client); err != nil {
+	if err := d.tree.Begin(); err != nil {
 		return nil, err
 	}
+	d.store.Begin(client)
 	d.open = openTx{}
 	tx := &Tx{d: d}
 	tx.View = &tx.view
@@ -54,7 +55,9 @@ func (d *Doc) transact(self *Undo, fn func(*Tx) error) ([]byte, error) {
 		xmltree.Lend(&tx.view, nil)
 		if tx.d != nil {
 			tx.d = nil
-			d.tree.Rollback()
+			d.tree.Abandon()
+			d.store.Rollback()
+			d.tree.Resolve()
 		}
 	}()
 	if err := fn(tx); err != nil {
@@ -66,7 +69,7 @@ func (d *Doc) transact(self *Undo, fn func(*Tx) error) ([]byte, error) {
 	tx.d = nil
 	d.options.clock = d.store.NextID().Clock
 	if len(d.undos) > 0 {
-		d.tree.CutPart()
+		d.log.CutPart(d.store)
 	}
 	d.store.End()
 	update := d.store.EncodeChanges()
@@ -96,7 +99,7 @@ func (tx *Tx) check(err error) error {
 	return tx.d.open.broken
 }
 
-// locate returns a node that an edit names.
+// locate returns a node or type that an edit names. A root is created if need be.
 func (tx *Tx) locate(n tree.Node) (yrs.Branch, error) {
 	if _, err := xmltree.Borrow(&tx.view); err != nil {
 		return 0, err
@@ -105,7 +108,10 @@ func (tx *Tx) locate(n tree.Node) (yrs.Branch, error) {
 		return 0, tx.d.open.broken
 	}
 	b := tx.d.tree.Find(xmltree.Handle(n))
-	if !tx.d.tree.Visible(b) {
+	if b == 0 && n.Kind() == tree.KindRoot {
+		return tx.d.store.Root(xmltree.Handle(n).RootName()), nil
+	}
+	if !tx.d.tree.Live(b) {
 		return 0, errcode.NodeGone.Errorf("%v is not in the document", n)
 	}
 	return b, nil
@@ -116,6 +122,18 @@ func (tx *Tx) locateKind(n tree.Node, kind tree.Kind) (yrs.Branch, error) {
 	b, err := tx.locate(n)
 	if err == nil && n.Kind() != kind {
 		err = errcode.WrongKind.Errorf("the edit needs a node of kind %v, not %v", kind, n)
+	}
+	return b, err
+}
+
+// locateAs is locateKind, but also takes a root or a fragment whose content suits a shape.
+func (tx *Tx) locateAs(n tree.Node, kind tree.Kind, shape yrs.Type) (yrs.Branch, error) {
+	if k := n.Kind(); k != tree.KindTop && k != tree.KindRoot && k != tree.KindFragment {
+		return tx.locateKind(n, kind)
+	}
+	b, err := tx.locate(n)
+	if err == nil {
+		err = tx.d.tree.CheckShape(b, shape)
 	}
 	return b, err
 }

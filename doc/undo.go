@@ -3,23 +3,25 @@ package doc
 import (
 	"slices"
 
+	"github.com/xtxp/xtxp/internal/crdt/history"
 	"github.com/xtxp/xtxp/internal/xml/xmltree"
 )
 
-// An Undo takes back a replica's own transactions, and leaves other people's
-// edits alone: an attribute that someone has overwritten since, or a node that
-// someone has moved or put another into, stays as they left it.
+// An Undo takes back a replica's own transactions, in every root, and leaves other
+// people's edits alone: a key or attribute that someone has overwritten since, or a node
+// that someone has moved or put another into, stays as they left it. If they
+// have changed it back, the step can be undone again.
 //
 // Each undo and redo is a new edit, with an update for the peers. It is safe for concurrent use.
 type Undo struct {
 	d          *Doc
 	origins    []any
-	history    xmltree.History
-	undo, redo []xmltree.Step
+	history    history.History
+	undo, redo []history.Step
 	groups     int  // how many calls of Group are running
 	joining    bool // the open group has its step
 	// target is the stack that gets the undo or redo being made.
-	target *[]xmltree.Step
+	target *[]history.Step
 }
 
 // NewUndo starts recording the replica's transactions, one step each. With
@@ -32,6 +34,19 @@ func (d *Doc) NewUndo(origins ...any) *Undo {
 	return u
 }
 
+// Only limits the steps from now on to the edits of some roots, and returns u.
+// The XML document is the root "xmesh", unless [WithRoot] chose another.
+func (u *Undo) Only(roots ...string) *Undo {
+	u.d.mu.Lock()
+	defer u.d.mu.Unlock()
+	roots = slices.Clone(roots)
+	if slices.Contains(roots, xmltree.MainRoot) {
+		roots = append(roots, xmltree.RemovedRoot)
+	}
+	u.history.Scope = func(root string) bool { return slices.Contains(roots, root) }
+	return u
+}
+
 // Close stops recording and forgets all steps.
 func (u *Undo) Close() {
 	u.d.mu.Lock()
@@ -40,7 +55,9 @@ func (u *Undo) Close() {
 	u.clear()
 }
 
-func (u *Undo) clear() { u.undo, u.redo, u.history, u.joining = nil, nil, xmltree.History{}, false }
+func (u *Undo) clear() {
+	u.undo, u.redo, u.history, u.joining = nil, nil, history.History{Scope: u.history.Scope}, false
+}
 
 // BeginGroup makes one step of all transactions until end is called, as for a drag. Groups may nest.
 func (u *Undo) BeginGroup() (end func()) {
@@ -70,7 +87,7 @@ func (u *Undo) CanUndo() bool { return u.has(&u.undo) }
 // CanRedo reports whether there is a step to redo. A new edit forgets those.
 func (u *Undo) CanRedo() bool { return u.has(&u.redo) }
 
-func (u *Undo) has(steps *[]xmltree.Step) bool {
+func (u *Undo) has(steps *[]history.Step) bool {
 	u.d.mu.Lock()
 	defer u.d.mu.Unlock()
 	return len(*steps) > 0
@@ -83,7 +100,7 @@ func (u *Undo) Undo() ([]byte, error) { return u.revert(&u.undo, &u.redo) }
 // Redo takes back the latest undo, and returns the update; nil if there is none.
 func (u *Undo) Redo() ([]byte, error) { return u.revert(&u.redo, &u.undo) }
 
-func (u *Undo) revert(from, to *[]xmltree.Step) (update []byte, err error) {
+func (u *Undo) revert(from, to *[]history.Step) (update []byte, err error) {
 	u.d.mu.Lock()
 	defer u.d.unlock()
 	u.target, u.joining = to, false
@@ -92,7 +109,7 @@ func (u *Undo) revert(from, to *[]xmltree.Step) (update []byte, err error) {
 		update, err = u.d.transact(u, func(tx *Tx) error {
 			started = true
 			tx.SetOrigin(u)
-			return u.history.Revert(u.d.tree, &(*from)[last])
+			return u.history.Revert(u.d.store, u.d.tree, &u.d.log, &(*from)[last])
 		})
 		if err != nil {
 			if started { // the document is full, and the history names items that were rolled back
@@ -108,17 +125,20 @@ func (u *Undo) revert(from, to *[]xmltree.Step) (update []byte, err error) {
 // observe records the transaction that has just ended.
 func (u *Undo) observe(by *Undo, origin any) {
 	steps := &u.undo
-	switch {
-	case by == u:
+	if by == u {
 		steps = u.target
-	case len(u.origins) > 0 && !slices.Contains(u.origins, origin):
+	} else if len(u.origins) > 0 && !slices.Contains(u.origins, origin) {
 		return
-	default:
+	}
+	grown := *steps
+	if !u.joining {
+		grown = append(grown, history.Step{})
+	}
+	if !u.history.Add(&grown[len(grown)-1], u.d.store, &u.d.log, by == u) {
+		return
+	}
+	*steps, u.joining = grown, u.groups > 0 && by != u
+	if by != u {
 		u.redo = nil
 	}
-	if !u.joining {
-		*steps = append(*steps, xmltree.Step{})
-	}
-	u.joining = u.groups > 0 && by != u
-	u.history.Add(&(*steps)[len(*steps)-1], &u.d.log, by == u)
 }

@@ -34,6 +34,8 @@ const (
 	NodeGone Code = "node_gone"
 	// OutOfRange: a path, index, offset or length points past the end.
 	OutOfRange Code = "out_of_range"
+	// NoKey: a path names a key that a map or an object lacks.
+	NoKey Code = "no_key"
 	// WrongKind: the edit does not apply to this kind of node.
 	WrongKind Code = "wrong_kind"
 	// TopLevel: the edit would move or remove the root, or put content beside it.

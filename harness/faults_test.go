@@ -64,7 +64,7 @@ var faults = []fault{
 		vectors: "a-group-is-not-removed-when-the-move-that-was-to-empty-it-is-skipped", fuzzer: harness.IsTree,
 	},
 	{
-		name: "a placement that came before its node is forgotten", file: "internal/xml/xmltree/tree.go",
+		name: "a placement that came before its node is forgotten", file: "internal/xml/xmltree/layout.go",
 		old: "t.claimPlacements(b)", new: "",
 		vectors: "a-placement-arrives-before-its-node", fuzzer: harness.IsTree, hostile: harness.IsTree,
 	},

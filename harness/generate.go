@@ -10,6 +10,7 @@ import (
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/xml/xmltree"
 	"github.com/xtxp/xtxp/ops"
 	"github.com/xtxp/xtxp/tree"
 )
@@ -154,7 +155,7 @@ func (s spot) holds(other spot) bool {
 func (g *generator) somewhere(v *tree.View, fits func(spot) bool) (found spot, ok bool) {
 	for range 3 {
 		at := spot{v.Root().Node, []int{}}
-		for {
+		for !hasInlineText(v, at.Node) {
 			if fits(at) {
 				found, ok = at, true
 				if g.rng.IntN(3) == 0 {
@@ -173,6 +174,12 @@ func (g *generator) somewhere(v *tree.View, fits func(spot) bool) (found spot, o
 		}
 	}
 	return found, ok
+}
+
+// hasInlineText tells an element whose indexes differ in an implementation that shows no text directly in one.
+func hasInlineText(v *tree.View, n tree.Node) bool {
+	t := xmltree.Of(v)
+	return n.Kind() == tree.KindElement && t.Mixed(t.Find(xmltree.Handle(n)))
 }
 
 func isElement(s spot) bool { return s.Kind() == tree.KindElement }

@@ -147,10 +147,10 @@ func (d *duel) ifAble(a *actor, play func() error) error {
 	return err
 }
 
-// hasRoot is also false for a document of an unknown profile.
+// hasRoot is also false for a document of an unknown profile, and for a root element with text directly in it.
 func hasRoot(a *actor) (found bool) {
 	err := docOf(a.replica).View(func(v *tree.View) error {
-		found = !v.Root().IsZero()
+		found = !v.Root().IsZero() && !hasInlineText(v, v.Root().Node)
 		return nil
 	})
 	return found && err == nil

@@ -195,6 +195,10 @@ func (c *treeCheck) compare() error {
 			if want == 0 {
 				continue
 			}
+			if engine.IsInline(got) {
+				got = engine.NextSibling(got)
+				index++
+			}
 			if got != want {
 				return fmt.Errorf("child %d of %s is %s, want %s", index, c.describe(parent), c.describe(got), c.describe(want))
 			}
@@ -204,6 +208,10 @@ func (c *treeCheck) compare() error {
 			if c.types[got].class != text {
 				c.stack = append(c.stack, got)
 			}
+			got = engine.NextSibling(got)
+			index++
+		}
+		if engine.IsInline(got) {
 			got = engine.NextSibling(got)
 			index++
 		}

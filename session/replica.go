@@ -37,7 +37,7 @@ type replica struct {
 }
 
 func newReplica() *replica {
-	r := &replica{store: yrs.NewStore(nil)}
+	r := &replica{store: yrs.NewStore()}
 	r.store.PendingLimit = math.MaxInt // Limits bounds what waits
 	r.store.NewsOnly = true
 	r.main, r.meta, r.removed = r.store.Root(xmltree.MainRoot), r.store.Root(xmltree.MetaRoot), r.store.Root(xmltree.RemovedRoot)

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
-	"github.com/xtxp/xtxp/internal/xml/xmlname"
 	"github.com/xtxp/xtxp/internal/xml/xmltree"
 )
 
@@ -23,11 +22,11 @@ func (v *View) ids() iter.Seq2[yrs.Branch, []byte] {
 			if t.Kind(b) != xmltree.Element {
 				continue
 			}
-			id, hasID := t.Attr(b, "id")
+			id, hasID := t.Attr(b, xmltree.IDNames[0])
 			if hasID && !yield(b, id) {
 				return
 			}
-			xmlID, ok := t.Attr(b, "{"+xmlname.XML+"}id")
+			xmlID, ok := t.Attr(b, xmltree.IDNames[1])
 			if ok && (!hasID || string(id) != string(xmlID)) && !yield(b, xmlID) {
 				return
 			}
@@ -35,14 +34,11 @@ func (v *View) ids() iter.Seq2[yrs.Branch, []byte] {
 	}
 }
 
-// ByID returns the first element with an id or xml:id. It scans the document, so keep the handle.
+// ByID returns the first element with an id or xml:id. The first call builds an
+// index, which later ones bring up to date at the cost of the edits since.
 func (v *View) ByID(id string) (Element, bool) {
-	for b, value := range v.ids() {
-		if string(value) == id {
-			return Element{v.node(b)}, true
-		}
-	}
-	return Element{}, false
+	b := v.tree().ByID(id)
+	return Element{v.node(b)}, b != 0
 }
 
 // DuplicateIDs lists the ids that several elements have, by first appearance.

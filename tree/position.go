@@ -24,20 +24,41 @@ const (
 	Left  Side = true  // as the end of a range does
 )
 
-// Position returns the position of an offset of a text, or of an index among a node's children.
+// Position returns the position of an offset of a text, or of an index in an array or among a node's children.
 func (v *View) Position(h Handle, index int, side Side) (Position, error) {
 	t, err := xmltree.Borrow(v)
 	if err != nil {
 		return Position{}, err
 	}
-	b := v.find(h)
-	if !t.Visible(b) {
+	if !v.Contains(h) {
 		return Position{}, errcode.NodeGone.Errorf("%v is not in the document", NodeOf(h))
 	}
-	if n := int(t.Store().Count(b)); index < 0 || index > n {
-		return Position{}, errcode.OutOfRange.Errorf("index %d in %v, which has length %d", index, NodeOf(h), n)
+	b, s := v.find(h), t.Store()
+	st := t.Stretch(b)
+	length, at := int(st.To-st.From), st.From+uint32(index)
+	if v.hasInlineText(b) {
+		length, at = t.NumChildren(b), st.To
+		if child := t.Child(b, index); child != 0 {
+			at = s.Rank(t.ShownAt(child))
+		}
 	}
-	return Position{t.Store().PositionAt(b, uint32(index), bool(side))}, nil
+	switch {
+	case index < 0 || index > length:
+		return Position{}, errcode.OutOfRange.Errorf("index %d in %v, which has length %d", index, NodeOf(h), length)
+	case b == 0: // a root that nobody has written to
+		return Position{yrs.Position{Anchor: yrs.AnchorRoot, Root: xmltree.Handle(NodeOf(h)).RootName(), Left: bool(side)}}, nil
+	}
+	return Position{s.PositionAt(st.List, at, bool(side))}, nil
+}
+
+// hasInlineText reports whether the indexes of a node's children may differ from the offsets of its list.
+func (v *View) hasInlineText(b yrs.Branch) bool {
+	t := v.tree()
+	if t.IsInline(b) || !t.Mixed(b) {
+		return false
+	}
+	shape := t.Store().Shape(b)
+	return shape == yrs.TypeXMLElement || shape == yrs.TypeXMLFragment
 }
 
 // Locate returns the node that a position is in, and its offset or index there.
@@ -45,11 +66,22 @@ func (v *View) Position(h Handle, index int, side Side) (Position, error) {
 // false if the node is not in the document, or the neighbour has not arrived.
 func (v *View) Locate(p Position) (n Node, index int, ok bool) {
 	t := v.tree()
-	b, i := t.Store().Locate(p.p)
-	if t.Kind(b) == xmltree.None || !t.Visible(b) {
+	b, at := t.Store().Locate(p.p)
+	if !t.Live(b) {
 		return Node{}, 0, false
 	}
-	return v.node(b), int(i), true
+	if !v.hasInlineText(b) {
+		return v.node(b), int(at), true
+	}
+	for child := t.FirstChild(b); child != 0 && t.Store().Rank(t.ShownAt(child)) <= at; child = t.NextSibling(child) {
+		if st := t.Stretch(child); t.IsInline(child) && at <= st.To {
+			return v.node(child), int(at - st.From), true
+		}
+		if t.Store().Rank(t.ShownAt(child)) < at {
+			index++
+		}
+	}
+	return v.node(b), index, true
 }
 
 // ParsePosition reads what [Position.Bytes] or Y.encodeRelativePosition wrote.

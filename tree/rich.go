@@ -1,16 +1,17 @@
 package tree
 
 import (
+	"cmp"
+
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
 	"github.com/xtxp/xtxp/internal/xml/xmlname"
 	"github.com/xtxp/xtxp/internal/xml/xmltree"
 )
 
-// AttrValue returns an attribute as what it was stored as: nil, bool, float64,
-// string, []any or map[string]any, as in encoding/json; int64 for a BigInt; or []byte.
+// AttrValue returns an attribute as what it was stored as; see [View.Get].
 func (v *View) AttrValue(h Handle, name string) (any, bool) {
-	return v.tree().Store().GetValue(v.find(h), attrKey(name))
+	return v.Get(Map{NodeOf(h)}, attrKey(name))
 }
 
 // attrKey expands a name. One that XML cannot hold may still be another program's key.
@@ -36,32 +37,26 @@ type Run struct {
 }
 
 // An Opaque stands for an embed that has no JSON value, such as a shared type.
-// It is the name of its class in Yjs, as in "Map". Its content is kept and relayed.
+// It is the name of its class in Yjs, as in "Map". [View.Delta] gives its handle.
 type Opaque string
 
 // Runs returns a text in the longest runs that have equal marks.
 func (v *View) Runs(t Text) []Run {
 	var runs []Run
-	for piece := range v.tree().Store().Runs(v.find(t)) {
-		run := Run{Text: piece.Text}
-		if piece.Class != "" {
-			run = Run{Text: xmltree.EmbedRune, Embed: Opaque(piece.Class)}
-		} else if piece.Text == "" {
-			run = (Run{Text: xmltree.EmbedRune, Embed: yrs.JSONValue(piece.Embed)})
-			if run.Embed == nil {
-				run.Embed = Opaque("ContentEmbed")
-			}
-		}
-		if len(piece.Marks) > 0 {
-			run.Marks = make(Marks, len(piece.Marks))
-		}
-		for name, value := range piece.Marks {
-			run.Marks[name] = yrs.JSONValue(value)
+	s := v.tree().Store()
+	for piece := range s.Runs(v.stretch(t)) {
+		run := Run{Text: cmp.Or(piece.Text, xmltree.EmbedRune), Embed: piece.Embed, Marks: piece.Marks.Values()}
+		if class := s.Class(piece.Embed); class != "" {
+			run.Embed = Opaque(class)
+		} else if piece.Text == "" && piece.Embed == nil {
+			run.Embed = Opaque("ContentEmbed")
 		}
 		runs = append(runs, run)
 	}
 	return runs
 }
+
+func (v *View) stretch(t Text) yrs.Stretch { return v.tree().Stretch(v.find(t)) }
 
 // A Unit is a way of counting offsets in [View.Text].
 type Unit uint8
@@ -82,10 +77,18 @@ func (v *View) Offset(t Text, offset int, from, to Unit) (int, error) {
 	if max(from, to) > Bytes {
 		return 0, errcode.OutOfRange.Errorf("there is no unit %d", max(from, to))
 	}
-	if offset >= 0 {
-		if n, ok := v.tree().Store().Convert(v.find(t), offset, yrs.Unit(from), yrs.Unit(to)); ok {
+	s, st := v.tree().Store(), v.stretch(t)
+	in := func(unit Unit, units uint32) int {
+		n, _ := s.Convert(st.List, int(units), yrs.UTF16, yrs.Unit(unit))
+		return n
+	}
+	if st == s.Whole(st.List) && offset >= 0 {
+		if n, ok := s.Convert(st.List, offset, yrs.Unit(from), yrs.Unit(to)); ok {
 			return n, nil
 		}
+	} else if start := in(from, st.From); offset >= 0 && offset <= in(from, st.To)-start {
+		n, _ := s.Convert(st.List, start+offset, yrs.Unit(from), yrs.Unit(to))
+		return n - in(to, st.From), nil
 	}
 	return 0, errcode.OutOfRange.Errorf("offset %d is outside %v", offset, t)
 }

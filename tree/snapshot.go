@@ -6,12 +6,17 @@ import (
 	"encoding/hex"
 	"slices"
 
+	"github.com/xtxp/xtxp/internal/crdt/render"
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
 	"github.com/xtxp/xtxp/internal/xml/xmlcanon"
 )
 
 // Hash returns the SHA-256 of the canonical form of what the view shows, in lowercase hex.
 func (v *View) Hash() string { return xmlcanon.Hash(v.tree()) }
+
+// FullHash returns the SHA-256, in lowercase hex, of all that the document holds: every root, with
+// typed values, formatting and nested types. Equal content has an equal hash, whatever its history.
+func (v *View) FullHash() string { return render.Hash(v.tree().Store()) }
 
 // Snapshot returns the version that the view shows. In a transaction that
 // includes the edits so far, and is no version if the transaction then fails.

@@ -24,6 +24,14 @@ func (v *View) tree() *xmltree.Tree      { return xmltree.Of(&v.loan) }
 func (v *View) find(h Handle) yrs.Branch { return v.tree().Find(xmltree.Handle(NodeOf(h))) }
 func (v *View) node(b yrs.Branch) Node   { return Node(v.tree().Handle(b)) }
 
+// branch is find for a caller that reads the store, where an inline text has no branch.
+func (v *View) branch(h Handle) yrs.Branch {
+	if b := v.find(h); !v.tree().IsInline(b) {
+		return b
+	}
+	return 0
+}
+
 // Top returns the root fragment, whose children are the root element and the nodes around it.
 func (v *View) Top() Element { return Element{v.node(v.tree().Top())} }
 
@@ -32,14 +40,16 @@ func (v *View) Root() Element { return Element{v.node(v.tree().Root())} }
 
 // Lookup returns the node with an ID, if it is in the document.
 func (v *View) Lookup(id ID) (Node, bool) {
-	if b := v.tree().FindID(yrs.ID(id)); v.tree().Visible(b) {
+	if b := v.tree().FindID(yrs.ID(id)); v.tree().Live(b) {
 		return v.node(b), true
 	}
 	return Node{}, false
 }
 
-// Contains reports whether a node is in the document.
-func (v *View) Contains(h Handle) bool { return v.tree().Visible(v.find(h)) }
+// Contains reports whether a node is in the document, under any root.
+func (v *View) Contains(h Handle) bool {
+	return NodeOf(h).Kind() == KindRoot || v.tree().Live(v.find(h))
+}
 
 // pathStart returns the node that the empty path names.
 func (v *View) pathStart() yrs.Branch {
@@ -76,28 +86,30 @@ func (v *View) Path(h Handle) ([]int, bool) {
 	if start == 0 || !t.Visible(b) || !t.Inside(b, start) {
 		return nil, false
 	}
-	path := []int{}
-	for ; b != start; b = t.Parent(b) {
-		path = append(path, t.Index(b))
-	}
-	slices.Reverse(path)
-	return path, true
+	return t.Path(b, start), true
 }
 
-// Parent returns a node's parent; the zero Node for [View.Top] and for a node that was removed.
+// Parent returns the node or type that holds a node; the zero Node for a root and for a node that was removed.
 func (v *View) Parent(h Handle) Node {
-	if b := v.find(h); v.tree().ShownAt(b) != 0 {
-		return v.node(v.tree().Parent(b))
+	t, b := v.tree(), v.find(h)
+	if t.IsChild(b) && t.ShownAt(b) != 0 || !t.IsChild(b) && t.Store().PlaceOf(b) != 0 {
+		return v.node(t.Parent(b))
 	}
 	return Node{}
 }
 
-// Index returns a node's position among its parent's children, or -1 if it has no parent.
+// Index returns a node's position among its parent's children, or in the array
+// or text that holds it. It is -1 if the node has no parent, or is under a key.
 func (v *View) Index(h Handle) int {
-	if v.Parent(h).IsZero() {
-		return -1
+	t, b := v.tree(), v.find(h)
+	switch s := t.Store(); {
+	case v.Parent(h).IsZero():
+	case t.IsChild(b) && (s.Shape(t.Parent(b)) != yrs.TypeArray || t.IsInline(b)):
+		return t.Index(b)
+	case s.Shown(s.PlaceOf(b)):
+		return int(s.Rank(s.PlaceOf(b)))
 	}
-	return v.tree().Index(v.find(h))
+	return -1
 }
 
 // NumChildren returns the number of a node's children, of all kinds.
@@ -165,14 +177,14 @@ func (v *View) Name(e Element) Name {
 // Attr returns the value of an attribute. One that another program stored as
 // a number, boolean, null, array or object reads as JSON.
 func (v *View) Attr(h Handle, name string) (string, bool) {
-	value, ok := v.tree().Attr(v.find(h), attrKey(name))
+	value, ok := v.tree().Attr(v.branch(h), attrKey(name))
 	return string(value), ok
 }
 
 // Attrs yields a node's attributes in source order, then those that others
 // added. The order is the same on every replica.
 func (v *View) Attrs(h Handle) iter.Seq2[Name, string] {
-	b := v.find(h)
+	b := v.branch(h)
 	return func(yield func(Name, string) bool) {
 		for key, value := range v.tree().Attrs(b) {
 			if !yield(ParseName(string(v.tree().Store().KeyName(key))), string(value)) {
@@ -189,5 +201,18 @@ func (v *View) Text(h Handle) string {
 	return string(v.tree().AppendText(buf[:0], v.find(h), xmltree.EmbedRune))
 }
 
-// Len returns the length of a text in UTF-16 code units.
-func (v *View) Len(t Text) int { return int(v.tree().Store().Count(v.find(t))) }
+// Len returns the length of a text in UTF-16 code units, the number of an array's
+// values, or that of a map's keys. Only the last are counted one by one.
+func (v *View) Len(h Handle) (n int) {
+	if _, isMap := h.(Map); !isMap && NodeOf(h).Kind() != KindMap {
+		st := v.tree().Stretch(v.find(h))
+		return int(st.To - st.From)
+	}
+	s := v.tree().Store()
+	for _, r := range s.Entries(v.branch(h)) {
+		if !s.Deleted(r) && s.Defined(r) {
+			n++
+		}
+	}
+	return n
+}

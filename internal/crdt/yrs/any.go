@@ -76,6 +76,17 @@ func (r *reader) int() float64 {
 	return float64(n)
 }
 
+// number reads what follows the tag of an integer or a float.
+func (r *reader) number(tag byte) float64 {
+	switch tag {
+	case anyFloat32:
+		return float64(math.Float32frombits(binary.BigEndian.Uint32(r.take(4))))
+	case anyFloat64:
+		return math.Float64frombits(binary.BigEndian.Uint64(r.take(8)))
+	}
+	return r.int()
+}
+
 // any decodes one value that skipAny has accepted.
 func (r *reader) any() any {
 	switch tag := r.byte(); tag {
@@ -85,12 +96,8 @@ func (r *reader) any() any {
 		return nil
 	case anyTrue, anyFalse:
 		return tag == anyTrue
-	case anyInt:
-		return r.int()
-	case anyFloat32:
-		return float64(math.Float32frombits(binary.BigEndian.Uint32(r.take(4))))
-	case anyFloat64:
-		return math.Float64frombits(binary.BigEndian.Uint64(r.take(8)))
+	case anyInt, anyFloat32, anyFloat64:
+		return r.number(tag)
 	case anyBigInt:
 		return int64(binary.BigEndian.Uint64(r.take(8)))
 	case anyBytes:
@@ -130,7 +137,7 @@ func decodeJSON(text []byte) any {
 }
 
 // AppendAnyString appends a string as an Any.
-func AppendAnyString(dst []byte, s string) []byte {
+func AppendAnyString[T string | []byte](dst []byte, s T) []byte {
 	return AppendPrefixed(append(dst, anyString), s)
 }
 

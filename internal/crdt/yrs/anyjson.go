@@ -11,21 +11,46 @@ import (
 // Marks and embeds are JSON in format v1 and Anys in v2. These conversions keep
 // the order of keys, so that an update survives a round trip byte for byte.
 
-// appendAnyAsJSON reads a valid Any, and appends what JSON.stringify makes of it.
-func (r *reader) appendAnyAsJSON(dst []byte) []byte {
-	switch r.buf[r.pos] {
-	case anyArray:
-		r.pos++
-		return appendJSONList(dst, "[]", make([]struct{}, r.count(1)), func(dst []byte, _ struct{}) []byte { return r.appendAnyAsJSON(dst) })
+// A BytesWriter appends a byte array as JSON.
+type BytesWriter func(dst, value []byte) []byte
+
+// AppendUint8Array is the [BytesWriter] of JSON.stringify: an object with a member for each byte.
+func AppendUint8Array(dst, value []byte) []byte {
+	i := int64(-1)
+	return appendJSONList(dst, "{}", value, func(dst []byte, c byte) []byte {
+		i++
+		return strconv.AppendUint(append(strconv.AppendInt(append(dst, '"'), i, 10), `":`...), uint64(c), 10)
+	})
+}
+
+// AppendAnysAsJSON appends what JSON.stringify makes of each value in valid Any content, with commas between.
+func AppendAnysAsJSON(dst, content []byte, appendBytes BytesWriter) []byte {
+	r := reader{buf: content}
+	dst = r.appendAnyAsJSON(dst, appendBytes)
+	for r.pos < len(content) {
+		dst = r.appendAnyAsJSON(append(dst, ','), appendBytes)
+	}
+	return dst
+}
+
+func (r *reader) appendAnyAsJSON(dst []byte, appendBytes BytesWriter) []byte {
+	switch tag := r.byte(); tag {
+	case anyString:
+		return AppendJSONString(dst, r.bytes())
+	case anyInt, anyFloat32, anyFloat64:
+		return AppendNumber(dst, r.number(tag))
 	case anyBytes:
-		r.pos++
-		i := int64(-1)
-		return appendJSONList(dst, "{}", r.bytes(), func(dst []byte, c byte) []byte {
-			i++
-			return strconv.AppendUint(append(strconv.AppendInt(append(dst, '"'), i, 10), `":`...), uint64(c), 10)
-		})
+		return appendBytes(dst, r.bytes())
+	case anyArray:
+		dst = append(dst, '[')
+		for i := range r.count(1) {
+			if i > 0 {
+				dst = append(dst, ',')
+			}
+			dst = r.appendAnyAsJSON(dst, appendBytes)
+		}
+		return append(dst, ']')
 	case anyObject:
-		r.pos++
 		dst = append(dst, '{')
 		start := len(dst)
 		for range r.count(1) {
@@ -37,10 +62,11 @@ func (r *reader) appendAnyAsJSON(dst []byte) []byte {
 			if len(dst) > start {
 				dst = append(dst, ',')
 			}
-			dst = r.appendAnyAsJSON(append(appendJSONString(dst, string(key)), ':'))
+			dst = r.appendAnyAsJSON(append(AppendJSONString(dst, key), ':'), appendBytes)
 		}
 		return append(dst, '}')
 	}
+	r.pos--
 	return AppendJSON(dst, r.any())
 }
 

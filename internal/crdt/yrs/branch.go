@@ -21,11 +21,19 @@ const (
 	TypeXMLFragment
 	TypeXMLHook
 	TypeXMLText
+	TypeWeakLink
 	TypeRoot
 )
 
-func (t Type) named() bool  { return t == TypeXMLElement || t == TypeXMLHook }
-func (t Type) isText() bool { return t == TypeText || t == TypeXMLText }
+var typeNames = [...]string{"Array", "Map", "Text", "XmlElement", "XmlFragment", "XmlHook", "XmlText", "WeakLink", "root"}
+
+// String returns the name of the type's class in Yjs.
+func (t Type) String() string { return typeNames[t] }
+
+func (t Type) named() bool { return t == TypeXMLElement || t == TypeXMLHook }
+
+// IsText reports whether t is a Text or an XmlText.
+func (t Type) IsText() bool { return t == TypeText || t == TypeXMLText }
 
 // TypeOf reads Type content: the shared type and, for an XmlElement, its tag.
 func TypeOf(content []byte) (t Type, tag []byte) {
@@ -47,15 +55,28 @@ type branch struct {
 	slots, entries uint32
 	typ            Type
 	deleted        bool // its item is
-	roomy          bool // the slots have room up to the next power of two
-	formatted      bool // the list has held a formatting mark
+	holds          Holds
+	marks          uint8
 }
+
+// The bits of branch.marks.
+const (
+	markRoomy   = 1 << iota // the slots have room up to the next power of two
+	markStrict              // see Store.Restrict
+	markText                // likewise
+	markPrivate             // see Store.Conceal
+)
 
 func (s *Store) branch(b Branch) *branch { return s.branches.At(uint32(b)) }
 
 // Root returns the root type with a name, which exists once it is asked for.
-// It must not be called with a new name inside a local transaction.
 func (s *Store) Root(name string) Branch { return s.root([]byte(name)) }
+
+// FindRoot returns the root with a name, or zero if it has not been asked for.
+func (s *Store) FindRoot(name string) Branch { return s.roots[name] }
+
+// NumBranches returns one more than the highest branch.
+func (s *Store) NumBranches() int { return int(s.branches.Len()) }
 
 func (s *Store) root(name []byte) Branch {
 	if b, ok := s.roots[string(name)]; ok {
@@ -69,8 +90,8 @@ func (s *Store) root(name []byte) Branch {
 	s.types.add(Ref(r), Branch(i))
 	s.roots[string(name)] = Branch(i)
 	s.local.record(change{op: opRoot, ref: Ref(r)})
-	if s.observer != nil {
-		s.observer.Added(Branch(i))
+	if s.layout != nil {
+		s.layout.Added(Branch(i), false)
 	}
 	return Branch(i)
 }
@@ -113,9 +134,6 @@ func (s *Store) Last(b Branch) Ref { return s.branch(b).last }
 
 // Count returns the total length of the shown items in a branch's list.
 func (s *Store) Count(b Branch) uint32 { return s.branch(b).count }
-
-// Formatted reports whether a branch's list has ever held a formatting mark.
-func (s *Store) Formatted(b Branch) bool { return s.branch(b).formatted }
 
 // NextShown returns r if it is shown, or else the next item of its list that is.
 func (s *Store) NextShown(r Ref) Ref {

@@ -130,7 +130,7 @@ func (u *Update) normalize() error {
 
 // joinSections encodes u again by way of an empty store's queue, which keeps each clock once.
 func (u *Update) joinSections() ([]byte, error) {
-	s := NewStore(nil)
+	s := NewStore()
 	if err := s.parkUpdate(u); err != nil {
 		return nil, err
 	}
@@ -242,11 +242,7 @@ func (p *packed) readContent(r *reader, kind Kind) {
 		text := r.string()
 		start, p.length = r.pos-len(text), uint32(UTF16Len(text))
 	case KindType:
-		if t := Type(r.byte()); t > TypeXMLText {
-			r.fail("unknown shared type %d", t)
-		} else if t.named() {
-			r.string()
-		}
+		r.sharedType()
 	case KindDeleted:
 		p.length = r.clock()
 		start = r.pos
@@ -264,6 +260,18 @@ func (p *packed) readContent(r *reader, kind Kind) {
 		r.fail("unknown content type %d", kind)
 	}
 	p.data, p.size = uint32(start), uint32(r.pos-start)
+}
+
+func (r *reader) sharedType() {
+	t := Type(r.byte())
+	switch {
+	case t > TypeWeakLink:
+		r.fail("unknown shared type %d", t)
+	case t.named():
+		r.string()
+	case t == TypeWeakLink:
+		r.weakLink(func([]byte) {}, func() { r.string() })
+	}
 }
 
 // spans appends the ranges of a delete set.

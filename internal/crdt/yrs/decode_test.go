@@ -33,7 +33,7 @@ var samples = map[string]string{
 
 func TestStateCarriesEverythingUnchanged(t *testing.T) {
 	for name, sample := range samples {
-		s := NewStore(nil)
+		s := NewStore()
 		mustApply(t, s, unhex(sample))
 		s.check(t)
 		if !bytes.Equal(s.Diff(nil), unhex(sample)) {
@@ -106,7 +106,7 @@ func TestClashes(t *testing.T) {
 		"reordered object":  {"01 01 01 00 08 01 01 72 01 76 02 0161 78 0162 79 00", "01 01 01 00 08 01 01 72 01 76 02 0162 79 0161 78 00", nil},
 		"different objects": {"01 01 01 00 08 01 01 72 01 76 01 0161 78 00", "01 01 01 00 08 01 01 72 01 76 01 0161 79 00", errcode.ClientClash},
 	} {
-		s := NewStore(nil)
+		s := NewStore()
 		mustApply(t, s, unhex(c.first))
 		before := s.Diff(nil)
 		if err := s.apply(unhex(c.second)); !errors.Is(err, c.want) || err != nil && !bytes.Equal(before, s.Diff(nil)) {
@@ -120,7 +120,7 @@ func TestDeletionsThatTheDeleteSetLeavesOut(t *testing.T) {
 		"collected":     {"01 01 01 00 04 01 01 72 01 61 00", "01 01 01 00 00 01 00"},
 		"run of writes": {"01 01 01 00 28 01 01 72 01 6b 02 78 79 00"},
 	} {
-		s := NewStore(nil)
+		s := NewStore()
 		for _, update := range updates {
 			mustApply(t, s, unhex(update))
 		}
@@ -132,7 +132,7 @@ func TestDeletionsThatTheDeleteSetLeavesOut(t *testing.T) {
 }
 
 func TestPendingSaysWhatItWaitsFor(t *testing.T) {
-	s := NewStore(nil)
+	s := NewStore()
 	mustApply(t, s, unhex(samples["gap"]), unhex("00 01 09 01 04 02"))
 	p := s.Pending()
 	if !slices.Equal(p.Items, []Span{{4, 2, 3}, {4, 8, 9}}) || !slices.Equal(p.Deletes, []Span{{9, 4, 6}}) ||
@@ -142,7 +142,7 @@ func TestPendingSaysWhatItWaitsFor(t *testing.T) {
 }
 
 func TestPendingLimit(t *testing.T) {
-	s := NewStore(nil)
+	s := NewStore()
 	s.PendingLimit = 20_000
 	late := func(clock int) []byte {
 		return append(appendID(unhex("01 01"), ID{1, uint32(clock)}), unhex("04 01 01 72 01 61 00")...)
@@ -178,7 +178,7 @@ func FuzzApply(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, a, b []byte) {
-		s := NewStore(nil)
+		s := NewStore()
 		for _, update := range [][]byte{a, b, a} {
 			before := s.Diff(nil)
 			if err := s.apply(update); err != nil && (errcode.Of(err) == "" || !bytes.Equal(before, s.Diff(nil))) {
@@ -186,7 +186,7 @@ func FuzzApply(f *testing.F) {
 			}
 			s.check(t)
 		}
-		state, loaded := s.Diff(nil), NewStore(nil)
+		state, loaded := s.Diff(nil), NewStore()
 		mustApply(t, loaded, state)
 		mustApply(t, s, state)
 		loaded.check(t)

@@ -15,8 +15,8 @@ func (s *Store) Delete(r Ref) {
 				b := s.BranchOf(r)
 				s.branch(b).deleted = true
 				stack = s.appendContents(stack, b)
-				if s.observer != nil {
-					s.observer.Toggled(b)
+				if s.layout != nil {
+					s.layout.Toggled(b)
 				}
 			}
 		}

@@ -1,6 +1,7 @@
 package yrs
 
 import (
+	"cmp"
 	"math/bits"
 	"slices"
 )
@@ -102,20 +103,22 @@ func (s *Store) FirstWrite(r Ref) Ref {
 func (s *Store) addEntry(b Branch, br *branch, k Key, r Ref) {
 	n := br.entries
 	if n == 0 {
-		br.slots, br.roomy = uint32(len(s.slots)), false
+		br.slots = uint32(len(s.slots))
+		br.marks &^= markRoomy
 	}
 	switch {
-	case br.roomy && n&(n-1) != 0:
+	case br.marks&markRoomy != 0 && n&(n-1) != 0:
 	case int(br.slots+n) == len(s.slots):
 		// The newest element grows in place, so a loaded document wastes no slot.
 		s.resizeSlots(len(s.slots) + 1)
-		br.roomy = false
+		br.marks &^= markRoomy
 	default:
 		moved := len(s.slots)
 		s.resizeSlots(moved + 1<<bits.Len32(n))
 		copy(s.slots[moved:], s.slots[br.slots:br.slots+n])
 		copy(s.slotKeys[moved:], s.slotKeys[br.slots:br.slots+n])
-		br.slots, br.roomy = uint32(moved), true
+		br.slots = uint32(moved)
+		br.marks |= markRoomy
 	}
 	s.slots[br.slots+n], s.slotKeys[br.slots+n] = r, k
 	br.entries++
@@ -144,7 +147,7 @@ func (s *Store) reserveSlots(n int) {
 
 // dropEntry undoes the latest addEntry of a branch.
 func (s *Store) dropEntry(b Branch, br *branch, k Key) {
-	if !br.roomy && int(br.slots+br.entries) == len(s.slots) {
+	if br.marks&markRoomy == 0 && int(br.slots+br.entries) == len(s.slots) {
 		s.resizeSlots(len(s.slots) - 1)
 	}
 	br.entries--
@@ -153,4 +156,41 @@ func (s *Store) dropEntry(b Branch, br *branch, k Key) {
 	}
 	delete(s.slotOf, mapKey{b, k})
 	delete(s.firstWrites, mapKey{b, k})
+}
+
+// EntryOrder returns the positions of a branch's entries in an order that is the
+// same on every replica: by the ID of each key's first write, the branch's creator
+// first. It is nil if they arrived in that order, as they mostly do.
+func (s *Store) EntryOrder(b Branch) []int {
+	entries := s.Entries(b)
+	if len(entries) < 2 {
+		return nil
+	}
+	var creator uint64
+	if s.ItemOf(b) != 0 {
+		creator = s.BranchID(b).Client
+	}
+	rank := func(i int) ID {
+		id := s.ID(s.FirstWrite(entries[i]))
+		id.Client++
+		if id.Client == creator+1 {
+			id.Client = 0
+		}
+		return id
+	}
+	compare := func(i, j int) int {
+		a, b := rank(i), rank(j)
+		return cmp.Or(cmp.Compare(a.Client, b.Client), cmp.Compare(a.Clock, b.Clock))
+	}
+	for i := 1; i < len(entries); i++ {
+		if compare(i-1, i) > 0 {
+			order := make([]int, len(entries))
+			for i := range order {
+				order[i] = i
+			}
+			slices.SortFunc(order, compare)
+			return order
+		}
+	}
+	return nil
 }

@@ -11,7 +11,7 @@ func TestTwoCoresWriteWhatOneDoes(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
 	// Long values make one half or the other outgrow its part of the buffer.
 	for long := range uint64(5) {
-		s := NewStore(nil)
+		s := NewStore()
 		root := s.Root("r")
 		for client := uint64(1); client <= 4; client++ {
 			value := "v"

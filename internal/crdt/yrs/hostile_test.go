@@ -265,7 +265,7 @@ func apply(s *yrs.Store, update []byte) error {
 // deliver applies updates in their order, and compares the result with the model's.
 func deliver(t *testing.T, updates []*hostile.Update) error {
 	m := newSetModel(updates)
-	s, follower, loaded := yrs.NewStore(nil), yrs.NewStore(nil), yrs.NewStore(nil)
+	s, follower, loaded := yrs.NewStore(), yrs.NewStore(), yrs.NewStore()
 	s.Recording = true
 	refused := false
 	for _, update := range updates {
@@ -364,7 +364,7 @@ func TestTrialLeavesNoTrace(t *testing.T) {
 	kept, refused := 0, 0
 	for seed := *firstSeed; seed < *firstSeed+*sets/4; seed++ {
 		w := hostile.Writer{Rand: rand.New(rand.NewPCG(seed, 2)), Clients: []uint64{1, 2, 3}}
-		host, plain := yrs.NewStore(nil), yrs.NewStore(nil)
+		host, plain := yrs.NewStore(), yrs.NewStore()
 		host.NewsOnly, plain.NewsOnly = true, true
 		for range 30 {
 			w = hostile.Writer{Rand: w.Rand, Clients: w.Clients}
@@ -410,7 +410,7 @@ func TestLocalEditsAmongHostileUnits(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*sets/2; seed++ {
 		rng := rand.New(rand.NewPCG(seed, 3))
 		w := hostile.Writer{Rand: rng, Clients: []uint64{1, 3}}
-		s, other := yrs.NewStore(nil), yrs.NewStore(nil)
+		s, other := yrs.NewStore(), yrs.NewStore()
 		root := s.Root("xmesh")
 		var updates [][]byte
 		for range 12 {

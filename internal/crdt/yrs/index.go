@@ -37,7 +37,7 @@ func (nd *indexNode) weightBefore(i int) (sum uint32) {
 // the item that is. The index must be below [Store.Count].
 func (s *Store) Seek(b Branch, i uint32) (r Ref, offset uint32) {
 	br := s.branch(b)
-	if last := s.item(br.last); (br.count-i == 1 || br.typ.isText()) && br.count-i <= last.weight() {
+	if last := s.item(br.last); (br.count-i == 1 || br.typ != TypeXMLElement) && br.count-i <= last.weight() {
 		return br.last, last.length - (br.count - i)
 	}
 	if br.index == 0 {

@@ -111,23 +111,24 @@ func (s *Store) insert(c *client, at *destination, kind Kind, content []byte, le
 		it.aux = uint32(at.key)
 	}
 	parent := s.branch(at.parent)
-	shown := false
+	shown := !at.entry && parent.admits(kind)
+	sort := contentSorts[kind]
 	if kind == KindType {
-		shown = s.newBranch(r, it, content)
+		sort = typeSorts[content[0]]
+		shown = s.newBranch(r, it, content, shown)
 	} else {
 		it.data = s.content.put(content)
-	}
-	if parent.typ.isText() {
-		shown = kind != KindFormat
 	}
 
 	if at.entry {
 		s.linkEntry(r, it, parent)
 	} else {
-		if shown {
+		if shown && parent.holds&sort != sort {
+			s.Hold(at.parent, sort)
+		}
+		if shown && kind != KindFormat {
 			it.bits |= flagShown
 		}
-		parent.formatted = parent.formatted || kind == KindFormat
 		s.linkListItem(r, it, parent)
 	}
 	if kind == KindDeleted || at.entry && (it.right != 0 || s.spoiled != nil && s.spoiled[mapKey{at.parent, at.key}]) || parent.deleted {
@@ -169,13 +170,16 @@ func (s *Store) resize(r Ref, it *item, length, size uint32) {
 }
 
 // newBranch makes the shared type that an item holds, and reports whether it is shown.
-func (s *Store) newBranch(r Ref, it *item, content []byte) bool {
+func (s *Store) newBranch(r Ref, it *item, content []byte, usual bool) bool {
 	i, br := s.branches.Add()
 	it.data = s.content.putShared(content)
 	*br = branch{}
 	br.item, br.id, br.typ, br.data = r, it.first(), Type(content[0]), it.data
 	s.types.add(r, Branch(i))
-	return s.observer != nil && s.observer.Added(Branch(i))
+	if s.layout == nil {
+		return usual
+	}
+	return s.layout.Added(Branch(i), usual)
 }
 
 // linkListItem puts an item into its parent's list, after it.left.

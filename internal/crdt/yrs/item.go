@@ -18,7 +18,7 @@ const (
 	KindString              // UTF-8; one clock for each UTF-16 unit
 	KindEmbed               // a length-prefixed JSON text
 	KindFormat              // a length-prefixed key, then a length-prefixed JSON text
-	KindType                // the Type, then a length-prefixed name if it has one
+	KindType                // the Type, then a length-prefixed name if it has one, or what a weak link quotes
 	KindAny                 // one Any for each clock
 	KindDoc                 // a length-prefixed GUID, then an Any
 	KindSkip                // a gap; only on the wire
@@ -152,6 +152,18 @@ func (s *Store) Origin(r Ref) Ref {
 	}
 	return s.holder(it.origin)
 }
+
+// WrittenBefore reports whether r was inserted directly before another item.
+func (s *Store) WrittenBefore(r, other Ref) bool { return s.item(r).rightOrigin == s.firstOf(other) }
+
+// Span returns the clocks of an item.
+func (s *Store) Span(r Ref) Span {
+	it := s.item(r)
+	return Span{s.clientOf(it).id, it.clock, it.end()}
+}
+
+// NumItems returns one more than the highest item.
+func (s *Store) NumItems() int { return int(s.items.Len()) }
 
 // Parent returns the branch that holds an item; zero for a GC struct.
 func (s *Store) Parent(r Ref) Branch { return s.item(r).parent }

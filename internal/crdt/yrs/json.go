@@ -16,18 +16,13 @@ import (
 func AppendJSON(dst []byte, v any) []byte {
 	switch v := v.(type) {
 	case string:
-		return appendJSONString(dst, v)
+		return AppendJSONString(dst, v)
 	case bool:
 		return strconv.AppendBool(dst, v)
 	case int64:
 		return strconv.AppendInt(dst, v, 10)
 	case float64:
-		if v == 0 {
-			v = math.Abs(v)
-		}
-		if text, err := json.Marshal(v); err == nil { // NaN and the infinities are null
-			return append(dst, text...)
-		}
+		return AppendNumber(dst, v)
 	case []byte:
 		return appendJSONList(dst, "[]", v, func(dst []byte, c byte) []byte { return strconv.AppendUint(dst, uint64(c), 10) })
 	case []any:
@@ -35,7 +30,7 @@ func AppendJSON(dst []byte, v any) []byte {
 	case map[string]any:
 		keys := slices.DeleteFunc(slices.Sorted(maps.Keys(v)), func(key string) bool { return v[key] == Undefined{} })
 		return appendJSONList(dst, "{}", keys, func(dst []byte, key string) []byte {
-			return AppendJSON(append(appendJSONString(dst, key), ':'), v[key])
+			return AppendJSON(append(AppendJSONString(dst, key), ':'), v[key])
 		})
 	}
 	return append(dst, "null"...)
@@ -52,17 +47,41 @@ func appendJSONList[T any](dst []byte, brackets string, list []T, appendOne func
 	return append(dst, brackets[1])
 }
 
-// appendJSONString differs from encoding/json in leaving U+2028 and U+2029 alone.
-func appendJSONString(dst []byte, s string) []byte {
-	dst = append(dst, '"')
-	for _, c := range []byte(s) {
+// AppendNumber appends a number as JSON.stringify does: NaN and the infinities are null.
+func AppendNumber(dst []byte, n float64) []byte {
+	switch size := math.Abs(n); {
+	case size < 1e15 && n == math.Trunc(n):
+		return strconv.AppendInt(dst, int64(n), 10)
+	case size >= 1e-6 && size < 1e21:
+		return strconv.AppendFloat(dst, n, 'f', -1, 64)
+	}
+	text, err := json.Marshal(n)
+	if err != nil {
+		return append(dst, "null"...)
+	}
+	return append(dst, text...)
+}
+
+// AppendJSONString differs from encoding/json in leaving U+2028 and U+2029 alone.
+func AppendJSONString[T string | []byte](dst []byte, s T) []byte {
+	return append(AppendJSONChars(append(dst, '"'), s), '"')
+}
+
+// AppendJSONChars is [AppendJSONString] without the quotes.
+func AppendJSONChars[T string | []byte](dst []byte, s T) []byte {
+	from := 0
+	for at := range len(s) {
+		c := s[at]
+		if c >= ' ' && c != '"' && c != '\\' {
+			continue
+		}
+		dst = append(dst, s[from:at]...)
+		from = at + 1
 		if i := strings.IndexByte("\"\\\b\f\n\r\t", c); i >= 0 {
 			dst = append(dst, '\\', `"\bfnrt`[i])
-		} else if c < ' ' {
-			dst = fmt.Appendf(dst, `\u%04x`, c)
 		} else {
-			dst = append(dst, c)
+			dst = fmt.Appendf(dst, `\u%04x`, c)
 		}
 	}
-	return append(dst, '"')
+	return append(dst, s[from:]...)
 }

@@ -37,7 +37,7 @@ func TestKeysAreInternedAndForgotten(t *testing.T) {
 
 func TestLongNamesCostNoAllocation(t *testing.T) {
 	const known, absent = "{http://www.inkscape.org/namespaces/inkscape}label", "{http://www.w3.org/XML/1998/namespace}id"
-	s := NewStore(nil)
+	s := NewStore()
 	root := s.Root("r")
 	s.Begin(1)
 	if n := testing.AllocsPerRun(1000, func() {

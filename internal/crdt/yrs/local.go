@@ -29,6 +29,7 @@ const (
 	opDelete
 	opMangle // of a surrogate pair
 	opRoot
+	opHold // with the branch in data, and what it held in size
 )
 
 // A change is one entry of the journal, with the item's earlier length and size, or where its content was.
@@ -95,16 +96,18 @@ func (s *Store) Rollback() {
 			delete(s.roots, string(s.Name(s.BranchOf(c.ref))))
 			s.dropBranch(c.ref)
 			s.items.Truncate(s.items.Len() - 1)
+		case opHold:
+			s.setHolds(s.branch(Branch(c.data)), Holds(c.size))
 		case opDelete:
 			it.bits &^= flagDeleted
 			s.formatToggled(it)
-			if !it.isEntry() && it.kind() != KindFormat && s.Type(it.parent).isText() {
+			if !it.isEntry() && it.kind() != KindFormat && s.Countable(c.ref) {
 				s.Show(c.ref, true)
 			}
 			if b := s.BranchOf(c.ref); b != 0 {
 				s.branch(b).deleted = false
-				if s.observer != nil {
-					s.observer.Toggled(b)
+				if s.layout != nil {
+					s.layout.Toggled(b)
 				}
 			}
 		}
@@ -196,13 +199,18 @@ func (s *Store) Insert(parent Branch, left Ref, kind Kind, content []byte, lengt
 
 // InsertType is Insert for a new, empty shared type.
 func (s *Store) InsertType(parent Branch, left Ref, t Type, name []byte) Branch {
-	content := s.scratch[:0]
-	content = append(content, byte(t))
-	if t.named() {
-		content = AppendPrefixed(content, name)
-	}
+	content := AppendType(s.scratch[:0], t, name)
 	s.scratch = reuse(content)
 	return s.BranchOf(s.Insert(parent, left, KindType, content, 1))
+}
+
+// AppendType appends the content of an item that holds a shared type.
+func AppendType[T string | []byte](dst []byte, t Type, name T) []byte {
+	dst = append(dst, byte(t))
+	if t.named() {
+		dst = AppendPrefixed(dst, name)
+	}
+	return dst
 }
 
 // Set writes content of one clock under a key of a branch's map.

@@ -19,7 +19,7 @@ func MarksOf(values map[string]any) (Marks, error) {
 	for key, value := range values {
 		v, err := ValueOf(value, true)
 		if err == nil {
-			err = checkUTF8(key)
+			err = CheckUTF8(key)
 		}
 		if err != nil {
 			return nil, err
@@ -36,7 +36,8 @@ func (m Marks) get(key string) string {
 	return null
 }
 
-func (m Marks) apply(key, value string) {
+// Apply sets a mark, or ends it with null.
+func (m Marks) Apply(key, value string) {
 	if value == null {
 		delete(m, key)
 	} else {
@@ -44,8 +45,35 @@ func (m Marks) apply(key, value string) {
 	}
 }
 
-// format returns what a Format item sets.
-func (s *Store) format(r Ref) (key, value string) {
+// Since returns the marks that must be set on old to give m, or nil if the two are equal.
+func (m Marks) Since(old Marks) (changed Marks) {
+	for _, keys := range [...]Marks{m, old} {
+		for key := range keys {
+			if !sameJSON(m.get(key), old.get(key)) {
+				if changed == nil {
+					changed = Marks{}
+				}
+				changed[key] = m.get(key)
+			}
+		}
+	}
+	return changed
+}
+
+// Values decodes the marks; nil if there are none.
+func (m Marks) Values() map[string]any {
+	if len(m) == 0 {
+		return nil
+	}
+	values := make(map[string]any, len(m))
+	for name, value := range m {
+		values[name] = JSONValue(value)
+	}
+	return values
+}
+
+// FormatOf returns what a Format item sets.
+func (s *Store) FormatOf(r Ref) (key, value string) {
 	k, rest := CutPrefixed(s.Content(r))
 	v, _ := CutPrefixed(rest)
 	return string(k), strings.TrimSpace(string(v))
@@ -56,52 +84,80 @@ func sameJSON(a, b string) bool {
 	return a == b || a != null && b != null && reflect.DeepEqual(JSONValue(a), JSONValue(b))
 }
 
-// A Run is text or one embed, with its marks.
-type Run struct {
-	Text string
-	// An embed is a JSON text, or else the name of the Yjs class of what stands there.
-	Embed, Class string
-	// Marks may be shared with other runs, and must not be modified.
-	Marks Marks
+// A Stretch is the units [From, To) of a list. Both ends fall between items.
+type Stretch struct {
+	List     Branch
+	From, To uint32
 }
 
-var (
-	typeClasses    = [...]string{"Array", "Map", "Text", "XmlElement", "XmlFragment", "XmlHook", "XmlText"}
-	contentClasses = [...]string{KindJSON: "ContentJSON", KindBinary: "ContentBinary", KindAny: "ContentAny", KindDoc: "Doc"}
-)
+// Whole returns all of a list.
+func (s *Store) Whole(b Branch) Stretch { return Stretch{b, 0, s.Count(b)} }
 
-// Runs yields a text in the longest runs that have equal marks.
-func (s *Store) Runs(b Branch) iter.Seq[Run] {
-	return func(yield func(Run) bool) {
-		var text []byte
-		var marks Marks
-		flush := func() bool {
-			run := Run{Text: string(text), Marks: marks}
-			text = text[:0]
-			return run.Text == "" || yield(run)
+// Marked yields the shown items of a stretch, each with its marks. Those must not be
+// modified.
+func (s *Store) Marked(st Stretch) iter.Seq2[Ref, Marks] {
+	return func(yield func(Ref, Marks) bool) {
+		var marks, next Marks
+		r, changed := s.First(st.List), false
+		if st.From > 0 {
+			r, _ = s.Seek(st.List, st.From)
+			next, changed = s.MarksAfter(r), true
+		} else if s.Formatted(st.List) {
+			next = Marks{}
 		}
-		next, changed := Marks{}, false
-		for r := s.First(b); r != 0; r = s.Right(r) {
+		for n := st.To - st.From; n > 0; r = s.Right(r) {
 			if !s.Shown(r) {
-				if !s.Deleted(r) {
-					next.apply(s.format(r))
+				if next != nil && s.Counts(r) {
+					next.Apply(s.FormatOf(r))
 					changed = true
 				}
 				continue
 			}
-			if changed && !maps.EqualFunc(marks, next, sameJSON) {
-				if !flush() {
-					return
-				}
+			if changed && !marks.Equal(next) {
 				marks = maps.Clone(next)
 			}
 			changed = false
+			n -= s.Len(r)
+			if !yield(r, marks) {
+				return
+			}
+		}
+	}
+}
+
+// Equal reports whether two sets of marks have the same values, however they are spelled.
+func (m Marks) Equal(other Marks) bool { return maps.EqualFunc(m, other, sameJSON) }
+
+// A Run is text or one embed, with its marks.
+type Run struct {
+	Text string
+	// Embed is the value of an embed, as [Store.Values] gives it.
+	Embed any
+	// Marks may be shared with other runs, and must not be modified.
+	Marks Marks
+}
+
+// Runs yields a stretch of text in the longest runs that have equal marks.
+func (s *Store) Runs(st Stretch) iter.Seq[Run] {
+	return func(yield func(Run) bool) {
+		var text []byte
+		var open Marks
+		flush := func() bool {
+			run := Run{Text: string(text), Marks: open}
+			text = text[:0]
+			return run.Text == "" || yield(run)
+		}
+		for r, marks := range s.Marked(st) {
+			if (s.Kind(r) != KindString || len(marks)+len(open) > 0 && !marks.Equal(open)) && !flush() {
+				return
+			}
+			open = marks
 			if s.Kind(r) == KindString {
 				text = append(text, s.Content(r)...)
 				continue
 			}
-			for range s.Len(r) {
-				if !flush() || !yield(s.embedRun(r, marks)) {
+			for value := range s.Values(r) {
+				if !yield(Run{Embed: value, Marks: marks}) {
 					return
 				}
 			}
@@ -110,14 +166,15 @@ func (s *Store) Runs(b Branch) iter.Seq[Run] {
 	}
 }
 
-func (s *Store) embedRun(r Ref, marks Marks) Run {
-	switch kind := s.Kind(r); kind {
-	case KindEmbed:
-		value, _ := CutPrefixed(s.Content(r))
-		return Run{Embed: string(value), Marks: marks}
-	case KindType:
-		return Run{Class: typeClasses[s.Type(s.BranchOf(r))], Marks: marks}
-	default:
-		return Run{Class: contentClasses[kind], Marks: marks}
+// Class returns the name in Yjs of the class of an embed that has no JSON value, or else "".
+func (s *Store) Class(embed any) string {
+	switch embed := embed.(type) {
+	case Branch:
+		return s.Type(embed).String()
+	case Subdoc:
+		return "Doc"
+	case []byte:
+		return "ContentBinary"
 	}
+	return ""
 }

@@ -14,7 +14,7 @@ const (
 
 // Merge returns one update that holds the structs and deletes of all. It fails if two of them clash.
 func Merge(updates [][]byte, mode MergeMode) ([]byte, error) {
-	s := NewStore(nil)
+	s := NewStore()
 	s.PendingLimit = math.MaxInt // the caller holds it all already
 	add := s.parkUpdate
 	if mode == Compact {

@@ -173,7 +173,7 @@ func (r *replica) pull(t *rapid.T, other *replica) {
 		switch rapid.IntRange(0, 15).Draw(t, "meanwhile") {
 		case 1:
 			saved := r.Diff(nil)
-			r.Store = NewStore(nil)
+			r.Store = NewStore()
 			mustApply(t, r.Store, saved)
 		case 2:
 			mustApply(t, r.Store, rapid.SampledFrom(other.seen).Draw(t, "again").update)
@@ -188,12 +188,12 @@ func (r *replica) pull(t *rapid.T, other *replica) {
 }
 
 func newReplicas(n int) []*replica {
-	first := NewStore(nil)
+	first := NewStore()
 	root := first.Root("r")
 	genesis := edit(first, 0, func() { first.InsertType(root, 0, TypeXMLText, nil) })
 	replicas := make([]*replica, n)
 	for i := range replicas {
-		replicas[i] = &replica{Store: NewStore(nil), client: uint64(1 + i*37%101), lists: map[string]*modelList{}}
+		replicas[i] = &replica{Store: NewStore(), client: uint64(1 + i*37%101), lists: map[string]*modelList{}}
 		if err := replicas[i].apply(genesis); err != nil {
 			panic(err)
 		}

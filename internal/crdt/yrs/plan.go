@@ -230,8 +230,8 @@ func (s *Store) reserve(p *Plan) {
 	s.branches.Reserve(u.types)
 	s.reserveSlots(u.keys)
 	s.content.reserve(u.content - u.typeContent + min(u.typeContent, 1024)) // tags are mostly shared
-	if s.observer != nil {
-		s.observer.Reserve(u.types)
+	if s.layout != nil {
+		s.layout.Reserve(u.types)
 	}
 }
 

@@ -94,7 +94,7 @@ func (s *Store) reconcileUnits(part, known *Block, stored bool) {
 func (w *witnesses) add(b *Block) {
 	store := &w.stores[b.Kind().detail()-KindDeleted]
 	if *store == nil {
-		*store = NewStore(nil)
+		*store = NewStore()
 	}
 	w.notePairs(b)
 	own := *b

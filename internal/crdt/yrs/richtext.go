@@ -17,12 +17,7 @@ type caret struct {
 
 // caretAt returns the place directly after the character before an offset.
 func (s *Store) caretAt(b Branch, offset uint32) caret {
-	c := caret{Store: s, text: b}
-	if offset > 0 {
-		_, offset = s.textBoundary(b, offset)
-		c.left, _ = s.Seek(b, offset-1)
-	}
-	return c
+	return caret{Store: s, text: b, left: s.Gap(b, offset)}
 }
 
 // peek passes tombstones, and returns the item after the caret, or zero.
@@ -43,7 +38,7 @@ func (c *caret) peek() Ref {
 // formats yields the Format items up to the next character or embed, and passes
 // each unless the loop breaks at it.
 func (c *caret) formats(yield func(key, value string) bool) {
-	for r := c.peek(); c.Kind(r) == KindFormat && yield(c.format(r)); r = c.peek() {
+	for r := c.peek(); c.Kind(r) == KindFormat && yield(c.FormatOf(r)); r = c.peek() {
 		c.left = r
 	}
 }
@@ -64,7 +59,7 @@ func (c *caret) approach(want Marks) {
 		if !sameJSON(want.get(key), value) {
 			break
 		}
-		c.marks.apply(key, value)
+		c.marks.Apply(key, value)
 	}
 }
 
@@ -114,14 +109,10 @@ func (c *caret) close(resume closing) {
 	}
 }
 
-// InsertMarked inserts String or Embed content with exactly the given marks.
-func (s *Store) InsertMarked(b Branch, offset uint32, kind Kind, content []byte, marks Marks) {
-	length := 1
-	if kind == KindString {
-		length = UTF16Len(content)
-	}
-	c := s.caretAt(b, offset)
-	c.marks = s.marksAfter(c.left)
+// insert writes content with exactly the given marks. If it is a shared
+// type, fill gives it its content before the marks are closed.
+func (c *caret) insert(kind Kind, content []byte, length int, marks Marks, fill func(Branch)) {
+	c.marks = c.MarksAfter(c.left)
 	want := make(Marks, len(marks))
 	for key := range c.marks {
 		want[key] = null
@@ -129,23 +120,20 @@ func (s *Store) InsertMarked(b Branch, offset uint32, kind Kind, content []byte,
 	maps.Copy(want, marks)
 	resume := c.open(want)
 	c.write(kind, content, length)
+	if kind == KindType && c.Err() == nil {
+		fill(c.BranchOf(c.left))
+	}
 	c.close(resume)
 }
 
-// Format sets marks on the code units [from, to) of a text, and leaves their other marks alone.
-func (s *Store) Format(b Branch, from, to uint32, marks Marks) {
-	_, to = s.textBoundary(b, to)
-	_, from = s.textBoundary(b, from)
-	if from == to {
-		return
-	}
-	c := s.caretAt(b, from)
-	c.marks = s.marksAfter(c.left)
+// restyle sets marks on the next n units, and leaves their other marks alone.
+func (c *caret) restyle(n uint32, marks Marks) {
+	c.marks = c.MarksAfter(c.left)
 	resume := c.open(marks)
-	for n, r := to-from, c.peek(); n > 0 || len(resume.marks) > 0 && s.Kind(r) == KindFormat; r = c.peek() {
-		if s.Kind(r) != KindFormat {
-			n -= s.Len(r)
-		} else if key, value := s.format(r); marks[key] != "" {
+	for r := c.peek(); n > 0 || len(resume.marks) > 0 && c.Kind(r) == KindFormat; r = c.peek() {
+		if c.Kind(r) != KindFormat {
+			n -= c.Len(r)
+		} else if key, value := c.FormatOf(r); marks[key] != "" {
 			wanted := sameJSON(marks[key], value)
 			if !wanted && n == 0 {
 				break
@@ -154,7 +142,7 @@ func (s *Store) Format(b Branch, from, to uint32, marks Marks) {
 			if wanted {
 				delete(resume.marks, key)
 			}
-			s.Delete(r)
+			c.Delete(r)
 		}
 		c.left = r
 	}
@@ -165,19 +153,19 @@ func (s *Store) Format(b Branch, from, to uint32, marks Marks) {
 func (s *Store) inheritingGap(b Branch, offset uint32) Ref {
 	c := s.caretAt(b, offset)
 	if s.Kind(c.peek()) == KindFormat {
-		c.marks = s.marksAfter(c.left)
+		c.marks = s.MarksAfter(c.left)
 		c.approach(c.marks)
 	}
 	return c.left
 }
 
-// tidyGap deletes the Format items at an offset that a deletion has left with no effect.
-func (s *Store) tidyGap(b Branch, offset uint32) {
-	c := s.caretAt(b, offset)
+// tidy deletes the Format items at the caret that a deletion has left with no effect.
+func (c caret) tidy() {
+	s := c.Store
 	if s.Kind(c.peek()) != KindFormat {
 		return
 	}
-	before, last := s.marksAfter(c.left), map[string]Ref{}
+	before, last := s.MarksAfter(c.left), map[string]Ref{}
 	for key := range c.formats {
 		if r := last[key]; r != 0 {
 			s.Delete(r)
@@ -186,7 +174,7 @@ func (s *Store) tidyGap(b Branch, offset uint32) {
 	}
 	for _, key := range slices.Sorted(maps.Keys(last)) {
 		// Yjs compares arrays and objects by identity here, so it keeps those.
-		if _, value := s.format(last[key]); value[0] != '{' && value[0] != '[' && sameJSON(before.get(key), value) {
+		if _, value := s.FormatOf(last[key]); value[0] != '{' && value[0] != '[' && sameJSON(before.get(key), value) {
 			s.Delete(last[key])
 		}
 	}

@@ -47,18 +47,6 @@ type Span struct {
 	Start, End uint32
 }
 
-// An Observer follows the shared types of a [Store]. It is called in the
-// middle of a change, and may only read.
-type Observer interface {
-	// Reserve says that about n branches are about to be added.
-	Reserve(n int)
-	// Added reports a new branch; they are numbered consecutively. The result
-	// is whether its item is shown, unless it is an embed in a text.
-	Added(b Branch) (shown bool)
-	// Toggled reports that b's item was deleted, or restored by a rollback.
-	Toggled(b Branch)
-}
-
 // A Store holds one replica.
 type Store struct {
 	// PendingLimit is the most memory, in bytes, that waiting data may take.
@@ -76,7 +64,8 @@ type Store struct {
 	clients  clientTable
 	keys     keyTable
 	roots    map[string]Branch
-	observer Observer
+	layout   Layout
+	inlined  int // XmlElements that have held characters
 
 	slots       []Ref             // the map entries of all branches
 	slotKeys    []Key             // and their keys
@@ -102,9 +91,9 @@ type Store struct {
 	scratch  []byte
 }
 
-// NewStore returns an empty replica. The observer may be nil.
-func NewStore(observer Observer) *Store {
-	s := &Store{PendingLimit: DefaultPendingLimit, observer: observer, roots: map[string]Branch{}}
+// NewStore returns an empty replica.
+func NewStore() *Store {
+	s := &Store{PendingLimit: DefaultPendingLimit, roots: map[string]Branch{}}
 	s.items.Add() // index 0 means none
 	s.branches.Add()
 	return s

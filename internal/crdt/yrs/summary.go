@@ -182,8 +182,11 @@ func (s *Store) formatsUnder(node uint32) []Ref {
 	return sum.formats
 }
 
-// marksAfter returns the marks in force directly after an item of a text, or at its start.
-func (s *Store) marksAfter(r Ref) Marks {
+// MarksAfter returns the marks in force directly after an item of a text, or at its start.
+func (s *Store) MarksAfter(r Ref) Marks {
+	if !s.Formatted(s.Parent(r)) {
+		return Marks{}
+	}
 	last := lastFormats{}
 	for steps := 0; r != 0 && steps < shortWalk && s.branch(s.Parent(r)).index == 0; steps++ {
 		last.offer(s, r)
@@ -200,7 +203,7 @@ func (s *Store) marksAfter(r Ref) Marks {
 	}
 	marks := Marks{}
 	for _, r := range last {
-		marks.apply(s.format(r))
+		marks.Apply(s.FormatOf(r))
 	}
 	return marks
 }
@@ -213,10 +216,10 @@ func (s *Store) leafOf(r Ref) *indexNode {
 	return s.nodes.At(s.item(r).aux)
 }
 
-// nextLive returns r or the first item of its text after it that is no tombstone, or zero.
+// nextLive returns r or the first item of its text after it that counts, or zero.
 func (s *Store) nextLive(r Ref) Ref {
 	for range shortWalk {
-		if r == 0 || !s.Deleted(r) {
+		if r == 0 || s.Counts(r) {
 			return r
 		}
 		r = s.Right(r)
@@ -231,7 +234,7 @@ func (s *Store) nextLive(r Ref) Ref {
 			return 0
 		case i == int(nd.n):
 			nd, i = s.nodes.At(nd.parent), int(nd.slot)+1
-		case nd.leaf && !s.Deleted(Ref(nd.kids[i].id)):
+		case nd.leaf && s.Counts(Ref(nd.kids[i].id)):
 			return Ref(nd.kids[i].id)
 		case !nd.leaf && (nd.kids[i].weight > 0 || len(s.formatsUnder(nd.kids[i].id)) > 0):
 			nd, i = s.nodes.At(nd.kids[i].id), 0

@@ -31,14 +31,14 @@ func checkSummaries(t *testing.T, s *Store, b Branch, random *rand.Rand, every i
 		dead = dead[:0]
 		switch s.Kind(r) {
 		case KindFormat:
-			marks.apply(s.format(r))
+			marks.Apply(s.FormatOf(r))
 		case KindEmbed:
 			text = "\uFFFC"
 		default:
 			text = string(s.Content(r))
 		}
-		if asked && !maps.Equal(s.marksAfter(r), marks) {
-			t.Fatalf("the marks after item %d are %v, want %v", r, s.marksAfter(r), marks)
+		if asked && !maps.Equal(s.MarksAfter(r), marks) {
+			t.Fatalf("the marks after item %d are %v, want %v", r, s.MarksAfter(r), marks)
 		}
 		for _, c := range text {
 			before := at
@@ -67,9 +67,11 @@ func editRichText(s *Store, b Branch, random *rand.Rand) {
 	case 0:
 		s.DeleteText(b, from, to)
 	case 1, 2:
-		s.Format(b, from, to, marks)
+		cursor := s.CursorAt(b, from)
+		cursor.Retain(to-from, marks)
 	case 3:
-		s.InsertMarked(b, from, KindEmbed, AppendPrefixed(nil, "{}"), marks)
+		cursor := s.CursorAt(b, from)
+		cursor.Put(KindEmbed, AppendPrefixed(nil, "{}"), marks, nil)
 	default:
 		s.InsertText(b, from, words[random.IntN(len(words))])
 	}
@@ -78,7 +80,7 @@ func editRichText(s *Store, b Branch, random *rand.Rand) {
 // The cached summaries must survive edits, rollbacks, node splits and pairs that a peer cuts.
 func TestSummaries(t *testing.T) {
 	for seed := range uint64(3) {
-		random, s := rand.New(rand.NewPCG(seed, 0)), NewStore(nil)
+		random, s := rand.New(rand.NewPCG(seed, 0)), NewStore()
 		var b Branch
 		root := s.Root("r")
 		edit(s, 1, func() { b = s.InsertType(root, 0, TypeXMLText, nil) })

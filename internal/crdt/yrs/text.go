@@ -35,16 +35,38 @@ func (s *Store) InsertText(b Branch, offset uint32, text string) {
 
 // DeleteText deletes the code units [from, to) of a text.
 func (s *Store) DeleteText(b Branch, from, to uint32) {
+	if s.DeleteRange(b, from, to) != 0 && s.Formatted(b) {
+		s.caretAt(b, from).tidy()
+	}
+}
+
+// DeleteRange deletes the units [from, to) of a list, and returns the last item that held any.
+func (s *Store) DeleteRange(b Branch, from, to uint32) (last Ref) {
 	_, to = s.textBoundary(b, to)
 	r, from := s.textBoundary(b, from)
 	for n := to - from; n > 0; {
 		n -= s.Len(r)
 		s.Delete(r)
+		last = r
 		if n > 0 {
 			r = s.NextShown(r)
 		}
 	}
-	if s.Formatted(b) && from < to {
-		s.tidyGap(b, from)
+	return last
+}
+
+// Gap returns the item that ends with the unit before an index of a list; zero at index 0.
+func (s *Store) Gap(b Branch, index uint32) Ref {
+	if index == 0 {
+		return 0
 	}
+	r, offset := s.Seek(b, index-1)
+	if it := s.item(r); offset+1 < it.length {
+		i, inPair := contentOffset(it.kind(), s.contentOf(it), it.length, offset+1)
+		if inPair {
+			return s.Gap(b, index+1)
+		}
+		s.splitAt(r, offset+1, uint32(i))
+	}
+	return r
 }

@@ -3,7 +3,7 @@ package yrs
 import "github.com/xtxp/xtxp/errcode"
 
 // Try commits a plan inside a transaction, which [Store.End] keeps and
-// [Store.Rollback] takes back. The store must be NewsOnly and have no observer,
+// [Store.Rollback] takes back. The store must be NewsOnly and have no layout,
 // and the plan must leave nothing pending.
 //
 // The error names the first unit that no honest writer sends. Yjs would place it

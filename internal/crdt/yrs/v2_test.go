@@ -64,7 +64,7 @@ func TestV2Budget(t *testing.T) {
 }
 
 func TestV2IsNotWrittenUnlessItCanBeRead(t *testing.T) {
-	s := NewStore(nil)
+	s := NewStore()
 	root := s.Root("r")
 	for name, write := range map[string]func(){
 		"a deep embed": func() {
@@ -106,7 +106,7 @@ func FuzzV2(f *testing.F) {
 		if err := new(Update).Decode(u.EncodeV1()); err != nil {
 			t.Fatalf("v1 refuses what v2 accepts: %v", err)
 		}
-		if s := NewStore(nil); s.Apply(u) == nil {
+		if s := NewStore(); s.Apply(u) == nil {
 			s.check(t)
 		}
 		v2, err := u.EncodeV2()
@@ -134,7 +134,7 @@ func FuzzPosition(f *testing.F) {
 		if back, err := DecodePosition(p.Encode()); err != nil || back != p {
 			t.Fatalf("%v reads back as %v, %v", p, back, err)
 		}
-		if b, _ := NewStore(nil).Locate(p); b != 0 {
+		if b, _ := NewStore().Locate(p); b != 0 {
 			t.Fatalf("%v is somewhere in an empty store", p)
 		}
 	})

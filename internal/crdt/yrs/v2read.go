@@ -168,6 +168,8 @@ func (d *v2Reader) appendContent(out []byte, kind Kind) []byte {
 		out = appendUint(out, t)
 		if Type(t).named() {
 			out = AppendPrefixed(out, d.key())
+		} else if t == uint64(TypeWeakLink) {
+			d.rest.weakLink(func(field []byte) { out = append(out, field...) }, func() { out = AppendPrefixed(out, d.strings.next()) })
 		}
 	case KindDeleted:
 		return appendUint(out, d.cols[colLength].nextUint())
@@ -206,7 +208,7 @@ func (d *v2Reader) valueAsJSON(out []byte) []byte {
 	if d.rest.err != nil {
 		return out
 	}
-	d.json = value.appendAnyAsJSON(d.json[:0])
+	d.json = value.appendAnyAsJSON(d.json[:0], AppendUint8Array)
 	return AppendPrefixed(out, d.json)
 }
 

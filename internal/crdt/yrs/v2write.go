@@ -92,6 +92,9 @@ func (w *v2Writer) content(b *Block) error {
 		w.cols[colType].putUint(uint64(content[0]))
 		if Type(content[0]).named() {
 			w.key(content[1:])
+		} else if Type(content[0]) == TypeWeakLink {
+			link := reader{buf: content[1:]}
+			link.weakLink(func(field []byte) { w.rest = append(w.rest, field...) }, func() { w.string(link.bytes()) })
 		}
 	case KindJSON:
 		for len(content) > 0 {

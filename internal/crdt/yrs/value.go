@@ -1,7 +1,10 @@
 package yrs
 
 import (
+	"bytes"
+	"encoding"
 	"encoding/binary"
+	"encoding/json"
 	"maps"
 	"math"
 	"reflect"
@@ -12,12 +15,63 @@ import (
 	"github.com/xtxp/xtxp/errcode"
 )
 
-// maxSafe is the highest integer that JavaScript can tell from its neighbours.
-const maxSafe = 1<<53 - 1
+// MaxSafe is the highest integer that JavaScript can tell from its neighbours.
+const MaxSafe = 1<<53 - 1
 
 // ValueOf returns a caller's value in the types of [DecodeAny]. With onlyJSON
 // it refuses what JSON would change: bytes, BigInts, NaN and the infinities.
-func ValueOf(v any, onlyJSON bool) (any, error) { return valueOf(reflect.ValueOf(v), onlyJSON, 0) }
+// A struct, or a type that marshals itself, is what encoding/json makes of it.
+func ValueOf(v any, onlyJSON bool) (any, error) {
+	switch plain := v.(type) { // most values need no copy
+	case nil, bool:
+		return v, nil
+	case string:
+		return v, CheckUTF8(plain)
+	case float64:
+		if !onlyJSON {
+			return v, nil
+		}
+	}
+	return valueOf(reflect.ValueOf(v), onlyJSON, 0)
+}
+
+var marshalers = [...]reflect.Type{reflect.TypeFor[json.Marshaler](), reflect.TypeFor[encoding.TextMarshaler]()}
+
+// IsRecord reports whether encoding/json decides what a value of a type is.
+func IsRecord(t reflect.Type) bool {
+	return t.Kind() == reflect.Struct || t.Kind() == reflect.Pointer || t.NumMethod() > 0 && slices.ContainsFunc(marshalers[:], t.Implements)
+}
+
+// recordOf passes a value through JSON.
+func recordOf(v reflect.Value, onlyJSON bool, depth int) (any, error) {
+	text, err := json.Marshal(v.Interface())
+	if err != nil {
+		return nil, errcode.InvalidValue.Errorf("%w", err)
+	}
+	isData := func(f reflect.StructField) bool { return f.IsExported() && !f.Anonymous }
+	if v.Kind() == reflect.Struct && string(text) == "{}" && !slices.ContainsFunc(reflect.VisibleFields(v.Type()), isData) {
+		return nil, errcode.InvalidValue.Errorf("a value of type %v cannot be stored here", v.Type())
+	}
+	var plain any
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	if err := decoder.Decode(&plain); err != nil {
+		return nil, errcode.InvalidValue.Errorf("%w", err)
+	}
+	return valueOf(reflect.ValueOf(plain), onlyJSON, depth)
+}
+
+// literalOf reads a number of JSON, keeping all digits of an integer.
+func literalOf(n json.Number, onlyJSON bool) (any, error) {
+	if whole, err := n.Int64(); err == nil {
+		return numberOf(reflect.ValueOf(whole), onlyJSON)
+	}
+	f, err := n.Float64()
+	if err != nil {
+		return nil, errcode.InvalidValue.Errorf("%.40q is no number that can be stored", n)
+	}
+	return f, nil
+}
 
 func valueOf(v reflect.Value, onlyJSON bool, depth int) (any, error) {
 	if v.Kind() == reflect.Interface {
@@ -26,10 +80,14 @@ func valueOf(v reflect.Value, onlyJSON bool, depth int) (any, error) {
 	switch kind := v.Kind(); {
 	case kind == reflect.Invalid:
 		return nil, nil //nolint:nilnil // null is a value
+	case v.Type() == reflect.TypeFor[json.Number]():
+		return literalOf(json.Number(v.String()), onlyJSON)
+	case IsRecord(v.Type()):
+		return recordOf(v, onlyJSON, depth)
 	case kind == reflect.Bool:
 		return v.Bool(), nil
 	case kind == reflect.String:
-		return v.String(), checkUTF8(v.String())
+		return v.String(), CheckUTF8(v.String())
 	case v.CanInt() || v.CanUint() || v.CanFloat():
 		return numberOf(v, onlyJSON)
 	case kind == reflect.Slice && v.Type().Elem().Kind() == reflect.Uint8:
@@ -52,7 +110,7 @@ func numberOf(v reflect.Value, onlyJSON bool) (any, error) {
 		}
 	} else if v.CanInt() || v.Uint() <= math.MaxInt64 {
 		n := v.Convert(reflect.TypeFor[int64]()).Int()
-		if -maxSafe <= n && n <= maxSafe {
+		if -MaxSafe <= n && n <= MaxSafe {
 			return float64(n), nil
 		}
 		if !onlyJSON {
@@ -73,7 +131,7 @@ func collectionOf(v reflect.Value, onlyJSON bool, depth int) (_ any, err error) 
 	object := make(map[string]any, v.Len())
 	for at := v.MapRange(); err == nil && at.Next(); {
 		key := at.Key().String()
-		err = checkUTF8(key)
+		err = CheckUTF8(key)
 		if err == nil {
 			object[key], err = valueOf(at.Value(), onlyJSON, depth)
 		}
@@ -81,7 +139,8 @@ func collectionOf(v reflect.Value, onlyJSON bool, depth int) (_ any, err error) 
 	return object, err
 }
 
-func checkUTF8(s string) error {
+// CheckUTF8 refuses a string that is not UTF-8.
+func CheckUTF8(s string) error {
 	if !utf8.ValidString(s) {
 		return errcode.InvalidValue.Errorf("the string %.40q is not UTF-8", s)
 	}
@@ -93,6 +152,8 @@ func AppendAny(dst []byte, v any) []byte {
 	switch v := v.(type) {
 	case string:
 		return AppendAnyString(dst, v)
+	case Undefined:
+		return append(dst, anyUndefined)
 	case bool:
 		if v {
 			return append(dst, anyTrue)
@@ -128,26 +189,6 @@ func appendAnyNumber(dst []byte, n float64) []byte {
 		return binary.BigEndian.AppendUint32(append(dst, anyFloat32), math.Float32bits(float32(n)))
 	}
 	return binary.BigEndian.AppendUint64(append(dst, anyFloat64), math.Float64bits(n))
-}
-
-// SetValue writes a value from [ValueOf] under a key. As in Yjs, bytes are content of their own kind.
-func (s *Store) SetValue(parent Branch, name string, v any) {
-	if b, ok := v.([]byte); ok {
-		s.Set(parent, []byte(name), KindBinary, AppendPrefixed(nil, b))
-	} else {
-		s.Set(parent, []byte(name), KindAny, AppendAny(nil, v))
-	}
-}
-
-// GetValue returns the value under a key, with no [Undefined] in it: that is
-// null in an array, and absent elsewhere.
-func (s *Store) GetValue(parent Branch, name string) (any, bool) {
-	r := s.Get(parent, name)
-	if s.Kind(r) == KindBinary {
-		b, _ := CutPrefixed(s.Content(r))
-		return slices.Clone(b), true
-	}
-	return defined(s.Value(r))
 }
 
 func defined(v any) (_ any, ok bool) {

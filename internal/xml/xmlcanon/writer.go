@@ -54,14 +54,22 @@ func Write(out io.Writer, t *xmltree.Tree) error {
 			b = child
 			continue
 		}
-		next := t.NextSibling(b)
-		for ; next == 0 && t.Parent(b) != t.Top(); next = t.NextSibling(b) {
+		next := w.counted(t.NextSibling(b))
+		for ; next == 0 && t.Parent(b) != t.Top(); next = w.counted(t.NextSibling(b)) {
 			b = t.Parent(b)
 			w.end(b)
 		}
 		b = next
 	}
 	return w.flush()
+}
+
+// counted passes over an inline text of an XTXP document, which canonical form leaves out.
+func (w *writer) counted(b yrs.Branch) yrs.Branch {
+	if w.t.IsInline(b) && w.t.IsMain() {
+		return w.t.NextSibling(b)
+	}
+	return b
 }
 
 func (w *writer) flush() error {
@@ -98,7 +106,7 @@ func (w *writer) start(b yrs.Branch) yrs.Branch {
 	w.declared = nil
 	w.attributes(b)
 
-	child := w.t.FirstChild(b)
+	child := w.counted(w.t.FirstChild(b))
 	if child == 0 {
 		w.put("/>")
 		return 0

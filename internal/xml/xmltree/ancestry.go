@@ -36,7 +36,7 @@ func (t *Tree) endEra() {
 }
 
 // IsParent reports whether anything is, or once was, under b.
-func (t *Tree) IsParent(b yrs.Branch) bool { return t.nodes[b].flags&flagParent != 0 }
+func (t *Tree) IsParent(b yrs.Branch) bool { return !t.IsInline(b) && t.nodes[b].flags&flagParent != 0 }
 
 // rootOf returns the root that b is under.
 func (t *Tree) rootOf(b yrs.Branch) yrs.Branch {
@@ -70,6 +70,9 @@ func (t *Tree) climb(b, stop yrs.Branch) yrs.Branch {
 
 // Inside reports whether b is ancestor or lies under it.
 func (t *Tree) Inside(b, ancestor yrs.Branch) bool {
+	if t.IsInline(b) && b != ancestor {
+		b = t.Parent(b)
+	}
 	return b == ancestor || t.IsParent(ancestor) && t.climb(b, ancestor) == ancestor
 }
 
@@ -78,6 +81,9 @@ func (t *Tree) Buried() bool { return t.buried }
 
 // Visible reports whether b is a node of the document.
 func (t *Tree) Visible(b yrs.Branch) bool {
+	if t.IsInline(b) {
+		return t.ShownAt(b) != 0 && t.Visible(t.Parent(b))
+	}
 	if !t.buried {
 		return b == t.top || t.nodes[b].shown != 0 && t.rootOf(b) == t.top
 	}
@@ -87,6 +93,22 @@ func (t *Tree) Visible(b yrs.Branch) bool {
 		}
 	}
 	return true
+}
+
+// Live reports whether b is in the document's tree, or anywhere under another root.
+func (t *Tree) Live(b yrs.Branch) bool {
+	if t.IsInline(b) {
+		b = t.store.Parent(t.ShownAt(b))
+	}
+	return t.Visible(b) || t.store.Live(b)
+}
+
+// InMain reports whether b is [MainRoot] or a node of its tree.
+func (t *Tree) InMain(b yrs.Branch) bool {
+	if t.IsMain() {
+		return t.Visible(b)
+	}
+	return b == t.main || t.nodes[b].flags&flagChild != 0 && t.rootOf(b) == t.main
 }
 
 // growForest enters the branches that the forest does not have yet.

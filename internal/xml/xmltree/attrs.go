@@ -2,9 +2,7 @@ package xmltree
 
 import (
 	"bytes"
-	"cmp"
 	"iter"
-	"slices"
 
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
 )
@@ -38,7 +36,7 @@ func (t *Tree) Attr(b yrs.Branch, name string) ([]byte, bool) {
 // The loop body may edit attributes.
 func (t *Tree) Attrs(b yrs.Branch) iter.Seq2[yrs.Key, []byte] {
 	return func(yield func(yrs.Key, []byte) bool) {
-		s, order := t.store, t.entryOrder(b)
+		s, order := t.store, t.store.EntryOrder(b)
 		for i := range len(s.Entries(b)) {
 			if order != nil {
 				i = order[i]
@@ -53,39 +51,6 @@ func (t *Tree) Attrs(b yrs.Branch) iter.Seq2[yrs.Key, []byte] {
 			}
 		}
 	}
-}
-
-// entryOrder returns the positions of a branch's entries in the order of
-// [Tree.Attrs], or nil if they arrived in that order, as they mostly do.
-func (t *Tree) entryOrder(b yrs.Branch) []int {
-	s, entries := t.store, t.store.Entries(b)
-	if len(entries) < 2 {
-		return nil
-	}
-	creator := t.Handle(b).client
-	rank := func(i int) yrs.ID {
-		id := s.ID(s.FirstWrite(entries[i]))
-		id.Client++
-		if id.Client == creator+1 {
-			id.Client = 0
-		}
-		return id
-	}
-	compare := func(i, j int) int {
-		a, b := rank(i), rank(j)
-		return cmp.Or(cmp.Compare(a.Client, b.Client), cmp.Compare(a.Clock, b.Clock))
-	}
-	for i := 1; i < len(entries); i++ {
-		if compare(i-1, i) > 0 {
-			order := make([]int, len(entries))
-			for i := range order {
-				order[i] = i
-			}
-			slices.SortFunc(order, compare)
-			return order
-		}
-	}
-	return nil
 }
 
 // SplitName returns the namespace and local part of a stored name.

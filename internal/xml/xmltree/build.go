@@ -9,13 +9,14 @@ import (
 
 // A Builder writes new nodes, each after the one before.
 type Builder struct {
-	// First is the first node written.
-	First yrs.Branch
+	// First is the first item written.
+	First yrs.Ref
 
 	t         *Tree
 	parent    yrs.Branch
 	left      yrs.Ref
 	depth     int
+	inline    bool // text goes directly into elements
 	spellings []spelling
 }
 
@@ -26,7 +27,9 @@ type spelling struct {
 
 // Build returns a builder that writes into parent, after the item left.
 func (t *Tree) Build(parent yrs.Branch, left yrs.Ref) Builder {
-	return Builder{t: t, parent: parent, left: left}
+	s := t.store
+	inline := s.Inlined() && t.nodes[parent].flags&flagInMain == 0 && s.Holds(parent)&yrs.HoldsXMLTexts == 0
+	return Builder{t: t, parent: parent, left: left, inline: inline}
 }
 
 // Add is the [xmlread.Sink] that writes a token.
@@ -56,8 +59,8 @@ func (b *Builder) Add(t *xmlread.Token) {
 func (b *Builder) open(typ yrs.Type, tag []byte) {
 	node := b.t.store.InsertType(b.parent, b.left, typ, tag)
 	if b.depth == 0 {
-		b.First = cmp.Or(b.First, node)
-		b.t.noteInsert(node)
+		b.First = cmp.Or(b.First, b.t.store.ItemOf(node))
+		b.t.log.NoteInsert(b.t.store, node)
 	}
 	b.parent, b.left = node, 0
 	b.depth++
@@ -81,6 +84,14 @@ func (b *Builder) Element(name string, attrs []xmlread.Attr) {
 
 // Text writes a text node.
 func (b *Builder) Text(text string) {
+	if s := b.t.store; b.inline && text != "" && b.t.Kind(b.parent) == Element {
+		first := s.Insert(b.parent, b.left, yrs.KindString, []byte(text), yrs.UTF16Len([]byte(text)))
+		if b.depth == 0 {
+			b.First = cmp.Or(b.First, first)
+		}
+		b.left = s.Newest()
+		return
+	}
 	b.open(yrs.TypeXMLText, nil)
 	if text != "" {
 		b.t.store.InsertText(b.parent, 0, text)
@@ -91,7 +102,7 @@ func (b *Builder) Text(text string) {
 // Finish writes the elements' spellings, if the profile has room for them.
 func (b *Builder) Finish() error {
 	t := b.t
-	if t.tx.linked {
+	if t.tx.linked && t.nodes[b.parent].flags&flagInMain != 0 {
 		for _, sp := range b.spellings {
 			t.store.Set(t.meta, []byte(spellingKey(t.store.BranchID(sp.element))), yrs.KindAny, sp.content)
 		}

@@ -13,7 +13,7 @@ type Kind = xmlread.Kind
 // The kinds. Those from Comment on are reserved elements.
 const (
 	None    = xmlread.None // a shared type that is not a node
-	Top     = xmlread.Top
+	Top     = xmlread.Top  // in the tree, any root or XmlFragment
 	Element = xmlread.Element
 	Text    = xmlread.Text
 	Comment = xmlread.Comment
@@ -21,6 +21,15 @@ const (
 	PI      = xmlread.PI
 	Doctype = xmlread.Doctype
 	Decl    = xmlread.Decl
+)
+
+// The further kinds of a [Handle].
+const (
+	Map = Decl + 1 + iota
+	Array
+	Root
+	Fragment
+	Link
 )
 
 // A Class is what a shared type is by itself, wherever it stands.
@@ -45,7 +54,7 @@ func ClassOf(t yrs.Type, tag []byte) Class {
 
 // holds reports whether a node of kind parent shows one of kind child that is in its list.
 func holds(parent, child Kind) bool {
-	return parent == Element || parent >= Comment && child == Text
+	return parent == Element || parent == Top || parent >= Comment && child == Text
 }
 
 // KeptInRoot reports whether a linked document must keep what is in the list of a root.

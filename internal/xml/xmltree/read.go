@@ -1,101 +1,104 @@
 package xmltree
 
 import (
-	"fmt"
 	"iter"
-	"strings"
 
-	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
 )
 
 // EmbedRune stands for an embed in text that is indexed by offsets.
 const EmbedRune = "\uFFFC"
 
-// A Handle names a node on any replica. Package tree gives it a public face.
-type Handle struct {
-	client uint64
-	clock  uint32
-	kind   Kind
-}
-
-// ID returns the ID of the item that created the node.
-func (h Handle) ID() yrs.ID { return yrs.ID{Client: h.client, Clock: h.clock} }
-
-// Kind returns the node's kind.
-func (h Handle) Kind() Kind { return h.kind }
-
-// Handle returns the handle of a node; the zero handle for anything else.
-func (t *Tree) Handle(b yrs.Branch) Handle {
-	kind := t.nodes[b].kind
-	if kind <= Top {
-		return Handle{kind: kind}
-	}
-	id := t.store.BranchID(b)
-	return Handle{id.Client, id.Clock, kind}
-}
-
-// Find returns the node that a handle names, in the document or not, or zero.
-func (t *Tree) Find(h Handle) yrs.Branch {
-	if h.kind == Top {
-		return t.top
-	}
-	if b := t.FindID(h.ID()); h.kind != None && t.nodes[b].kind == h.kind {
-		return b
-	}
-	return 0
-}
-
-// FindID returns the branch that the item with an ID holds, or zero.
-func (t *Tree) FindID(id yrs.ID) yrs.Branch { return t.store.BranchOf(t.store.Find(id)) }
-
 // NumBranches returns one more than the highest branch.
 func (t *Tree) NumBranches() int { return len(t.nodes) }
 
 // Kind returns the kind of a node.
-func (t *Tree) Kind(b yrs.Branch) Kind { return t.nodes[b].kind }
+func (t *Tree) Kind(b yrs.Branch) Kind {
+	if uint(b) < uint(len(t.nodes)) {
+		return t.nodes[b].kind
+	}
+	return Text
+}
+
+// IsChild reports whether b is a node that a list shows as a child, and not as a value.
+func (t *Tree) IsChild(b yrs.Branch) bool { return t.IsInline(b) || t.nodes[b].flags&flagChild != 0 }
 
 // Parent returns the branch that a node is under; zero for a root.
-func (t *Tree) Parent(b yrs.Branch) yrs.Branch { return t.nodes[b].parent }
+func (t *Tree) Parent(b yrs.Branch) yrs.Branch {
+	if t.IsInline(b) {
+		return t.store.Parent(yrs.Ref(b - inlineBit))
+	}
+	return t.nodes[b].parent
+}
 
 // CreatedIn returns the branch in which a node was created.
 func (t *Tree) CreatedIn(b yrs.Branch) yrs.Branch { return t.store.Parent(t.store.ItemOf(b)) }
 
 // ShownAt returns the item that shows a node in its parent's list, or zero.
-func (t *Tree) ShownAt(b yrs.Branch) yrs.Ref { return t.nodes[b].shown }
+func (t *Tree) ShownAt(b yrs.Branch) yrs.Ref {
+	if !t.IsInline(b) {
+		return t.nodes[b].shown
+	}
+	if r := yrs.Ref(b - inlineBit); t.store.Shown(r) {
+		return r
+	}
+	return 0
+}
 
-// NodeAt returns the node that a shown item shows; zero for the zero item.
+// NodeAt returns the node that starts with a shown item; zero for the zero item.
 func (t *Tree) NodeAt(r yrs.Ref) yrs.Branch {
 	b := t.store.BranchOf(r)
-	if n := &t.nodes[b]; n.flags&flagPlacement != 0 {
+	switch n := &t.nodes[b]; {
+	case n.flags&flagChild != 0 || r == 0:
+		return b
+	case n.flags&flagPlacement != 0:
 		return n.placed()
 	}
-	return b
+	return inlineBit + yrs.Branch(r)
+}
+
+func (t *Tree) hasChildren(b yrs.Branch) bool {
+	kind := t.Kind(b)
+	return kind != None && kind != Text && t.store.Count(b) > 0
 }
 
 // NumChildren returns the number of a node's visible children.
-func (t *Tree) NumChildren(b yrs.Branch) int {
-	if kind := t.nodes[b].kind; kind == None || kind == Text {
-		return 0
+func (t *Tree) NumChildren(b yrs.Branch) (n int) {
+	switch {
+	case !t.hasChildren(b):
+	case t.Mixed(b):
+		_, n = t.childBefore(b, -1, 0)
+	default:
+		n = int(t.store.Count(b))
 	}
-	return int(t.store.Count(b))
+	return n
 }
 
 // Child returns the visible child at an index, or zero.
-func (t *Tree) Child(b yrs.Branch, i int) yrs.Branch {
-	if i < 0 || i >= t.NumChildren(b) {
-		return 0
+func (t *Tree) Child(b yrs.Branch, i int) (child yrs.Branch) {
+	switch {
+	case i < 0 || !t.hasChildren(b) || i >= int(t.store.Count(b)):
+	case t.Mixed(b):
+		child, _ = t.childBefore(b, i, 0)
+	default:
+		r, _ := t.store.Seek(b, uint32(i))
+		child = t.NodeAt(r)
 	}
-	r, _ := t.store.Seek(b, uint32(i))
-	return t.NodeAt(r)
+	return child
 }
 
 // Index returns the position of a shown node among its parent's children.
-func (t *Tree) Index(b yrs.Branch) int { return int(t.store.Rank(t.nodes[b].shown)) }
+func (t *Tree) Index(b yrs.Branch) int {
+	if parent := t.Parent(b); t.Mixed(parent) {
+		_, i := t.childBefore(parent, -1, b)
+		return i
+	}
+	return int(t.store.Rank(t.nodes[b].shown))
+}
 
 // FirstChild returns the first visible child, or zero.
 func (t *Tree) FirstChild(b yrs.Branch) yrs.Branch {
-	if t.NumChildren(b) == 0 {
+	if !t.hasChildren(b) {
 		return 0
 	}
 	return t.NodeAt(t.store.NextShown(t.store.First(b)))
@@ -103,6 +106,9 @@ func (t *Tree) FirstChild(b yrs.Branch) yrs.Branch {
 
 // NextSibling returns the visible node after a shown one, or zero.
 func (t *Tree) NextSibling(b yrs.Branch) yrs.Branch {
+	if t.IsInline(b) {
+		return t.NodeAt(t.store.NextShown(t.store.Right(t.lastItem(b))))
+	}
 	return t.NodeAt(t.store.NextShown(t.store.Right(t.nodes[b].shown)))
 }
 
@@ -114,7 +120,7 @@ func (t *Tree) Next(b, root yrs.Branch, descend bool) yrs.Branch {
 			return child
 		}
 	}
-	for ; b != root && b != 0; b = t.nodes[b].parent {
+	for ; b != root && b != 0; b = t.Parent(b) {
 		if next := t.NextSibling(b); next != 0 {
 			return next
 		}
@@ -123,42 +129,34 @@ func (t *Tree) Next(b, root yrs.Branch, descend bool) yrs.Branch {
 }
 
 // Root returns the root element, or zero.
-func (t *Tree) Root() yrs.Branch {
-	b := t.FirstChild(t.top)
-	for b != 0 && t.nodes[b].kind != Element {
+func (t *Tree) Root() yrs.Branch { return t.FirstElement(t.top) }
+
+// FirstElement returns the first child that is an element, or zero.
+func (t *Tree) FirstElement(parent yrs.Branch) yrs.Branch {
+	b := t.FirstChild(parent)
+	for b != 0 && t.Kind(b) != Element {
 		b = t.NextSibling(b)
 	}
 	return b
 }
 
-// namedRoots is how many roots an error lists.
-const namedRoots = 20
-
-// NoRoot returns the error for a document that has no root element.
-func (t *Tree) NoRoot() error {
-	name, others := string(t.store.Name(t.top)), t.store.Roots()
-	if t.store.First(t.top) != 0 || len(others) == 0 {
-		return errcode.NoRoot.Errorf("the root fragment %q has no element", name)
-	}
-	if more := len(others) - namedRoots; more > 0 {
-		others = append(others[:namedRoots], fmt.Sprintf("and %d more", more))
-	}
-	return errcode.NoRoot.Errorf("the document has no root fragment %q; its roots are: %s", name, strings.Join(others, ", "))
-}
-
 // Tag returns an element's expanded name, which must not be modified or kept.
 func (t *Tree) Tag(b yrs.Branch) []byte { return t.store.Name(b) }
 
-// Strings yields the pieces of a text node, or of a reserved element's text.
+// Strings yields the pieces of a text, or of a reserved element's text.
 // An embed is a nil piece. They must not be modified or kept.
 func (t *Tree) Strings(b yrs.Branch) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		s, text := t.store, b
-		if t.nodes[b].kind >= Comment {
+		if t.Kind(b) >= Comment {
 			text = t.FirstChild(b)
 		}
-		for ; t.nodes[text].kind == Text; text = t.NextSibling(text) {
-			for r := s.NextShown(s.First(text)); r != 0; r = s.NextShown(s.Right(r)) {
+		for ; t.Kind(text) == Text || t.Kind(text) == Top && t.CheckShape(text, yrs.TypeText) == nil; text = t.NextSibling(text) {
+			r, inline := t.ShownAt(text), t.IsInline(text)
+			if !inline {
+				r = s.NextShown(s.First(text))
+			}
+			for ; r != 0 && (!inline || !t.ShowsChild(r)); r = s.NextShown(s.Right(r)) {
 				if s.Kind(r) == yrs.KindString {
 					if !yield(s.Content(r)) {
 						return

@@ -75,7 +75,7 @@ func (t *Tree) addPlacement(b yrs.Branch, tag []byte) {
 	id := t.store.BranchID(b)
 	m, added := t.placements.Add()
 	*added = placement{rank: rank, client: id.Client, clock: id.Clock, item: t.store.ItemOf(b), parent: t.nodes[b].parent}
-	t.nodes[b].flags, t.nodes[b].placement = flagPlacement, m
+	t.nodes[b].flags, t.nodes[b].placement = flagPlacement|flagHidden, m
 	last := rank > t.maxRank
 	t.maxRank = max(t.maxRank, rank)
 	t.invalidate(m)
@@ -231,7 +231,7 @@ func (t *Tree) settle() {
 		}
 		if want != n.shown {
 			if t.log != nil {
-				t.log.Shifts = append(t.log.Shifts, Shift{b, n.shown, want})
+				t.log.Shifts = append(t.log.Shifts, yrs.Shift{Node: b, From: n.shown, To: want})
 			}
 			t.store.Show(n.shown, false)
 			n.shown = want

@@ -161,7 +161,7 @@ func scribble(t *rapid.T, tree *Tree) {
 
 func TestResolverFollowsTheRules(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		first := New(MainRoot)
+		first := New(yrs.NewStore(), MainRoot)
 		first.store.BeginGenesis()
 		b := first.Build(first.top, 0)
 		for _, c := range "((())(()())()())" {
@@ -174,7 +174,7 @@ func TestResolverFollowsTheRules(t *testing.T) {
 		first.SetLinked()
 		first.store.End()
 		updates := [][]byte{first.store.Diff(nil)}
-		trees := []*Tree{New(MainRoot), New(MainRoot), New(MainRoot), New(MainRoot)}
+		trees := []*Tree{New(yrs.NewStore(), MainRoot), New(yrs.NewStore(), MainRoot), New(yrs.NewStore(), MainRoot), New(yrs.NewStore(), MainRoot)}
 		for _, tree := range trees {
 			apply(t, tree, updates[0])
 		}
@@ -209,18 +209,21 @@ func TestResolverFollowsTheRules(t *testing.T) {
 			},
 			"fail": func(t *rapid.T) {
 				tree := trees[rapid.IntRange(0, 3).Draw(t, "on")]
-				if err := tree.Begin(9); err != nil {
+				if err := tree.Begin(); err != nil {
 					t.Fatal(err)
 				}
+				tree.store.Begin(9)
 				if root := tree.Root(); tree.NumChildren(root) > 0 {
 					b := tree.Build(root, 0)
 					b.Element("g", nil)
-					if _, err := tree.Move(tree.Child(root, 1), b.First, 0); cmp.Or(err, tree.Remove(b.First)) != nil {
+					if _, err := tree.Move(tree.Child(root, 1), tree.NodeAt(b.First), 0); cmp.Or(err, tree.Remove(tree.NodeAt(b.First))) != nil {
 						t.Fatal("an edit failed")
 					}
 					compare(tree)
 				}
-				tree.Rollback()
+				tree.Abandon()
+				tree.store.Rollback()
+				tree.Resolve()
 				compare(tree)
 			},
 		})

@@ -1,16 +1,15 @@
 // Package xmltree is the visible XML tree of a Yrs store: which shared types
 // are nodes, where placements put them, and how edits are written in each profile.
 //
-// A node is named by its [yrs.Branch]. Each node in the document has exactly
+// The tree is the store's [yrs.Layout]. A node is named by its [yrs.Branch]. Each node in the document has exactly
 // one shown item, its own or that of its placement, so the store's lists and
 // indexes give visible children directly. Placements take effect lazily: call
 // [Tree.Resolve] after the store has changed, before reading.
 package xmltree
 
 import (
-	"slices"
-
 	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/crdt/history"
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
 )
 
@@ -49,32 +48,46 @@ const (
 	flagParent                // something is, or once was, under it
 	flagDeleted
 	flagTouched // it is in Tree.touched
+	flagHidden  // it is never shown itself: a placement, or one that has a tag like it
+	flagInMain  // it was created among the nodes of MainRoot
 )
 
 // A Tree is the XML view of one store.
 type Tree struct {
-	store              *yrs.Store
-	top, removed, meta yrs.Branch
-	main               bool // top is MainRoot
-	nodes              []node
+	store *yrs.Store
+	// top is the root fragment that is the document, and main the one named MainRoot.
+	top, main, removed, meta yrs.Branch
+	nodes                    []node
 	// buried tells that a node or placement lies inside an element that is never shown.
 	buried bool
 
 	resolver
 	ancestry
+	ids idIndex
 	tx  transaction
-	log *Log
+	log *history.Log
 	tag []byte // scratch space
 }
 
-// New returns the tree of a new, empty store, seen from the root fragment with a name.
-func New(root string) *Tree {
-	t := &Tree{main: root == MainRoot, nodes: make([]node, 1, 32), ancestry: ancestry{era: 1}}
-	t.store = yrs.NewStore((*observer)(t))
-	t.top, t.removed, t.meta = t.store.Root(root), t.store.Root(RemovedRoot), t.store.Root(MetaRoot)
+// New returns the tree of an empty store, seen from the root fragment with a name.
+func New(s *yrs.Store, root string) *Tree {
+	t := &Tree{store: s, nodes: make([]node, 1, 32), ancestry: ancestry{era: 1}}
+	s.SetLayout((*layout)(t))
+	t.top, t.main, t.removed, t.meta = s.Root(root), s.Root(MainRoot), s.Root(RemovedRoot), s.Root(MetaRoot)
+	for _, own := range [...]yrs.Branch{t.removed, t.meta} {
+		s.Conceal(own)
+		s.Restrict(own, false)
+		t.nodes[own].kind = None
+	}
+	s.Restrict(t.main, false)
 	t.nodes[t.top].kind = Top
+	t.nodes[t.main].flags |= flagInMain
+	t.nodes[t.removed].flags |= flagInMain
 	return t
 }
+
+// Main returns the root named [MainRoot].
+func (t *Tree) Main() yrs.Branch { return t.main }
 
 // Store returns the store under the tree.
 func (t *Tree) Store() *yrs.Store { return t.store }
@@ -83,9 +96,9 @@ func (t *Tree) Store() *yrs.Store { return t.store }
 func (t *Tree) Top() yrs.Branch { return t.top }
 
 // IsMain reports whether the root fragment is [MainRoot], which holds one XML document.
-func (t *Tree) IsMain() bool { return t.main }
+func (t *Tree) IsMain() bool { return t.top == t.main }
 
-// Linked reports whether edits are written in the linked profile. It fails
+// Linked reports whether the edits of [MainRoot] are written in the linked profile. It fails
 // for a profile that this version does not know.
 func (t *Tree) Linked() (bool, error) {
 	flag := t.store.Get(t.meta, FlagKey)
@@ -95,73 +108,11 @@ func (t *Tree) Linked() (bool, error) {
 	if !IsLinkedFlag(t.store, flag) {
 		return false, errcode.UnknownProfile.Errorf("the document's tree layer is %#v, and this version knows only %q", t.store.Value(flag), LinkedFlag)
 	}
-	return t.main, nil
+	return true, nil
 }
 
 // IsLinkedFlag reports whether an item's value is [LinkedFlag].
 func IsLinkedFlag(s *yrs.Store, item yrs.Ref) bool {
 	value, _ := s.StringValue(item)
 	return string(value) == LinkedFlag || s.Value(item) == LinkedFlag
-}
-
-// observer keeps the store's callbacks out of Tree's methods.
-type observer Tree
-
-func (o *observer) Reserve(n int) {
-	if n > cap(o.nodes)-len(o.nodes) {
-		o.nodes = slices.Grow(o.nodes, max(n+n/64, len(o.nodes))) // append would copy a large one far more often
-	}
-}
-
-func (o *observer) Added(b yrs.Branch) bool {
-	t := (*Tree)(o)
-	s := t.store
-	o.Reserve(1)
-	t.nodes = append(t.nodes, node{})
-	r := s.ItemOf(b)
-	if r == 0 {
-		return false
-	}
-	n := &t.nodes[b]
-	n.parent = s.Parent(r)
-	parent := &t.nodes[n.parent]
-	parent.flags |= flagParent
-	_, isEntry := s.Key(r)
-	t.buried = t.buried || parent.kind > Top && parent.flags&flagChild == 0
-	class := ClassOf(s.Type(b), s.Name(b))
-	if class.Hidden && !isEntry && (parent.kind == Element || n.parent == t.removed) {
-		t.addPlacement(b, s.Name(b))
-	}
-	n.kind = class.Kind
-	if n.kind == None {
-		return false
-	}
-	inRoot := parent.parent == 0
-	if !isEntry && (inRoot || holds(parent.kind, n.kind)) {
-		n.flags, n.shown = flagChild, r
-		if parent.kind == Element {
-			n.flags |= flagPlaceable
-			t.claimPlacements(b)
-		}
-	}
-	return n.shown != 0
-}
-
-func (o *observer) Toggled(b yrs.Branch) {
-	t := (*Tree)(o)
-	if int(b) >= len(t.nodes) { // being rolled back
-		return
-	}
-	n := &t.nodes[b]
-	n.flags ^= flagDeleted
-	if n.flags&flagPlacement != 0 {
-		t.placements.At(n.placement).deleted = n.flags&flagDeleted != 0
-		t.invalidate(n.placement)
-		b = t.placements.At(n.placement).node
-	} else if n.firstPlacement() != 0 {
-		t.invalidate(n.firstPlacement())
-	}
-	if t.nodes[b].flags&flagChild != 0 {
-		t.touch(b)
-	}
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
 	"github.com/xtxp/xtxp/internal/test/expattest"
 	"github.com/xtxp/xtxp/internal/xml/xmlread"
 	"github.com/xtxp/xtxp/internal/xml/xmltree"
@@ -36,7 +37,7 @@ func (b *builder) PI(target, data string) {
 
 // foreign returns a document written with no checks, as a Yjs peer could.
 func foreign(write func(*builder)) *doc.Doc {
-	t := xmltree.New(xmltree.MainRoot)
+	t := xmltree.New(yrs.NewStore(), xmltree.MainRoot)
 	t.Store().BeginGenesis()
 	b := builder{t.Build(t.Top(), 0)}
 	write(&b)

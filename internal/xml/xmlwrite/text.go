@@ -3,6 +3,7 @@ package xmlwrite
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
 	"github.com/xtxp/xtxp/internal/xml/xmlname"
@@ -20,6 +21,9 @@ var (
 // isRich reports whether a text node has a mark or an embed.
 func (w *writer) isRich(b yrs.Branch) bool {
 	s := w.t.Store()
+	if w.t.IsInline(b) {
+		return s.Holds(w.t.Parent(b))&(yrs.HoldsMarks|yrs.HoldsValues|yrs.HoldsTypes) != 0 || strings.Contains(string(w.t.AppendText(nil, b, "\xff")), "\xff")
+	}
 	for r := s.First(b); r != 0; r = s.Right(r) {
 		if !s.Deleted(r) && s.Kind(r) != yrs.KindString {
 			return true
@@ -36,16 +40,16 @@ func (w *writer) textNode(b yrs.Branch) {
 		return
 	}
 	var open []openMark
-	for run := range w.t.Store().Runs(b) {
+	for run := range w.t.Store().Runs(w.t.Stretch(b)) {
 		open = w.setMarks(open, run.Marks)
-		switch {
+		switch class := w.t.Store().Class(run.Embed); {
 		case run.Text != "":
 			w.out.text(repairChars(run.Text, w.is11()))
 			continue
-		case run.Class != "":
-			w.start(embedTag, []attr{{embedClass, []byte(run.Class)}}, nil, ownPrefix)
+		case class != "":
+			w.start(embedTag, []attr{{embedClass, []byte(class)}}, nil, ownPrefix)
 		default:
-			w.start(embedTag, []attr{{embedValue, []byte(run.Embed)}}, nil, ownPrefix)
+			w.start(embedTag, []attr{{embedValue, yrs.AppendJSON(nil, run.Embed)}}, nil, ownPrefix)
 		}
 		w.end()
 	}
@@ -85,14 +89,10 @@ func (w *writer) noteRich(b yrs.Branch) {
 			continue
 		}
 		var delta []any
-		for run := range w.t.Store().Runs(text) {
-			marks := map[string]any{}
-			for key, value := range run.Marks {
-				marks[key] = yrs.JSONValue(value)
-			}
-			op := map[string]any{"marks": marks, "text": run.Text}
+		for run := range w.t.Store().Runs(w.t.Stretch(text)) {
+			op := map[string]any{"marks": run.Marks.Values(), "text": run.Text}
 			if run.Text == "" {
-				op = map[string]any{"marks": marks, "embed": yrs.JSONValue(run.Embed), "class": run.Class}
+				op = map[string]any{"marks": op["marks"], "embed": run.Embed, "class": w.t.Store().Class(run.Embed)}
 			}
 			delta = append(delta, op)
 		}

@@ -1,4 +1,4 @@
-package xmltree
+package history
 
 import (
 	"slices"
@@ -10,10 +10,13 @@ import (
 // new items; the history remembers which old ones they stand for, so that
 // earlier steps still find what they wrote.
 type History struct {
+	// Scope, if set, leaves the edits of some roots out of its steps.
+	Scope Scope
+
 	copies redirects
 	// places maps an item that showed a node to the placement that put the node back there.
 	places map[yrs.Ref]yrs.Ref
-	// withdrawn holds the attribute values that reverting has deleted.
+	// withdrawn holds the values of keys that reverting has deleted.
 	withdrawn map[yrs.Ref]bool
 }
 
@@ -27,29 +30,32 @@ func (h *History) learn(copies []redirect) {
 type reversal struct {
 	*History
 	*part
-	t *Tree
-	s *yrs.Store
+	t   Layout
+	log *Log
+	s   *yrs.Store
 	// written and lost are what the part left alive, and what it found alive and deleted.
 	written, lost []yrs.Span
 	reviver       copier
+	// adopted has the types that someone else has copied, with all that the part put into them.
+	adopted map[yrs.Branch]bool
 }
 
 // Revert takes back what still stands of a step, inside a transaction that is being logged.
-func (h *History) Revert(t *Tree, st *Step) error {
+func (h *History) Revert(s *yrs.Store, t Layout, log *Log, st *Step) error {
 	if h.places == nil {
 		h.places, h.withdrawn = map[yrs.Ref]yrs.Ref{}, map[yrs.Ref]bool{}
 	}
 	for i := len(st.parts) - 1; i >= 0; i-- {
-		rv := reversal{History: h, part: &st.parts[i], t: t, s: t.store}
+		rv := reversal{History: h, part: &st.parts[i], t: t, log: log, s: s}
 		revert := rv.edits
 		if rv.node != 0 {
-			revert = rv.plainMove
+			revert = rv.moveBack
 		}
 		if err := revert(); err != nil {
 			return err
 		}
 	}
-	return t.store.Err()
+	return s.Err()
 }
 
 // latest returns the item that now stands for the first clock of r.
@@ -72,16 +78,17 @@ func (rv *reversal) inside(r yrs.Ref, spans []yrs.Span) bool {
 	return holder != 0 && yrs.Covers(spans, rv.s.ID(holder))
 }
 
-// plainMove moves the live copy back, with the edits that others have made to it.
-func (rv *reversal) plainMove() error {
+// moveBack moves the live copy back, with the edits that others have made to it.
+func (rv *reversal) moveBack() error {
 	t := rv.t
+	rv.adopt(rv.latest(rv.s.ItemOf(rv.node)), rv.added)
 	b, parent := rv.liveBranch(rv.node), rv.liveBranch(rv.s.Parent(rv.from))
 	if b == 0 || parent == 0 || t.Inside(parent, b) {
 		return nil
 	}
 	moved, err := t.Move(b, parent, rv.leftOf(rv.from, parent))
 	if moved != b { // if the document has become linked since, nothing was copied
-		rv.learn(t.log.parts[len(t.log.parts)-1].moved)
+		rv.learn(rv.log.parts[len(rv.log.parts)-1].moved)
 	}
 	return err
 }
@@ -93,11 +100,11 @@ func (rv *reversal) edits() error {
 	for _, sp := range rv.lost {
 		s.Isolate(sp)
 	}
-	rv.reviver = copier{src: rv.t, dst: rv.t, revive: rv.lost, copied: func(r yrs.Ref, to yrs.ID) {
+	rv.reviver = copier{src: s, dst: s, log: rv.log, revive: rv.lost, copied: func(r yrs.Ref, to yrs.ID) {
 		rv.copies.add(redirect{s.ID(r), to, s.Len(r)})
 	}}
 	rv.takeAway()
-	rv.attributes()
+	rv.keys()
 	rv.bringBack()
 	rv.t.Resolve()
 	for _, shift := range slices.Backward(rv.shifts) {
@@ -108,17 +115,17 @@ func (rv *reversal) edits() error {
 	return nil
 }
 
-// takeAway deletes the text and the plain nodes that the part inserted.
+// takeAway deletes what the part inserted into lists, unless a placement is to remove it.
 func (rv *reversal) takeAway() {
-	t, s := rv.t, rv.s
+	s := rv.s
 	for _, written := range rv.written {
+		s.Isolate(written)
 		for r, part := range s.Items(written) {
-			// What is inside a new node goes with it, and placements are never deleted.
-			b := s.BranchOf(r)
-			isRoot := t.main && t.Kind(b) == Element && s.Parent(r) == t.top
-			if _, isEntry := s.Key(r); isEntry || isRoot || t.isPlacement(r) || t.WritesPlacements(b) || rv.inside(r, rv.added) {
+			// What is inside a new type goes with it.
+			if _, isEntry := s.Key(r); isEntry || rv.t.Fixed(r) || rv.t.WritesPlacements(s.BranchOf(r)) || rv.inside(r, rv.added) {
 				continue
 			}
+			rv.adopt(r, rv.written)
 			for _, sp := range rv.copies.follow(part) {
 				s.Isolate(sp)
 				for r := range s.Items(sp) {
@@ -131,22 +138,39 @@ func (rv *reversal) takeAway() {
 	}
 }
 
-// inhabited reports whether someone else has put a node into b since the part.
+// inhabited reports whether someone else has put a shared type into b since the part.
 func (rv *reversal) inhabited(b yrs.Branch) bool {
-	t, me := rv.t, rv.s.NextID().Client
-	for n := t.FirstChild(b); n != 0; n = t.Next(n, b, true) {
-		if r := t.ShownAt(n); rv.s.BranchOf(r) >= rv.firstNew && rv.s.ID(r).Client != me && !yrs.Covers(rv.added, rv.s.ID(r)) {
+	s, me := rv.s, rv.s.NextID().Client
+	var stack []yrs.Branch
+	isTheirs := func(r yrs.Ref) bool {
+		if s.Kind(r) != yrs.KindType {
+			return false
+		}
+		stack = append(stack, s.TypeAt(r))
+		return s.BranchOf(r) >= rv.firstNew && s.ID(r).Client != me && !yrs.Covers(rv.added, s.ID(r)) && !rv.adopted[b]
+	}
+	for at := b; at != 0; {
+		for r := s.First(at); r != 0; r = s.Right(r) {
+			if s.Shown(r) && isTheirs(r) {
+				return true
+			}
+		}
+		if slices.ContainsFunc(s.Entries(at), func(r yrs.Ref) bool { return !s.Deleted(r) && isTheirs(r) }) {
 			return true
 		}
+		if len(stack) == 0 {
+			break
+		}
+		at, stack = stack[len(stack)-1], stack[:len(stack)-1]
 	}
 	return false
 }
 
-// bringBack copies the text and the plain nodes that the part deleted to where they were.
+// bringBack copies what the part deleted from lists to where it was.
 func (rv *reversal) bringBack() {
 	for _, sp := range rv.lost {
 		for r := range rv.s.Items(sp) {
-			if _, isEntry := rv.s.Key(r); isEntry || rv.t.isPlacement(r) || rv.inside(r, rv.lost) {
+			if _, isEntry := rv.s.Key(r); isEntry || rv.s.TypeAt(r) != rv.s.BranchOf(r) || rv.inside(r, rv.lost) {
 				continue
 			}
 			if parent := rv.liveBranch(rv.s.Parent(r)); parent != 0 {
@@ -192,27 +216,29 @@ func (rv *reversal) copiesIn(r yrs.Ref, parent yrs.Branch) (spans []yrs.Span) {
 	return spans
 }
 
-// shiftBack returns a node to its earlier place by a placement, if it is still where the part left it.
-func (rv *reversal) shiftBack(shift Shift) error {
+// shiftBack returns a type to its earlier place by a placement, if it stands where the part left it.
+func (rv *reversal) shiftBack(shift yrs.Shift) (err error) {
 	t, s := rv.t, rv.s
 	for rv.places[shift.To] != 0 {
 		shift.To = rv.places[shift.To]
 	}
-	if !t.WritesPlacements(shift.Node) || shift.To == 0 || t.ShownAt(shift.Node) != shift.To {
+	if !t.WritesPlacements(shift.Node) || !rv.standsAt(shift.Node, shift.To) {
 		return nil
 	}
-	parent, left := s.Parent(shift.From), s.Left(shift.From)
-	if shift.From == 0 || parent == t.removed {
-		if t.Parent(shift.Node) == t.removed || rv.inhabited(shift.Node) {
+	parent := s.Parent(shift.From)
+	switch {
+	case shift.From != 0 && !s.Private(parent):
+		if s.Deleted(shift.From) || !t.CanPlace(shift.Node, parent) {
 			return nil
 		}
-		parent, left = t.removed, s.Last(t.removed)
-	} else if s.Deleted(shift.From) || !t.CanPlace(shift.Node, parent) {
+		_, err = t.Move(shift.Node, parent, s.Left(shift.From))
+	case s.Private(s.Parent(s.PlaceOf(shift.Node))) || rv.inhabited(shift.Node):
 		return nil
+	default:
+		err = t.Remove(shift.Node)
 	}
-	err := t.place(shift.Node, parent, left)
 	if shift.From != 0 {
-		rv.places[shift.From] = t.ShownAt(shift.Node)
+		rv.places[shift.From] = s.PlaceOf(shift.Node)
 	}
 	return err
 }

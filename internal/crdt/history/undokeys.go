@@ -1,4 +1,4 @@
-package xmltree
+package history
 
 import (
 	"maps"
@@ -7,41 +7,41 @@ import (
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
 )
 
-// attributes reverts each attribute that the part set or removed.
-func (rv *reversal) attributes() {
-	type attribute struct {
-		element yrs.Branch
-		key     yrs.Key
+// keys reverts each key that the part set or removed.
+func (rv *reversal) keys() {
+	type entry struct {
+		branch yrs.Branch
+		key    yrs.Key
 	}
 	s := rv.s
 	// Each value that the part wrote or deleted was the winner then, so the newest item came last.
-	last := map[attribute]yrs.Ref{}
+	last := map[entry]yrs.Ref{}
 	for _, spans := range [...][]yrs.Span{rv.added, rv.lost} {
 		for _, sp := range spans {
 			for r := range s.Items(sp) {
-				if key, ok := s.Key(r); ok && s.Parent(r) != rv.t.meta && !rv.inside(r, rv.added) && !rv.inside(r, rv.lost) {
-					a := attribute{s.Parent(r), key}
+				if key, ok := s.Key(r); ok && !s.Private(s.Parent(r)) && !rv.inside(r, rv.added) && !rv.inside(r, rv.lost) {
+					a := entry{s.Parent(r), key}
 					last[a] = max(last[a], r)
 				}
 			}
 		}
 	}
 	for _, r := range slices.Sorted(maps.Values(last)) {
-		rv.attribute(r)
+		rv.key(r)
 	}
 }
 
-// attribute reverts the attribute of which r is the last value that the part wrote or deleted.
-func (rv *reversal) attribute(r yrs.Ref) {
+// key reverts the key of which r is the last value that the part wrote or deleted.
+func (rv *reversal) key(r yrs.Ref) {
 	s := rv.s
-	element := rv.liveBranch(s.Parent(r))
-	if element == 0 {
+	parent := rv.liveBranch(s.Parent(r))
+	if parent == 0 {
 		return
 	}
 	key, _ := s.Key(r)
-	now := s.Winner(element, key)
+	now := s.Winner(parent, key)
 	if yrs.Covers(rv.written, s.ID(r)) {
-		if now != rv.latest(r) || s.Deleted(now) {
+		if mine := rv.latest(r); s.Deleted(now) || now != mine && !rv.rewrites(now, mine) || rv.inhabited(s.BranchOf(now)) {
 			return
 		}
 		s.Delete(now)
@@ -52,7 +52,7 @@ func (rv *reversal) attribute(r yrs.Ref) {
 	// Go back over the part's own values, to the one that it found.
 	for ; r != 0 && yrs.Covers(rv.deleted, s.ID(r)); r = s.Origin(r) {
 		if yrs.Covers(rv.lost, s.ID(r)) {
-			rv.reviver.copyEntry(r, element)
+			rv.reviver.copyEntry(r, parent)
 			return
 		}
 	}

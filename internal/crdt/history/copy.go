@@ -1,4 +1,4 @@
-package xmltree
+package history
 
 import (
 	"slices"
@@ -8,9 +8,10 @@ import (
 
 // A copier writes copies of items, with all that they hold.
 type copier struct {
-	src, dst *Tree
-	// sorted writes attributes in canonical order.
-	sorted bool
+	src, dst *yrs.Store
+	log      *Log // of dst, or nil
+	// order, if set, sorts the keys of each type.
+	order func(a, b []byte) int
 	// revive, if set, lists the tombstones to copy instead of what is live.
 	revive []yrs.Span
 	// copied, if set, is told the first ID of each item's copy.
@@ -28,7 +29,7 @@ type copyFrame struct {
 // copy copies an item into a list after left, and returns the last item of the copy there.
 func (c *copier) copy(r yrs.Ref, parent yrs.Branch, left yrs.Ref) yrs.Ref {
 	last := c.insert(r, parent, left)
-	c.dst.noteInsert(c.dst.store.BranchOf(last))
+	c.log.NoteInsert(c.dst, c.dst.BranchOf(last))
 	c.fill()
 	return last
 }
@@ -40,14 +41,14 @@ func (c *copier) copyEntry(r yrs.Ref, parent yrs.Branch) {
 }
 
 func (c *copier) insert(r yrs.Ref, parent yrs.Branch, left yrs.Ref) yrs.Ref {
-	src, dst := c.src.store, c.dst.store
+	src, dst := c.src, c.dst
 	id := dst.NextID()
 	c.note(r, id, dst.Insert(parent, left, src.Kind(r), src.Content(r), int(src.Len(r))))
 	return dst.Newest()
 }
 
 func (c *copier) set(r yrs.Ref, parent yrs.Branch) {
-	src, dst := c.src.store, c.dst.store
+	src, dst := c.src, c.dst
 	key, _ := src.Key(r)
 	if kind := src.Kind(r); kind != yrs.KindString { // no writer puts characters under a key
 		id := dst.NextID()
@@ -60,14 +61,14 @@ func (c *copier) note(r yrs.Ref, id yrs.ID, made yrs.Ref) {
 	if c.copied != nil {
 		c.copied(r, id)
 	}
-	if b := c.dst.store.BranchOf(made); b != 0 {
-		c.stack = append(c.stack, copyFrame{src: c.src.store.BranchOf(r), dst: b})
+	if b := c.dst.BranchOf(made); b != 0 {
+		c.stack = append(c.stack, copyFrame{src: c.src.BranchOf(r), dst: b})
 	}
 }
 
 // fill copies the queued branches, in document order.
 func (c *copier) fill() {
-	src := c.src.store
+	src := c.src
 	for len(c.stack) > 0 {
 		top := len(c.stack) - 1
 		f := c.stack[top]
@@ -80,7 +81,7 @@ func (c *copier) fill() {
 		case f.next == 0:
 			c.stack = c.stack[:top]
 		default:
-			if r := c.source(f.src, f.next); r != 0 {
+			if r := c.source(f.next); r != 0 {
 				left := c.insert(r, f.dst, f.left)
 				c.stack[top].left = left
 			}
@@ -89,27 +90,27 @@ func (c *copier) fill() {
 	}
 }
 
-// source returns the item to copy for an item of b's list, or zero.
-func (c *copier) source(b yrs.Branch, r yrs.Ref) yrs.Ref {
-	t := c.src
-	switch kind := t.Kind(b); {
+// source returns the item to copy for an item of a list, or zero.
+func (c *copier) source(r yrs.Ref) yrs.Ref {
+	s := c.src
+	b := s.TypeAt(r)
+	switch {
 	case c.revive != nil:
-		if yrs.Covers(c.revive, t.store.ID(r)) && !t.isPlacement(r) {
+		if yrs.Covers(c.revive, s.ID(r)) && b == s.BranchOf(r) {
 			return r
 		}
-	case kind == None || kind == Text:
-		if !t.store.Deleted(r) {
-			return r
-		}
-	case t.store.Shown(r):
-		return t.store.ItemOf(t.NodeAt(r))
+	case !s.Counts(r):
+	case b != 0:
+		return s.ItemOf(b)
+	default:
+		return r
 	}
 	return 0
 }
 
 func (c *copier) entries(b yrs.Branch) (refs []yrs.Ref) {
-	s := c.src.store
-	order := c.src.entryOrder(b)
+	s := c.src
+	order := s.EntryOrder(b)
 	for i, r := range s.Entries(b) {
 		if order != nil {
 			r = s.Entries(b)[order[i]]
@@ -121,16 +122,12 @@ func (c *copier) entries(b yrs.Branch) (refs []yrs.Ref) {
 			refs = append(refs, r)
 		}
 	}
-	if c.sorted {
+	if c.order != nil {
 		slices.SortFunc(refs, func(x, y yrs.Ref) int {
 			a, _ := s.Key(x)
 			b, _ := s.Key(y)
-			return CompareNames(s.KeyName(a), s.KeyName(b))
+			return c.order(s.KeyName(a), s.KeyName(b))
 		})
 	}
 	return refs
-}
-
-func (t *Tree) isPlacement(r yrs.Ref) bool {
-	return t.nodes[t.store.BranchOf(r)].flags&flagPlacement != 0
 }

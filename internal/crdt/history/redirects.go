@@ -1,4 +1,4 @@
-package xmltree
+package history
 
 import (
 	"slices"
@@ -100,3 +100,6 @@ func (rs *redirects) followID(start yrs.ID) yrs.ID {
 		id = to
 	}
 }
+
+// any reports whether some clock of sp has a copy.
+func (rs *redirects) any(sp yrs.Span) bool { return !slices.Equal(rs.follow(sp), []yrs.Span{sp}) }
