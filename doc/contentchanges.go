@@ -33,10 +33,8 @@ func (c *comparison) contents() {
 // fill reports the attributes and text of a node that is new to the document.
 func (c *comparison) fill(b yrs.Branch, node tree.Node) {
 	t := c.tree
-	if !t.IsInline(b) {
-		for key, value := range t.Attrs(b) {
-			c.reportAttr(node, key, c.store.Winner(b, key), value)
-		}
+	for key, value := range t.Attrs(b) {
+		c.reportAttr(node, key, c.store.Winner(b, key), value)
 	}
 	if t.Kind(b) == xmltree.Text {
 		st := t.Stretch(b)

@@ -71,7 +71,8 @@ func weigh(t *xmltree.Tree, n tree.Node) (w weight) {
 		switch t.Kind(b) {
 		case xmltree.Top:
 		case xmltree.Text:
-			w.written += int(t.Store().Count(b))
+			text := t.Stretch(b)
+			w.written += int(text.To - text.From)
 		default:
 			name(t.Tag(b))
 			for key, value := range t.Attrs(b) {

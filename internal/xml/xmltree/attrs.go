@@ -36,6 +36,9 @@ func (t *Tree) Attr(b yrs.Branch, name string) ([]byte, bool) {
 // The loop body may edit attributes.
 func (t *Tree) Attrs(b yrs.Branch) iter.Seq2[yrs.Key, []byte] {
 	return func(yield func(yrs.Key, []byte) bool) {
+		if t.IsInline(b) {
+			return
+		}
 		s, order := t.store, t.store.EntryOrder(b)
 		for i := range len(s.Entries(b)) {
 			if order != nil {
