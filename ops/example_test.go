@@ -126,3 +126,20 @@ func ExampleMerge() {
 	// --><rect id="a" x="9" fill="red"/></svg>
 	// //rect[@id="a"]/@fill: attribute: ours has "red", theirs has "blue"
 }
+
+func ExampleTarget() {
+	d := doc.New()
+	_, err := ops.Apply(d,
+		ops.Op{Kind: ops.Append, At: ops.Target{Steps: []any{"cells"}}, JSON: `[{"source": "print()"}]`, As: map[string]any{"source": "text"}},
+		ops.Op{Kind: ops.InsertText, At: ops.Target{Steps: []any{"cells", 0, "source"}}, Offset: 6, Text: "42"},
+	)
+	if err != nil {
+		log.Fatal(err)
+	}
+	text, err := d.JSON()
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(string(text))
+	// Output: {"cells":[{"source":"print(42)"}]}
+}

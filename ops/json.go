@@ -33,10 +33,12 @@ func Parse(data []byte) ([]Op, error) {
 	}
 	var ops []Op
 	for dec.PeekKind() != ']' {
-		var op Op
-		if value, err := dec.ReadValue(); err != nil {
+		value, err := dec.ReadValue()
+		if err != nil {
 			return nil, fmt.Errorf("operation %d: %w", len(ops)+1, errcode.InvalidOp.Errorf("%w", err))
-		} else if err := op.UnmarshalJSON(value); err != nil {
+		}
+		var op Op
+		if err := op.UnmarshalJSON(value); err != nil {
 			return nil, fmt.Errorf("operation %d: %w", len(ops)+1, err)
 		}
 		ops = append(ops, op)
@@ -56,25 +58,64 @@ type field struct {
 	ptr  any
 }
 
+// optional reports whether the field may be missing, and unset whether it then is.
+func (f field) optional() (optional, unset bool) {
+	switch ptr := f.ptr.(type) {
+	case *bool:
+		return true, !*ptr
+	case *any:
+		return true, *ptr == nil
+	}
+	return false, false
+}
+
+// rawJSON is a field that keeps its JSON as text.
+type rawJSON string
+
+func (r *rawJSON) MarshalJSON() ([]byte, error) { return []byte(*r), nil }
+
+func (r *rawJSON) UnmarshalJSON(data []byte) error {
+	value := jsontext.Value(data).Clone()
+	err := value.Format()
+	*r = rawJSON(value)
+	return err
+}
+
 // fields returns the fields of op's kind, or nil for an unknown kind.
 func (op *Op) fields() []field {
-	path, index := field{"path", &op.Path}, field{"index", &op.Index}
-	name, offset := field{"name", &op.Name}, field{"offset", &op.Offset}
+	path, all := field{"path", &place{&op.Path, &op.At}}, field{"all", &op.All}
+	index, offset, length := field{"index", &op.Index}, field{"offset", &op.Offset}, field{"len", &op.Len}
+	name, key, as := field{"name", &op.Name}, field{"key", &op.Key}, field{"as", &op.As}
+	data := (*rawJSON)(&op.JSON)
 	switch op.Kind {
 	case Insert:
-		return []field{{"parent", &op.Parent}, index, {"xml", &op.XML}}
+		return []field{{"parent", &place{&op.Parent, &op.At}}, index, {"xml", &op.XML}, all}
 	case Remove:
-		return []field{path}
+		return []field{path, all}
 	case Move:
-		return []field{path, {"new_parent", &op.NewParent}, index}
+		return []field{path, {"new_parent", &place{&op.NewParent, &op.To}}, index, all}
 	case SetAttr:
-		return []field{path, name, {"value", &op.Value}}
+		return []field{path, name, {"value", &op.Value}, all}
 	case RemoveAttr:
-		return []field{path, name}
+		return []field{path, name, all}
 	case InsertText:
-		return []field{path, offset, {"text", &op.Text}}
+		return []field{path, offset, {"text", &op.Text}, all}
 	case DeleteText:
-		return []field{path, offset, {"len", &op.Len}}
+		return []field{path, offset, length, all}
+	case Set:
+		return []field{path, key, {"value", data}, as, all}
+	case Delete:
+		return []field{path, key, all}
+	case InsertValues:
+		return []field{path, index, {"values", data}, as}
+	case Append:
+		return []field{path, {"values", data}, as}
+	case DeleteValues:
+		return []field{path, index, length}
+	case ApplyDelta:
+		return []field{path, {"delta", data}, all}
+	case Assign:
+		return []field{path, {"value", data}, as}
 	}
 	return nil
 }
@@ -87,7 +128,10 @@ func (op Op) MarshalJSON() ([]byte, error) {
 	}
 	out := fmt.Appendf(nil, `{"op":%q`, op.Kind)
 	for _, f := range fields {
-		value, err := json.Marshal(f.ptr)
+		if _, unset := f.optional(); unset {
+			continue
+		}
+		value, err := json.Marshal(f.ptr, json.Deterministic(true))
 		if err != nil {
 			return nil, errcode.InvalidText.Errorf("field %q: %w", f.name, err)
 		}
@@ -122,6 +166,9 @@ func (op *Op) UnmarshalJSON(data []byte) error {
 	if len(object) > 0 {
 		return errcode.InvalidOp.Errorf("%s has no field %.40q", read.Kind, slices.Min(slices.Collect(maps.Keys(object))))
 	}
+	if _, err := read.content(); err != nil {
+		return err
+	}
 	*op = read
 	return nil
 }
@@ -129,20 +176,28 @@ func (op *Op) UnmarshalJSON(data []byte) error {
 // take moves one member of object into its field.
 func take(object map[string]jsontext.Value, f field) error {
 	value, ok := object[f.name]
+	if optional, _ := f.optional(); !ok && optional {
+		return nil
+	}
 	if !ok {
 		return errcode.InvalidOp.Errorf("the field %q is missing", f.name)
 	}
 	delete(object, f.name)
 	want := "a string"
-	switch f.ptr.(type) {
+	switch ptr := f.ptr.(type) {
+	case *rawJSON:
+		return ptr.UnmarshalJSON(value)
 	case *int:
 		want = "an integer"
-	case *[]int:
-		want = "an array of integers"
+	case *bool:
+		want = "true or false"
+	case *any:
+		want = "a string or an object"
+	case *place:
+		want = "an array of integers, an array of a root's name with keys and indexes, or a selector"
 	}
 	// JSON's null would read as zero, which is a real index.
-	null := value.Kind() != '"' && bytes.Contains(value, []byte("null"))
-	if null || json.Unmarshal(value, f.ptr) != nil {
+	if value.Kind() == 'n' || json.Unmarshal(value, f.ptr) != nil {
 		return errcode.InvalidOp.Errorf("the field %q must be %s, not %.40s", f.name, want, oneLine(value))
 	}
 	return nil

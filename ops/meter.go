@@ -4,17 +4,19 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
 	"github.com/xtxp/xtxp/internal/xml/xmllimit"
 	"github.com/xtxp/xtxp/internal/xml/xmltree"
 	"github.com/xtxp/xtxp/tree"
 )
 
-// A meter holds the operations of one call to the limits of one input. Two of
-// them can write more than they say: an insert stores each name with its
-// namespace, and a move in a plain document stores a copy.
+// A meter holds the operations of one call to the limits of one input. Some
+// write more than they say: an insert stores each name with its namespace, a
+// move in a plain document stores a copy, a delta writes again the marks that
+// it interrupts, and an operation on all matches is made once for each.
 type meter struct {
 	budget xmllimit.Budget
-	// A move may copy as much as the document holds. Weighing that takes time,
+	// Copies may take as much as the document holds. Weighing that takes time,
 	// so it joins the budget only when the operations' own runs out.
 	hasDocument bool
 }
@@ -22,7 +24,30 @@ type meter struct {
 // size returns about how long op is as JSON.
 func (op *Op) size() int {
 	const fields = 32
-	return fields + 2*(len(op.Path)+len(op.Parent)+len(op.NewParent)) + len(op.XML) + len(op.Name) + len(op.Value) + len(op.Text)
+	steps := len(op.Path) + len(op.Parent) + len(op.NewParent) + len(op.At.Steps) + len(op.To.Steps)
+	return fields + 2*steps + op.written()
+}
+
+// written returns the size of what op puts into the document.
+func (op *Op) written() int {
+	return len(op.XML) + len(op.Name) + len(op.Value) + len(op.Text) + len(op.Key) + len(op.JSON)
+}
+
+// repeated counts one more match of an operation.
+func (m *meter) repeated(v *tree.View, op *Op) error {
+	return m.charge(v, weight{written: op.written()}, "the operation is made once for each match")
+}
+
+// marked counts the marks that the transaction has written from an ID on.
+func (m *meter) marked(v *tree.View, from yrs.ID) error {
+	s := xmltree.Of(v).Store()
+	var w weight
+	for r := range s.Items(yrs.Span{Client: from.Client, Start: from.Clock, End: s.NextID().Clock}) {
+		if s.Kind(r) == yrs.KindFormat {
+			w.written += len(s.Content(r))
+		}
+	}
+	return m.charge(v, w, "a delta writes again the marks that it interrupts")
 }
 
 func (m *meter) inserted(v *tree.View, nodes []tree.Node) error {
@@ -35,15 +60,21 @@ func (m *meter) inserted(v *tree.View, nodes []tree.Node) error {
 }
 
 func (m *meter) copied(v *tree.View, n tree.Node) error {
-	t := xmltree.Of(v)
-	err := m.spend(weigh(t, n))
+	return m.charge(v, weigh(xmltree.Of(v), n), "each move in a plain document is a copy")
+}
+
+func (m *meter) charge(v *tree.View, w weight, why string) error {
+	err := m.spend(w)
 	if err != nil && !m.hasDocument {
 		m.hasDocument = true
-		m.budget.Earn(weigh(t, v.Top().Node).written)
+		for _, name := range v.Roots() {
+			t := xmltree.Of(v)
+			m.budget.Earn(weigh(t, tree.Node(t.RootHandle(name))).written)
+		}
 		err = m.spend(weight{})
 	}
 	if err != nil {
-		return fmt.Errorf("each move in a plain document is a copy: %w", err)
+		return fmt.Errorf("%s: %w", why, err)
 	}
 	return nil
 }
@@ -69,7 +100,7 @@ func weigh(t *xmltree.Tree, n tree.Node) (w weight) {
 	for b := top; b != 0; b = t.Next(b, top, t.Kind(b) != xmltree.Text) {
 		w.nodes++
 		switch t.Kind(b) {
-		case xmltree.Top:
+		case xmltree.Top, xmltree.Root:
 		case xmltree.Text:
 			text := t.Stretch(b)
 			w.written += int(text.To - text.From)

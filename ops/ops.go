@@ -1,6 +1,6 @@
 // Package ops holds edits as data.
 //
-// A replica takes edits in three forms, each as one transaction: the seven JSON
+// A replica takes edits in three forms, each as one transaction: JSON
 // operations ([Parse], [Apply]), an XML Patch ([ApplyPatch]), or a file that it
 // should now look like ([ApplyFile]).
 //
@@ -29,6 +29,14 @@ const (
 	RemoveAttr Kind = "remove_attr" // Path, Name
 	InsertText Kind = "insert_text" // Path, Offset, Text
 	DeleteText Kind = "delete_text" // Path, Offset, Len
+
+	Set          Kind = "set"           // Path, Key, JSON, As
+	Delete       Kind = "delete"        // Path, Key
+	InsertValues Kind = "insert_values" // Path, Index, JSON, As
+	Append       Kind = "append"        // Path, JSON, As
+	DeleteValues Kind = "delete_values" // Path, Index, Len
+	ApplyDelta   Kind = "apply_delta"   // Path, JSON
+	Assign       Kind = "assign"        // Path, JSON, As
 )
 
 // An Op is one edit. A path lists indexes among children, text nodes and
@@ -46,7 +54,18 @@ type Op struct {
 	Value     string // the attribute's new value
 	Offset    int    // in UTF-16 code units
 	Text      string // the text to insert
-	Len       int    // in UTF-16 code units
+	Len       int    // in UTF-16 code units, or in values
+
+	At  Target // unless it is zero, stands in for Path or Parent
+	To  Target // likewise for NewParent
+	All bool   // edit every node that At selects, be they none or many
+
+	Key  string // of a map
+	JSON string // the value, the array of values or the Quill delta to write
+	// As makes each value something else than plain JSON: "map", "array", "text", "shared" (maps and
+	// arrays at every depth), "xml_text", "xml_element", "xml_fragment", "subdoc" or "bytes".
+	// A map[string]any makes a map, and says the same of some of its keys.
+	As any
 }
 
 // Apply runs operations as one transaction, and returns its update, which is
@@ -74,77 +93,55 @@ func ApplyTx(tx *doc.Tx, ops ...Op) error {
 }
 
 func (op *Op) apply(tx *doc.Tx, m *meter) error {
-	switch op.Kind {
-	case Insert:
-		parent, err := elementAt(tx, op.Parent)
-		if err != nil {
-			return err
-		}
-		nodes, err := tx.InsertXML(parent, op.Index, op.XML)
-		if err != nil {
-			return err
-		}
-		return m.inserted(tx.View, nodes)
-	case Remove:
-		n, err := tx.At(op.Path...)
-		if err != nil {
-			return err
-		}
-		return tx.Remove(n)
-	case Move:
-		n, err := tx.At(op.Path...)
-		if err != nil {
-			return err
-		}
-		parent, err := elementAt(tx, op.NewParent)
-		if err != nil {
-			return err
-		}
-		moved, err := tx.Move(n, parent, op.Index)
-		if err != nil || moved.ID() == n.ID() {
-			return err
-		}
-		return m.copied(tx.View, moved)
-	case SetAttr, RemoveAttr:
-		e, err := elementAt(tx, op.Path)
-		if err != nil {
-			return err
-		}
-		if op.Kind == RemoveAttr {
-			return tx.RemoveAttr(e, op.Name)
-		}
-		return tx.SetAttr(e, op.Name, op.Value)
-	case InsertText, DeleteText:
-		t, err := textAt(tx, op.Path)
-		if err != nil {
-			return err
-		}
-		if op.Kind == DeleteText {
-			return tx.DeleteText(t, op.Offset, op.Len)
-		}
-		return tx.InsertText(t, op.Offset, op.Text)
+	if op.fields() == nil {
+		return errUnknown(op.Kind)
 	}
-	return errUnknown(op.Kind)
+	content, err := op.content()
+	if err != nil {
+		return err
+	}
+	nodes, err := op.subjects(tx.View)
+	if err != nil {
+		return err
+	}
+	e := edit{Op: *op, tx: tx, meter: m, content: content}
+	if op.Kind == Move {
+		e.newParent, err = op.To.one(tx.View, op.NewParent)
+		if err != nil {
+			return err
+		}
+	}
+	for i, n := range nodes {
+		if i > 0 && !tx.Contains(n) { // it went with an earlier match
+			continue
+		}
+		if i > 0 {
+			err = m.repeated(tx.View, op)
+		}
+		if err == nil {
+			err = e.make(n)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// subjects returns the nodes that op edits, or inserts into.
+func (op *Op) subjects(v *tree.View) ([]tree.Node, error) {
+	if op.All {
+		return op.At.all(v)
+	}
+	path := op.Path
+	if op.Kind == Insert {
+		path = op.Parent
+	}
+	n, err := op.At.one(v, path)
+	return []tree.Node{n}, err
 }
 
 func errUnknown(k Kind) error {
-	return errcode.InvalidOp.Errorf("%.40q is not one of insert, remove, move, set_attr, remove_attr, insert_text and delete_text", k)
-}
-
-func elementAt(tx *doc.Tx, path []int) (tree.Element, error) {
-	n, err := tx.At(path...)
-	e, ok := n.Element()
-	if err == nil && !ok {
-		err = errcode.WrongKind.Errorf("the node at %v is of kind %v, not an element", path, n.Kind())
-	}
-	return e, err
-}
-
-func textAt(tx *doc.Tx, path []int) (tree.Text, error) {
-	n, err := tx.At(path...)
-	t, ok := n.Text()
-	if err == nil && !ok {
-		err = errcode.WrongKind.Errorf("the node at %v is of kind %v, not text; its own text, if any, is among its children", path, n.Kind())
-	}
-	return t, err
+	return errcode.InvalidOp.Errorf("%.40q is not one of insert, remove, move, set_attr, remove_attr, insert_text, delete_text, "+
+		"set, delete, insert_values, append, delete_values, apply_delta and assign", k)
 }

@@ -95,6 +95,7 @@ func TestAFailedOperationUndoesTheOthers(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add([]byte(allSeven))
+	f.Add([]byte(onTypes))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		list, err := ops.Parse(data)
 		if err != nil {
