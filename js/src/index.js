@@ -5,6 +5,7 @@
 
 export { canonical, documentHash, snapshot, snapshotHash } from './canonical.js'
 export { XtxpError } from './errors.js'
+export { fullHash } from './fullhash.js'
 export { attributes, idOf, kindOf, text } from './nodes.js'
 export { params } from './params.js'
 export { Tree } from './tree.js'
