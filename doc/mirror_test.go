@@ -3,6 +3,7 @@ package doc_test
 import (
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"unicode/utf16"
@@ -19,19 +20,28 @@ type plainNode struct {
 	name   string
 	attrs  map[string]string
 	text   []uint16
+	// typed has the attributes that are no strings, and rich the embeds and marks of each unit of text.
+	typed  map[string]any
+	rich   []unit
 	kids   []*plainNode
 	parent *plainNode
 }
 
 func copyOf(v *tree.View, h tree.Node) *plainNode {
-	n := &plainNode{handle: h, kind: h.Kind(), attrs: map[string]string{}}
+	n := &plainNode{handle: h, kind: h.Kind(), attrs: map[string]string{}, typed: map[string]any{}}
 	if e, ok := h.Element(); ok {
 		n.name = v.Name(e).String()
 	} else if h.Kind() == tree.KindText {
 		n.text = utf16.Encode([]rune(v.Text(h)))
+		for _, op := range v.Delta(tree.Text{Node: h}) {
+			n.rich = append(n.rich, unitsOf(op)...)
+		}
 	}
 	for name, value := range v.Attrs(h) {
 		n.attrs[name.String()] = value
+		if data, _ := v.AttrValue(h, name.String()); !reflect.DeepEqual(data, value) {
+			n.typed[name.String()] = data
+		}
 	}
 	for kid := range v.Children(h) {
 		n.insert(len(n.kids), copyOf(v, kid))
@@ -69,7 +79,7 @@ func (n *plainNode) describe(withIDs bool) string {
 	var b strings.Builder
 	fmt.Fprint(&b, "<", n.kind, " ", n.name)
 	if withIDs {
-		fmt.Fprint(&b, " ", n.handle.ID())
+		fmt.Fprint(&b, " ", n.handle.ID(), &plainType{keys: n.typed, units: n.rich})
 	}
 	for _, name := range slices.Sorted(maps.Keys(n.attrs)) {
 		fmt.Fprintf(&b, " %s=%q", name, n.attrs[name])
@@ -103,7 +113,7 @@ func (m *mirror) follow(e doc.Event) {
 		switch c.Kind {
 		case doc.Inserted, doc.Moved:
 			if n == nil {
-				n = &plainNode{handle: c.Node, kind: c.Node.Kind(), name: c.Name.String(), attrs: map[string]string{}}
+				n = &plainNode{handle: c.Node, kind: c.Node.Kind(), name: c.Name.String(), attrs: map[string]string{}, typed: map[string]any{}}
 				m.nodes[c.Node] = n
 			} else {
 				n.detach()
@@ -120,9 +130,21 @@ func (m *mirror) follow(e doc.Event) {
 			}
 		case doc.AttrSet:
 			n.attrs[c.Name.String()] = c.Value
+			delete(n.typed, c.Name.String())
+			if c.Typed {
+				n.typed[c.Name.String()] = c.Data
+			}
+		case doc.Formatted:
+			restyle(n.rich[c.Offset:c.Offset+c.Length], c.Marks)
 		case doc.AttrRemoved:
+			delete(n.typed, c.Name.String())
 			delete(n.attrs, c.Name.String())
 		case doc.TextEdited:
+			op := tree.Op{Insert: c.Value}
+			if c.Typed {
+				op.Insert = tree.Values{c.Data}
+			}
+			n.rich = slices.Replace(n.rich, c.Offset, c.Offset+c.Deleted, unitsOf(op)...)
 			n.text = slices.Replace(n.text, c.Offset, c.Offset+c.Deleted, utf16.Encode([]rune(c.Value))...)
 		}
 	}
