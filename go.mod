@@ -3,6 +3,7 @@ module github.com/xtxp/xtxp
 go 1.26.0
 
 require (
+	github.com/antchfx/xpath v1.4.1
 	github.com/beevik/etree v1.8.1
 	github.com/cenkalti/backoff/v5 v5.0.3
 	github.com/cespare/xxhash/v2 v2.3.0

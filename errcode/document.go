@@ -46,6 +46,8 @@ const (
 	InvalidName Code = "invalid_name"
 	// ReservedName: the name is one that the format keeps for itself.
 	ReservedName Code = "reserved_name"
+	// InvalidXPath: an expression is not XPath 1.0, has an unknown prefix, or gives a value of the wrong type.
+	InvalidXPath Code = "invalid_xpath"
 	// InvalidText: XML cannot hold the text or value.
 	InvalidText Code = "invalid_text"
 	// TxDone: a transaction or a view was used after its function had returned.

@@ -42,6 +42,7 @@ func (s *Store) appendContents(stack []Ref, b Branch) []Ref {
 }
 
 func (s *Store) noteDeleted(it *item) {
+	s.deletions++
 	it.bits |= flagDeleted
 	c := s.clientOf(it)
 	sp := Span{c.id, it.clock, it.end()}

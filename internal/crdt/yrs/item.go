@@ -165,6 +165,9 @@ func (s *Store) Span(r Ref) Span {
 // NumItems returns one more than the highest item.
 func (s *Store) NumItems() int { return int(s.items.Len()) }
 
+// Edits returns a number that grows when an item is added or deleted. Only a rollback lowers it.
+func (s *Store) Edits() uint64 { return uint64(s.items.Len()) + s.deletions }
+
 // Parent returns the branch that holds an item; zero for a GC struct.
 func (s *Store) Parent(r Ref) Branch { return s.item(r).parent }
 

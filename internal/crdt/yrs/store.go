@@ -57,15 +57,16 @@ type Store struct {
 	// again changes nothing, whatever its form.
 	NewsOnly bool
 
-	items    table.Table[item]
-	branches table.Table[branch]
-	types    typeIndex
-	content  arena
-	clients  clientTable
-	keys     keyTable
-	roots    map[string]Branch
-	layout   Layout
-	inlined  int // XmlElements that have held characters
+	items     table.Table[item]
+	branches  table.Table[branch]
+	types     typeIndex
+	content   arena
+	clients   clientTable
+	keys      keyTable
+	roots     map[string]Branch
+	layout    Layout
+	deletions uint64 // ever made, also those rolled back
+	inlined   int    // XmlElements that have held characters
 
 	slots       []Ref             // the map entries of all branches
 	slotKeys    []Key             // and their keys

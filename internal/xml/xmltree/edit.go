@@ -34,6 +34,7 @@ func (t *Tree) Abandon() {
 	t.forget(t.tx.placements, t.tx.nodes)
 	t.maxRank = t.tx.maxRank
 	t.ids.abandon(t.tx.items)
+	t.prefixes.abandon(t.tx.items)
 }
 
 // Fixed reports whether undo leaves an item alone: a placement, or the root element.

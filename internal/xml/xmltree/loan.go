@@ -18,6 +18,9 @@ type Borrower interface{ loan() *Loan }
 func Lend(b Borrower, t *Tree) {
 	l := b.loan()
 	l.tree, l.lent = t, l
+	if t != nil {
+		t.prefixes.loans++
+	}
 }
 
 var errLoanEnded = errcode.TxDone.Errorf("a View or Tx is valid only inside the function that was given it")

@@ -63,10 +63,11 @@ type Tree struct {
 
 	resolver
 	ancestry
-	ids idIndex
-	tx  transaction
-	log *history.Log
-	tag []byte // scratch space
+	ids      idIndex
+	prefixes prefixIndex
+	tx       transaction
+	log      *history.Log
+	tag      []byte // scratch space
 }
 
 // New returns the tree of an empty store, seen from the root fragment with a name.

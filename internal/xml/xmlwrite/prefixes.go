@@ -1,10 +1,9 @@
 package xmlwrite
 
 import (
-	"strings"
-
 	"github.com/xtxp/xtxp/internal/xml/xmlname"
 	"github.com/xtxp/xtxp/internal/xml/xmlread"
+	"github.com/xtxp/xtxp/internal/xml/xmltree"
 )
 
 // A tagger turns expanded names into tags: it chooses prefixes, and adds the
@@ -33,23 +32,12 @@ type openTag struct {
 	outer int
 }
 
-// declaration reads one pair of a spelling, if it is a legal declaration.
-func declaration(key, uri string) (xmlname.Binding, bool) {
-	prefix, ok := strings.CutPrefix(key, "xmlns:")
-	if key == "xmlns" {
-		prefix = ""
-	} else if !ok || prefix == "" {
-		return xmlname.Binding{}, false
-	}
-	return xmlname.Binding{Prefix: prefix, URI: uri}, xmlname.CanBind(prefix, uri) && xmlname.IndexInvalid(uri) < 0
-}
-
 // start writes a start tag. born lists the declarations that
 // were in scope where a moved element was created.
 func (t *tagger) start(n *name, attrs []attr, spelling []string, born []xmlname.Binding) {
 	t.outer, t.preferred = t.scope.Len(), nil
 	for ; len(spelling) >= 2; spelling = spelling[2:] {
-		if b, ok := declaration(spelling[0], spelling[1]); ok {
+		if b, ok := xmltree.Declaration(spelling[0], spelling[1]); ok {
 			t.declare(b, n)
 			continue
 		}

@@ -16,21 +16,12 @@ func (w *writer) readSpellings() {
 	w.spellings, w.authors = map[yrs.Branch][]string{}, map[string]string{}
 	for b, spelling := range w.t.Spellings {
 		w.spellings[b] = spelling
-		for _, d := range declarations(spelling) {
+		for _, d := range xmltree.Declarations(spelling) {
 			if w.authors[d.URI] == "" {
 				w.authors[d.URI] = d.Prefix
 			}
 		}
 	}
-}
-
-func declarations(spelling []string) (list []xmlname.Binding) {
-	for ; len(spelling) >= 2; spelling = spelling[2:] {
-		if b, ok := declaration(spelling[0], spelling[1]); ok {
-			list = append(list, b)
-		}
-	}
-	return list
 }
 
 // survey finds the namespaces in use that no author declared. They go on the
@@ -132,7 +123,7 @@ func (w *writer) scopeIn(b yrs.Branch) *birthScope {
 		scope, known = w.scopes[b]
 	}
 	for _, b := range slices.Backward(path) {
-		if own := declarations(w.spellings[b]); own != nil {
+		if own := xmltree.Declarations(w.spellings[b]); own != nil {
 			scope = &birthScope{own, scope}
 		}
 		w.scopes[b] = scope
