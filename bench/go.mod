@@ -10,6 +10,7 @@ require (
 )
 
 require (
+	github.com/antchfx/xpath v1.4.1 // indirect
 	golang.org/x/sys v0.50.0 // indirect
 	golang.org/x/text v0.45.0 // indirect
 )
