@@ -7,6 +7,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/xtxp/xtxp/internal/file/xmlfile"
 	"github.com/xtxp/xtxp/tree"
 )
 
@@ -16,32 +17,43 @@ type deed byte
 // These numbers are stored.
 const (
 	touched  deed = iota // added, edited or moved it
-	gave                 // gave an attribute a value
-	replaced             // took a value from an attribute
+	gave                 // gave an attribute, or its text, a value
+	replaced             // took a value from an attribute, or from its text
 	typed                // put a word into its text
 	erased               // parted two words of its text, or deleted one of them
-	tookFrom             // moved it out of a parent
-	passed               // moved it past the sibling that followed it
+	tookFrom             // moved or removed it from a parent
+	parted               // parted two of its children
 	ended                // removed or changed a child that had some content
-	removed              // removed an element with an id, from anywhere
+	removed              // removed it
 )
+
+// keyOf returns what a node is remembered by. An id outlasts a move in the plain profile.
+func keyOf(n *xmlfile.Node) string {
+	switch {
+	case n == nil:
+		return ""
+	case n.IDAttr() != "":
+		return "#" + n.IDAttr()
+	case n.Kind == tree.KindText && n.Prev == nil && n.Next == nil && n.Parent.IDAttr() != "":
+		return "/" + n.Parent.IDAttr()
+	case !n.HasID:
+		return "?"
+	}
+	return n.ID.String()
+}
 
 // A fact is a hash of a deed, its node and its details.
 type fact uint64
 
-func factOf(d deed, node tree.ID, details ...string) fact {
+func factOf(d deed, node string, details ...string) fact {
 	var h xxhash.Digest
 	h.Reset()
-	_, _ = h.WriteString(string(rune(d)) + idKey(node)) // never fails
+	_, _ = h.WriteString(string(rune(d)) + node + unknown) // never fails
 	for _, detail := range details {
 		_, _ = h.WriteString(detail)
 		_, _ = h.WriteString(unknown)
 	}
 	return fact(h.Sum64())
-}
-
-func idKey(id tree.ID) string {
-	return string(binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(nil, id.Client), id.Clock))
 }
 
 func hashKey(hash uint64) string { return string(binary.BigEndian.AppendUint64(nil, hash)) }
@@ -57,7 +69,7 @@ type memory struct {
 
 type entry struct {
 	When uint64  // the memory's Count
-	Node tree.ID // that the deed was done to
+	Node tree.ID // the child, for the deed ended
 }
 
 func (m *memory) add(f fact, node tree.ID) {
@@ -77,11 +89,11 @@ func (m *memory) add(f fact, node tree.ID) {
 	maps.DeleteFunc(m.Facts, func(_ fact, e entry) bool { return e.When < times[len(times)/2] })
 }
 
-func (m *memory) note(d deed, node tree.ID, details ...string) {
-	m.add(factOf(d, node, details...), node)
+func (m *memory) note(d deed, node string, details ...string) {
+	m.add(factOf(d, node, details...), tree.ID{})
 }
 
-func (m *memory) has(d deed, node tree.ID, details ...string) bool {
+func (m *memory) has(d deed, node string, details ...string) bool {
 	_, ok := m.Facts[factOf(d, node, details...)]
 	return ok
 }

@@ -2,12 +2,10 @@ package filesync
 
 import (
 	"cmp"
-	"iter"
 	"strings"
 
 	"github.com/xtxp/xtxp/internal/file/treediff"
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
-	"github.com/xtxp/xtxp/tree"
 )
 
 // others remembers what has come into the document other than by a save. A
@@ -50,34 +48,18 @@ func wordPairs(text string) (pairs []string) {
 	return pairs
 }
 
-// neighbours yields each child of a parent with the one that follows it, among
-// those that are not white space and whose mates are children of mate.
-func neighbours(parent, mate *xmlfile.Node, mates map[*xmlfile.Node]*xmlfile.Node) iter.Seq2[*xmlfile.Node, *xmlfile.Node] {
-	return func(yield func(a, b *xmlfile.Node) bool) {
-		var before *xmlfile.Node
-		for c := range parent.Children() {
-			if c.Blank() || mates[c] == nil || mates[c].Parent != mate {
-				continue
-			}
-			if before != nil && !yield(before, c) {
-				return
-			}
-			before = c
-		}
+// beside returns the nearest siblings of a node that count, or nil. White space never does.
+func beside(n *xmlfile.Node, counts func(*xmlfile.Node) bool) (prev, next *xmlfile.Node) {
+	for prev = n.Prev; prev != nil && (prev.Blank() || !counts(prev)); {
+		prev = prev.Prev
 	}
+	for next = n.Next; next != nil && (next.Blank() || !counts(next)); {
+		next = next.Next
+	}
+	return prev, next
 }
 
-// follows reports whether a node is after a sibling, in a tree that no longer changes.
-func follows(order *xmlfile.Table[int], a, b *xmlfile.Node) bool {
-	if order.Get(a) == 0 {
-		count := 0
-		for c := range a.Parent.Children() {
-			count++
-			order.Set(c, count)
-		}
-	}
-	return order.Get(a) > order.Get(b)
-}
+func all(*xmlfile.Node) bool { return true }
 
 // observe puts down to others whatever has changed since the last look.
 func (o *others) observe(top *xmlfile.Node, match matcher) {
@@ -89,56 +71,77 @@ func (o *others) observe(top *xmlfile.Node, match matcher) {
 	m := match(seen, top)
 	for n := range top.All() {
 		if n.HasID && !n.Blank() {
-			o.observeNode(m.Old[n], n, m)
+			o.observeContent(m.Old[n], n)
 		}
 	}
 	before, after := treediff.Hashes(seen), treediff.Hashes(top)
-	var order xmlfile.Table[int]
-	for old := range seen.All() {
-		n := m.New[old]
-		if old != seen && !old.Blank() && (n == nil || after.Get(n) != before.Get(old)) {
-			o.add(factOf(ended, cmp.Or(m.New[old.Parent], old.Parent).ID, hashKey(before.Get(old))), cmp.Or(n, old).ID)
-		}
-		if n == nil {
-			if id := old.IDAttr(); id != "" {
-				o.note(removed, tree.ID{}, id)
-			}
+	for old := seen.First; old != nil; old = old.Following(seen) {
+		if old.Blank() {
 			continue
 		}
-		for a, b := range neighbours(old, n, m.New) {
-			if follows(&order, m.New[a], m.New[b]) {
-				o.note(passed, m.New[a].ID, idKey(m.New[b].ID))
-			}
+		n := m.New[old]
+		if n == nil {
+			o.observeContent(old, nil)
 		}
+		if n == nil || after.Get(n) != before.Get(old) {
+			o.add(factOf(ended, keyOf(cmp.Or(m.New[old.Parent], old.Parent)), hashKey(before.Get(old))), cmp.Or(n, old).ID)
+		}
+		o.observePlace(old, m.New)
 	}
 }
 
-// observeNode notes what became of old, which is nil if n is new.
-func (o *others) observeNode(old, n *xmlfile.Node, m *treediff.Matching) {
-	if old == nil {
-		o.note(touched, n.ID)
+// observePlace notes the parent and the neighbours that a node has lost.
+func (o *others) observePlace(old *xmlfile.Node, mates map[*xmlfile.Node]*xmlfile.Node) {
+	key := func(n *xmlfile.Node) string { return keyOf(cmp.Or(mates[n], n)) }
+	n := mates[old]
+	left := n == nil || n.Parent != mates[old.Parent]
+	var prev, next *xmlfile.Node
+	if left {
+		o.note(touched, key(old))
+		o.note(tookFrom, key(old), key(old.Parent))
+	} else {
+		prev, next = beside(n, all)
+	}
+	oldPrev, oldNext := beside(old, all)
+	if left || key(oldPrev) != keyOf(prev) {
+		o.note(parted, key(old.Parent), key(oldPrev), key(old))
+	}
+	if left || key(oldNext) != keyOf(next) {
+		o.note(parted, key(old.Parent), key(old), key(oldNext))
+	}
+}
+
+// observeContent notes what became of a node's values. old is nil if it is new, and n if it is gone.
+func (o *others) observeContent(old, n *xmlfile.Node) {
+	key := keyOf(cmp.Or(n, old))
+	switch {
+	case old == nil:
+		o.note(touched, key)
+		return
+	case n == nil:
+		o.note(removed, key)
+		n = &xmlfile.Node{}
+	case xmlfile.SameContent(old, n):
 		return
 	}
-	if from := m.New[old.Parent]; from != n.Parent {
-		o.note(touched, n.ID)
-		o.note(tookFrom, n.ID, idKey(cmp.Or(from, old.Parent).ID))
-	}
-	if xmlfile.SameContent(old, n) {
-		return
-	}
-	o.note(touched, n.ID)
+	o.note(touched, key)
 	for was, is := range xmlfile.ChangedAttrs(old, n) {
 		if a := cmp.Or(was, is); !a.IsDeclaration() {
-			o.note(gave, n.ID, a.Name, valueOf(is))
-			o.note(replaced, n.ID, a.Name, valueOf(was))
+			o.note(gave, key, a.Name, valueOf(is))
+			o.note(replaced, key, a.Name, valueOf(was))
 		}
 	}
-	for _, word := range surplus(strings.Fields(n.Text), strings.Fields(old.Text)) {
-		o.note(typed, n.ID, word)
+	if old.Text == n.Text {
+		return
 	}
-	if deleted := surplus(strings.Fields(old.Text), strings.Fields(n.Text)); len(deleted) > 0 {
+	o.note(gave, key, "", n.Text)
+	o.note(replaced, key, "", old.Text)
+	for _, word := range surplus(strings.Fields(n.Text), strings.Fields(old.Text)) {
+		o.note(typed, key, word)
+	}
+	if n.HasID && len(surplus(strings.Fields(old.Text), strings.Fields(n.Text))) > 0 {
 		for _, pair := range surplus(wordPairs(old.Text), wordPairs(n.Text)) {
-			o.note(erased, n.ID, pair)
+			o.note(erased, key, pair)
 		}
 	}
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/ops"
-	"github.com/xtxp/xtxp/tree"
 )
 
 // withoutMarker returns the file as an editor that drops the marker holds it.
@@ -125,9 +124,9 @@ func TestAfterARestartASaveWithoutAMarkerRemovesItsOwnWork(t *testing.T) {
 func TestAMemoryForgetsTheOldestFacts(t *testing.T) {
 	var m memory
 	for i := range maxFacts + 1 {
-		m.note(typed, tree.ID{}, strconv.Itoa(i))
+		m.note(typed, "", strconv.Itoa(i))
 	}
-	if len(m.Facts) > maxFacts || m.has(typed, tree.ID{}, "0") || !m.has(typed, tree.ID{}, strconv.Itoa(maxFacts*3/4)) {
+	if len(m.Facts) > maxFacts || m.has(typed, "", "0") || !m.has(typed, "", strconv.Itoa(maxFacts*3/4)) {
 		t.Errorf("it has the wrong %d facts", len(m.Facts))
 	}
 }
