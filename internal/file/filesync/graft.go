@@ -12,10 +12,11 @@ import (
 // session has or had it: an element by its id and values, any node by its content.
 func (g *guard) keepRemovals() {
 	hashes, inSession := treediff.Hashes(g.save), treediff.Hashes(g.current)
-	byID, free := g.current.ByID(), map[string]*xmlfile.Node{}
-	for n := range g.current.All() {
+	byOrigin, free := map[tree.ID]*xmlfile.Node{}, map[string]*xmlfile.Node{}
+	for n := g.current.First; n != nil; n = n.Following(g.current) {
+		byOrigin[g.origin(n.ID)] = n
 		if n.IDAttr() != "" && g.session.Old[n] == nil {
-			free[keyOf(n)] = n
+			free[g.keyOf(n)] = n
 		}
 	}
 	added := map[uint64]bool{}
@@ -30,18 +31,30 @@ func (g *guard) keepRemovals() {
 			continue
 		}
 		e, wasThere := g.Facts[factOf(ended, g.key(parent), hashKey(hashes.Get(s)))]
-		current := byID[e.Node]
+		current := byOrigin[g.origin(e.Node)]
 		if s.IDAttr() != "" {
-			current = free[keyOf(s)]
+			current = free[g.keyOf(s)]
 		}
 		switch {
 		case s.IDAttr() != "" && g.hasHadValues(s, current):
 			g.graft(s, current, false)
-		case s.IDAttr() != "" && current == nil && g.has(removed, keyOf(s)):
+		case s.IDAttr() != "" && current == nil && g.has(removed, g.keyOf(s)):
 			g.conflict(s, ": removal: the session removed an element with this id, the save has changed or replaced it")
 		case s.IDAttr() != "", !wasThere:
+		case g.session.Old[current] != nil && g.saved.New[g.session.Old[current]] == nil:
+			g.rematch(g.session.Old[current], s)
 		case current == nil, g.session.Old[current] == nil && !added[inSession.Get(current)]:
 			g.graft(s, current, true)
+			g.saved.Old[s].ID, g.saved.Old[s].HasID = e.Node, true
+		}
+	}
+}
+
+// rematch pairs a node of the base with one of the save that matching has missed.
+func (g *guard) rematch(b, s *xmlfile.Node) {
+	for n, mate := range matchApart(b, s) {
+		if mate != nil && g.saved.Old[n] == nil && g.saved.New[mate] == nil {
+			g.saved.Add(mate, n)
 		}
 	}
 }
@@ -49,7 +62,7 @@ func (g *guard) keepRemovals() {
 // hasHadValues reports whether others have added or removed an element that had
 // each of the attributes of s at some time. current is that element, unless it is gone.
 func (g *guard) hasHadValues(s, current *xmlfile.Node) bool {
-	key, inCurrent := keyOf(s), current.AttrLookup()
+	key, inCurrent := g.keyOf(s), current.AttrLookup()
 	if current == nil && !g.has(removed, key) || current != nil && current.Name != s.Name {
 		return false
 	}

@@ -23,12 +23,13 @@ const (
 	erased               // parted two words of its text, or deleted one of them
 	tookFrom             // moved or removed it from a parent
 	parted               // parted two of its children
-	ended                // removed or changed a child that had some content
+	ended                // removed, moved away or changed a child that had some content
 	removed              // removed it
+	copied               // made it as a copy of another
 )
 
-// keyOf returns what a node is remembered by. An id outlasts a move in the plain profile.
-func keyOf(n *xmlfile.Node) string {
+// keyOf returns what a node is remembered by.
+func (m *memory) keyOf(n *xmlfile.Node) string {
 	switch {
 	case n == nil:
 		return ""
@@ -39,7 +40,15 @@ func keyOf(n *xmlfile.Node) string {
 	case !n.HasID:
 		return "?"
 	}
-	return n.ID.String()
+	return m.origin(n.ID).String()
+}
+
+// origin returns the first ID of a node that moves in the plain profile have copied.
+func (m *memory) origin(id tree.ID) tree.ID {
+	if e, ok := m.Facts[factOf(copied, id.String())]; ok {
+		return e.Node
+	}
+	return id
 }
 
 // A fact is a hash of a deed, its node and its details.
@@ -69,7 +78,7 @@ type memory struct {
 
 type entry struct {
 	When uint64  // the memory's Count
-	Node tree.ID // the child, for the deed ended
+	Node tree.ID // the child, for the deed ended; the original, for copied
 }
 
 func (m *memory) add(f fact, node tree.ID) {

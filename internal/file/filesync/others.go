@@ -6,6 +6,7 @@ import (
 
 	"github.com/xtxp/xtxp/internal/file/treediff"
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
+	"github.com/xtxp/xtxp/tree"
 )
 
 // others remembers what has come into the document other than by a save. A
@@ -70,9 +71,14 @@ func (o *others) observe(top *xmlfile.Node, match matcher) {
 	}
 	m := match(seen, top)
 	for n := range top.All() {
-		if n.HasID && !n.Blank() {
-			o.observeContent(m.Old[n], n)
+		if !n.HasID || n.Blank() {
+			continue
 		}
+		old := m.Old[n]
+		if old != nil && old.HasID && old.ID != n.ID {
+			o.add(factOf(copied, n.ID.String()), o.origin(old.ID))
+		}
+		o.observeContent(old, n)
 	}
 	before, after := treediff.Hashes(seen), treediff.Hashes(top)
 	for old := seen.First; old != nil; old = old.Following(seen) {
@@ -83,16 +89,34 @@ func (o *others) observe(top *xmlfile.Node, match matcher) {
 		if n == nil {
 			o.observeContent(old, nil)
 		}
-		if n == nil || after.Get(n) != before.Get(old) {
-			o.add(factOf(ended, keyOf(cmp.Or(m.New[old.Parent], old.Parent)), hashKey(before.Get(old))), cmp.Or(n, old).ID)
+		if n == nil || n.Parent != m.New[old.Parent] || after.Get(n) != before.Get(old) {
+			o.add(factOf(ended, o.keyOf(cmp.Or(m.New[old.Parent], old.Parent)), hashKey(before.Get(old))), cmp.Or(n, old).ID)
 		}
 		o.observePlace(old, m.New)
 	}
 }
 
+// pairCopies adds to a matching the nodes that others have copied, and changed since.
+func (o *others) pairCopies(m *treediff.Matching, base, current *xmlfile.Node) {
+	free := map[tree.ID]*xmlfile.Node{}
+	for b := range base.All() {
+		if b.HasID && m.New[b] == nil {
+			free[o.origin(b.ID)] = b
+		}
+	}
+	for n := current; n != nil && len(free) > 0; n = n.Following(current) {
+		if !n.HasID || m.Old[n] != nil {
+			continue
+		}
+		if b := free[o.origin(n.ID)]; b.Is(n.Kind) && m.New[b] == nil {
+			m.Add(b, n)
+		}
+	}
+}
+
 // observePlace notes the parent and the neighbours that a node has lost.
 func (o *others) observePlace(old *xmlfile.Node, mates map[*xmlfile.Node]*xmlfile.Node) {
-	key := func(n *xmlfile.Node) string { return keyOf(cmp.Or(mates[n], n)) }
+	key := func(n *xmlfile.Node) string { return o.keyOf(cmp.Or(mates[n], n)) }
 	n := mates[old]
 	left := n == nil || n.Parent != mates[old.Parent]
 	var prev, next *xmlfile.Node
@@ -103,17 +127,17 @@ func (o *others) observePlace(old *xmlfile.Node, mates map[*xmlfile.Node]*xmlfil
 		prev, next = beside(n, all)
 	}
 	oldPrev, oldNext := beside(old, all)
-	if left || key(oldPrev) != keyOf(prev) {
+	if left || key(oldPrev) != o.keyOf(prev) {
 		o.note(parted, key(old.Parent), key(oldPrev), key(old))
 	}
-	if left || key(oldNext) != keyOf(next) {
+	if left || key(oldNext) != o.keyOf(next) {
 		o.note(parted, key(old.Parent), key(old), key(oldNext))
 	}
 }
 
 // observeContent notes what became of a node's values. old is nil if it is new, and n if it is gone.
 func (o *others) observeContent(old, n *xmlfile.Node) {
-	key := keyOf(cmp.Or(n, old))
+	key := o.keyOf(cmp.Or(n, old))
 	switch {
 	case old == nil:
 		o.note(touched, key)

@@ -39,7 +39,7 @@ func (g *guard) protect() []string {
 }
 
 // key returns what a node of the base is remembered by.
-func (g *guard) key(b *xmlfile.Node) string { return keyOf(cmp.Or(g.session.New[b], b)) }
+func (g *guard) key(b *xmlfile.Node) string { return g.keyOf(cmp.Or(g.session.New[b], b)) }
 
 func (g *guard) conflict(n *xmlfile.Node, what string) {
 	g.conflicts = append(g.conflicts, g.positions.Describe(n)+what)
@@ -128,7 +128,7 @@ func (g *guard) hasStood(s *xmlfile.Node) bool {
 	samePrev, sameNext := false, false
 	if sameParent {
 		currentPrev, currentNext := beside(current, all)
-		samePrev, sameNext = keyOf(currentPrev) == key(prev), keyOf(currentNext) == key(next)
+		samePrev, sameNext = g.keyOf(currentPrev) == key(prev), g.keyOf(currentNext) == key(next)
 	}
 	stood := (samePrev || g.has(parted, parent, key(prev), key(s))) && (sameNext || g.has(parted, parent, key(s), key(next)))
 	if b.Parent != g.saved.Old[s.Parent] {

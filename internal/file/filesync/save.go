@@ -119,6 +119,7 @@ func (f *File) take(s save, trusted bool) error {
 		current := contentOf(tx.View)
 		session := match(base, current)
 		f.others.observe(current, match)
+		f.others.pairCopies(session, base, current)
 		if s.marker == noMarker {
 			g := guard{others: &f.others, base: base, current: current, save: s.tree, session: session, saved: saved}
 			conflicts = g.protect()
