@@ -37,17 +37,27 @@ func (g *guard) keepRemovals() {
 		}
 		switch {
 		case s.IDAttr() != "" && g.hasHadValues(s, current):
-			g.graft(s, current, false)
+			g.graft(s, current)
 		case s.IDAttr() != "" && current == nil && g.has(removed, g.keyOf(s)):
 			g.conflict(s, ": removal: the session removed an element with this id, the save has changed or replaced it")
 		case s.IDAttr() != "", !wasThere:
 		case g.session.Old[current] != nil && g.saved.New[g.session.Old[current]] == nil:
 			g.rematch(g.session.Old[current], s)
-		case current == nil, g.session.Old[current] == nil && !added[inSession.Get(current)]:
-			g.graft(s, current, true)
+		case current != nil && g.session.Old[current] != nil: // the save has that node too
+		case current == nil, !added[inSession.Get(current)], hashes.Get(s) == inSession.Get(current) && g.hasFollowed(s, current):
+			g.graft(s, current)
 			g.saved.Old[s].ID, g.saved.Old[s].HasID = e.Node, true
 		}
 	}
+}
+
+// hasFollowed reports whether a node of the session stands, or stood, after what s follows in the save.
+func (g *guard) hasFollowed(s, current *xmlfile.Node) bool {
+	prev, _ := beside(s, all)
+	now, _ := beside(current, all)
+	key := g.key(g.saved.Old[prev])
+	return key == g.keyOf(now) && current.Parent == g.session.New[g.saved.Old[s.Parent]] ||
+		g.has(parted, g.key(g.saved.Old[s.Parent]), key, g.keyOf(current))
 }
 
 // rematch pairs a node of the base with one of the save that matching has missed.
@@ -71,15 +81,15 @@ func (g *guard) hasHadValues(s, current *xmlfile.Node) bool {
 	})
 }
 
-// graft gives the base a copy of a node of the save, and of the white space
-// before it and in it, or of all that is new in it. current is the session's version, or nil.
-func (g *guard) graft(top, current *xmlfile.Node, whole bool) {
-	nodes := slices.Collect(top.All())
-	if !whole {
-		nodes = []*xmlfile.Node{top}
-		if top.Last.Blank() {
-			nodes = append(nodes, top.Last)
-		}
+// graft gives the base a copy of a node of the save, and of the white space before
+// it and at its end. current is the session's version, or nil.
+func (g *guard) graft(top, current *xmlfile.Node) {
+	nodes := []*xmlfile.Node{top}
+	whole := current != nil && top.IDAttr() == "" // it was known by all its content
+	if whole {
+		nodes = slices.Collect(top.All())
+	} else if top.Last.Blank() {
+		nodes = append(nodes, top.Last)
 	}
 	if top.Prev.Blank() {
 		nodes = slices.Insert(nodes, 0, top.Prev)

@@ -23,7 +23,7 @@ const (
 	erased               // parted two words of its text, or deleted one of them
 	tookFrom             // moved or removed it from a parent
 	parted               // parted two of its children
-	ended                // removed, moved away or changed a child that had some content
+	ended                // changed a child that had some content, or its place
 	removed              // removed it
 	copied               // made it as a copy of another
 )

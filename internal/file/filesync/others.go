@@ -89,10 +89,10 @@ func (o *others) observe(top *xmlfile.Node, match matcher) {
 		if n == nil {
 			o.observeContent(old, nil)
 		}
-		if n == nil || n.Parent != m.New[old.Parent] || after.Get(n) != before.Get(old) {
+		displaced := o.observePlace(old, m.New)
+		if displaced || after.Get(n) != before.Get(old) {
 			o.add(factOf(ended, o.keyOf(cmp.Or(m.New[old.Parent], old.Parent)), hashKey(before.Get(old))), cmp.Or(n, old).ID)
 		}
-		o.observePlace(old, m.New)
 	}
 }
 
@@ -114,8 +114,8 @@ func (o *others) pairCopies(m *treediff.Matching, base, current *xmlfile.Node) {
 	}
 }
 
-// observePlace notes the parent and the neighbours that a node has lost.
-func (o *others) observePlace(old *xmlfile.Node, mates map[*xmlfile.Node]*xmlfile.Node) {
+// observePlace notes the parent and the neighbours that a node has lost, and reports whether there are any.
+func (o *others) observePlace(old *xmlfile.Node, mates map[*xmlfile.Node]*xmlfile.Node) (lost bool) {
 	key := func(n *xmlfile.Node) string { return o.keyOf(cmp.Or(mates[n], n)) }
 	n := mates[old]
 	left := n == nil || n.Parent != mates[old.Parent]
@@ -129,10 +129,13 @@ func (o *others) observePlace(old *xmlfile.Node, mates map[*xmlfile.Node]*xmlfil
 	oldPrev, oldNext := beside(old, all)
 	if left || key(oldPrev) != o.keyOf(prev) {
 		o.note(parted, key(old.Parent), key(oldPrev), key(old))
+		lost = true
 	}
 	if left || key(oldNext) != o.keyOf(next) {
 		o.note(parted, key(old.Parent), key(old), key(oldNext))
+		lost = true
 	}
+	return lost
 }
 
 // observeContent notes what became of a node's values. old is nil if it is new, and n if it is gone.

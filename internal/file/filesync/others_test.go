@@ -97,17 +97,20 @@ func TestASaveWithoutAMarkerTakesNothingBack(t *testing.T) {
 		before, after []ops.Op
 		message       string
 	}{
-		"a shape that came and went":      {seed, list(insert(`<c id="c"/>`)), list(remove(0)), "removed it"},
-		"one without an id":               {seed, list(insert(`<g><c r="1"/>text</g>`)), list(remove(0)), "removed it"},
-		"one with its line":               {indented, list(insert("\n <c r='1'/>")), list(remove(0), remove(0)), "removed it"},
-		"a shape from the start":          {seed, nil, list(remove(1)), "removed it"},
-		"a new shape that changed":        {seed, list(insert(`<c r="1"><d/></c>`)), list(set(0, "r", "2")), "@r"},
-		"a move":                          {seed, nil, move([]int{0}, []int{1}, 0), "moved it"},
-		"a move there and back":           {seed, move([]int{0}, []int{1}, 0), move([]int{0, 0}, nil, 0), "moved it"},
-		"another order":                   {seed, nil, move([]int{0}, nil, 3), "moved it"},
-		"an order there and back":         {seed, move([]int{0}, nil, 2), move([]int{1}, nil, 0), "moved it"},
-		"another order among white space": {indented, nil, move([]int{1}, nil, 6), "moved it"},
-		"a deleted word":                  {indented, nil, list(ops.Op{Kind: ops.DeleteText, Path: []int{5, 0}, Offset: 3, Len: 4}), "text"},
+		"a shape that came and went":       {seed, list(insert(`<c id="c"/>`)), list(remove(0)), "removed it"},
+		"one without an id":                {seed, list(insert(`<g><c r="1"/>text</g>`)), list(remove(0)), "removed it"},
+		"one with its line":                {indented, list(insert("\n <c r='1'/>")), list(remove(0), remove(0)), "removed it"},
+		"a shape from the start":           {seed, nil, list(remove(1)), "removed it"},
+		"a new shape that changed":         {seed, list(insert(`<c r="1"><d/></c>`)), list(set(0, "r", "2")), "@r"},
+		"a new shape that got a neighbour": {seed, list(insert(`<c r="1"/>`)), move([]int{2}, nil, 0), "moved it"},
+		"a shape that changed and went":    {`<r><g><c r="1"/></g><t/></r>`, list(ops.Op{Kind: ops.SetAttr, Path: []int{0, 0}, Name: "r", Value: "2"}), list(remove(0)), "removed it"},
+		"a value that came and went":       {seed, list(set(1, "f", "1")), list(ops.Op{Kind: ops.RemoveAttr, Path: []int{1}, Name: "f"}), "@f"},
+		"a move":                           {seed, nil, move([]int{0}, []int{1}, 0), "moved it"},
+		"a move there and back":            {seed, move([]int{0}, []int{1}, 0), move([]int{0, 0}, nil, 0), "moved it"},
+		"another order":                    {seed, nil, move([]int{0}, nil, 3), "moved it"},
+		"an order there and back":          {seed, move([]int{0}, nil, 2), move([]int{1}, nil, 0), "moved it"},
+		"another order among white space":  {indented, nil, move([]int{1}, nil, 6), "moved it"},
+		"a deleted word":                   {indented, nil, list(ops.Op{Kind: ops.DeleteText, Path: []int{5, 0}, Offset: 3, Len: 4}), "text"},
 	} {
 		t.Run(name, func(t *testing.T) { eachStaleSave(t, c.xml, c.before, c.after, c.message) })
 	}
