@@ -100,6 +100,7 @@ func (d *Doc) everything() []Change {
 	d.log = history.Log{FirstNew: d.tree.Top() + 1} // the top is the first branch
 	c := d.compare()
 	c.reserve(0)
+	c.fill(d.tree.Top(), d.node(d.tree.Top()))
 	var after yrs.Branch
 	for b, i := d.tree.FirstChild(d.tree.Top()), 0; b != 0; b, i = d.tree.NextSibling(b), i+1 {
 		c.place(b, after, i)

@@ -15,7 +15,6 @@ type reporter struct {
 	view tree.View
 	// paths has, for the types that were asked about, nil if they have not stayed in their place.
 	paths map[yrs.Branch]*Path
-	moved map[yrs.Branch]bool
 	out   []Edit
 	// arrived are the types whose content is still to be reported.
 	arrived []arrival
@@ -38,10 +37,14 @@ func (d *Doc) edits() []Edit {
 	r := d.newReporter()
 	shifts := d.log.Net()
 	for _, shift := range shifts {
-		if r.moved == nil {
-			r.moved = map[yrs.Branch]bool{}
+		if d.store.PlaceOf(shift.Node) != shift.From {
+			r.paths[shift.Node] = nil
 		}
-		r.moved[shift.Node] = d.store.PlaceOf(shift.Node) != shift.From
+	}
+	for _, b := range slices.Compact(slices.Sorted(slices.Values(d.store.Changes().Mangled))) { // such a list is reported anew, with all that it holds
+		for item := range d.store.Marked(d.store.Whole(b)) {
+			r.paths[d.store.TypeAt(item)] = nil
+		}
 	}
 	var set changeset.Set
 	set.Collect(d.store, shifts, func(b yrs.Branch, _ bool) bool { return r.pathOf(b) != nil })
@@ -77,7 +80,7 @@ func (r *reporter) pathOf(b yrs.Branch) *Path {
 		switch {
 		case s.ItemOf(b) == 0 && !s.Private(b):
 			r.paths[b] = &Path{step: string(s.Name(b))}
-		case b >= r.log.FirstNew || r.moved[b] || s.PlaceOf(b) == 0:
+		case b >= r.log.FirstNew || s.PlaceOf(b) == 0:
 			r.paths[b] = nil
 		default:
 			below, b = append(below, b), s.Parent(s.PlaceOf(b))

@@ -98,7 +98,7 @@ type mirror struct {
 }
 
 func newMirror(d *doc.Doc) *mirror {
-	top := &plainNode{handle: current(d).handle, kind: tree.KindTop}
+	top := &plainNode{handle: current(d).handle, kind: tree.KindTop, attrs: map[string]string{}, typed: map[string]any{}}
 	m := &mirror{top: top, nodes: map[tree.Node]*plainNode{top.handle: top}}
 	d.Follow(m.follow)
 	return m

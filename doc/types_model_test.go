@@ -1,9 +1,12 @@
 package doc_test
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
+	"math/rand/v2"
 	"reflect"
 	"slices"
 	"strings"
@@ -13,6 +16,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/crdt/hostile"
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
 	"github.com/xtxp/xtxp/tree"
 )
@@ -83,7 +88,7 @@ func (roots *plainType) observe(set doc.ChangeSet) {
 }
 
 func (t *plainType) edit(e doc.Edit) {
-	if e.New {
+	if e.New && e.Node.Kind() == tree.KindElement {
 		t.tag = e.Tag
 	}
 	for _, c := range e.Keys {
@@ -396,4 +401,44 @@ func sure[T any](value T, err error) T {
 		panic(err)
 	}
 	return value
+}
+
+// Whatever a peer crafts, every reader answers, the mirrors hold, and history can be restored.
+func TestCraftedTypesFollowModel(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		o := observeAll(t)[0]
+		w := hostile.Writer{Rand: rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0)), Clients: []uint64{7, 8}}
+		start, hash := o.Snapshot(), sure(o.FullHash())
+		for range 40 {
+			if err := errors.Join(w.Learn(o.State()), o.Apply(w.Update().Bytes())); err != nil {
+				t.Fatal(err)
+			}
+			if _, err := o.Hash(); errors.Is(err, errcode.UnknownProfile) {
+				return
+			}
+			o.check(t)
+			_ = o.Export(io.Discard) // the top may have become another type
+			_ = o.View(func(v *tree.View) error {
+				_, handles := readRoots(v)
+				for n := range v.Descendants(v.Top()) {
+					handles = append(handles, n)
+				}
+				for _, h := range handles {
+					_, _, ok := v.Locate(sure(v.Position(h, 0, tree.Right)))
+					if !ok || !json.Valid(sure(v.JSON(h))) || v.Index(h) >= v.Len(tree.Text{Node: v.Parent(h)}) && !v.Parent(h).IsZero() {
+						t.Fatalf("%v is not where it belongs, or has no JSON", h)
+					}
+				}
+				return nil
+			})
+		}
+		loaded := doc.New()
+		if err := loaded.Apply(o.State()); err != nil || sure(loaded.FullHash()) != sure(o.FullHash()) {
+			t.Fatalf("a new replica has %v and\n%s\nwant\n%s", err, content(loaded), content(o.Doc))
+		}
+		if _, err := o.Restore(start); err == nil && sure(o.FullHash()) != hash {
+			t.Fatalf("restoring gave\n%s\nwant\n%s", content(o.Doc), content(sure(o.At(start))))
+		}
+		o.check(t)
+	})
 }

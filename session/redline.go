@@ -148,7 +148,7 @@ func (r *redliner) add(edits []edit) ([]byte, error) {
 		return r.after.View(func(after *tree.View) error {
 			for i, c := range r.changes {
 				// One text can change in several places, and is shown whole.
-				if i > 0 && c.Kind == doc.TextEdited && r.changes[i-1].Kind == c.Kind && r.changes[i-1].Node == c.Node {
+				if i > 0 && (c.Kind == doc.TextEdited || c.Kind == doc.Formatted) && r.changes[i-1].Kind == c.Kind && r.changes[i-1].Node == c.Node {
 					continue
 				}
 				if rev, ok := revise(c, before, after); ok {

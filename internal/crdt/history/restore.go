@@ -67,9 +67,10 @@ func (rs *restorer) list(p pair) error {
 			}
 		default:
 			for r := range s.Items(past.Span(old)) {
-				left = r
 				if s.Deleted(r) {
-					left = own.copy(r, p.now, s.Left(r))
+					left = own.copy(r, p.now, left)
+				} else {
+					left = r
 				}
 			}
 		}

@@ -31,9 +31,12 @@ func (h Handle) Kind() Kind { return h.kind }
 // RootName returns the name of a handle of kind [Root].
 func (h Handle) RootName() string { return h.root.Value() }
 
-var otherKinds = [...]Kind{yrs.TypeArray: Array, yrs.TypeMap: Map, yrs.TypeXMLHook: Map, yrs.TypeXMLFragment: Fragment, yrs.TypeWeakLink: Link, yrs.TypeRoot: Root}
+var otherKinds = [...]Kind{
+	yrs.TypeArray: Array, yrs.TypeMap: Map, yrs.TypeXMLHook: Map, yrs.TypeXMLFragment: Fragment, yrs.TypeWeakLink: Link, yrs.TypeRoot: Root,
+	yrs.TypeXMLElement: Fragment, // one with a tag like a placement's, which can stand as a value
+}
 
-// Handle returns the handle of a node or type; the zero handle for one that is never shown.
+// Handle returns the handle of a node or type; the zero handle for a private root.
 func (t *Tree) Handle(b yrs.Branch) Handle {
 	if t.IsInline(b) {
 		return t.InlineHandle(t.Parent(b), t.anchorOf(b))
