@@ -63,12 +63,13 @@ func match(old, updated *xmlfile.Node, schema *Schema) *Matching {
 }
 
 type matcher struct {
-	schema   *Schema
-	old, new []*item
-	ids      *tally[string, int32] // by index in the lists
-	firm     [][2]*item            // pairs that hold whatever their surroundings
-	likely   []candidate           // pairs that may be, but are left unmatched
-	queue    []*item               // new items whose children are yet to be matched
+	schema    *Schema
+	old, new  []*item
+	ids       *tally[string, int32] // by index in the lists
+	firm      [][2]*item            // pairs that hold whatever their surroundings
+	positions xmlfile.Positions
+	likely    []candidate // pairs that may be, but are left unmatched
+	queue     []*item     // new items whose children are yet to be matched
 }
 
 func (m *matcher) run() {

@@ -45,7 +45,7 @@ func (m *matcher) weighRivals() {
 	contests := m.contests(loose)
 	again := m.doubtEmptied(loose[1]) || len(m.firm) > firm
 	for _, n := range loose[1] {
-		if n.mate != nil && m.hasRival(contests[n.mate], contests[n], n) {
+		if n.mate != nil && (m.hasRival(contests[n.mate], contests[n], n) || m.traded(n)) {
 			n.doubted, n.mate.doubted, again = true, true, true
 		}
 	}
@@ -79,6 +79,22 @@ func standing(old, n *item) (rank, strength int32) {
 		rank += 3 * clearLead
 	}
 	return rank, strength
+}
+
+// traded reports whether a container and its mate have different positions among
+// their like siblings, and children have passed between those. Then the pair
+// may only show where most of the children went.
+func (m *matcher) traded(n *item) bool {
+	withSibling := func(it *item) bool {
+		return slices.ContainsFunc(it.kids, func(kid *item) bool {
+			if kid.mate == nil {
+				return false
+			}
+			there := kid.mate.parent
+			return there != it.mate && there.parent == it.mate.parent && there.node.Name == it.node.Name
+		})
+	}
+	return (withSibling(n) || withSibling(n.mate)) && m.positions.Of(n.node).OfName != m.positions.Of(n.mate.node).OfName
 }
 
 // doubtEmptied doubts the containers beside one that seems new and is empty.

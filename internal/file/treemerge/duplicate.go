@@ -15,7 +15,7 @@ func (m *merger) identity(n *xmlfile.Node) (hash uint64, sure bool) {
 	case key.Labelled:
 		return key.Hash, true
 	case key.Hash != 0:
-		return hashStrings(key.Hash, n.Name), key.Names
+		return hashStrings(key.Hash, n.Name), true
 	case n.IDAttr() != "":
 		return 0, false
 	}

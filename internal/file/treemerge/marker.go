@@ -160,8 +160,12 @@ func takeSettled(base, first, second *xmlfile.Node) (disputes []dispute) {
 			}
 			text, _ := markerText(marker)
 			subject, _, _ := strings.Cut(text, ": ")
-			if n != nil && n.Kind != tree.KindText && inFirst[key] == nil && inSecond[key] == nil {
-				disputes = append(disputes, dispute{subject, n})
+			if n == nil || n.Kind == tree.KindText || inFirst[key] != nil || inSecond[key] != nil {
+				continue
+			}
+			disputes = append(disputes, dispute{subject, n})
+			if marker.Prev.Is(tree.KindDecl) && Kind(subject) == Text { // nothing can precede that
+				disputes = append(disputes, dispute{subject, marker.Prev})
 			}
 		}
 		for _, in := range [...][]*xmlfile.Node{list, inFirst[key], inSecond[key]} {

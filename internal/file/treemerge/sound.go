@@ -13,15 +13,41 @@ func (r *FileResult) Firm() bool {
 	return slices.ContainsFunc(r.Conflicts, func(c Conflict) bool { return c.firm })
 }
 
-// Accepts reports whether another merge of the same files is sound. If r is
-// clean, that one must have the same content. If r has
-// conflicts, none may be firm; the other must agree about every element outside
-// them, and hold each side's changes under the names that they were made for.
+// Accepts reports whether another merge of the same files is sound. It is if r
+// is clean and has the same content. Otherwise no conflict may be firm, and the
+// other must agree with r wherever r is sure, and hold each side's changes under
+// the names that they were made for.
 func (r *FileResult) Accepts(other *xmlfile.Node) bool {
-	if r.Conflicts == nil {
-		return r.m.sameContent(other)
+	if r.Conflicts == nil && r.m.sameContent(other) {
+		return true
 	}
-	return !r.Firm() && r.agreesElsewhere(other) && r.m.holdsChanges(other)
+	open := r.open()
+	return len(open) > 0 && !r.Firm() && r.m.agreesElsewhere(other, open) && r.m.holdsChanges(other)
+}
+
+// open returns the result's nodes about which another merge may know better:
+// those around a conflict, and a new wrapper that an addition could be meant for.
+func (r *FileResult) open() map[*xmlfile.Node]bool {
+	m, open := r.m, map[*xmlfile.Node]bool{}
+	for _, c := range r.Conflicts {
+		open[c.Node], open[c.Node.Parent] = true, true
+		if c.Node.Textual() {
+			open[c.Node.Parent.Parent] = true
+		}
+	}
+	for _, e := range m.all[1:] {
+		s := e.placedBy
+		if e.base != nil || e.out == nil || e.side[1-s] != nil {
+			continue
+		}
+		for _, forward := range [...]bool{true, false} {
+			next := m.entities.Get(neighbour(e.side[s], forward))
+			if next != nil && next.out != nil && next.placedBy == 1-s && next.parent.base == nil && next.parent.parent == e.parent {
+				open[e.parent.out], open[next.parent.out] = true, true
+			}
+		}
+	}
+	return open
 }
 
 // sameContent reports whether other is the result but for its layout, and for
@@ -101,13 +127,15 @@ func signature(n *xmlfile.Node) uint64 {
 	return join(shellHash(n), children)
 }
 
-// agreesElsewhere reports whether other has each element that all versions have and no conflict touches.
-func (r *FileResult) agreesElsewhere(other *xmlfile.Node) bool {
-	disputed := map[*xmlfile.Node]bool{}
-	for _, c := range r.Conflicts {
-		disputed[c.Node], disputed[c.Node.Parent] = true, true
-		if c.Node.Textual() {
-			disputed[c.Node.Parent.Parent] = true
+// agreesElsewhere reports whether other has each element of the result, apart
+// from those that are open, and those that a side removed or may have rewritten.
+func (m *merger) agreesElsewhere(other *xmlfile.Node, open map[*xmlfile.Node]bool) bool {
+	heirs := map[*entity]bool{}
+	for _, e := range m.all {
+		for s, n := range e.side {
+			if n == nil && e.base != nil {
+				heirs[m.successorOf(e, s).entity] = true
+			}
 		}
 	}
 	has := map[uint64]int{}
@@ -116,8 +144,9 @@ func (r *FileResult) agreesElsewhere(other *xmlfile.Node) bool {
 			has[signature(n)]++
 		}
 	}
-	for _, e := range r.m.built[1:] {
-		if e.base == nil || e.side[0] == nil || e.side[1] == nil || disputed[e.out] {
+	for _, e := range m.built[1:] {
+		heirs[e] = heirs[e] || e.base == nil && heirs[e.parent]
+		if _, removed := e.removedBy(); removed || heirs[e] || open[e.out] {
 			continue
 		}
 		s := signature(e.out)

@@ -23,10 +23,11 @@ func (m *merger) successorOf(e *entity, s int) successor {
 		parent.searched[s] = true
 		m.findSuccessors(parent, s)
 	}
-	if heir, ok := m.successors[s][e]; ok {
-		return heir
+	heir := m.successors[s][e]
+	if likely := m.entities.Get(m.sides[s].Matching.Likely(e.base)); likely != nil && !heir.renamed && (heir.entity == nil || likely.side[1-s] == nil) {
+		return successor{entity: likely}
 	}
-	return successor{entity: m.entities.Get(m.sides[s].Matching.Likely(e.base))}
+	return heir
 }
 
 // A gap is what a side removed and added between two nodes that it left in place.
