@@ -159,14 +159,14 @@ func (t *truth) match(id, depth int, xml string, then func(rest string) bool) bo
 // changed or moved is one, apart from what goes with its parent. An author
 // needs more steps than that to change a thing in several ways.
 func (r reading) steps(base reading) (n, more int) {
-	// To replace all that a group holds is as much as to replace the group.
+	// To replace all that a thing holds is as much as to replace the thing.
 	shared := map[int]bool{}
 	for id, is := range r {
 		if was := base[id]; was.thing != nil {
 			shared[was.parent], shared[is.parent] = true, true
 		}
 	}
-	refilled := func(parent int) bool { return !shared[parent] && base[parent].name == "g" }
+	refilled := func(parent int) bool { return !shared[parent] && base[parent].thing != nil }
 	for id, was := range base {
 		if r[id].thing == nil && r[was.parent].thing != nil && (was.index == 0 || !refilled(was.parent)) {
 			n++

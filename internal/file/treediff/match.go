@@ -40,7 +40,7 @@ func match(old, updated *xmlfile.Node, schema *Schema) *Matching {
 	atOnce(func() { m.old = items(old, schema == nil) }, func() { m.new = items(updated, false) })
 	m.run()
 	out := NewMatching(len(m.new))
-	out.ids = m.ids
+	out.ids, out.Mingled = m.ids, m.mingled
 	for _, c := range m.likely {
 		out.likely.Set(c.old.node, c.new.node)
 	}
@@ -67,6 +67,7 @@ type matcher struct {
 	old, new  []*item
 	ids       *tally[string, int32] // by index in the lists
 	firm      [][2]*item            // pairs that hold whatever their surroundings
+	mingled   bool                  // see [Matching]
 	positions xmlfile.Positions
 	likely    []candidate // pairs that may be, but are left unmatched
 	queue     []*item     // new items whose children are yet to be matched

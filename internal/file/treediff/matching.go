@@ -11,6 +11,10 @@ type Matching struct {
 	Old map[*xmlfile.Node]*xmlfile.Node // by new node
 	New map[*xmlfile.Node]*xmlfile.Node // by old node
 
+	// Mingled says that [Schema.Match] left like containers unmatched because
+	// they have traded children. No other reading of them is sure either.
+	Mingled bool
+
 	ids    *tally[string, int32]
 	likely xmlfile.Table[*xmlfile.Node]
 }

@@ -43,9 +43,10 @@ func (m *matcher) weighRivals() {
 	firm := len(m.firm)
 	m.findKeyedMoves(loose)
 	contests := m.contests(loose)
-	again := m.doubtEmptied(loose[1]) || len(m.firm) > firm
+	m.mingled = m.doubtEmptied(loose[1])
+	again := m.mingled || len(m.firm) > firm
 	for _, n := range loose[1] {
-		if n.mate != nil && (m.hasRival(contests[n.mate], contests[n], n) || m.traded(n)) {
+		if n.mate != nil && m.hasRival(contests[n.mate], contests[n], n) {
 			n.doubted, n.mate.doubted, again = true, true, true
 		}
 	}
@@ -62,6 +63,15 @@ func (m *matcher) weighRivals() {
 	if again {
 		m.topDown()
 	}
+	if traders := slices.DeleteFunc(slices.Clone(loose[1]), func(n *item) bool { return n.mate == nil || !m.traded(n) }); len(traders) > 0 {
+		m.mingled = true
+		untrusted := map[*item]bool{}
+		for _, n := range traders {
+			n.doubted, n.mate.doubted, untrusted[n] = true, true, true
+		}
+		m.firm = slices.DeleteFunc(m.firm, func(p [2]*item) bool { return untrusted[p[1]] })
+		m.topDown()
+	}
 	for _, old := range loose[0] {
 		if c := contests[old]; c != nil && old.mate == nil && c.new.mate == nil && c.strength > alikeInPlace {
 			m.likely = append(m.likely, c.candidate)
@@ -73,7 +83,7 @@ func (m *matcher) weighRivals() {
 func standing(old, n *item) (rank, strength int32) {
 	rank, strength = resemblance(old, n)
 	if redrawn(old, n) {
-		return rank - 2*clearLead, min(strength, alikeMoved-1)
+		return rank - 2*clearLead, min(strength, alikeInPlace)
 	}
 	if sameHeading(old, n) {
 		rank += 3 * clearLead

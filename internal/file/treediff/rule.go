@@ -201,7 +201,7 @@ func (c *family) leadingKey(fields []field) rule {
 		case everywhere(f, isIdentifier):
 			// A plain word may be a colour or a class, so it takes more to believe it.
 			proper := slices.ContainsFunc(c.members, func(n *xmlfile.Node) bool { return strings.ContainsFunc(f.of(n), notLower) })
-			if (c.most > 2 || proper && (c.most > 1 || f.where == inAttr)) && c.repeats(key) == 0 {
+			if (c.most > 2 || proper && (c.most > 1 || f.where == inAttr && c.members[0].First == nil)) && c.repeats(key) == 0 {
 				return rule{fields: key, names: f.where == inAttr || c.all(hasNoProse)}
 			}
 		case size == 1 && c.most > 2 && c.repeats(key) == 0:

@@ -205,7 +205,7 @@ func (m *merger) text(e *entity, base, out *xmlfile.Node) {
 		for _, x := range excerpts {
 			parts = append(parts, xmlfile.Excerpt{Node: e.side[x.side], From: x.from, To: x.to})
 		}
-		from, ok, firm = m.splicer.Splice(out.Kind, parts), outcome == merged, outcome == rewritten
+		from, ok, firm = m.splicer.Splice(out.Kind, parts), outcome == merged, outcome == rewritten && out.Kind != tree.KindComment
 	}
 	if !ok || !canHold(out.Kind, from.Text) {
 		from = first

@@ -106,11 +106,24 @@ func (t *textMerger) settleEach(base linemerge.Range, sides [2]linemerge.Range) 
 	}
 	switch {
 	case ok:
-	case slices.ContainsFunc(t.base[base.Start:base.End], isSentence):
+	case slices.ContainsFunc(t.base[base.Start:base.End], isSentence) && t.rewords(0, base, sides[0]) && t.rewords(1, base, sides[1]):
 		t.outcome = rewritten
 	default:
 		t.outcome = max(t.outcome, clashes)
 	}
+}
+
+// rewords reports whether a side has done more to a range than to put in blocks or white space.
+func (t *textMerger) rewords(s int, base, side linemerge.Range) bool {
+	words := func(list []string) (out []string) {
+		for _, u := range list {
+			if !strings.HasPrefix(u, blockStart) {
+				out = slices.AppendSeq(out, strings.FieldsSeq(u))
+			}
+		}
+		return out
+	}
+	return !slices.Equal(words(t.base[base.Start:base.End]), words(t.sides[s][side.Start:side.End]))
 }
 
 // unwrap puts a text on one line.

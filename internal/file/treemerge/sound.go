@@ -1,6 +1,7 @@
 package treemerge
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -22,7 +23,8 @@ func (r *FileResult) Accepts(other *xmlfile.Node) bool {
 		return true
 	}
 	open := r.open()
-	return len(open) > 0 && !r.Firm() && r.m.agreesElsewhere(other, open) && r.m.holdsChanges(other)
+	mingled := r.m.sides[0].Matching.Mingled || r.m.sides[1].Matching.Mingled
+	return len(open) > 0 && !r.Firm() && !mingled && r.m.agreesElsewhere(other, open) && r.m.holdsChanges(other)
 }
 
 // open returns the result's nodes about which another merge may know better:
@@ -62,27 +64,57 @@ func (m *merger) sameContent(other *xmlfile.Node) bool {
 	for pairs := [][2]*xmlfile.Node{{m.Tree, other}}; len(pairs) > 0; {
 		ours, its := pairs[len(pairs)-1][0], pairs[len(pairs)-1][1]
 		pairs = pairs[:len(pairs)-1]
-		for s := range m.sides {
-			next := its.First
-			for c := range ours.Children() {
-				e := m.entities.Get(c)
-				if e == nil || c.Kind == tree.KindText || m.placed(e, 1-s) {
-					continue
-				}
-				for next != nil && hashes.Get(next) != hashes.Get(c) {
-					next = next.Next
-				}
-				if next == nil {
-					return false
-				}
-				if c.First != nil && (s == 0 || e.placedBy == 1) {
-					pairs = append(pairs, [2]*xmlfile.Node{c, next})
-				}
-				next = next.Next
+		if !m.keepsOrder(ours, its, 0, &hashes) || !m.keepsOrder(ours, its, 1, &hashes) {
+			return false
+		}
+		byHash := map[uint64][]*xmlfile.Node{}
+		for c := range its.Children() {
+			if c.Child(tree.KindElement) != nil {
+				byHash[hashes.Get(c)] = append(byHash[hashes.Get(c)], c)
+			}
+		}
+		for c := range ours.Children() {
+			if equal := byHash[hashes.Get(c)]; len(equal) > 0 {
+				pairs, byHash[hashes.Get(c)] = append(pairs, [2]*xmlfile.Node{c, equal[0]}), equal[1:]
 			}
 		}
 	}
 	return true
+}
+
+// keepsOrder reports whether the other merge has a side's children of a parent in the result's
+// order. It need not if that rests on which of two nodes moved, or which of two twins is the copy.
+func (m *merger) keepsOrder(ours, its *xmlfile.Node, s int, hashes *xmlfile.Table[uint64]) bool {
+	next, kept := its.First, true
+	for c := range ours.Children() {
+		e := m.entities.Get(c)
+		if e == nil || c.Kind == tree.KindText {
+			continue
+		}
+		if e.reordered[1-s] || e.base == nil && e.isCopy() {
+			return true
+		}
+		if m.placed(e, 1-s) {
+			continue
+		}
+		for next != nil && hashes.Get(next) != hashes.Get(c) {
+			next = next.Next
+		}
+		kept = kept && next != nil
+		if next != nil {
+			next = next.Next
+		}
+	}
+	return kept
+}
+
+// isCopy reports whether a side has e next to an equal node.
+func (e *entity) isCopy() bool {
+	s, _ := e.present()
+	equal := func(other *xmlfile.Node) bool {
+		return other != nil && xmlfile.Equal(e.side[s], other, xmlfile.SameContent)
+	}
+	return equal(neighbour(e.side[s], false)) || equal(neighbour(e.side[s], true))
 }
 
 // hashContent hashes each subtree apart from its layout, and from the order of siblings that are not among text.
@@ -160,9 +192,9 @@ func (m *merger) agreesElsewhere(other *xmlfile.Node, open map[*xmlfile.Node]boo
 
 // holdsChanges reports whether each fact is in other as often as the sides' changes make it.
 func (m *merger) holdsChanges(other *xmlfile.Node) bool {
-	counts := map[uint64][4]int32{}
+	counts, renamings := map[uint64][4]int32{}, m.renamings()
 	for version, top := range [...]*xmlfile.Node{m.base, m.sides[0].Tree, m.sides[1].Tree, other} {
-		m.facts(top, func(fact uint64) {
+		m.facts(top, renamings, func(fact uint64) {
 			c := counts[fact]
 			c[version]++
 			counts[fact] = c
@@ -184,28 +216,50 @@ func (m *merger) holdsChanges(other *xmlfile.Node) bool {
 	return true
 }
 
+// renamings are the changes of name that leave no doubt that an element is the same one.
+type renamings struct {
+	tags  map[string]bool   // that an element has changed from or to
+	names map[uint64]uint64 // the old id or key, by the new one
+}
+
+// renamings finds the elements that changed only their tag, and those that
+// changed their id or key and kept several other attributes.
+func (m *merger) renamings() renamings {
+	const several = 3
+	r := renamings{map[string]bool{}, map[uint64]uint64{}}
+	for s, heirs := range m.successors {
+		for e, heir := range heirs {
+			old, n := e.base, heir.side[s]
+			if heir.renamed && old.Name != n.Name {
+				r.tags[old.Name], r.tags[n.Name] = true, true
+			}
+			changed := 0
+			for range xmlfile.ChangedAttrs(old, n) {
+				changed++
+			}
+			if kept := len(n.Attrs) - changed; kept >= max(several, changed) && m.nameOf(n) != 0 {
+				r.names[m.nameOf(n)] = m.nameOf(old)
+			}
+		}
+	}
+	return r
+}
+
 // facts yields a hash for each word of a document, together with the id, key or else tag of the element that it describes.
-func (m *merger) facts(top *xmlfile.Node, yield func(uint64)) {
+func (m *merger) facts(top *xmlfile.Node, r renamings, yield func(uint64)) {
+	nameOf := func(n *xmlfile.Node) uint64 { return cmp.Or(r.names[m.nameOf(n)], m.nameOf(n)) }
 	words := func(owner uint64, field, value string) {
 		for word := range strings.FieldsSeq(value) {
 			yield(hashStrings(owner, field, word))
-		}
-	}
-	renamed := map[string]bool{}
-	for s, heirs := range m.successors {
-		for e, heir := range heirs {
-			if heir.renamed && e.base.Name != heir.side[s].Name {
-				renamed[e.base.Name], renamed[heir.side[s].Name] = true, true
-			}
 		}
 	}
 	for n := range top.All() {
 		if n.Kind != tree.KindElement {
 			continue
 		}
-		owner := m.nameOf(n)
+		owner := nameOf(n)
 		named := owner != 0
-		if !named && !renamed[n.Name] {
+		if !named && !r.tags[n.Name] {
 			owner = hashStrings(0, n.Name)
 		}
 		yield(hashStrings(m.schema.Label(n), n.Name))
@@ -213,10 +267,14 @@ func (m *merger) facts(top *xmlfile.Node, yield func(uint64)) {
 			words(owner, a.Name, a.Value)
 		}
 		if !named && m.schema.IsField(n) && !strings.Contains(textOf(n.First), " ") {
-			owner += m.nameOf(n.Parent)
+			owner += nameOf(n.Parent)
 		}
 		for c := range n.Children() {
-			words(owner, "", c.Text)
+			if c.Textual() {
+				words(owner, "", c.Text)
+			} else {
+				words(0, "", c.Text)
+			}
 		}
 	}
 }
