@@ -23,7 +23,15 @@ func (m *matcher) children(old, n *item) {
 		return
 	}
 	m.byKey(a, b)
-	hashes := tallyItems(unmatched(a), unmatched(b), func(it *item) uint64 { return it.hash })
+	if len(old.kids) == 1 && len(n.kids) == 1 { // which spares deep trees the search
+		m.gap(unmatched(a), unmatched(b), true)
+		m.onlyOfName(old, n)
+		return
+	}
+	if m.schema != nil {
+		a, b = unmatched(a), unmatched(b)
+	}
+	hashes := tallyItems(a, b, func(it *item) uint64 { return it.hash })
 	for _, it := range b {
 		if o, ok := hashes.unique(it.hash); ok && compatible(o, it) && !o.doubted {
 			m.pair(o, it)
@@ -86,9 +94,7 @@ func (m *matcher) byKey(a, b []*item) {
 	}
 	for side, list := range [...][]*item{a, b} {
 		for _, it := range list {
-			if key := m.schema.Key(it.node); key.Names {
-				it.key = key.Hash
-			}
+			it.key = m.schema.Name(it.node)
 			if key := keyOf(it); key != 0 {
 				keys.add(side, key, it)
 			}

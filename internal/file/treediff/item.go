@@ -24,10 +24,11 @@ type item struct {
 	end          int32 // the index after its subtree, in its tree's list
 	run          int32 // how many text nodes it stands for
 	wary         bool  // it is being matched for a merge
+	mixed        bool  // it has text among them
 	doubted      bool  // it has a rival, so it is matched only if firm
 	branch       bool  // it has elements among its children
 
-	key     uint64 // the [Key] that names it, once the matcher has needed it
+	key     uint64 // its [Schema.Name], once the matcher has needed it
 	id      string
 	idCount *occurrences[int32] // of its id, if it has one and is being matched
 
@@ -78,6 +79,7 @@ func items(top *xmlfile.Node, join bool) []*item {
 		it.index = len(open.kids)
 		open.kids = append(open.kids, it)
 		open.branch = open.branch || n.Is(tree.KindElement)
+		open.mixed = open.mixed || n.Textual()
 		list = append(list, it)
 		open = it
 	}
@@ -175,8 +177,7 @@ func mistrusted(a, b *item) bool {
 		return a.wary
 	}
 	x, y := a.sketched().deep, b.sketched().deep
-	hasText := slices.ContainsFunc(a.kids, func(kid *item) bool { return kid.node.Textual() })
-	return hasText && len(x)+len(y) >= 2*(long+len(a.attrs)) && alike(x, y) < alikeInWords && !grown(a, b)
+	return a.mixed && len(x)+len(y) >= 2*(long+len(a.attrs)) && alike(x, y) < alikeInWords && !grown(a, b)
 }
 
 // sameHeading reports whether two elements have equal attributes, and start with the same element of text.
@@ -210,7 +211,11 @@ func grown(a, b *item) bool {
 // resemblance is [likeness] by content alone.
 func resemblance(a, b *item) (rank, strength int32) {
 	own, deep := alike(a.sketched().own, b.sketched().own), alike(a.sketched().deep, b.sketched().deep)
-	return (own + deep) / 2, max(own, deep)
+	strength = max(own, deep)
+	if a.wary && strength >= alikeMoved && reshaped(a.node, b.node) {
+		strength = alikeMoved - 1 // its style alone does not follow a shape to another place
+	}
+	return (own + deep) / 2, strength
 }
 
 // substantial reports whether there is enough in an element that an equal one

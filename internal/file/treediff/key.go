@@ -10,28 +10,38 @@ import (
 	"github.com/xtxp/xtxp/tree"
 )
 
-// A Key tells an element from its siblings of the same name. The zero Key is none.
-type Key struct {
-	Hash uint64
-	// Names says that the key is the element's name, so that another key means
-	// another element. Other keys are merely unique, and may be edited.
-	Names bool
-	// Labelled says that the key is in the element before, and holds whatever this one is called.
-	Labelled bool
-}
-
-// Key returns the key of a node, which need not be from one of the schema's versions.
-func (s *Schema) Key(n *xmlfile.Node) Key {
+// Name returns the key that names a node, or 0. The node need not be from one of the schema's versions.
+func (s *Schema) Name(n *xmlfile.Node) uint64 {
 	c := s.familyOf(n)
 	if c == nil {
-		return Key{}
+		return 0
 	}
 	if label := s.Label(n); label != 0 {
-		return Key{label, true, true}
+		return label
 	}
-	r := s.ruleOf(c)
-	hash := hashOf(n, r.fields)
-	return Key{Hash: hash, Names: r.names && hash != 0}
+	if r := s.ruleOf(c); r.names {
+		return hashOf(n, r.fields)
+	}
+	return 0
+}
+
+// Key returns a hash of what tells a node from its siblings of the same tag, or
+// 0: its name, or else something that is merely unique and may be edited, such
+// as a title or all of its content.
+func (s *Schema) Key(n *xmlfile.Node) uint64 {
+	c := s.familyOf(n)
+	if name := s.Name(n); name != 0 || c == nil {
+		return name
+	}
+	if r := s.ruleOf(c); r.fields != nil {
+		return hashOf(n, r.fields)
+	}
+	whole := []field{{where: inAll}}
+	c.compare.Do(func() { c.distinct = c.most > 2 && !c.isInline() && !c.hasIDs() && c.repeats(whole) == 0 })
+	if !c.distinct {
+		return 0
+	}
+	return hashOf(n, whole)
 }
 
 // Label returns the key that the element before n gives it, in a list of pairs, or 0.

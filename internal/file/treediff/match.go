@@ -199,8 +199,8 @@ func (m *matcher) movable(old, n *item) bool {
 	if m.schema.IsField(old.node) && m.schema.IsField(n.node) && !isLong(n.node) {
 		return false
 	}
-	was, is := m.schema.Key(old.node), m.schema.Key(n.node)
-	return compatible(old, n) && (!was.Names || !is.Names || was.Hash == is.Hash || old.hash == n.hash && !was.Labelled)
+	was, is := m.schema.Name(old.node), m.schema.Name(n.node)
+	return compatible(old, n) && (was == 0 || is == 0 || was == is || old.hash == n.hash && m.schema.Label(old.node) == 0)
 }
 
 // findMoves makes firm the subtrees that each tree has once, under different

@@ -12,7 +12,7 @@ type Matching struct {
 	New map[*xmlfile.Node]*xmlfile.Node // by old node
 
 	// Mingled says that [Schema.Match] left like containers unmatched because
-	// they have traded children. No other reading of them is sure either.
+	// they have rivals, or have traded children. No other reading of them is sure either.
 	Mingled bool
 
 	ids    *tally[string, int32]

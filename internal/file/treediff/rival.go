@@ -48,6 +48,7 @@ func (m *matcher) weighRivals() {
 	for _, n := range loose[1] {
 		if n.mate != nil && m.hasRival(contests[n.mate], contests[n], n) {
 			n.doubted, n.mate.doubted, again = true, true, true
+			m.mingled = m.mingled || n.branch && !n.mixed
 		}
 	}
 	for _, n := range loose[1] {
@@ -62,6 +63,7 @@ func (m *matcher) weighRivals() {
 	}
 	if again {
 		m.topDown()
+		m.findMovedTwins()
 	}
 	if traders := slices.DeleteFunc(slices.Clone(loose[1]), func(n *item) bool { return n.mate == nil || !m.traded(n) }); len(traders) > 0 {
 		m.mingled = true
@@ -71,6 +73,7 @@ func (m *matcher) weighRivals() {
 		}
 		m.firm = slices.DeleteFunc(m.firm, func(p [2]*item) bool { return untrusted[p[1]] })
 		m.topDown()
+		m.findMovedTwins()
 	}
 	for _, old := range loose[0] {
 		if c := contests[old]; c != nil && old.mate == nil && c.new.mate == nil && c.strength > alikeInPlace {
@@ -147,13 +150,13 @@ func (m *matcher) findKeyedMoves(loose [2][]*item) {
 	var keys tally[uint64, *item]
 	for side, list := range loose {
 		for _, it := range list {
-			if key := m.schema.Key(it.node); key.Names && !key.Labelled {
-				it.key = key.Hash
+			if name := m.schema.Name(it.node); name != 0 && m.schema.Label(it.node) == 0 {
+				it.key = name
 				keys.add(side, mix(it.key, xxhash.Sum64String(it.node.Name)), it)
 			}
 		}
 	}
-	named := func(it *item) bool { return it.id != "" || m.schema.Key(it.node).Names }
+	named := func(it *item) bool { return it.id != "" || m.schema.Name(it.node) != 0 }
 	for _, n := range loose[1] {
 		old, ok := keys.unique(mix(n.key, xxhash.Sum64String(n.node.Name)))
 		if ok && compatible(old, n) && !(named(old.parent) && named(n.parent)) {

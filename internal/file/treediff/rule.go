@@ -14,7 +14,7 @@ import (
 // A rule says where the elements of a family have their key.
 type rule struct {
 	fields []field
-	names  bool // see [Key]
+	names  bool // the key is the name of the element: another key means another element
 	spans  bool // see [Schema.SpansGroups]
 	label  bool // each is followed by the one element that it names
 }
@@ -31,21 +31,17 @@ func (s *Schema) ruleOf(c *family) rule {
 }
 
 // infer finds the key of a family. Among a few elements many fields are unique
-// by chance, so it takes the first that is of these: one that is called a name,
-// the field that leads the element, and the whole element.
+// by chance, so it takes one that is called a name, or else the one that leads the element.
 func (s *Schema) infer(c *family) rule {
 	first := c.members[0]
-	withID := 0
-	for _, n := range c.members {
-		if n.IDAttr() != "" {
-			withID++
-		}
-	}
-	if 2*withID > len(c.members) || first.Parent.Kind == tree.KindTop || c.most == 1 && !c.all(s.isFlat) {
+	if c.hasIDs() || first.Parent.Kind == tree.KindTop || c.most == 1 && !c.all(s.isFlat) {
 		return rule{}
 	}
 	if c.most > 1 && isNameWord(first.Name) && c.all(isLabel) {
 		return rule{fields: []field{ownText}, names: true, label: true}
+	}
+	if c.most == 1 && len(first.Attrs) == 0 && first.Child(tree.KindElement) == nil {
+		return rule{}
 	}
 	fields, counts := s.fieldsOf(c)
 	if key := c.namedKey(fields, counts); key != nil {
@@ -58,10 +54,17 @@ func (s *Schema) infer(c *family) rule {
 	if r := c.leadingKey(fields); r.fields != nil && !isDrawn(first) {
 		return r
 	}
-	if whole := []field{{where: inAll}}; c.most > 2 && c.repeats(whole) == 0 {
-		return rule{fields: whole}
-	}
 	return rule{}
+}
+
+func (c *family) hasIDs() bool {
+	count := 0
+	for _, n := range c.members {
+		if n.IDAttr() != "" {
+			count++
+		}
+	}
+	return 2*count > len(c.members)
 }
 
 func (s *Schema) spansGroups(c *family) bool {
@@ -119,8 +122,12 @@ func isLabel(n *xmlfile.Node) bool {
 func (s *Schema) fieldsOf(c *family) ([]field, map[field]int) {
 	var fields []field
 	var counts []int
+	i := -1
 	note := func(f field) {
-		i := slices.Index(fields, f)
+		i++ // like elements mostly have them in one order
+		if i >= len(fields) || fields[i] != f {
+			i = slices.Index(fields, f)
+		}
 		switch {
 		case i >= 0:
 			counts[i]++
@@ -130,8 +137,9 @@ func (s *Schema) fieldsOf(c *family) ([]field, map[field]int) {
 		}
 	}
 	for _, n := range c.members {
-		for i := range min(len(n.Attrs), maxFields) {
-			if a := &n.Attrs[i]; !a.IsDeclaration() && !xmlfile.IsID(a.Name) {
+		i = -1
+		for k := range min(len(n.Attrs), maxFields) {
+			if a := &n.Attrs[k]; !a.IsDeclaration() && !xmlfile.IsID(a.Name) {
 				note(field{a.Name, inAttr})
 			}
 		}

@@ -30,6 +30,9 @@ type family struct {
 
 	infer sync.Once
 	rule  rule
+
+	compare  sync.Once
+	distinct bool // no two siblings are equal
 }
 
 // NewSchema reads the versions of a file, the oldest first. Their elements must

@@ -54,6 +54,11 @@ func redrawn(from, to *item) bool {
 	return dragged && changed
 }
 
+// reshaped reports whether a shape has another outline.
+func reshaped(old, n *xmlfile.Node) bool {
+	return (old.Value("d") != n.Value("d") || old.Value("points") != n.Value("points")) && isShape(n)
+}
+
 // firstText returns the text with which an element, or its first child, begins.
 func firstText(n *xmlfile.Node) string {
 	for depth := 0; depth < 2 && n.First != nil; depth++ {

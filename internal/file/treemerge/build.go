@@ -88,13 +88,15 @@ func (m *merger) replacements(parent *entity, runs [2]map[*entity][]*entity) map
 				continue
 			}
 			m.checkOrder(g, s, runs[1-s])
-			likely := map[*xmlfile.Node]int{}
+			likely := map[*entity]int{}
 			for i, e := range g.removed {
-				likely[m.sides[s].Matching.Likely(e.base)] = i
+				if heir := m.successorOf(e, s); heir.renamed || heir.likely {
+					likely[heir.entity] = i
+				}
 			}
 			at := 0
 			for _, e := range run {
-				at = max(at, likely[e.side[s]])
+				at = max(at, likely[e])
 				old := g.removed[min(at, len(g.removed)-1)]
 				if e.base == nil && (len(g.added) <= len(g.removed) || m.related(old.base, e.side[s])) {
 					at++

@@ -2,6 +2,7 @@ package treemerge
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -96,7 +97,7 @@ func brief(n *xmlfile.Node) string {
 }
 
 func (m *merger) conflictOfPlace(e *entity) {
-	c := Conflict{Kind: Move, nodes: e.side}
+	c := Conflict{Kind: Move, firm: e.base.IDAttr() != ""}
 	for s, n := range e.side {
 		c.Values[s] = "first in " + m.positions.Describe(n.Parent)
 		if prev := neighbour(n, false); prev != nil {
@@ -117,7 +118,10 @@ func (m *merger) conflictOfRemoval(top, witness *entity) {
 	if changed.Textual() && witness != top {
 		changed = changed.Parent
 	}
-	c.Values[1-by], c.nodes[1-by] = brief(changed), top.side[1-by]
+	c.nodes[1-by] = top.side[1-by]
+	if changed != c.nodes[1-by] {
+		c.Values[1-by] = brief(changed)
+	}
 	m.conflict(top, c)
 }
 
@@ -137,12 +141,11 @@ func quote(n *xmlfile.Node) string {
 
 // fragment returns a subtree as XML, with no declarations but its own.
 func fragment(n *xmlfile.Node) string {
+	const most = 64
 	var bindings []xmlname.Binding
-	seen := map[string]bool{}
 	for c := range n.All() {
 		for _, b := range c.Bindings() {
-			if !seen[b.Prefix] {
-				seen[b.Prefix] = true
+			if len(bindings) < most && !slices.ContainsFunc(bindings, func(known xmlname.Binding) bool { return known.Prefix == b.Prefix }) {
 				bindings = append(bindings, b)
 			}
 		}
@@ -162,16 +165,18 @@ func inside(n *xmlfile.Node) string {
 // fill completes what a conflict says of a side.
 func (c *Conflict) fill(s int) {
 	n := c.nodes[s]
+	if n != nil {
+		c.quoted[s] = quote(n)
+	}
 	if n != nil && c.Values[s] == "" {
-		c.Values[s] = brief(n)
+		c.Values[s] = strings.TrimLeft(c.quoted[s], " \t")
+		if strings.Contains(c.Values[s], "\n") || len(c.Values[s]) > 256 {
+			c.Values[s] = brief(n)
+		}
 	}
 	c.Values[s] = xmlfile.Readable(c.Values[s])
 	switch {
 	case c.Removed[s] || c.quoted[s] != "":
-	case c.Kind == Move:
-		c.quoted[s] = brief(n) + " " + c.Values[s]
-	case n != nil:
-		c.quoted[s] = quote(n)
 	case c.Kind == Attribute:
 		c.quoted[s] = c.Path[len("/@"):] + `="` + valueEscaper.Replace(c.Values[s]) + `"`
 	default:

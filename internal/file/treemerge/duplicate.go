@@ -10,12 +10,12 @@ import (
 // identity returns a hash of what no sibling of n may share with it, or 0, and
 // whether the files leave little doubt of that.
 func (m *merger) identity(n *xmlfile.Node) (hash uint64, sure bool) {
-	key := m.schema.Key(n)
-	switch {
-	case key.Labelled:
-		return key.Hash, true
-	case key.Hash != 0:
-		return hashStrings(key.Hash, n.Name), true
+	if label := m.schema.Label(n); label != 0 {
+		return label, true
+	}
+	switch key := m.schema.Key(n); {
+	case key != 0:
+		return hashStrings(key, n.Name), true
 	case n.IDAttr() != "":
 		return 0, false
 	}

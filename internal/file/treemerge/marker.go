@@ -100,6 +100,9 @@ func (c Conflict) marker(size int, plain func(rune) bool) *xmlfile.Node {
 
 // withReferences spells each character that is not plain as a reference.
 func withReferences(text string, plain func(rune) bool) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return !plain(r) }) {
+		return text
+	}
 	var b strings.Builder
 	for _, r := range text {
 		if !plain(r) {

@@ -55,7 +55,8 @@ type merger struct {
 	sides      [2]Side
 	schema     *treediff.Schema // nil unless the trees are files
 	all        []*entity        // parents before children, in one input or another
-	built      []*entity        // the result's top and elements, parents before children
+	spare      []entity
+	built      []*entity // the result's top and elements, parents before children
 	found      map[*entity][]Conflict
 	successors [2]map[*entity]successor
 	shares     bool // both sides added something alike
@@ -89,7 +90,9 @@ func merge(base *xmlfile.Node, first, second Side, schema *treediff.Schema) *mer
 
 func (e *entity) versions() [3]*xmlfile.Node { return [3]*xmlfile.Node{e.base, e.side[0], e.side[1]} }
 
-func (m *merger) add(e *entity) {
+func (m *merger) add(versions entity) {
+	e := &xmlfile.Take(&m.spare, 1, min(len(m.all), 256))[0]
+	*e = versions
 	e.number = len(m.all)
 	m.all = append(m.all, e)
 	for _, n := range e.versions() {
@@ -103,7 +106,7 @@ func (m *merger) add(e *entity) {
 func (m *merger) identify() {
 	m.all = make([]*entity, 0, len(m.sides[0].Matching.New))
 	for n := range m.base.All() {
-		m.add(&entity{base: n, side: [2]*xmlfile.Node{m.sides[0].Matching.New[n], m.sides[1].Matching.New[n]}})
+		m.add(entity{base: n, side: [2]*xmlfile.Node{m.sides[0].Matching.New[n], m.sides[1].Matching.New[n]}})
 	}
 	var added [2][]*xmlfile.Node
 	for s, side := range m.sides {
@@ -114,14 +117,14 @@ func (m *merger) identify() {
 		}
 	}
 	for _, n := range added[0] {
-		m.add(&entity{side: [2]*xmlfile.Node{n, nil}})
+		m.add(entity{side: [2]*xmlfile.Node{n, nil}})
 	}
 	if len(added[0]) > 0 && len(added[1]) > 0 {
 		m.unify(added)
 		return
 	}
 	for _, n := range added[1] {
-		m.add(&entity{side: [2]*xmlfile.Node{nil, n}})
+		m.add(entity{side: [2]*xmlfile.Node{nil, n}})
 	}
 }
 
@@ -153,6 +156,15 @@ func (m *merger) hashAdded(added [2][]*xmlfile.Node) (hashes xmlfile.Table[uint6
 
 func (m *merger) unify(added [2][]*xmlfile.Node) {
 	hashes := m.hashAdded(added)
+	inBoth := make(map[uint64]bool, len(added[0]))
+	for _, n := range added[0] {
+		inBoth[hashes.Get(n)] = false
+	}
+	for _, n := range added[1] {
+		if _, ok := inBoth[hashes.Get(n)]; ok {
+			inBoth[hashes.Get(n)] = true
+		}
+	}
 	after := map[*xmlfile.Node]*entity{} // the nearest earlier sibling that all three trees have
 	// Equal additions are one if they stand in one place, or are of a kind that a list has once.
 	keys := func(n *xmlfile.Node) []addition {
@@ -174,6 +186,9 @@ func (m *merger) unify(added [2][]*xmlfile.Node) {
 		case n.Kind == tree.KindDecl, n.Kind == tree.KindDoctype, // there can be only one
 			n.Textual() && n.Prev == nil && n.Next == nil: // an empty element was given a value
 			return []addition{k}
+		}
+		if !inBoth[hashes.Get(n)] {
+			return nil
 		}
 		k.hash = hashes.Get(n) + m.schema.Label(n)
 		placed := k
@@ -202,7 +217,7 @@ func (m *merger) unify(added [2][]*xmlfile.Node) {
 			}
 		}
 		if m.entities.Get(n) == nil {
-			m.add(&entity{side: [2]*xmlfile.Node{nil, n}})
+			m.add(entity{side: [2]*xmlfile.Node{nil, n}})
 		}
 	}
 	// White space goes with the node after it, or with the end of its parent.

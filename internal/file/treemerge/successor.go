@@ -14,6 +14,7 @@ import (
 type successor struct {
 	*entity
 	renamed bool // only its tag or its key is new
+	likely  bool // it is the most alike, rather than just in the place
 }
 
 // successorOf returns the successor of a node that a side lacks. Its entity is nil if there is none.
@@ -25,7 +26,7 @@ func (m *merger) successorOf(e *entity, s int) successor {
 	}
 	heir := m.successors[s][e]
 	if likely := m.entities.Get(m.sides[s].Matching.Likely(e.base)); likely != nil && !heir.renamed && (heir.entity == nil || likely.side[1-s] == nil) {
-		return successor{entity: likely}
+		return successor{entity: likely, likely: true}
 	}
 	return heir
 }
@@ -105,7 +106,7 @@ func (m *merger) findSuccessors(parent *entity, s int) {
 	for _, e := range removed {
 		for _, trait := range [...]uint64{m.schema.Gist(e.base), m.nameOf(e.base)} {
 			if heirs[trait] != nil && inBase[trait] == 1 {
-				m.successors[s][e] = successor{heirs[trait], true}
+				m.successors[s][e] = successor{entity: heirs[trait], renamed: true}
 			}
 		}
 	}
@@ -116,10 +117,7 @@ func (m *merger) nameOf(n *xmlfile.Node) uint64 {
 	if id := n.IDAttr(); id != "" {
 		return hashStrings(0, id)
 	}
-	if key := m.schema.Key(n); key.Names {
-		return key.Hash
-	}
-	return 0
+	return m.schema.Name(n)
 }
 
 // related reports whether n may be a rewritten old, given that it stands in its place.
