@@ -116,9 +116,9 @@ func (a *author) make(name, text string, kids ...*thing) *thing {
 	return &thing{id: a.lastID, name: name, text: text, kids: kids}
 }
 
-func (a *author) some(least, most int, make func() *thing) (list []*thing) {
+func (a *author) some(least, most int, next func() *thing) (list []*thing) {
 	for range least + a.IntN(most-least+1) {
-		list = append(list, make())
+		list = append(list, next())
 	}
 	return list
 }

@@ -159,7 +159,7 @@ func (m *matcher) findKeyedMoves(loose [2][]*item) {
 	named := func(it *item) bool { return it.id != "" || m.schema.Name(it.node) != 0 }
 	for _, n := range loose[1] {
 		old, ok := keys.unique(mix(n.key, xxhash.Sum64String(n.node.Name)))
-		if ok && compatible(old, n) && !(named(old.parent) && named(n.parent)) {
+		if ok && compatible(old, n) && (!named(old.parent) || !named(n.parent)) {
 			m.firm = append(m.firm, [2]*item{old, n})
 		}
 	}
