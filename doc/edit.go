@@ -5,6 +5,7 @@ import (
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
 	"github.com/xtxp/xtxp/internal/xml/xmlname"
 	"github.com/xtxp/xtxp/internal/xml/xmltree"
+	"github.com/xtxp/xtxp/internal/xml/xmlwrite"
 	"github.com/xtxp/xtxp/tree"
 )
 
@@ -40,10 +41,7 @@ func (tx *Tx) locateAttr(e tree.Element, name string) (yrs.Branch, string, error
 	if err != nil {
 		return 0, "", err
 	}
-	key, err := xmlname.Expand(name)
-	if err != nil && tx.d.store.Get(b, name) != 0 {
-		return b, name, nil
-	}
+	key, err := xmlwrite.AttrKey(tx.d.tree, b, name)
 	return b, key, err
 }
 

@@ -8,22 +8,23 @@ import (
 	"github.com/xtxp/xtxp/internal/xml/xmlname"
 	"github.com/xtxp/xtxp/internal/xml/xmlread"
 	"github.com/xtxp/xtxp/internal/xml/xmltree"
+	"github.com/xtxp/xtxp/internal/xml/xmlwrite"
 	"github.com/xtxp/xtxp/tree"
 )
 
 // InsertXML inserts the nodes of an XML fragment at an index of parent, and
-// returns the outermost ones. The fixed prefixes need no declaration, and the
-// default namespace is that of the root element.
+// returns the outermost ones. The prefixes that a [tree.Name] may have at parent
+// need no declaration, and the default namespace is that of the root element.
 func (tx *Tx) InsertXML(parent tree.Element, index int, xml string) ([]tree.Node, error) {
-	return tx.insertFragment(parent, index, func(defaultNS string, sink xmlread.Sink) error {
-		return xmlread.ReadFragment(xml, defaultNS, sink)
+	return tx.insertFragment(parent, index, func(around xmlread.Context, sink xmlread.Sink) error {
+		return xmlread.ReadFragment(xml, around, sink)
 	})
 }
 
 // InsertEtree is [Tx.InsertXML] for parsed or hand-built nodes.
 func (tx *Tx) InsertEtree(parent tree.Element, index int, tokens ...etree.Token) ([]tree.Node, error) {
-	return tx.insertFragment(parent, index, func(defaultNS string, sink xmlread.Sink) error {
-		return xmlread.WalkFragment(tokens, defaultNS, sink)
+	return tx.insertFragment(parent, index, func(around xmlread.Context, sink xmlread.Sink) error {
+		return xmlread.WalkFragment(tokens, around, sink)
 	})
 }
 
@@ -34,15 +35,9 @@ func (tx *Tx) InsertElement(parent tree.Element, index int, name string) (tree.E
 	if err != nil {
 		return tree.Element{}, err
 	}
-	tag, err := xmlname.Expand(name)
+	tag, err := tx.tagIn(into, name)
 	if err != nil {
 		return tree.Element{}, err
-	}
-	if tag == name && tag[0] != '{' {
-		tag = xmlname.Join(tx.defaultSpace(into), tag)
-	}
-	if xmlread.KindOf(tag) != xmlread.Element {
-		return tree.Element{}, errcode.ReservedName.Errorf("the format keeps the element name %s for itself", tag)
 	}
 	creates, err := tx.checkTopLevel(into, xmlread.Element)
 	if err != nil {
@@ -51,6 +46,21 @@ func (tx *Tx) InsertElement(parent tree.Element, index int, name string) (tree.E
 	b := tx.d.tree.Build(into, left)
 	b.Element(tag, nil)
 	return tree.Element{Node: tx.d.node(tx.d.tree.NodeAt(b.First))}, tx.finish(&b, creates)
+}
+
+// tagIn expands the name of a new child element.
+func (tx *Tx) tagIn(parent yrs.Branch, name string) (string, error) {
+	tag, err := xmlwrite.Expand(tx.d.tree, parent, name)
+	if err != nil {
+		return "", err
+	}
+	if tag == name && tag[0] != '{' {
+		tag = xmlname.Join(tx.defaultSpace(parent), tag)
+	}
+	if xmlread.KindOf(tag) != xmlread.Element {
+		return "", errcode.ReservedName.Errorf("the format keeps the element name %s for itself", tag)
+	}
+	return tag, nil
 }
 
 // InsertTextNode inserts a text node at an index of parent. It stays apart from any text
@@ -71,14 +81,15 @@ func (tx *Tx) InsertTextNode(parent tree.Element, index int, text string) (tree.
 	return tree.Text{Node: tx.d.node(tx.d.tree.NodeAround(b.First))}, tx.finish(&b, false)
 }
 
-func (tx *Tx) insertFragment(parent tree.Element, index int, read func(string, xmlread.Sink) error) ([]tree.Node, error) {
+func (tx *Tx) insertFragment(parent tree.Element, index int, read func(xmlread.Context, xmlread.Sink) error) ([]tree.Node, error) {
 	into, left, err := tx.locateGap(parent, index)
 	if err != nil {
 		return nil, err
 	}
 	// Read all of it first, so that a fault at its end leaves nothing behind.
 	var f xmlread.Fragment
-	if err := read(tx.defaultSpace(into), f.Add); err != nil {
+	namespace := func(prefix string) (string, bool) { return xmlwrite.Namespace(tx.d.tree, into, prefix) }
+	if err := read(xmlread.Context{Default: tx.defaultSpace(into), Namespace: namespace}, f.Add); err != nil {
 		return nil, err
 	}
 	creates, err := tx.checkTopLevel(into, f.Outermost...)

@@ -149,8 +149,9 @@ func (n Node) String() string {
 
 // A Name is the name of an element or attribute.
 //
-// Functions take names as strings: "fill", "{uri}local", or one with the
-// prefix inkscape, sodipodi, svg, xlink or xml.
+// Functions take names as strings: "fill", "{uri}local", or "prefix:local". The prefixes
+// inkscape, sodipodi, svg, xlink and xml are fixed. Any other means what the nearest declaration
+// around the node says, or else another in the document, or else what it does in the export.
 type Name struct {
 	Space string // the namespace URI, or "" for none
 	Local string

@@ -2,22 +2,26 @@ package tree
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
-	"github.com/xtxp/xtxp/internal/xml/xmlname"
 	"github.com/xtxp/xtxp/internal/xml/xmltree"
+	"github.com/xtxp/xtxp/internal/xml/xmlwrite"
 )
 
 // AttrValue returns an attribute as what it was stored as; see [View.Get].
 func (v *View) AttrValue(h Handle, name string) (any, bool) {
-	return v.Get(Map{NodeOf(h)}, attrKey(name))
+	return v.Get(Map{NodeOf(h)}, v.attrKey(v.branch(h), name))
 }
 
-// attrKey expands a name. One that XML cannot hold may still be another program's key.
-func attrKey(name string) string {
-	if expanded, err := xmlname.Expand(name); err == nil {
-		return expanded
+// attrKey returns the key that an attribute's name stands for, or the name if it stands for none.
+func (v *View) attrKey(b yrs.Branch, name string) string {
+	if strings.IndexByte(name, ':') < 0 && !strings.HasPrefix(name, "{") {
+		return name
+	}
+	if key, err := xmlwrite.AttrKey(v.tree(), b, name); err == nil {
+		return key
 	}
 	return name
 }

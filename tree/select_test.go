@@ -114,3 +114,74 @@ func FuzzEvaluate(f *testing.F) {
 		})
 	})
 }
+
+func TestSelectInOtherRootsAndFragments(t *testing.T) {
+	inUpdate(t, imported(t, `<main id="x"/>`), func(tx *doc.Tx) error {
+		notes, _ := tx.ElementAt("notes")
+		cells, _ := tx.MapAt("cells")
+		if got, err := tx.Select(notes, "/ | //node() | id('x') | //@*"); err != nil || len(got) != 1 || got[0].Node != notes.Node {
+			t.Errorf("in a root that is empty: %v, %v", got, err)
+		}
+		err := tx.Set(cells, "body", doc.NewFragment())
+		nested, _ := tx.ElementAt("cells", "body")
+		for _, top := range []tree.Element{notes, nested} {
+			err = errors.Join(err, failure(tx.InsertXML(top, 0, `<a id="x">one</a><b>two</b>`)))
+			got, err := tx.Evaluate(tx.Child(top, 1), "concat(/, count(ancestor::node()), name(id('x')), count(preceding::* | following::*))")
+			if got != "onetwo1a1" || tx.TextContent(top) != "onetwo" {
+				t.Errorf("in %v: %v, %v", top, got, err)
+			}
+		}
+		if _, err := tx.Select(cells, "*"); !errors.Is(err, errcode.WrongKind) {
+			t.Errorf("in a map: %v", err)
+		}
+		return err
+	})
+}
+
+func wide(t testing.TB, options ...doc.Option) *doc.Doc {
+	return imported(t, `<r xmlns:ns1="urn:p">`+strings.Repeat(`<x y="n" ns1:k="v"/>`, 99_999)+`<x y="z" ns1:k="v"/></r>`, options...)
+}
+
+var wideCounts = map[string]int{
+	"//x[@y='z']": 1, "//x[last()]": 1, "//x/following-sibling::x": 99_999, "//x/preceding-sibling::x[1]": 99_999, "//x/preceding::x": 99_999,
+	"//x[not(following-sibling::x)]": 1, "//x | //@y": 200_000, "//x[@y = /r/x[last()]/@y]": 1,
+}
+
+// Evaluation counts its work, and a quadratic one would pass the limit a hundred times over.
+func TestSelectIsLinearAmongSiblings(t *testing.T) {
+	inView(t, wide(t), func(v *tree.View) {
+		for expr, want := range wideCounts {
+			if got, err := v.Select(nil, expr); len(got) != want {
+				t.Errorf("%s: %d nodes, %v; want %d", expr, len(got), err, want)
+			}
+		}
+	})
+}
+
+func BenchmarkSelect(b *testing.B) {
+	inView(b, wide(b), func(v *tree.View) {
+		for expr := range wideCounts {
+			b.Run(strings.ReplaceAll(expr, "/", "\\"), func(b *testing.B) {
+				for b.Loop() {
+					_, _ = v.Select(nil, expr)
+				}
+			})
+		}
+	})
+}
+
+func BenchmarkAttrOfEachElement(b *testing.B) {
+	for _, profile := range []doc.Profile{doc.Linked, doc.Plain} {
+		inView(b, wide(b, doc.WithProfile(profile)), func(v *tree.View) {
+			for _, name := range []string{"y", "ns1:k"} {
+				b.Run(fmt.Sprint(profile, "/", name), func(b *testing.B) {
+					for b.Loop() {
+						for e := range v.Elements(v.Root()) {
+							v.Attr(e, name)
+						}
+					}
+				})
+			}
+		})
+	}
+}

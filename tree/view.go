@@ -177,7 +177,8 @@ func (v *View) Name(e Element) Name {
 // Attr returns the value of an attribute. One that another program stored as
 // a number, boolean, null, array or object reads as JSON.
 func (v *View) Attr(h Handle, name string) (string, bool) {
-	value, ok := v.tree().Attr(v.branch(h), attrKey(name))
+	b := v.branch(h)
+	value, ok := v.tree().Attr(b, v.attrKey(b, name))
 	return string(value), ok
 }
 

@@ -87,7 +87,10 @@ func Join(uri, local string) string {
 
 // Expand turns "local", "{uri}local" or a name with a fixed prefix into an
 // expanded name. It refuses namespace declarations and what XML cannot hold.
-func Expand(name string) (string, error) {
+func Expand(name string) (string, error) { return ExpandWith(name, FixedURI) }
+
+// ExpandWith is [Expand] for the prefixes that namespace knows.
+func ExpandWith(name string, namespace func(prefix string) (string, bool)) (string, error) {
 	if IsNCName(name) && name != "xmlns" {
 		return name, nil
 	}
@@ -98,10 +101,10 @@ func Expand(name string) (string, error) {
 	case uri == XMLNS, uri == "" && local == "xmlns", prefixed && prefix == "xmlns":
 		return "", errcode.InvalidName.Errorf("%q is a namespace declaration; write names as {uri}local", name)
 	case prefixed && IsNCName(prefix) && IsNCName(rest):
-		if uri, ok := FixedURI(prefix); ok {
+		if uri, ok := namespace(prefix); ok {
 			return Join(uri, rest), nil
 		}
-		return "", errcode.InvalidName.Errorf("%q has no fixed prefix; write it as {uri}%s", name, rest)
+		return "", errcode.InvalidName.Errorf("the prefix of %q is neither fixed nor the document's; write it as {uri}%s", name, rest)
 	case !IsNCName(local) || IndexInvalid(uri) >= 0:
 		return "", errcode.InvalidName.Errorf("%q is not an XML name", name)
 	case uri == "":

@@ -2,6 +2,7 @@ package xmlpath
 
 import (
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
+	"github.com/xtxp/xtxp/internal/xml/xmlname"
 	"github.com/xtxp/xtxp/internal/xml/xmltree"
 	"github.com/xtxp/xtxp/internal/xml/xmlwrite"
 )
@@ -116,12 +117,13 @@ func (d *document) unprefixed(wanted string, attr bool) func(Node) bool {
 }
 
 // prefixed returns the test for a name with a prefix, or nil if that means nothing.
-// It also chooses what another program stored under the name as it is written.
+// Unless the prefix is a fixed one, it also chooses what another program stored under the name as it is written.
 func (d *document) prefixed(prefix, local string, attr bool) func(Node) bool {
 	literal := d.named("", prefix+":"+local, attr)
 	if uri, ok := xmlwrite.Namespace(d.t, d.from, prefix); ok {
 		expanded := d.named(uri, local, attr)
-		return func(n Node) bool { return expanded(n) || literal(n) }
+		_, fixed := xmlname.FixedURI(prefix)
+		return func(n Node) bool { return expanded(n) || !fixed && literal(n) }
 	}
 	for n := range d.along(descendantOrSelf, Node{Branch: d.root}) {
 		if literal(n) || attr && !d.t.IsInline(n.Branch) && d.t.Store().Get(n.Branch, prefix+":"+local) != 0 {

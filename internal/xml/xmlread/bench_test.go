@@ -40,7 +40,7 @@ func BenchmarkRead(b *testing.B) {
 func BenchmarkReadFragment(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
-		if err := ReadFragment(`<rect x="1" y="2" fill="red"/>`, "u", discard); err != nil {
+		if err := ReadFragment(`<rect x="1" y="2" fill="red"/>`, Context{Default: "u"}, discard); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -11,19 +11,27 @@ type resolver struct {
 	scope  xmlname.Scope
 	outer  []int // the length of scope around each open element
 	tags   int
+	around func(prefix string) (string, bool)
 	budget *xmllimit.Budget
 
 	expanded map[[2]string]string // by namespace and local name
 	spelling []string
 }
 
+// A Context is what the names of a fragment mean unless it declares otherwise, beside the fixed prefixes.
+type Context struct {
+	Default   string
+	Namespace func(prefix string) (uri string, ok bool) // or nil
+}
+
 // startFragment declares what inserted XML starts with.
-func (r *resolver) startFragment(defaultNS string) {
+func (r *resolver) startFragment(around Context) {
+	r.around = around.Namespace
 	for _, b := range &xmlname.Fixed {
 		r.scope.Bind(b.Prefix, b.URI)
 	}
-	if defaultNS != "" {
-		r.scope.Bind("", defaultNS)
+	if around.Default != "" {
+		r.scope.Bind("", around.Default)
 	}
 }
 
@@ -87,6 +95,12 @@ func (r *resolver) declare(a *Attr, prefix string) error {
 // expand resolves one name, and notes its prefix if that is not the usual one.
 func (r *resolver) expand(prefix, local string, attr bool) (string, error) {
 	uri, declared := r.scope.URI(prefix)
+	if !declared && r.around != nil {
+		uri, declared = r.around(prefix)
+		if declared {
+			prefix = "" // it needs no spelling: export finds it around the fragment
+		}
+	}
 	if !declared {
 		return "", errcode.MalformedXML.Errorf("the prefix of %q is not declared", prefix+":"+local)
 	}

@@ -48,11 +48,10 @@ func Parse(text *xmlbytes.Text, options Options, sink Sink) error {
 	return p.run()
 }
 
-// ReadFragment is [Read] for the content of an element. The fixed prefixes
-// need no declaration, and defaultNS is the default namespace.
-func ReadFragment(xml, defaultNS string, sink Sink) error {
+// ReadFragment is [Read] for the content of an element.
+func ReadFragment(xml string, around Context, sink Sink) error {
 	p := parser{src: xmlbytes.NormalizeLines(xml, false), sink: sink, fragment: true, budget: new(xmllimit.Budget)}
 	p.budget.Earn(len(xml))
-	p.names.startFragment(defaultNS)
+	p.names.startFragment(around)
 	return p.run()
 }

@@ -209,7 +209,7 @@ func TestSpelling(t *testing.T) {
 
 func TestFragmentStartsWithTheFixedPrefixes(t *testing.T) {
 	got := trace{spelling: true}
-	err := ReadFragment(`<svg:a xlink:b=""/>`, xmlname.SVG, got.add)
+	err := ReadFragment(`<svg:a xlink:b=""/>`, Context{Default: xmlname.SVG}, got.add)
 	if want := `({` + xmlname.SVG + `}a {` + xmlname.XLink + `}b="" ["" "svg"])`; err != nil || got.String() != want {
 		t.Errorf("got %s, %v\nwant %s", got.String(), err, want)
 	}
@@ -219,19 +219,19 @@ func TestFragment(t *testing.T) {
 	const xml = " x<a xlink:href='#'/><b xmlns:xlink='v' xlink:href='\n'/><!--c-->"
 	const want = ` " x"({u}a {http://www.w3.org/1999/xlink}href="#")({u}b {v}href=" ")(! "c")`
 	var read, walked trace
-	if err := ReadFragment(xml, "u", read.add); err != nil || read.String() != want {
+	if err := ReadFragment(xml, Context{Default: "u"}, read.add); err != nil || read.String() != want {
 		t.Errorf("read %s, %v\nwant %s", read.String(), err, want)
 	}
 	a, b := etree.NewElement("a"), etree.NewElement("b")
 	a.CreateAttr("xlink:href", "#")
 	b.CreateAttr("xmlns:xlink", "v")
 	b.CreateAttr("xlink:href", " ")
-	err := WalkFragment([]etree.Token{etree.NewText(" x"), a, b, etree.NewComment("c")}, "u", walked.add)
+	err := WalkFragment([]etree.Token{etree.NewText(" x"), a, b, etree.NewComment("c")}, Context{Default: "u"}, walked.add)
 	if err != nil || walked.String() != want {
 		t.Errorf("walked %s, %v\nwant %s", walked.String(), err, want)
 	}
 	for _, bad := range []string{"<a>", "</a><a>", "<?xml version='1.0'?><a/>", "<!DOCTYPE a><a/>", "<p:a/>", "\x00"} {
-		if err := ReadFragment(bad, "", discard); !errors.Is(err, malformed) || !errors.As(err, new(*errcode.XMLError)) {
+		if err := ReadFragment(bad, Context{}, discard); !errors.Is(err, malformed) || !errors.As(err, new(*errcode.XMLError)) {
 			t.Errorf("%q: got %v, want a located %s", bad, err, malformed)
 		}
 	}
@@ -336,7 +336,7 @@ func FuzzRead(f *testing.F) {
 		f.Add(tc.xml)
 	}
 	f.Fuzz(func(t *testing.T, xml string) {
-		if err := ReadFragment(xml, "u", discard); err != nil && !errors.As(err, new(*errcode.XMLError)) {
+		if err := ReadFragment(xml, Context{Default: "u"}, discard); err != nil && !errors.As(err, new(*errcode.XMLError)) {
 			t.Fatalf("as a fragment, no position in: %v", err)
 		}
 		if err := Read(strings.NewReader(xml), discard); err != nil && (!errors.As(err, new(*errcode.XMLError)) && !xmlbytes.IsCompressed(xml) || errcode.Of(err) == "") {

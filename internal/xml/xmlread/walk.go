@@ -23,11 +23,10 @@ func Walk(d *etree.Document, sink Sink) error {
 	return w.document(d.Child)
 }
 
-// WalkFragment is [Walk] for the content of an element. The fixed prefixes
-// need no declaration, and defaultNS is the default namespace.
-func WalkFragment(tokens []etree.Token, defaultNS string, sink Sink) error {
+// WalkFragment is [Walk] for the content of an element.
+func WalkFragment(tokens []etree.Token, around Context, sink Sink) error {
 	w := walker{sink: sink, budget: new(xmllimit.Budget)}
-	w.names.startFragment(defaultNS)
+	w.names.startFragment(around)
 	return w.content(tokens, 0)
 }
 

@@ -23,6 +23,27 @@ func Namespace(t *xmltree.Tree, b yrs.Branch, prefix string) (string, bool) {
 	return binding.URI, ok
 }
 
+// Expand is [xmlname.Expand] with the prefixes that have a meaning at a node.
+func Expand(t *xmltree.Tree, b yrs.Branch, name string) (string, error) {
+	return xmlname.ExpandWith(name, func(prefix string) (string, bool) { return Namespace(t, b, prefix) })
+}
+
+// AttrKey returns the key of a node's attribute. Unless its prefix is a fixed
+// one, a name that another program has stored as it is written is its own key.
+func AttrKey(t *xmltree.Tree, b yrs.Branch, name string) (string, error) {
+	stored := func() bool { return t.Store().Get(b, name) != 0 }
+	key, err := xmlname.ExpandWith(name, func(prefix string) (string, bool) {
+		if _, fixed := xmlname.FixedURI(prefix); !fixed && stored() {
+			return "", false
+		}
+		return Namespace(t, b, prefix)
+	})
+	if err != nil && stored() {
+		return name, nil
+	}
+	return key, err
+}
+
 // Prefix returns the prefix that names in a namespace are usually written with.
 func Prefix(t *xmltree.Tree, uri string) string {
 	if prefix, ok := t.DeclaredPrefix(uri); ok || uri == "" || uri == xmlname.SVG {
