@@ -27,9 +27,12 @@ type spelling struct {
 
 // Build returns a builder that writes into parent, after the item left.
 func (t *Tree) Build(parent yrs.Branch, left yrs.Ref) Builder {
-	s := t.store
-	inline := s.Inlined() && t.nodes[parent].flags&flagInMain == 0 && s.Holds(parent)&yrs.HoldsXMLTexts == 0
-	return Builder{t: t, parent: parent, left: left, inline: inline}
+	return Builder{t: t, parent: parent, left: left, inline: t.WritesInline(parent)}
+}
+
+// WritesInline reports whether new text goes directly into an element, and into those built in it.
+func (t *Tree) WritesInline(parent yrs.Branch) bool {
+	return t.store.Inlined() && t.nodes[parent].flags&flagInMain == 0 && t.store.Holds(parent)&yrs.HoldsXMLTexts == 0
 }
 
 // Add is the [xmlread.Sink] that writes a token.
