@@ -141,6 +141,7 @@ func (f *File) take(s save, trusted bool) error {
 			n.ID, n.HasID = old.ID, old.HasID
 		}
 	}
+	treeedit.JoinInline(s.tree)
 	if err := f.versions.set(s.marker, s.tree); err != nil {
 		return err
 	}

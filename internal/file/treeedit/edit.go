@@ -8,7 +8,6 @@ import (
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/internal/file/prose"
 	"github.com/xtxp/xtxp/internal/file/treediff"
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
 	"github.com/xtxp/xtxp/internal/xml/xmlname"
@@ -21,11 +20,12 @@ import (
 // does running text, which is cut up to suit. Every node of want is given its
 // ID. The XML declaration stays as it is.
 func Apply(tx *doc.Tx, current, want *xmlfile.Node, m *treediff.Matching) error {
-	linked, err := xmltree.Of(tx.View).Linked()
+	t := xmltree.Of(tx.View)
+	linked, err := t.Linked()
 	if err != nil {
 		return err
 	}
-	e := editor{tx: tx, m: m, plain: !linked, copies: map[tree.ID]tree.ID{}, stored: map[attrOf]string{}}
+	e := editor{tx: tx, m: m, current: current, plain: !linked || !t.IsMain(), copies: map[tree.ID]tree.ID{}, stored: map[attrOf]string{}}
 	e.noteStoredNames(current)
 	if root := want.Child(tree.KindElement); root != nil {
 		if old := m.Old[root]; old != nil && old.Name != root.Name {
@@ -34,7 +34,7 @@ func Apply(tx *doc.Tx, current, want *xmlfile.Node, m *treediff.Matching) error 
 		uri, _ := xmlname.Split(root.Name)
 		e.scope = append([]xmlname.Binding{{URI: uri}}, xmlname.Fixed[:]...)
 	}
-	prose.Pair(want, m, linked)
+	e.pairText(want)
 	// Parents are placed before their children, so no move makes a cycle.
 	for n := range want.All() {
 		if err := e.children(n); err != nil {
@@ -43,23 +43,27 @@ func Apply(tx *doc.Tx, current, want *xmlfile.Node, m *treediff.Matching) error 
 	}
 	// Removals come last, when what stays has been moved out.
 	for old := range current.All() {
-		if m.New[old] == nil && m.New[old.Parent] != nil && old.Kind != tree.KindDecl {
+		if m.New[old] == nil && m.New[old.Parent] != nil && old.Kind != tree.KindDecl && !isInline(old) {
 			if err := tx.Remove(e.handle(old)); err != nil {
 				return err
 			}
 		}
 	}
+	e.nameInline()
+	JoinInline(want)
 	return nil
 }
 
 type editor struct {
-	tx    *doc.Tx
-	m     *treediff.Matching
-	plain bool
-	scope []xmlname.Binding // what inserted XML need not declare
+	current *xmlfile.Node
+	tx      *doc.Tx
+	m       *treediff.Matching
+	plain   bool
+	scope   []xmlname.Binding // what inserted XML need not declare
 	// copies has the new ID of each node that a move in the plain profile has copied.
 	copies map[tree.ID]tree.ID
 	stored map[attrOf]string // the names in the replica
+	loose  []*xmlfile.Node   // the wanted texts that are inline, in order within each parent
 }
 
 func (e *editor) handle(n *xmlfile.Node) tree.Node {
@@ -80,12 +84,12 @@ func (e *editor) idOf(n *xmlfile.Node) tree.ID {
 // children puts each child of parent directly after the one before it, unless
 // it stays where it is.
 func (e *editor) children(parent *xmlfile.Node) error {
-	reordered := e.m.Reordered(parent, nil)
+	reordered, inline := e.m.Reordered(parent, nil), e.takesInline(parent)
 	var prev *xmlfile.Node
 	for n := range parent.Children() {
 		old, stays := e.m.Old[n], e.m.Stays(n, reordered)
 		if n.Kind == tree.KindDecl {
-			if old != nil {
+			if old != nil && !inline {
 				prev = old
 			}
 			continue
@@ -102,13 +106,22 @@ func (e *editor) children(parent *xmlfile.Node) error {
 			n.ID, n.HasID = e.idOf(old), true
 			err = e.content(old, n)
 		}
-		if !stays && err == nil {
+		switch {
+		case err != nil:
+		case inline && !stays:
+			continue
+		case inline:
+			err = e.fill(parent, prev, n)
+		case !stays:
 			err = e.place(n, prev, old != nil)
 		}
 		if err != nil {
 			return err
 		}
 		prev = n
+	}
+	if inline {
+		return e.fill(parent, prev, nil)
 	}
 	return nil
 }
@@ -128,13 +141,13 @@ func (e *editor) movesAlone(n *xmlfile.Node) bool {
 	return (!copied || n.First == nil) && keepParents(n, e.m.Old) && keepParents(e.m.Old[n], e.m.New)
 }
 
-// move moves a node. A copy has all that is stored, also what no file shows.
-func (e *editor) move(h tree.Node, parent tree.Element, index int) (tree.Node, error) {
+// move runs a function that moves a node. A copy has all that is stored, also what no file shows.
+func (e *editor) move(h tree.Node, move func() (tree.Node, error)) (tree.Node, error) {
 	if !e.plain {
-		return e.tx.Move(h, parent, index)
+		return move()
 	}
 	inside := slices.Collect(e.tx.Descendants(h))
-	moved, err := e.tx.Move(h, parent, index)
+	moved, err := move()
 	if err != nil {
 		return moved, err
 	}
@@ -153,7 +166,7 @@ func (e *editor) place(n, prev *xmlfile.Node, move bool) (err error) {
 	var h tree.Node
 	switch {
 	case move:
-		h, err = e.move(e.handle(n), parent, index)
+		h, err = e.move(e.handle(n), func() (tree.Node, error) { return e.tx.Move(e.handle(n), parent, index) })
 	case n.Kind == tree.KindText:
 		var t tree.Text
 		t, err = e.tx.InsertTextNode(parent, index, n.Text)

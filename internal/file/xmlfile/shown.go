@@ -80,6 +80,11 @@ func is11(top *Node) bool {
 	return decl != nil && (&prolog{declaration: decl.Text}).is11()
 }
 
+// ShownText returns a stored text as it reads in a [Shown] tree.
+func ShownText(top *Node, stored string) string {
+	return legal(stored, xmlname.IndexInvalid(stored) >= 0 && is11(top))
+}
+
 // legal replaces the characters that text cannot hold in XML 1.0, or in XML 1.1.
 func legal(s string, v11 bool) string {
 	if xmlname.IndexInvalid(s) < 0 {
