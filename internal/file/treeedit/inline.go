@@ -4,10 +4,8 @@ import (
 	"strings"
 
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/internal/crdt/yrs"
 	"github.com/xtxp/xtxp/internal/file/prose"
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
-	"github.com/xtxp/xtxp/internal/xml/xmlread"
 	"github.com/xtxp/xtxp/internal/xml/xmltree"
 	"github.com/xtxp/xtxp/tree"
 )
@@ -16,7 +14,9 @@ import (
 // placed or removed: it joins and parts as the children in it come and go. So all of it between two
 // children that stay is edited as one text, and the other children are then put into that.
 
-func isInline(old *xmlfile.Node) bool { return old.Is(tree.KindText) && old.ID.Client > yrs.MaxClient }
+func isInline(old *xmlfile.Node) bool {
+	return old.Is(tree.KindText) && xmltree.IsInlineID(old.ID.Client)
+}
 
 // pairText pairs running text, apart from what is inline.
 func (e *editor) pairText(want *xmlfile.Node) {
@@ -39,31 +39,35 @@ func (e *editor) pairText(want *xmlfile.Node) {
 	}
 }
 
-func (e *editor) branch(n *xmlfile.Node) yrs.Branch {
-	t := xmltree.Of(e.tx.View)
-	if n.Kind == tree.KindTop {
-		return t.Top()
-	}
-	return t.FindID(yrs.ID(e.idOf(n)))
-}
-
 // takesInline reports whether the new text of a node that is in the replica will be inline.
 func (e *editor) takesInline(n *xmlfile.Node) bool {
 	t := xmltree.Of(e.tx.View)
 	if n.Kind != tree.KindElement {
 		return n.Kind == tree.KindTop && t.Mixed(t.Top())
 	}
-	b := e.branch(n)
+	b := t.Find(e.handleOrZero(n))
 	return t.Mixed(b) || t.WritesInline(b)
 }
+
+func (e *editor) handleOrZero(n *xmlfile.Node) xmltree.Handle {
+	if n == nil {
+		return xmltree.Handle{}
+	}
+	return xmltree.Handle(e.handle(n))
+}
+
+func (e *editor) seam(parent, after *xmlfile.Node) *xmltree.Seam {
+	return xmltree.Of(e.tx.View).Seam(e.handleOrZero(parent), e.handleOrZero(after))
+}
+
+func (e *editor) isLoose(n *xmlfile.Node) bool { return n.Kind == tree.KindText && e.m.Old[n] == nil }
 
 // fill makes what lies between two children that stay look like the nodes between them in
 // the wanted tree. Either may be nil, for an end of parent. Children that are to leave are left.
 func (e *editor) fill(parent, from, to *xmlfile.Node) error {
-	t, list := xmltree.Of(e.tx.View), e.branch(parent)
-	first, left := parent.First, yrs.Ref(0)
+	first, seam := parent.First, e.seam(parent, from)
 	if from != nil {
-		first, left = from.Next, t.ShownAt(e.branch(from))
+		first = from.Next
 	}
 	var wanted strings.Builder
 	for n := first; n != to; n = n.Next {
@@ -71,123 +75,70 @@ func (e *editor) fill(parent, from, to *xmlfile.Node) error {
 			wanted.WriteString(n.Text)
 		}
 	}
-	if err := e.rewrite(parent, left, to, wanted.String()); err != nil {
-		return err
+	var err error
+	// Space around the root element is in no file.
+	if parent.Kind != tree.KindTop || wanted.Len() > 0 || e.current.Child(tree.KindText) != nil {
+		err = e.rewrite(seam, to, wanted.String())
 	}
-	for n := first; n != to; n = n.Next {
-		if e.isLoose(n) {
-			left = pastText(t.Store(), list, left, units(n.Text))
+	for n := first; n != to && err == nil; n = n.Next {
+		switch {
+		case e.isLoose(n):
+			seam.Pass(units(n.Text))
 			e.loose = append(e.loose, n)
-			continue
+		case n.Kind != tree.KindDecl:
+			err = e.put(n, seam)
+		case e.m.Old[n] != nil:
+			seam = e.seam(parent, e.m.Old[n])
 		}
-		if n.Kind == tree.KindDecl {
-			if old := e.m.Old[n]; old != nil {
-				n.ID, left = old.ID, t.ShownAt(e.branch(old))
-			}
-			continue
-		}
-		b, err := e.put(n, list, left)
-		if err != nil {
-			return err
-		}
-		n.ID, n.HasID, left = tree.ID(t.Handle(b).ID()), true, t.ShownAt(b)
 	}
-	return nil
+	return err
 }
 
-func (e *editor) isLoose(n *xmlfile.Node) bool { return n.Kind == tree.KindText && e.m.Old[n] == nil }
-
-// rewrite edits the inline texts of parent from the item left up to a child, or to the end, until they add up to wanted.
-func (e *editor) rewrite(parent *xmlfile.Node, left yrs.Ref, to *xmlfile.Node, wanted string) error {
-	t, list := xmltree.Of(e.tx.View), e.branch(parent)
-	s, end := t.Store(), yrs.Branch(0)
-	if to != nil {
-		end = e.branch(to)
-	}
-	var texts []tree.Node
-	var shown []string
-	for b := t.NodeAt(shownAfter(s, list, left)); b != end; b = t.NextSibling(b) {
-		if t.IsInline(b) {
-			texts = append(texts, tree.Node(t.Handle(b)))
-			shown = append(shown, xmlfile.ShownText(e.current, string(t.AppendText(nil, b, ""))))
-		}
-	}
-	if parent.Kind == tree.KindTop && wanted == "" && e.current.Child(tree.KindText) == nil {
-		return nil // it is space around the root element, which no file shows
-	}
+// rewrite edits the inline texts from a seam up to a child, or to the end, until they add up to wanted.
+func (e *editor) rewrite(seam *xmltree.Seam, to *xmlfile.Node, wanted string) error {
+	texts := seam.Texts(e.handleOrZero(to))
 	if texts == nil && wanted != "" {
-		offset := uint32(0)
-		if left != 0 {
-			offset = s.Rank(left) + 1
-		}
-		s.InsertText(list, offset, wanted)
-		return s.Err()
+		return seam.InsertText(wanted)
+	}
+	shown := make([]string, len(texts))
+	for i, text := range texts {
+		shown[i] = xmlfile.ShownText(e.current, xmlfile.TextOf(e.tx.View, tree.Node(text), ""))
 	}
 	for i, part := range prose.Deal(shown, wanted) {
 		if part == shown[i] {
 			continue
 		}
-		if err := e.text(texts[i], shown[i], part); err != nil {
+		if err := e.text(tree.Node(texts[i]), shown[i], part); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// shownAfter returns the first shown item of a list that follows left, or zero.
-func shownAfter(s *yrs.Store, list yrs.Branch, left yrs.Ref) yrs.Ref {
-	if left == 0 {
-		return s.NextShown(s.First(list))
-	}
-	return s.NextShown(s.Right(left))
-}
-
-// pastText returns the item that ends n units of text after left. Children and embeds do not count.
-func pastText(s *yrs.Store, list yrs.Branch, left yrs.Ref, n int) yrs.Ref {
-	for n > 0 {
-		left = shownAfter(s, list, left)
-		if s.Kind(left) != yrs.KindString {
-			continue
-		}
-		if n < int(s.Len(left)) {
-			s.Gap(list, s.Rank(left)+uint32(n))
-		}
-		n -= int(s.Len(left))
-	}
-	return left
-}
-
-// put is [editor.place] for a place that no index names, since it may be inside a text.
-func (e *editor) put(n *xmlfile.Node, list yrs.Branch, left yrs.Ref) (yrs.Branch, error) {
+// put is [editor.place] at a seam.
+func (e *editor) put(n *xmlfile.Node, seam *xmltree.Seam) (err error) {
+	node := func(h xmltree.Handle, err error) (tree.Node, error) { return tree.Node(h), err }
 	t := xmltree.Of(e.tx.View)
-	if e.m.Old[n] != nil {
-		moved, err := e.move(e.handle(n), func() (tree.Node, error) {
-			b, err := t.Move(e.branch(n), list, left)
-			return tree.Node(t.Handle(b)), err
-		})
-		return t.Find(xmltree.Handle(moved)), err
+	var h tree.Node
+	switch {
+	case e.m.Old[n] != nil:
+		h, err = e.move(e.handle(n), func() (tree.Node, error) { return node(seam.Move(e.handleOrZero(n))) })
+	case n.Kind == tree.KindDoctype, n.Kind == tree.KindElement && n.Parent.Kind == tree.KindTop && t.IsMain() && t.Root() != 0:
+		err = errcode.TopLevel.Errorf("a node of kind %v cannot be added beside the root element", n.Kind)
+	default:
+		h, err = node(seam.InsertXML(xmlfile.Fragment(n.Shell())))
 	}
-	if n.Kind == tree.KindDoctype || list == t.Main() && n.Kind == tree.KindElement && t.Root() != 0 {
-		return 0, errcode.TopLevel.Errorf("a node of kind %v cannot be added beside the root element", n.Kind)
-	}
-	b := t.Build(list, left)
-	if err := xmlread.ReadFragment(xmlfile.Fragment(n.Shell()), xmlread.Context{}, b.Add); err != nil {
-		return 0, err
-	}
-	return t.NodeAt(b.First), b.Finish()
+	n.ID, n.HasID = h.ID(), true
+	return err
 }
 
 // nameInline gives each wanted text that is inline its ID, which depends on what has come to stand before it.
 func (e *editor) nameInline() {
-	t := xmltree.Of(e.tx.View)
 	for _, n := range e.loose {
-		switch {
-		case n.Prev == nil:
-			n.ID = tree.ID(t.InlineHandle(e.branch(n.Parent), 0).ID())
-		case e.isLoose(n.Prev):
+		if n.Prev != nil && e.isLoose(n.Prev) {
 			n.ID = n.Prev.ID
-		default:
-			n.ID = tree.ID(t.InlineHandle(e.branch(n.Parent), t.ShownAt(e.branch(n.Prev))).ID())
+		} else {
+			n.ID = tree.Node(e.seam(n.Parent, n.Prev).Text()).ID()
 		}
 		n.HasID = true
 	}

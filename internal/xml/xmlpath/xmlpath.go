@@ -2,7 +2,7 @@
 //
 // Operators, comparisons and functions are those of antchfx/xpath. Location paths are walked
 // here, and reach it as finished node-sets, because its own are not fit for choosing what to
-// edit: it has no processing instructions, miscounts positions in groups and on several axes,
+// edit: it has no processing instructions and no test "p:*", miscounts positions in groups,
 // takes quadratic time to sort siblings, and ignores what follows a valid expression.
 package xmlpath
 
