@@ -79,7 +79,12 @@ func (n *plainNode) describe(withIDs bool) string {
 	var b strings.Builder
 	fmt.Fprint(&b, "<", n.kind, " ", n.name)
 	if withIDs {
-		fmt.Fprint(&b, " ", n.handle.ID(), &plainType{keys: n.typed, units: n.rich})
+		fmt.Fprint(&b, " ", n.handle.ID(), n.typed)
+		for i, u := range n.rich {
+			if _, isChar := u.value.(uint16); !isChar || len(u.marks) > 0 {
+				fmt.Fprint(&b, " ", i, u.value, u.marks)
+			}
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(n.attrs)) {
 		fmt.Fprintf(&b, " %s=%q", name, n.attrs[name])
