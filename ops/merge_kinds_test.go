@@ -126,6 +126,9 @@ func TestEditsThatGoTogether(t *testing.T) {
 		{name: "two first shapes", base: "<svg><defs/><title>x</title><g/></svg>", ours: edits{"</svg>", `<rect x="1"/></svg>`}, theirs: edits{"</svg>", `<rect x="2"/></svg>`}},
 		{name: "two sentences with references", base: chapter, ours: edits{"and wait", "and <em>wait</em>"}, theirs: edits{"Then delete", "Then keep"}},
 		{name: "a link's target and its sentence", base: chapter, ours: edits{`"x"`, `"y"`}, theirs: edits{" too.", " as well."}},
+		{name: "an image replaced, and another sentence", base: `<p>See <img a="1" b="2"/> here. Then go.</p>`, ours: edits{"Then", "Now"}, theirs: edits{`a="1" b="2"`, `a="3" b="4"`}},
+		{name: "a phrase moved into another, and edited", base: `<r><p>One <b>x</b>. Two.</p><p><i>word</i></p></r>`,
+			ours: edits{"<i>word</i>", "", "x</b>", "x<i>word</i></b>"}, theirs: edits{"<i>word", "<i>word<!--c-->", "Two", "Three"}},
 		{name: "a title and a paragraph", base: chapter, ours: edits{"Intro<", "Start<"}, theirs: edits{"Start &", "Run &"}},
 		{name: "a section's id and its text", base: chapter, ours: edits{`"intro"`, `"start"`}, theirs: edits{"today", "soon"}},
 		{name: "a new tag and a new child", base: screen, ours: edits{"<Column", "<Row", "</Column", "</Row"}, theirs: edits{"<Gap />", "<Gap />\n    <Rule />"}},
@@ -271,4 +274,15 @@ func FuzzMerge(f *testing.F) {
 			t.Fatalf("got %q and %q", got, conflicts)
 		}
 	})
+}
+
+func TestConflictsWithinEachOtherStayInProportion(t *testing.T) {
+	const depth = 2000
+	nested := func(word string) string {
+		return strings.Repeat("<p>The "+word+" text. ", depth) + strings.Repeat("</p>", depth)
+	}
+	got, conflicts := merge(nested("old"), nested("new"), nested("other"))
+	if len(conflicts) < depth/2 || len(got) > 100*len(nested("old")) {
+		t.Errorf("%d conflicts took %d bytes", len(conflicts), len(got))
+	}
 }

@@ -273,7 +273,7 @@ func TestMergeDropsNothingSilently(t *testing.T) {
 		all := canon(got) + strings.Join(conflicts, "\n")
 		for _, word := range written.FindAllString(ours+theirs, -1) {
 			if !strings.Contains(all, word) {
-				t.Fatalf("%s is lost", word)
+				t.Fatalf("%s is lost from\n%s\nand\n%s\nin\n%s", word, ours, theirs, all)
 			}
 		}
 		for _, inputs := range [][2]string{{ours, base}, {base, ours}, {ours, ours}} {

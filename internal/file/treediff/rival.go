@@ -95,7 +95,8 @@ func standing(old, n *item) (rank, strength int32) {
 }
 
 // traded reports whether a container and its mate have different positions among
-// their like siblings, and children have passed between those. Then the pair
+// their like siblings, and children have passed between those or
+// a heading has stayed behind. Then the pair
 // may only show where most of the children went.
 func (m *matcher) traded(n *item) bool {
 	withSibling := func(it *item) bool {
@@ -107,7 +108,10 @@ func (m *matcher) traded(n *item) bool {
 			return there != it.mate && there.parent == it.mate.parent && there.node.Name == it.node.Name
 		})
 	}
-	return (withSibling(n) || withSibling(n.mate)) && m.positions.Of(n.node).OfName != m.positions.Of(n.mate.node).OfName
+	there := n.mate.parent.kids
+	keptHeading := n.index < len(there) && sameHeading(there[n.index], n) &&
+		(!sameHeading(n.mate, n) || len(there) == len(n.parent.kids) && m.loose(there[n.index]))
+	return (keptHeading || withSibling(n) || withSibling(n.mate)) && m.positions.Of(n.node).OfName != m.positions.Of(n.mate.node).OfName
 }
 
 // doubtEmptied doubts the containers beside one that seems new and is empty.

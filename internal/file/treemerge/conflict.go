@@ -118,11 +118,27 @@ func (m *merger) conflictOfRemoval(top, witness *entity) {
 	if changed.Textual() && witness != top {
 		changed = changed.Parent
 	}
+	c.firm = c.firm || m.schema != nil && witness.base == nil && m.leftNothing(top, by)
 	c.nodes[1-by] = top.side[1-by]
 	if changed != c.nodes[1-by] {
 		c.Values[1-by] = brief(changed)
 	}
 	m.conflict(top, c)
+}
+
+// leftNothing reports whether e had several elements, and a side has neither one of them nor e under another name.
+func (m *merger) leftNothing(e *entity, s int) bool {
+	count := 0
+	for c := range e.base.Children() {
+		if c.Kind != tree.KindElement {
+			continue
+		}
+		if m.entities.Get(c).side[s] != nil {
+			return false
+		}
+		count++
+	}
+	return count > 1 && !m.successorOf(e, s).renamed
 }
 
 // hasTwin reports whether a neighbour of n is equal to it, so that either may be the one that was removed.
@@ -131,12 +147,23 @@ func hasTwin(n *xmlfile.Node) bool {
 }
 
 // quote returns a subtree as XML, with the indentation of its first line.
-func quote(n *xmlfile.Node) string {
+func (m *merger) quote(n *xmlfile.Node) string {
 	indent, ok := indentOf(n)
 	if !ok {
 		indent = ""
 	}
-	return indent + fragment(n)
+	return m.spend(n, func() string { return indent + fragment(n) })
+}
+
+// spend returns what whole gives for a node, or its [brief] once the quotations
+// are far longer than the files. Conflicts within each other would else cost their square.
+func (m *merger) spend(n *xmlfile.Node, whole func() string) string {
+	if m.quotedBytes > 1<<20+4*(m.sides[0].Tree.Size()+m.sides[1].Tree.Size()) {
+		return brief(n)
+	}
+	xml := whole()
+	m.quotedBytes += len(xml)
+	return xml
 }
 
 // fragment returns a subtree as XML, with no declarations but its own.
@@ -154,19 +181,21 @@ func fragment(n *xmlfile.Node) string {
 }
 
 // inside returns an element's content as XML.
-func inside(n *xmlfile.Node) string {
-	var b strings.Builder
-	for c := range n.Children() {
-		b.WriteString(fragment(c))
-	}
-	return b.String()
+func (m *merger) inside(n *xmlfile.Node) string {
+	return m.spend(n, func() string {
+		var b strings.Builder
+		for c := range n.Children() {
+			b.WriteString(fragment(c))
+		}
+		return b.String()
+	})
 }
 
 // fill completes what a conflict says of a side.
-func (c *Conflict) fill(s int) {
+func (m *merger) fill(c *Conflict, s int) {
 	n := c.nodes[s]
 	if n != nil {
-		c.quoted[s] = quote(n)
+		c.quoted[s] = m.quote(n)
 	}
 	if n != nil && c.Values[s] == "" {
 		c.Values[s] = strings.TrimLeft(c.quoted[s], " \t")
@@ -217,8 +246,8 @@ func (m *merger) report() {
 		}
 		path := positions.Describe(n)
 		for _, c := range at[n] {
-			c.fill(0)
-			c.fill(1)
+			m.fill(&c, 0)
+			m.fill(&c, 1)
 			c.Node, c.Path = n, path+c.Path
 			m.Conflicts = append(m.Conflicts, c)
 		}

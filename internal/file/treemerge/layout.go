@@ -51,6 +51,9 @@ func textOf(n *xmlfile.Node) string {
 	return n.Text
 }
 
+// maxIndent bounds what is copied to other lines.
+const maxIndent = 256
+
 // indentOf returns the indentation of a node that starts a line.
 func indentOf(n *xmlfile.Node) (indent string, ok bool) {
 	if n.Parent.Is(tree.KindTop) {
@@ -58,7 +61,7 @@ func indentOf(n *xmlfile.Node) (indent string, ok bool) {
 	}
 	space := textOf(spaceBefore(n))
 	i := strings.LastIndexByte(space, '\n')
-	return space[i+1:], i >= 0
+	return space[i+1:], i >= 0 && len(space)-i <= maxIndent
 }
 
 // stepOf returns by how much a document indents the root element's first child.

@@ -51,19 +51,20 @@ const unmoved = -1
 
 type merger struct {
 	Result
-	base       *xmlfile.Node
-	sides      [2]Side
-	schema     *treediff.Schema // nil unless the trees are files
-	all        []*entity        // parents before children, in one input or another
-	spare      []entity
-	built      []*entity // the result's top and elements, parents before children
-	found      map[*entity][]Conflict
-	successors [2]map[*entity]successor
-	shares     bool // both sides added something alike
-	positions  xmlfile.Positions
-	mentions   []*mentions  // of the base and each side; nil until needed
-	slab       xmlfile.Slab // for the result
-	splicer    *xmlfile.Splicer
+	base        *xmlfile.Node
+	sides       [2]Side
+	schema      *treediff.Schema // nil unless the trees are files
+	all         []*entity        // parents before children, in one input or another
+	spare       []entity
+	built       []*entity // the result's top and elements, parents before children
+	found       map[*entity][]Conflict
+	successors  [2]map[*entity]successor
+	quotedBytes int
+	shares      bool // both sides added something alike
+	positions   xmlfile.Positions
+	mentions    []*mentions  // of the base and each side; nil until needed
+	slab        xmlfile.Slab // for the result
+	splicer     *xmlfile.Splicer
 }
 
 // Merge merges first and second. It changes none of its inputs.

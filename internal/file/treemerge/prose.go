@@ -33,7 +33,7 @@ func (m *merger) mergeProse() {
 		m.forgetTextConflicts(e)
 		m.refill(e, sides, excerpts)
 		if outcome != merged {
-			values := [2]string{inside(e.side[0]), inside(e.side[1])}
+			values := [2]string{m.inside(e.side[0]), m.inside(e.side[1])}
 			m.conflict(e, Conflict{Kind: Text, Values: values, quoted: values, firm: outcome == rewritten})
 		}
 	}
@@ -64,8 +64,8 @@ func (m *merger) flatten(parent *xmlfile.Node) (f flat) {
 		switch e := m.entities.Get(c); {
 		case c.Kind == tree.KindText:
 			b.WriteString(c.Text)
-		case e.isPhrase():
-			b.WriteString(phraseStart + strconv.FormatUint(wording(c), 36) + nodeEnd)
+		case m.isPhrase(e):
+			b.WriteString(phraseStart + strconv.FormatUint(join(wording(c), m.makeup(c)), 36) + nodeEnd)
 		default:
 			b.WriteString(blockStart + strconv.Itoa(e.number) + nodeEnd)
 		}
@@ -75,8 +75,8 @@ func (m *merger) flatten(parent *xmlfile.Node) (f flat) {
 }
 
 // isPhrase reports whether e is a few words of a sentence in every version,
-// rather than a block with sentences or a structure of its own.
-func (e *entity) isPhrase() bool {
+// rather than a block with sentences, a structure or a history of its own.
+func (m *merger) isPhrase(e *entity) bool {
 	const maxNodes = 6
 	for _, n := range e.versions() {
 		if n == nil {
@@ -86,7 +86,7 @@ func (e *entity) isPhrase() bool {
 		for c := range n.All() {
 			seen++
 			if seen > maxNodes || c.Kind != tree.KindElement && c.Kind != tree.KindText ||
-				strings.HasPrefix(c.Text, "\n") || strings.Contains(c.Text+" ", ". ") {
+				strings.HasPrefix(c.Text, "\n") || strings.Contains(c.Text+" ", ". ") || c.Kind == tree.KindElement && m.travelled(m.entities.Get(c)) {
 				return false
 			}
 		}
@@ -102,13 +102,27 @@ func wording(phrase *xmlfile.Node) (hash uint64) {
 	return hash
 }
 
+// makeup hashes which elements a phrase has, so that one that was replaced by a like one counts as changed.
+func (m *merger) makeup(phrase *xmlfile.Node) (hash uint64) {
+	for c := range phrase.All() {
+		switch e := m.entities.Get(c); {
+		case c.Kind != tree.KindElement:
+		case e.base != nil:
+			hash = join(hash, uint64(e.number))
+		default:
+			hash = join(hash, shellHash(c))
+		}
+	}
+	return hash
+}
+
 // forgetTextConflicts drops the conflicts among an element's texts and phrases,
-// but for those about what a sentence does not show: attributes, and moves to another parent.
+// but for those about what a sentence does not show: attributes.
 func (m *merger) forgetTextConflicts(parent *entity) {
 	forget := func(e *entity) {
 		hidden := false
-		for s, n := range e.side {
-			hidden = hidden || e.base != nil && n != nil && (!xmlfile.SameAttrs(e.base, n) || m.reparented(e, s))
+		for _, n := range e.side {
+			hidden = hidden || e.base != nil && n != nil && !xmlfile.SameAttrs(e.base, n)
 		}
 		if m.found[e] != nil {
 			m.found[e] = slices.DeleteFunc(m.found[e], func(c Conflict) bool { return !hidden || c.Kind == Text })
@@ -116,7 +130,7 @@ func (m *merger) forgetTextConflicts(parent *entity) {
 	}
 	for _, version := range parent.versions() {
 		for c := range version.Children() {
-			if c.Blank() || c.Kind != tree.KindText && !m.entities.Get(c).isPhrase() {
+			if e := m.entities.Get(c); c.Blank() || c.Kind != tree.KindText && !m.isPhrase(e) {
 				continue
 			}
 			for n := range c.All() {
@@ -126,6 +140,11 @@ func (m *merger) forgetTextConflicts(parent *entity) {
 			}
 		}
 	}
+}
+
+// travelled reports whether a side has moved e to another parent, so that no one sentence shows all its edits.
+func (m *merger) travelled(e *entity) bool {
+	return e.side[0] != nil && m.reparented(e, 0) || e.side[1] != nil && m.reparented(e, 1)
 }
 
 // refill makes an element's children anew from excerpts of the sides.
@@ -168,11 +187,11 @@ func (m *merger) childFor(n *xmlfile.Node, parent *entity) *xmlfile.Node {
 	e := m.entities.Get(n)
 	free := e.out != nil && e.parent == parent && e.out.Parent == nil
 	switch {
-	case !e.isPhrase() && e.out != nil && !free:
+	case !m.isPhrase(e) && e.out != nil && !free:
 		return nil
 	case !free:
 		return n.Clone()
-	case e.isPhrase() && wording(e.out) != wording(n):
+	case m.isPhrase(e) && wording(e.out) != wording(n):
 		for c := range e.out.Children() {
 			c.Remove()
 		}
