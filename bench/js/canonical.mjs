@@ -27,6 +27,10 @@ export const sha256 = data => createHash('sha256').update(data).digest('hex')
 /** The check value of a tree given as each node's list of children. @param {number[][]} children */
 export const shape = children => sha256(JSON.stringify(children))
 
+/** The check value of a map, an array or a text: the hash of its JSON, with sorted keys. @param {unknown} value */
+export const jsonHash = value => sha256(JSON.stringify(value, (_, v) =>
+  v?.constructor === Object ? Object.fromEntries(Object.keys(v).sort().map(key => [key, v[key]])) : v))
+
 /** @param {string} text */
 const escape = text => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;')
 /** @param {string} value */

@@ -19,7 +19,7 @@ export const WORDS = ['north', 'valve', 'stage', 'input', 'river', 'total', 'dra
 const num = () => (int(200000) / 100).toString()
 const point = () => `${num()},${num()}`
 const colour = () => '#' + int(1 << 24).toString(16).padStart(6, '0')
-const phrase = () => Array.from({ length: 1 + int(4) }, () => pick(WORDS)).join(' ')
+export const phrase = () => Array.from({ length: 1 + int(4) }, () => pick(WORDS)).join(' ')
 const curve = () => `M${point()}` + Array.from({ length: 1 + int(3) }, () => ` C${point()} ${point()} ${point()}`).join('')
 /** @type {Record<string, () => string>} */
 export const VALUES = { transform: () => `translate(${point()})`, fill: colour, stroke: colour, opacity: () => `0.${1 + int(9)}` }

@@ -11,6 +11,13 @@ import * as Y from 'yjs'
  * @property {number[]} [indexes] where to insert children of the root
  * @property {number[]} [parents] the parent of each element after the root
  * @property {[element: number, parent: number, index: number][][]} [moves] one list for each client
+ * @property {Edit[]} [edits] of a map, an array or a text
+ */
+
+/**
+ * In a map, a write of `value` to a field of a record. In an array or a text,
+ * an insert of `value` at an index, or without a value the deletion of a character.
+ * @typedef {{record?: string, field?: string, at?: number, value?: any}} Edit
  */
 
 /** A document that has applied `updates` one by one. @param {number} client @param {Uint8Array[]} updates */
@@ -45,6 +52,17 @@ export function attributeWriter (doc, { attributes = [] }) {
 export function typist (doc, { patches = [] }) {
   const text = /** @type {Y.XmlText} */ (elements(doc)[1].get(0))
   return () => patches.map(([at, deleted, inserted]) => edit(doc, () => { text.delete(at, deleted); text.insert(at, inserted) }))
+}
+
+/** The root that is named for its type. @param {Y.Doc} doc @param {string} name @returns {any} */
+export const rootOf = (doc, name) => name === 'map' ? doc.getMap(name) : name === 'array' ? doc.getArray(name) : doc.getText(name)
+
+/** @param {Y.Map<any> | Y.Array<any> | Y.Text} root @param {Edit} edit */
+export function play (root, { record = '', field = '', at = 0, value }) {
+  if (root instanceof Y.Map) root.get(record).set(field, value)
+  else if (root instanceof Y.Array) root.insert(at, [value])
+  else if (value === undefined) root.delete(at, 1)
+  else root.insert(at, value)
 }
 
 /** Joins records, each after its length. @param {Uint8Array[]} records */

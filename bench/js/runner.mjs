@@ -1,10 +1,11 @@
 // Times Yjs for the benchmark driver: node --expose-gc runner.mjs TASK WORKLOAD
 // The driver's measure.go describes the lines that this program reads and prints.
 import fs from 'node:fs'
+import path from 'node:path'
 import readline from 'node:readline'
 import * as Y from 'yjs'
-import { canonical, hash, sha256, shape, snapshotHash } from './canonical.mjs'
-import { attributeWriter, edit, elements, replica, typist, unframe } from './replica.mjs'
+import { canonical, hash, jsonHash, sha256, shape, snapshotHash } from './canonical.mjs'
+import { attributeWriter, edit, elements, play, replica, rootOf, typist, unframe } from './replica.mjs'
 
 const [task, workload] = process.argv.slice(2)
 const collect = /** @type {() => void} */ (globalThis.gc)
@@ -52,6 +53,13 @@ function headAndTail () {
 function local (player) {
   const genesis = records('updates')
   return replayed(genesis.concat(timed(player(replica(1, genesis), script()))))
+}
+
+/** The workload's map, array or text, in a document with the default settings. @param {Uint8Array[]} updates */
+function sharedRoot (updates) {
+  const root = rootOf(new Y.Doc(), path.basename(workload))
+  for (const update of updates) Y.applyUpdate(root.doc, update)
+  return root
 }
 
 /**
@@ -109,6 +117,29 @@ const tasks = {
     const { indexes = [] } = script()
     timed(() => indexes.map(at => edit(doc, () => root.insert(at, [new Y.XmlElement('{http://www.w3.org/2000/svg}path')]))))
     return () => shape([root.toArray().map(node => node._item?.id.clock ?? -1)])
+  },
+  'shared-edit' () {
+    const genesis = records('updates').slice(0, 1)
+    const root = sharedRoot(genesis)
+    const { edits = [] } = script()
+    const updates = timed(() => edits.map(step => edit(root.doc, () => play(root, step))))
+    return () => jsonHash(sharedRoot(genesis.concat(updates)).toJSON())
+  },
+  'shared-apply' () {
+    const [genesis, ...updates] = records('updates')
+    const root = sharedRoot([genesis])
+    timed(() => updates.forEach(update => Y.applyUpdate(root.doc, update)))
+    return () => jsonHash(root.toJSON())
+  },
+  'shared-load' () {
+    const states = records('states')
+    const root = timed(() => sharedRoot(states))
+    return () => jsonHash(root.toJSON())
+  },
+  'shared-json' () {
+    const root = sharedRoot(records('states'))
+    const text = timed(() => JSON.stringify(root.toJSON()))
+    return () => jsonHash(JSON.parse(text))
   }
 }
 

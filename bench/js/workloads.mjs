@@ -6,6 +6,7 @@
 // NAME.states        the final state of each document, framed in the same way
 // NAME.v2            the final state as one v2 update
 // NAME.script.json   local edits to make after the genesis: see Script in replica.mjs
+// NAME.turns.json    how a map, an array or a text came about, for Loro to play: see History in shared.mjs
 // NAME.sources       XML files, framed in the same way
 // NAME.want.json     the expected check values, from Yjs or from a plain model; written last
 import { execFileSync } from 'node:child_process'
@@ -14,11 +15,12 @@ import path from 'node:path'
 import { parseArgs } from 'node:util'
 import zlib from 'node:zlib'
 import * as Y from 'yjs'
-import { canonical, hash, shape, snapshotHash } from './canonical.mjs'
+import { canonical, hash, jsonHash, shape, snapshotHash } from './canonical.mjs'
 import { applyAll, drag, mixed, sameSpot } from './collaborate.mjs'
 import { SVG, VALUES, drawing, element, id, int, pick, reseed, u32 } from './drawing.mjs'
 import { List, Tree } from './models.mjs'
-import { attributeWriter, edit, elements, frame, replica, typist } from './replica.mjs'
+import { attributeWriter, edit, elements, frame, replica, rootOf, typist } from './replica.mjs'
+import { randomInserts, records, typists } from './shared.mjs'
 
 /** @typedef {import('./replica.mjs').Script} Script */
 
@@ -79,6 +81,16 @@ function moves (clients, count) {
   const tree = new Tree(parents)
   for (let rank = 0; rank < count; rank++) for (const list of lists.toReversed()) tree.move(...list[rank])
   return { shape: shape(clients > 1 ? tree.children.map(list => list.toSorted((a, b) => a - b)) : tree.children) }
+}
+
+/** Saves the history of the root that has the workload's name. @param {import('./shared.mjs').History} history */
+function shared ({ start, turns, edits, updates }) {
+  const doc = applyAll(new Y.Doc(), updates)
+  save('updates', frame(updates))
+  save('states', frame([Y.encodeStateAsUpdate(doc)]))
+  save('script.json', JSON.stringify({ edits }))
+  save('turns.json', JSON.stringify({ start, turns }))
+  return { json: jsonHash(rootOf(doc, name).toJSON()) }
 }
 
 /** Each saves its files and returns the expected check values. @type {Record<string, () => Record<string, string>>} */
@@ -149,6 +161,10 @@ const workloads = {
 
   moves: () => moves(1, scaled(100000)),
   concurrent: () => moves(2, scaled(5000)),
+
+  map: () => shared(records(scaled(100000))),
+  array: () => shared(randomInserts(scaled(100000))),
+  text: () => shared(typists(scaled(100000))),
 
   // The drawing as XML and as a genesis, two versions that each change 1% of its elements, and their merge.
   files () {

@@ -39,6 +39,11 @@ func cmdImport(t *trial) check { return t.hashOfUpdates(t.timeCommand("import", 
 
 func cmdExport(t *trial) check { return hashOfXML(t.timeCommand("export", t.path("genesis"))) }
 
+func cmdJSON(t *trial) check {
+	t.timeCommand("export", "--json", "--root", t.root(), t.path("states"))
+	return func() string { return jsonHash(t.file("out")) }
+}
+
 func cmdHash(t *trial) check {
 	t.timeCommand("hash", t.path("genesis"))
 	return func() string { return strings.Fields(string(t.file("out")))[0] }

@@ -34,6 +34,8 @@ var tasks = map[string]task{
 	"move": move, "move-import": moveImport, "move-events": moveEvents, "move-concurrent": moveConcurrent,
 	"import": importXML, "parse": parseXML, "export": export, "undo": undo, "at": at, "restore": restore,
 	"load-v2": loadV2, "to-v2": toV2, "rich-type": richType, "rich-cursor": richCursor, "rich-runs": richRuns,
+	"shared-edit": sharedEdit, "shared-apply": sharedApply, "shared-load": sharedLoad, "shared-json": sharedJSON,
+	"observe": observe, "decode": decode, "assign": assign, "full-hash": fullHash, "cmd-json": cmdJSON,
 	"fork": fork, "merge": merge, "preview": preview, "redline": redline,
 	"cmd-import": cmdImport, "cmd-export": cmdExport, "cmd-hash": cmdHash, "cmd-edit": cmdEdit,
 	"cmd-compact": cmdCompact, "cmd-diff": cmdDiff, "cmd-patch": cmdPatch, "cmd-merge": cmdMerge,
@@ -101,6 +103,7 @@ type script struct {
 	Patches    [][3]any
 	Indexes    []int
 	Moves      [][][3]int
+	Edits      []sharedStep
 }
 
 func (t *trial) script() (s script) {

@@ -134,7 +134,7 @@ func (e *Env) generate(dir, name string, seed int, scale float64) error {
 // generatorVersion changes with the generator's source, so that no stale workload is used.
 func (e *Env) generatorVersion() (string, error) {
 	js, sum := os.DirFS(filepath.Join(e.Source, "js")), sha256.New()
-	for _, name := range []string{"canonical", "collaborate", "drawing", "models", "replica", "workloads"} {
+	for _, name := range []string{"canonical", "collaborate", "drawing", "models", "replica", "shared", "workloads"} {
 		source, err := fs.ReadFile(js, name+".mjs")
 		if err != nil {
 			return "", err

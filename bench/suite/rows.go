@@ -38,6 +38,7 @@ const (
 var (
 	onYrs  = []string{XTXP, Yrs, Yjs}
 	onLoro = []string{XTXP, Loro}
+	onAll  = []string{XTXP, Yrs, Loro, Yjs}
 	alone  = []string{XTXP}
 )
 
@@ -50,6 +51,11 @@ func etree(workload string) Target {
 
 func row(id, title string, job Job, engines []string, targets ...Target) Row {
 	return Row{ID: id, Title: title, Job: job, Engines: engines, Targets: targets}
+}
+
+// shared is a row on a map, an array or a text, as the workloads are named.
+func shared(workload, task, title string) Row {
+	return row(workload+"-"+task, title, Job{"shared-" + task, workload, "json"}, onAll, yrs(2), loro(2))
 }
 
 func memory(r Row) Row {
@@ -77,8 +83,7 @@ var Compared = []Row{
 	memory(row("memory-corpus", "Live memory of the corpus files", Job{"load", "corpus", "hash"}, onYrs, yrs(4))),
 	row("local-attribute", "100,000 local attribute writes", Job{"set-attr", "attributes", "hash"}, onYrs, yrs(2)),
 	row("local-typing", "259,778 local keystrokes", Job{"type", "keystrokes", "hash"}, onYrs, yrs(2)),
-	row("local-insert", "100,000 local inserts at random indexes", Job{"insert", "inserts", "shape"},
-		[]string{XTXP, Yrs, Loro, Yjs}, yrs(50), loro(2)),
+	row("local-insert", "100,000 local inserts at random indexes", Job{"insert", "inserts", "shape"}, onAll, yrs(50), loro(2)),
 	row("shuffled", "Apply 20,000 updates, fully shuffled", Job{"apply", "shuffled", "hash"}, onYrs,
 		yrs(100), Target{Rival: "xtxp in order", Factor: 1 / 3., Job: &Job{"apply", "ordered", "hash"}}),
 	row("same-spot", "Apply inserts at one spot by 8,000 clients", Job{"apply", "same-spot", "hash"}, onYrs, yrs(20)),
@@ -90,6 +95,18 @@ var Compared = []Row{
 	row("snapshot", "200 snapshot hashes", Job{"snapshot", "mixed", "snapshot"}, onYrs, yrs(1)),
 	row("import-drawing", "Import the drawing's XML", Job{"import", "files", "hash"}, alone, etree("files")),
 	row("import-corpus", "Import the corpus files", Job{"import", "corpus", "hash"}, alone, etree("corpus")),
+	shared("map", "edit", "Map of 100,000 records: 100,000 local field edits"),
+	shared("map", "apply", "Map: apply those edits from 8 clients"),
+	shared("map", "load", "Map: load the state"),
+	shared("map", "json", "Map: read as JSON"),
+	shared("array", "edit", "Array: 100,000 local inserts at random indexes"),
+	shared("array", "apply", "Array: apply those inserts"),
+	shared("array", "load", "Array: load the state"),
+	shared("array", "json", "Array: read as JSON"),
+	shared("text", "edit", "Text: 100,000 local keystrokes at 8 cursors"),
+	shared("text", "apply", "Text: apply them from 8 clients typing at once"),
+	shared("text", "load", "Text: load the state"),
+	shared("text", "json", "Text: read as JSON"),
 }
 
 // Own are the rows that only scale mode and the Go benchmarks run.
@@ -105,12 +122,17 @@ var Own = []Row{
 	row("rich-typing", "Type with marks, formatting as it goes", Job{"rich-type", "keystrokes", "hash"}, alone),
 	row("rich-cursor", "Type at byte offsets, following a relative position", Job{"rich-cursor", "keystrokes", "hash"}, alone),
 	row("rich-runs", "Read the typed text as runs 100 times", Job{"rich-runs", "keystrokes", "hash"}, alone),
+	row("observe", "Apply the map's edits with an observer", Job{"observe", "map", "json"}, alone),
+	row("decode", "Decode the map into structs", Job{"decode", "map", "json"}, alone),
+	row("assign", "Assign the edited records to the map", Job{"assign", "map", "json"}, alone),
+	row("full-hash", "Hash all that the map holds", Job{"full-hash", "map", "json"}, alone),
 	row("fork", "Fork a session after mixed, and read the fork", Job{"fork", "mixed", "hash"}, alone),
 	row("merge", "Merge a fork that holds mixed", Job{"merge", "mixed", "hash"}, alone),
 	row("preview", "Preview that fork", Job{"preview", "mixed", "hash"}, alone),
 	row("redline", "Redline that fork", Job{"redline", "mixed", "hash"}, alone),
 	row("cmd-import", "xtxp import", Job{"cmd-import", "files", "hash"}, alone),
 	row("cmd-export", "xtxp export", Job{"cmd-export", "files", "hash"}, alone),
+	row("cmd-json", "xtxp export --json", Job{"cmd-json", "map", "json"}, alone),
 	row("cmd-hash", "xtxp hash", Job{"cmd-hash", "files", "hash"}, alone),
 	row("cmd-edit", "xtxp edit", Job{"cmd-edit", "files", "edited"}, alone),
 	row("cmd-compact", "xtxp compact", Job{"cmd-compact", "mixed", "hash"}, alone),

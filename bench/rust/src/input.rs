@@ -1,6 +1,7 @@
 //! Reads a workload's files, which `js/workloads.mjs` describes.
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 use yrs::encoding::read::{Cursor, Read};
 
@@ -21,6 +22,18 @@ pub struct Script {
     pub moves: Vec<Vec<Move>>,
 }
 
+/// An edit of a map, an array or a text, as `js/replica.mjs` describes it.
+#[derive(Deserialize)]
+pub struct Edit<V> {
+    #[serde(default)]
+    pub record: String,
+    #[serde(default)]
+    pub field: String,
+    #[serde(default)]
+    pub at: u32,
+    pub value: Option<V>,
+}
+
 impl Input {
     pub fn file(&self, ext: &str) -> Vec<u8> {
         let path = format!("{}.{ext}", self.0);
@@ -39,7 +52,25 @@ impl Input {
     }
 
     pub fn script(&self) -> Script {
-        serde_json::from_slice(&self.file("script.json")).unwrap()
+        self.json("script.json")
+    }
+
+    /// The script of a map, an array or a text, with its values in an engine's own type.
+    pub fn edits<V: DeserializeOwned>(&self) -> Vec<Edit<V>> {
+        #[derive(Deserialize)]
+        struct Edits<V> {
+            edits: Vec<Edit<V>>,
+        }
+        self.json::<Edits<V>>("script.json").edits
+    }
+
+    pub fn json<T: DeserializeOwned>(&self, ext: &str) -> T {
+        serde_json::from_slice(&self.file(ext)).unwrap()
+    }
+
+    /// The name of the workload's root, which is also its type: `map`, `array` or `text`.
+    pub fn root(&self) -> &str {
+        self.0.rsplit(std::path::is_separator).next().unwrap()
     }
 }
 
@@ -50,4 +81,11 @@ pub fn sha256(data: impl AsRef<[u8]>) -> String {
 /// The check value of a tree given as each node's list of children.
 pub fn shape(children: &[Vec<usize>]) -> String {
     sha256(serde_json::to_vec(children).unwrap())
+}
+
+/// The check value of a JSON text: its hash once the keys are sorted.
+pub fn json_hash(text: &str) -> String {
+    let mut value: serde_json::Value = serde_json::from_str(text).unwrap();
+    value.sort_all_objects();
+    sha256(value.to_string())
 }

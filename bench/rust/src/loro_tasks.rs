@@ -61,7 +61,7 @@ impl Base {
 }
 
 /// Commits each step by itself, and returns the updates that Loro emits.
-fn edits<T>(doc: &LoroDoc, steps: &[T], change: impl Fn(&T)) -> Vec<Vec<u8>> {
+pub fn edits<T>(doc: &LoroDoc, steps: &[T], change: impl Fn(&T)) -> Vec<Vec<u8>> {
     let updates = Arc::new(Mutex::new(Vec::with_capacity(steps.len())));
     let sink = updates.clone();
     let _subscription = doc.subscribe_local_update(Box::new(move |update| {

@@ -4,7 +4,9 @@
 mod canonical;
 mod heap;
 mod input;
+mod loro_shared;
 mod loro_tasks;
+mod yrs_shared;
 mod yrs_tasks;
 
 use std::time::Instant;
@@ -30,9 +32,11 @@ fn main() {
     };
     let input = input::Input(workload.clone());
     for (run, _) in std::io::stdin().lines().enumerate() {
-        let check = match peer.as_str() {
-            "yrs" => yrs_tasks::run(task, &input),
-            "loro" => loro_tasks::run(task, &input),
+        let check = match (peer.as_str(), task.strip_prefix("shared-")) {
+            ("yrs", None) => yrs_tasks::run(task, &input),
+            ("yrs", Some(task)) => yrs_shared::run(task, &input),
+            ("loro", None) => loro_tasks::run(task, &input),
+            ("loro", Some(task)) => loro_shared::run(task, &input),
             _ => panic!("unknown peer {peer}"),
         };
         if run == 0 {

@@ -20,7 +20,7 @@ fn new_doc() -> Doc {
     doc
 }
 
-fn apply(doc: &Doc, update: &[u8]) {
+pub fn apply(doc: &Doc, update: &[u8]) {
     doc.transact_mut().apply_update(Update::decode_v1(update).unwrap()).unwrap();
 }
 
@@ -30,7 +30,7 @@ fn replay<'a>(updates: impl IntoIterator<Item = &'a Vec<u8>>) -> Doc {
     doc
 }
 
-fn edit(doc: &Doc, change: impl FnOnce(&mut TransactionMut)) -> Vec<u8> {
+pub fn edit(doc: &Doc, change: impl FnOnce(&mut TransactionMut)) -> Vec<u8> {
     let mut txn = doc.transact_mut();
     change(&mut txn);
     txn.encode_update_v1()
