@@ -109,7 +109,7 @@ func (s *Store) blockOf(b *Block, c *client, it *item) {
 	info := byte(it.kind())
 	if it.isEntry() {
 		info |= infoKey
-		b.Key = s.keys.names[it.aux]
+		b.Key = s.keys.name(Key(it.aux))
 	}
 	if !it.origin.none() {
 		info |= infoOrigin
@@ -127,7 +127,7 @@ func (s *Store) nameParent(b *Block, parent Branch) {
 	br := s.branch(parent)
 	b.Rooted = br.item == 0
 	if b.Rooted {
-		b.Root = s.keys.names[br.data]
+		b.Root = s.keys.name(Key(br.data))
 	} else {
 		b.Parent = s.idOf(br.id)
 	}

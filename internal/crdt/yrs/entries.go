@@ -30,7 +30,7 @@ func (s *Store) EntryKeys(b Branch) []Key {
 
 // Get returns the live item under a key, or zero.
 func (s *Store) Get(b Branch, name string) Ref {
-	if k, ok := findKey(&s.keys, name); ok {
+	if k, ok := s.keys.find(name); ok {
 		return s.Entry(b, k)
 	}
 	return 0
@@ -38,7 +38,7 @@ func (s *Store) Get(b Branch, name string) Ref {
 
 // Written is Get, but returns a tombstone too.
 func (s *Store) Written(b Branch, name string) Ref {
-	if k, ok := findKey(&s.keys, name); ok {
+	if k, ok := s.keys.find(name); ok {
 		return s.Winner(b, k)
 	}
 	return 0
@@ -67,7 +67,7 @@ func (s *Store) slot(b Branch, k Key) *Ref {
 		return &s.slots[int(br.slots)+i]
 	}
 	if br.entries > smallMap {
-		if i, ok := s.slotOf[mapKey{b, k}]; ok {
+		if i, ok := s.large.get(b, k); ok {
 			return &s.slots[br.slots+i]
 		}
 	}
@@ -123,10 +123,7 @@ func (s *Store) addEntry(b Branch, br *branch, k Key, r Ref) {
 	s.slots[br.slots+n], s.slotKeys[br.slots+n] = r, k
 	br.entries++
 	if n >= smallMap {
-		if s.slotOf == nil {
-			s.slotOf = map[mapKey]uint32{}
-		}
-		s.slotOf[mapKey{b, k}] = n
+		s.large.set(b, k, n)
 	}
 }
 
@@ -154,7 +151,7 @@ func (s *Store) dropEntry(b Branch, br *branch, k Key) {
 	if br.entries == 0 {
 		br.slots = 0
 	}
-	delete(s.slotOf, mapKey{b, k})
+	s.large.drop(b, k)
 	delete(s.firstWrites, mapKey{b, k})
 }
 

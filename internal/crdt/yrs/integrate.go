@@ -210,7 +210,7 @@ func (s *Store) linkEntry(r Ref, it *item, parent *branch) {
 		}
 		return
 	}
-	s.wire.bytes += 1 + len(s.keys.names[it.aux])
+	s.wire.bytes += 1 + len(s.keys.name(Key(it.aux)))
 	it.right = s.firstWrite(it.parent, Key(it.aux))
 	if it.right != 0 {
 		s.item(it.right).left = r

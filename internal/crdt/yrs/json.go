@@ -52,6 +52,8 @@ func AppendNumber(dst []byte, n float64) []byte {
 	switch size := math.Abs(n); {
 	case size < 1e15 && n == math.Trunc(n):
 		return strconv.AppendInt(dst, int64(n), 10)
+	case size < 1e9 && math.Round(n*1e6)/1e6 == n:
+		return appendMillionths(dst, int64(math.Round(n*1e6)))
 	case size >= 1e-6 && size < 1e21:
 		return strconv.AppendFloat(dst, n, 'f', -1, 64)
 	}
@@ -60,6 +62,19 @@ func AppendNumber(dst []byte, n float64) []byte {
 		return append(dst, "null"...)
 	}
 	return append(dst, text...)
+}
+
+// appendMillionths appends a number that is not whole. No two numbers of up to 15
+// digits are the same float, so these digits are the fewest that read back as it.
+func appendMillionths(dst []byte, n int64) []byte {
+	if n < 0 {
+		dst, n = append(dst, '-'), -n
+	}
+	dst = append(strconv.AppendInt(dst, n/1e6, 10), '.')
+	for rest := uint32(n % 1e6); rest != 0; rest = rest % 1e5 * 10 {
+		dst = append(dst, '0'+byte(rest/1e5))
+	}
+	return dst
 }
 
 // AppendJSONString differs from encoding/json in leaving U+2028 and U+2029 alone.

@@ -8,15 +8,24 @@ import (
 // A Key is an interned map key. Keys are numbered consecutively from zero.
 type Key uint32
 
-// A keyTable interns names. Its arrays hold keys plus one, and zero for none.
+// A keyTable interns names. It has no pointer for each, since a map of records brings a key for each record.
 type keyTable struct {
-	names  [][]byte
-	spare  []byte // where the next names go
-	hashed []Key  // open addressing, at most half full
-	recent [128]Key
+	text   []byte    // the names, one after another
+	starts []int     // of each in text, and then its end
+	hashed []keySlot // open addressing, at most half full
+	recent [128]Key  // keys plus one, or zero
+}
+
+// A keySlot keeps a name's hash, so that neither a search nor growth reads other names.
+type keySlot struct {
+	hash uint32
+	key  Key // plus one, or zero
 }
 
 var keySeed = maphash.MakeSeed()
+
+func (t *keyTable) len() int          { return max(len(t.starts)-1, 0) }
+func (t *keyTable) name(k Key) []byte { return t.text[t.starts[k]:t.starts[k+1]] }
 
 func recentKey[T string | []byte](t *keyTable, name T) *Key {
 	h := uint(len(name))
@@ -27,22 +36,23 @@ func recentKey[T string | []byte](t *keyTable, name T) *Key {
 }
 
 // hashedSlot returns where a name is, or else belongs.
-func (t *keyTable) hashedSlot(name string) *Key {
-	for i := maphash.String(keySeed, name); ; i++ {
-		if slot := &t.hashed[i&uint64(len(t.hashed)-1)]; *slot == 0 || string(t.names[*slot-1]) == name {
+func hashedSlot[T string | []byte](t *keyTable, hash uint32, name T) *keySlot {
+	for i := hash; ; i++ {
+		slot := t.at(i)
+		if slot.key == 0 || slot.hash == hash && string(t.name(slot.key-1)) == string(name) {
 			return slot
 		}
 	}
 }
 
-func findKey[T string | []byte](t *keyTable, name T) (Key, bool) {
-	slot := recentKey(t, name)
-	if k := *slot; k != 0 && string(t.names[k-1]) == string(name) {
+func (t *keyTable) find(name string) (Key, bool) {
+	recent := recentKey(t, name)
+	if k := *recent; k != 0 && string(t.name(k-1)) == name {
 		return k - 1, true
 	}
-	if len(t.names) > 0 {
-		if k := *t.hashedSlot(string(name)); k != 0 {
-			*slot = k
+	if t.hashed != nil {
+		if k := hashedSlot(t, uint32(maphash.String(keySeed, name)), name).key; k != 0 {
+			*recent = k
 			return k - 1, true
 		}
 	}
@@ -50,34 +60,79 @@ func findKey[T string | []byte](t *keyTable, name T) (Key, bool) {
 }
 
 func (t *keyTable) intern(name []byte) Key {
-	if k, ok := findKey(t, name); ok {
-		return k
+	recent := recentKey(t, name)
+	if k := *recent; k != 0 && string(t.name(k-1)) == string(name) {
+		return k - 1
 	}
-	if 2*len(t.names) >= len(t.hashed) {
-		t.hashed = make([]Key, max(4*len(t.hashed), 64))
-		for k, known := range t.names {
-			*t.hashedSlot(string(known)) = Key(k + 1)
+	if 2*t.len() >= len(t.hashed) {
+		t.grow()
+	}
+	hash := uint32(maphash.Bytes(keySeed, name))
+	slot := hashedSlot(t, hash, name)
+	if slot.key != 0 {
+		*recent = slot.key
+		return slot.key - 1
+	}
+	if room := len(name) + shortCopy; room > cap(t.text)-len(t.text) {
+		t.text = slices.Grow(t.text, max(room, len(t.text), 256))
+	}
+	t.text = append(t.text, name...)
+	t.starts = append(t.starts, len(t.text))
+	*slot = keySlot{hash, Key(t.len())}
+	return slot.key - 1
+}
+
+func (t *keyTable) grow() {
+	old := t.hashed
+	t.hashed = make([]keySlot, max(4*len(old), 64))
+	for _, slot := range old {
+		if slot.key != 0 {
+			t.place(slot)
 		}
 	}
-	if cap(t.spare) < len(name)+shortCopy {
-		t.spare = make([]byte, 0, len(name)+shortCopy+min(128+16*len(t.names), 4096))
-	}
-	own := append(t.spare, name...) //nolint:gocritic // spare is what is left after it
-	*t.hashedSlot(string(name)) = Key(len(t.names) + 1)
-	t.names, t.spare = append(t.names, own), own[len(own):]
-	return Key(len(t.names) - 1)
+	starts := make([]int, t.len()+1, len(t.hashed)/2+1)
+	copy(starts, t.starts)
+	t.starts = starts
 }
 
-// truncate forgets the keys from n on, newest first: no search has passed over that one.
+// at returns a slot. Positions wrap around.
+func (t *keyTable) at(i uint32) *keySlot { return &t.hashed[i&uint32(len(t.hashed)-1)] }
+
+// place enters a key that hashed does not have.
+func (t *keyTable) place(slot keySlot) {
+	i := slot.hash
+	for t.at(i).key != 0 {
+		i++
+	}
+	*t.at(i) = slot
+}
+
+// truncate forgets the keys from n on.
 func (t *keyTable) truncate(n int) {
-	for _, name := range slices.Backward(t.names[n:]) {
-		*t.hashedSlot(string(name)), *recentKey(t, name) = 0, 0
+	for k := t.len() - 1; k >= n; k-- {
+		name := t.name(Key(k))
+		*recentKey(t, name) = 0
+		t.vacate(hashedSlot(t, uint32(maphash.Bytes(keySeed, name)), name))
+		t.text, t.starts = t.text[:t.starts[k]], t.starts[:k+1]
 	}
-	t.names = slices.Delete(t.names, n, len(t.names))
 }
 
-// KeyName returns the text of a key, which must not be modified.
-func (s *Store) KeyName(k Key) []byte { return slices.Clip(s.keys.names[k]) }
+// vacate empties a slot, and enters again the keys that a search may have reached by way of it.
+func (t *keyTable) vacate(slot *keySlot) {
+	i := slot.hash
+	for t.at(i) != slot {
+		i++
+	}
+	*slot = keySlot{}
+	for i++; t.at(i).key != 0; i++ {
+		moved := *t.at(i)
+		*t.at(i) = keySlot{}
+		t.place(moved)
+	}
+}
+
+// KeyName returns the text of a key. It must not be modified, nor kept past a rollback.
+func (s *Store) KeyName(k Key) []byte { return slices.Clip(s.keys.name(k)) }
 
 // NumKeys returns the number of keys interned so far.
-func (s *Store) NumKeys() int { return len(s.keys.names) }
+func (s *Store) NumKeys() int { return s.keys.len() }

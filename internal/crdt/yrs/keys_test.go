@@ -27,7 +27,7 @@ func TestKeysAreInternedAndForgotten(t *testing.T) {
 					delete(model, name(i))
 					known = false
 				}
-				if got, found := findKey(&keys, name(i)); found != known || found && (got != want || string(keys.names[got]) != name(i)) {
+				if got, found := keys.find(name(i)); found != known || found && (got != want || string(keys.name(got)) != name(i)) {
 					t.Fatalf("%q is key %d (%v), want %d (%v)", name(i), got, found, want, known)
 				}
 			}

@@ -52,7 +52,7 @@ func (s *Store) begin(c *client) {
 	s.changes.reset()
 	tx := &s.local
 	tx.open, tx.client, tx.noUndo, tx.err, tx.fault = true, c, false, nil, nil
-	tx.arena, tx.keys, tx.clients, tx.wire = s.content.end(), len(s.keys.names), len(s.clients.all), s.wire
+	tx.arena, tx.keys, tx.clients, tx.wire = s.content.end(), s.keys.len(), len(s.clients.all), s.wire
 }
 
 // BeginGenesis is Begin for client 0, in a store that is thrown away on failure: there is no rollback.

@@ -68,9 +68,9 @@ type Store struct {
 	deletions uint64 // ever made, also those rolled back
 	inlined   int    // XmlElements that have held characters
 
-	slots       []Ref             // the map entries of all branches
-	slotKeys    []Key             // and their keys
-	slotOf      map[mapKey]uint32 // positions within the entries of large maps
+	slots       []Ref // the map entries of all branches
+	slotKeys    []Key // and their keys
+	large       entryIndex
 	firstWrites map[mapKey]Ref
 	nodes       table.Table[indexNode]
 	freeNodes   []uint32
