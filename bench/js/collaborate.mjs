@@ -3,8 +3,6 @@ import * as Y from 'yjs'
 import { VALUES, WORDS, chance, comment, drawing, idOf, int, pick, stroke, u32 } from './drawing.mjs'
 import { edit, elements, replica } from './replica.mjs'
 
-export const CLIENTS = 8
-
 /** @param {Y.Doc} doc @param {Uint8Array[]} updates */
 export function applyAll (doc, updates) {
   doc.transact(() => { for (const u of updates) Y.applyUpdate(doc, u) })
@@ -33,11 +31,10 @@ function find (doc, id) {
  * Eight clients edit in random turns. After every `period()` of its own edits a
  * client receives the shared log, except for the newest `lag()` updates.
  * @param {Uint8Array} genesis @param {number} count
- * @param {() => number} period @param {() => number} lag
- * @param {(doc: Y.Doc, client: number, seen: number) => void} change is told who edits, from 0, and how much of the log they have
+ * @param {() => number} period @param {() => number} lag @param {(doc: Y.Doc) => void} change
  */
-export function collaborate (genesis, count, period, lag, change) {
-  const clients = clientIds(CLIENTS).map(c => ({ doc: replica(c, [genesis]), seen: 0, wait: period() }))
+function collaborate (genesis, count, period, lag, change) {
+  const clients = clientIds(8).map(c => ({ doc: replica(c, [genesis]), seen: 0, wait: period() }))
   /** @type {{by: object, update: Uint8Array}[]} */
   const log = []
   while (log.length < count) {
@@ -48,7 +45,7 @@ export function collaborate (genesis, count, period, lag, change) {
       me.seen = upTo
       me.wait = period()
     }
-    log.push({ by: me, update: edit(me.doc, () => change(me.doc, clients.indexOf(me), me.seen)) })
+    log.push({ by: me, update: edit(me.doc, () => change(me.doc)) })
   }
   return [genesis, ...log.map(e => e.update)]
 }

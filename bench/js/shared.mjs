@@ -1,6 +1,6 @@
 // Histories of a map, an array and a text. No two edits conflict, so every engine must reach the same content.
 import * as Y from 'yjs'
-import { CLIENTS, clientIds, collaborate } from './collaborate.mjs'
+import { applyAll, clientIds } from './collaborate.mjs'
 import { chance, id, int, phrase, pick, u32 } from './drawing.mjs'
 import { edit, play, replica, rootOf } from './replica.mjs'
 
@@ -13,6 +13,8 @@ import { edit, play, replica, rootOf } from './replica.mjs'
  * @property {Edit[]} edits the same edits, for one replica to make
  * @property {Uint8Array[]} updates the genesis, and the update of each turn
  */
+
+const CLIENTS = 8
 
 const coordinate = () => (100 * int(2000) + 1 + int(99)) / 100
 /** @type {Record<string, () => unknown>} */
@@ -51,32 +53,41 @@ export function records (count) {
 export const randomInserts = count => inTurns(replica(u32()), 'array', 1, Array.from({ length: count }, (_, n) => ({ at: int(n + 1), value: id() })))
 
 /**
- * Lagging clients type at once, each in a paragraph of its own. Of the keystrokes
- * 10% are backspaces, and 2% follow a jump of the cursor within the paragraph.
+ * Clients type at once, each in a paragraph of its own, and see each other's keystrokes only when a round ends.
+ * A round of a single keystroke follows each long one: a pause, after which Loro need not look further back.
  * @param {number} count @returns {History}
  */
 export function typists (count) {
   const EMPTY = '- .\n'
   const doc = replica(u32())
   doc.getText('text').insert(0, EMPTY.repeat(CLIENTS))
-  const paragraphs = Array.from({ length: CLIENTS }, () => ({ length: 0, cursor: 0, ahead: '' }))
-  /** Where each client's own text starts, after each number of turns. */
-  const starts = [paragraphs.map((_, i) => i * EMPTY.length + EMPTY.indexOf('.'))]
+  const updates = [Y.encodeStateAsUpdate(doc)]
   /** @type {History} */
-  const history = { start: doc.getText('text').toJSON(), turns: [], edits: [], updates: [] }
-  history.updates = collaborate(Y.encodeStateAsUpdate(doc), count, () => 10 + int(90), () => int(400), (own, client, seen) => {
-    const { at, value } = keystroke(paragraphs[client])
-    const now = starts[starts.length - 1]
-    const step = { at: starts[seen][client] + at, value }
-    play(own.getText('text'), step)
-    history.turns.push([client, seen, step])
-    history.edits.push({ at: now[client] + at, value })
-    starts.push(now.map((start, i) => i <= client ? start : start + (value ? 1 : -1)))
-  })
+  const history = { start: doc.getText('text').toJSON(), turns: [], edits: [], updates }
+  const clients = clientIds(CLIENTS).map(client => ({ doc: replica(client, updates), length: 0, cursor: 0, ahead: '' }))
+  /** Where a client's own text starts. @param {number} client */
+  const startOf = client => clients.slice(0, client).reduce((sum, c) => sum + c.length + EMPTY.length, EMPTY.indexOf('.'))
+  for (let round = 0; history.turns.length < count; round++) {
+    const seen = history.turns.length
+    const starts = clients.map((_, client) => startOf(client))
+    for (let n = Math.min(round % 2 ? 1 : 100 + int(600), count - seen); n > 0; n--) {
+      const client = int(CLIENTS)
+      const me = clients[client]
+      const { at, value } = keystroke(me)
+      const step = { at: starts[client] + at, value }
+      updates.push(edit(me.doc, () => play(me.doc.getText('text'), step)))
+      history.turns.push([client, seen, step])
+      history.edits.push({ at: startOf(client) + at, value })
+    }
+    clients.forEach((me, client) => applyAll(me.doc, updates.slice(1 + seen).filter((_, n) => history.turns[seen + n][0] !== client)))
+  }
   return history
 }
 
-/** Returns the next keystroke in a paragraph. @param {{length: number, cursor: number, ahead: string}} paragraph */
+/**
+ * Returns the next keystroke in a paragraph. Of all, 10% are backspaces, and 2% follow a jump of the cursor.
+ * @param {{length: number, cursor: number, ahead: string}} paragraph
+ */
 function keystroke (paragraph) {
   if (chance(2)) paragraph.cursor = int(paragraph.length + 1)
   if (paragraph.cursor > 0 && chance(10)) {

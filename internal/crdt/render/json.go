@@ -3,6 +3,7 @@ package render
 
 import (
 	"encoding/base64"
+	"slices"
 
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
@@ -83,6 +84,17 @@ func (w *jsonWriter) comma(start int) {
 	}
 }
 
+// reserve makes room for the rest of a long type, judging by the members that were written from start on.
+func (w *jsonWriter) reserve(start, done, total int) {
+	if done == 0 {
+		return
+	}
+	each := (len(w.out)-start)/done + 1
+	if cap(w.out)-len(w.out) < 2*each*min(yrs.Batch, total-done) {
+		w.out = slices.Grow(w.out, min((each+each/8)*(total-done), 16*len(w.out)))
+	}
+}
+
 // descend reports whether there is room for one more level, which the caller must then leave.
 func (w *jsonWriter) descend() bool {
 	w.tooDeep = w.tooDeep || w.depth == MaxDepth
@@ -113,8 +125,12 @@ func (w *jsonWriter) shaped(b yrs.Branch, shape yrs.Type) {
 
 func (w *jsonWriter) object(b yrs.Branch) {
 	w.put("{")
-	start, keys := len(w.out), w.EntryKeys(b)
-	for i, r := range w.Entries(b) {
+	start, keys, entries := len(w.out), w.EntryKeys(b), w.Entries(b)
+	for i, r := range entries {
+		if i%yrs.Batch == 0 && len(entries)-i >= yrs.Batch {
+			w.Preload(entries[i:][:yrs.Batch])
+			w.reserve(start, i, len(entries))
+		}
 		if w.Deleted(r) || !w.Defined(r) {
 			continue
 		}
@@ -135,14 +151,16 @@ func (w *jsonWriter) object(b yrs.Branch) {
 
 func (w *jsonWriter) array(b yrs.Branch) {
 	w.put("[")
-	start := len(w.out)
-	for r := w.First(b); r != 0; r = w.Right(r) {
-		switch {
-		case !w.Shown(r):
-		case w.Kind(r) == yrs.KindAny:
-			w.comma(start)
-			w.out = yrs.AppendAnysAsJSON(w.out, w.Content(r), w.bytes)
-		default:
+	start, done := len(w.out), 0
+	for batch := range w.ShownItems(b) {
+		w.reserve(start, done, int(w.Count(b)))
+		for _, r := range batch {
+			done += int(w.Len(r))
+			if w.Kind(r) == yrs.KindAny {
+				w.comma(start)
+				w.out = yrs.AppendAnysAsJSON(w.out, w.Content(r), w.bytes)
+				continue
+			}
 			for value := range w.Values(r) {
 				w.comma(start)
 				w.value(value)

@@ -190,6 +190,9 @@ func (s *Store) Commit(p *Plan) {
 	for _, st := range p.steps {
 		c := p.sections[st.section].client
 		for i := st.from; i < st.to; i++ {
+			if (i-st.from)%Batch == 1 && s.items.Len() >= cachedItems {
+				s.preloadOrigins(u, c.id, i, min(i+Batch, st.to))
+			}
 			u.Block(&b, c.id, i)
 			if b.End() > c.next {
 				s.integrate(c, &b)

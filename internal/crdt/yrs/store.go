@@ -90,6 +90,8 @@ type Store struct {
 	scanned  []Ref
 	doomed   []Ref
 	scratch  []byte
+	// preloaded sums up what was read ahead, so that the compiler keeps those reads.
+	preloaded uint32
 }
 
 // NewStore returns an empty replica.
