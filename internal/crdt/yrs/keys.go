@@ -67,18 +67,19 @@ func (t *keyTable) intern(name []byte) Key {
 	if 2*t.len() >= len(t.hashed) {
 		t.grow()
 	}
-	hash := uint32(maphash.Bytes(keySeed, name))
-	slot := hashedSlot(t, hash, name)
-	if slot.key != 0 {
-		*recent = slot.key
-		return slot.key - 1
-	}
 	if room := len(name) + shortCopy; room > cap(t.text)-len(t.text) {
 		t.text = slices.Grow(t.text, max(room, len(t.text), 256))
 	}
-	t.text = append(t.text, name...)
-	t.starts = append(t.starts, len(t.text))
-	*slot = keySlot{hash, Key(t.len())}
+	// Hashing a copy lets the compiler pass a caller's string as name without copying it.
+	text := append(t.text, name...) //nolint:gocritic // it is kept only if the name is new
+	hash := uint32(maphash.Bytes(keySeed, text[len(t.text):]))
+	slot := hashedSlot(t, hash, name)
+	if slot.key == 0 {
+		t.text, t.starts = text, append(t.starts, len(text))
+		*slot = keySlot{hash, Key(t.len())}
+	} else {
+		*recent = slot.key
+	}
 	return slot.key - 1
 }
 

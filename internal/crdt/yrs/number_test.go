@@ -1,0 +1,24 @@
+package yrs
+
+import (
+	"encoding/json"
+	"math"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func TestDecimalsHaveTheFewestDigits(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		digits := rapid.Int64Range(-1e16, 1e16).Draw(t, "digits")
+		for places := range 10 {
+			near := float64(digits) / math.Pow10(places)
+			for _, n := range []float64{near, math.Nextafter(near, 1e17), math.Nextafter(near, -1e17)} {
+				want, _ := json.Marshal(n)
+				if got := AppendNumber(nil, n); string(got) != string(want) {
+					t.Fatalf("got %s, want %s", got, want)
+				}
+			}
+		}
+	})
+}
