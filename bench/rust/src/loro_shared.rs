@@ -62,6 +62,12 @@ impl Replica {
         replica
     }
 
+    fn receive(name: &str, start: &LoroValue, updates: &[Vec<u8>]) -> Replica {
+        let replica = Replica::genesis(name, start, 1);
+        replica.doc.import_batch(updates).unwrap();
+        replica
+    }
+
     /// Loro decodes a container at its first read, so loading ends with a read of all.
     fn load(name: &str, snapshot: &[u8]) -> (Replica, LoroValue) {
         let replica = Replica::of(LoroDoc::from_snapshot(snapshot).unwrap(), name);
@@ -118,8 +124,7 @@ fn play(name: &str, History { start, turns }: History) -> Played {
         // Loro emits nothing for a write of the value that a field has.
         updates.extend(edits(&replica.doc, &[step], |step| replica.play(step)));
     }
-    let all = Replica::genesis(name, &start, 1);
-    all.doc.import_batch(&updates).unwrap();
+    let all = Replica::receive(name, &start, &updates);
     Played { snapshot: all.doc.export(ExportMode::Snapshot).unwrap(), start, updates }
 }
 
@@ -145,7 +150,9 @@ pub fn run(task: &str, input: &Input) -> Check {
             timed(|| Replica::load(name, snapshot)).0.check()
         }
         "json" => {
-            let (replica, _) = Replica::load(name, &played().snapshot);
+            // Each is Loro's best case: a loaded list or text keeps its value, but a loaded map decodes its records again.
+            let Played { start, updates, snapshot } = played();
+            let replica = if name == "map" { Replica::receive(name, start, updates) } else { Replica::load(name, snapshot).0 };
             let (text, _) = timed(|| replica.json());
             Box::new(move || json_hash(&text))
         }
