@@ -70,7 +70,7 @@ export function typists (count) {
   for (let round = 0; history.turns.length < count; round++) {
     const seen = history.turns.length
     const starts = clients.map((_, client) => startOf(client))
-    for (let n = Math.min(round % 2 ? 1 : 100 + int(600), count - seen); n > 0; n--) {
+    for (let n = Math.min(round % 2 ? 1 : 100 + int(600), count - seen, Math.ceil(count / 20)); n > 0; n--) {
       const client = int(CLIENTS)
       const me = clients[client]
       const { at, value } = keystroke(me)
