@@ -35,8 +35,12 @@ func splitVersion(address string) (rest, version string) {
 	return address[:at+1] + cmp.Or(name, session.Main), version
 }
 
-// serveXML answers a GET. It returns an error only before it has written anything.
-func (h *Host) serveXML(w http.ResponseWriter, r *http.Request, address string) error {
+// serveDocument answers a GET. It returns an error only before it has written anything.
+func (h *Host) serveDocument(w http.ResponseWriter, r *http.Request, address string) error {
+	f, err := parseFormat(r.URL.Query())
+	if err != nil {
+		return err
+	}
 	address, version := splitVersion(address)
 	t, err := h.resolve(address)
 	if err != nil {
@@ -77,15 +81,15 @@ func (h *Host) serveXML(w http.ResponseWriter, r *http.Request, address string) 
 	} else if err != nil {
 		return err
 	}
-	var xml []byte
+	var body []byte
 	if state != nil {
-		xml, err = export(state, root, wanted, now)
+		body, err = export(f, state, root, wanted, now)
 		if err != nil {
 			return err
 		}
 	}
-	describe(w.Header(), t, wanted)
-	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(xml))
+	describe(w.Header(), f, t, wanted)
+	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(body))
 	return nil
 }
 
@@ -125,17 +129,16 @@ func findVersion(m *session.Machine, key session.Key, now doc.Snapshot, version 
 }
 
 // export works on a replica of its own, so that it holds up no editor.
-func export(state []byte, root string, wanted, now doc.Snapshot) ([]byte, error) {
-	d, err := doc.Load(state, doc.WithRoot(root))
+func export(f format, state []byte, root string, wanted, now doc.Snapshot) ([]byte, error) {
+	d := doc.New(doc.WithRoot(root))
+	err := d.Apply(state)
 	if err == nil && wanted != now {
 		d, err = d.At(wanted)
 	}
 	if err != nil {
 		return nil, err
 	}
-	var xml bytes.Buffer
-	err = d.Export(&xml)
-	return xml.Bytes(), err
+	return f.write(d)
 }
 
 // etag is weak because a snapshot fixes the tree, and not the bytes of its export.
@@ -145,15 +148,12 @@ func etag(s doc.Snapshot) string { return `W/"` + s.Hash() + `"` }
 // [http.ServeContent] decides them all.
 func hasETag(r *http.Request, s doc.Snapshot) bool { return r.Header.Get("If-None-Match") == etag(s) }
 
-func describe(header http.Header, t target, s doc.Snapshot) {
-	header.Set("Content-Type", "application/xml; charset=utf-8")
-	if strings.EqualFold(path.Ext(t.path), ".svg") {
-		header.Set("Content-Type", "image/svg+xml; charset=utf-8")
-	}
+func describe(header http.Header, f format, t target, s doc.Snapshot) {
+	header.Set("Content-Type", f.contentType(t.path))
 	header.Set("ETag", etag(s))
 	header.Set("Cache-Control", "private, no-cache")
 	confine(header, documentPolicy)
 	if version := base64.RawURLEncoding.EncodeToString(s.Bytes()); len(version) <= maxPermalink {
-		header.Set("Content-Location", "./"+url.PathEscape(path.Base(t.path))+"@"+t.address.Name+"~"+version)
+		header.Set("Content-Location", "./"+url.PathEscape(path.Base(t.path))+"@"+t.address.Name+"~"+version+f.query())
 	}
 }

@@ -16,8 +16,8 @@ const healthTimeout = 3 * time.Second
 
 // ServeHTTP serves these paths:
 //
-//	/path, /path@name   a session: a WebSocket, or its XML
-//	/path@name~version  the XML of an earlier version
+//	/path, /path@name   a session: a WebSocket, or its XML; with ?format=json or ?format=full_hash, those
+//	/path@name~version  the same of an earlier version
 //	/_page/             the live page
 //	/healthz            status 200 while the host can take edits, else 503
 //	/metrics            Prometheus metrics
@@ -39,7 +39,7 @@ func (h *Host) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case strings.EqualFold(r.Header.Get("Upgrade"), "websocket"):
 		h.serveSocket(w, r, path, false)
 	default:
-		if err := h.serveXML(w, r, path); err != nil {
+		if err := h.serveDocument(w, r, path); err != nil {
 			httpError(w, err)
 		}
 	}
@@ -98,7 +98,7 @@ func httpError(w http.ResponseWriter, err error) {
 		status = http.StatusNotFound
 	case errcode.ContentCollected:
 		status = http.StatusGone
-	case errcode.NoRoot, errcode.UnknownProfile:
+	case errcode.NoRoot, errcode.WrongKind, errcode.UnknownProfile, errcode.LimitExceeded:
 		status = http.StatusConflict
 	case "", errcode.Unavailable, errcode.StoreFailed, errcode.StoreClosed, errcode.StoreFormat:
 		w.Header().Set("Retry-After", "1")

@@ -109,7 +109,11 @@ func (c *Client) Preview(ctx context.Context, source string) (*doc.Doc, error) {
 	if err != nil {
 		return nil, err
 	}
-	return doc.Load(reply.Data, doc.WithRoot(c.conn.Welcome.Root))
+	d := doc.New(doc.WithRoot(c.conn.Welcome.Root))
+	if err := d.Apply(reply.Data); err != nil {
+		return nil, err
+	}
+	return d, nil
 }
 
 // Redline lists what merging source into the session would change, by author.

@@ -204,7 +204,14 @@ func (m *Machine) Doc(name string) (*doc.Doc, error) {
 	return m.load(state)
 }
 
-func (m *Machine) load(state []byte) (*doc.Doc, error) { return doc.Load(state, doc.WithRoot(m.root)) }
+// load is doc.Load for a document that may have nothing under its root fragment.
+func (m *Machine) load(state []byte) (*doc.Doc, error) {
+	d := doc.New(doc.WithRoot(m.root))
+	if err := d.Apply(state); err != nil {
+		return nil, err
+	}
+	return d, nil
+}
 
 // Duplicates lists the ids that several elements of a session have. Merging never rewrites one.
 func (m *Machine) Duplicates(name string) ([]Duplicate, error) {

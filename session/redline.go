@@ -49,22 +49,29 @@ type Revision struct {
 	// Author sent the edit. It is [Anyone] for an anonymous one, and for one from
 	// another host whose bindings name no single key.
 	Author Key `json:"author"`
-	// Kind is the text of a [doc.ChangeKind], such as "attr_set".
+	// Kind is the text of a [doc.ChangeKind], such as "attr_set". Outside the XML
+	// document it is "key_set", "key_removed" or "delta".
 	Kind string  `json:"kind"`
 	Node tree.ID `json:"node"`
 	// Path is where the node is after the author's edits, or was before if it is removed.
 	Path []int `json:"path"`
+	// At stands in for Path outside the XML document. It is a JSON array: a root's name, then keys and indexes.
+	At string `json:"at,omitempty"`
 	// Name is an element's expanded name, or else the kind of node, as in "#text".
 	Name string `json:"name"`
-	// Attr is the attribute that changed, if any.
+	// Attr is the attribute or key that changed, if any.
 	Attr string `json:"attr,omitempty"`
 	// Old and New are the attribute's value or the node's text, before and after.
+	// With At they are JSON: a key's value, or in New a Quill delta.
 	Old string `json:"old,omitempty"`
 	New string `json:"new,omitempty"`
 }
 
 // String describes the revision, without its author, on one line.
 func (r Revision) String() string {
+	if r.At != "" {
+		return r.describeType()
+	}
 	s := fmt.Sprintf("%s %s %v", r.Kind, tree.ParseName(r.Name).Local, r.Path)
 	if r.Attr != "" {
 		s += " " + r.Attr
@@ -99,7 +106,7 @@ func (m *Machine) Redline(source, target string) ([]Revision, error) {
 		h := r.try(false)
 		return nil, m.explain(&h, s, s.name, s.owner)
 	}
-	var red redliner
+	red := redliner{root: m.root}
 	state := r.store.Diff(nil)
 	red.before, err = m.load(state)
 	if err != nil {
@@ -110,6 +117,7 @@ func (m *Machine) Redline(source, target string) ([]Revision, error) {
 		return nil, err
 	}
 	red.after.Subscribe(func(e doc.Event) { red.changes = e.Changes }) // one update makes one event
+	red.after.Observe(false, func(c doc.ChangeSet) { red.edits = c.Edits })
 	for len(edits) > 0 {
 		n := 1
 		for n < len(edits) && *edits[n].author == *edits[0].author {
@@ -130,7 +138,9 @@ func (m *Machine) Redline(source, target string) ([]Revision, error) {
 // A redliner applies edits to after, and compares the two replicas.
 type redliner struct {
 	before, after *doc.Doc
+	root          string
 	changes       []doc.Change
+	edits         []doc.Edit
 	revisions     []Revision
 }
 
@@ -140,7 +150,7 @@ func (r *redliner) add(edits []edit) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.changes = nil
+	r.changes, r.edits = nil, nil
 	if err := r.after.Apply(update); err != nil {
 		return nil, err
 	}
@@ -156,6 +166,7 @@ func (r *redliner) add(edits []edit) ([]byte, error) {
 					r.revisions = append(r.revisions, rev)
 				}
 			}
+			r.addTypes(*edits[0].author, before, after)
 			return nil
 		})
 	})

@@ -14,10 +14,11 @@ func editCommand() *cobra.Command {
 	var client uint64
 	var opsFile string
 	cmd := &cobra.Command{
-		Use:   "edit [--client N] --ops FILE UPDATE...",
+		Use:   "edit [--client N] --ops FILE [UPDATE...]",
 		Short: "Turn JSON operations into one update",
 		Long: `Edit applies the updates, runs a JSON array of operations as one transaction,
 and writes the update that it makes. If any operation fails, it writes nothing.
+With no UPDATE it starts from an empty document.
 
   {"op": "insert", "parent": PATH, "index": 0, "xml": "<rect/>"}
   {"op": "remove", "path": PATH}
@@ -27,15 +28,29 @@ and writes the update that it makes. If any operation fails, it writes nothing.
   {"op": "insert_text", "path": PATH, "offset": 0, "text": "Hi"}
   {"op": "delete_text", "path": PATH, "offset": 0, "len": 2}
 
+  {"op": "set", "path": PATH, "key": "title", "value": "Hi", "as": "text"}
+  {"op": "delete", "path": PATH, "key": "title"}
+  {"op": "insert_values", "path": PATH, "index": 0, "values": [1, 2]}
+  {"op": "append", "path": PATH, "values": [{"x": 1}], "as": "map"}
+  {"op": "delete_values", "path": PATH, "index": 0, "len": 2}
+  {"op": "apply_delta", "path": PATH, "delta": [{"retain": 2}, {"insert": "!"}]}
+  {"op": "assign", "path": PATH, "value": {"x": 1}}
+
 A PATH lists child indexes from the root element, which is []. Text nodes count,
 also those of white space alone. Offsets count UTF-16 code units. With --root,
-[] is the fragment itself.
+[] is the fragment itself. Or a PATH is the name of any root, then keys and
+indexes: ["cells", 0, "source"]. Or it is an XPath that matches one node, or with
+"all": true any number.
+
+A value is plain JSON unless "as" makes it a shared "map", "array" or "text", or
+"shared" at every depth.
 
 Concurrent edits need different clients. To use a client again, include all of
 its earlier updates.`,
 		Example: `  echo '[{"op":"set_attr","path":[],"name":"width","value":"80"}]' |
-    xtxp edit --ops - drawing.update > alice.update`,
-		Args: cobra.MinimumNArgs(1),
+    xtxp edit --ops - drawing.update > alice.update
+  echo '[{"op":"set","path":["shapes"],"key":"a","value":{"x":1},"as":"map"}]' |
+    xtxp edit --ops - > board.update`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := stdinOnce(append([]string{opsFile}, args...)...); err != nil {
 				return err
@@ -54,6 +69,11 @@ its earlier updates.`,
 			d, err := loadDoc(cmd, args, options...)
 			if err != nil {
 				return err
+			}
+			if cmd.Flags().Changed("root") {
+				if err := needXML(d, `--root is for XML; a path such as ["name"] reaches any root`); err != nil {
+					return err
+				}
 			}
 			update, err := ops.Apply(d, batch...)
 			if err != nil {

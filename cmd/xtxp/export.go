@@ -12,15 +12,15 @@ import (
 )
 
 type exportFlags struct {
-	canonical    bool
-	like, output string
+	canonical, json bool
+	like, output    string
 }
 
 func exportCommand() *cobra.Command {
 	var f exportFlags
 	cmd := &cobra.Command{
-		Use:   "export [--canonical | --like FILE] UPDATE...",
-		Short: "Write the document as XML",
+		Use:   "export [--canonical | --like FILE | --json] UPDATE...",
+		Short: "Write the document as XML or JSON",
 		Long: `Export applies the updates and writes the document as well-formed XML in UTF-8,
 with the author's prefixes and attribute order.
 
@@ -29,9 +29,13 @@ encoding and line ends included, and new nodes are laid out as their neighbours
 are. To write over FILE, use --output: the shell's > would empty it first.
 
 Canonical form is what the document hash is computed from. It has no final
-newline and is not always well-formed.`,
+newline and is not always well-formed.
+
+With --json it writes what Yjs's toJSON gives: of the root that --root names, or
+else an object of all roots. Maps, arrays and texts have no other form.`,
 		Example: `  xtxp export drawing.update alice.update bob.update > merged.svg
-  xtxp export --like drawing.svg --output drawing.svg drawing.update alice.update`,
+  xtxp export --like drawing.svg --output drawing.svg drawing.update alice.update
+  xtxp export --json --root shapes board.update`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: f.run,
 	}
@@ -39,7 +43,8 @@ newline and is not always well-formed.`,
 	flags.BoolVar(&f.canonical, "canonical", false, "write canonical form v0")
 	flags.StringVar(&f.like, "like", "", "keep the bytes of the XML `FILE` wherever nothing changed")
 	flags.StringVarP(&f.output, "output", "o", "-", "write the result to `FILE`, which may be the one for --like")
-	cmd.MarkFlagsMutuallyExclusive("canonical", "like")
+	flags.BoolVar(&f.json, "json", false, "write JSON")
+	cmd.MarkFlagsMutuallyExclusive("canonical", "like", "json")
 	addRootFlag(cmd)
 	return cmd
 }
@@ -66,6 +71,12 @@ func (f *exportFlags) run(cmd *cobra.Command, args []string) error {
 }
 
 func (f *exportFlags) write(cmd *cobra.Command, d *doc.Doc, w io.Writer) error {
+	if f.json {
+		return printRoot(d, w, chosenRoot(cmd))
+	}
+	if err := needXML(d, "--root chooses an XML root, and --json writes any"); err != nil {
+		return err
+	}
 	switch {
 	case f.canonical:
 		return d.WriteCanonical(w)
@@ -78,4 +89,12 @@ func (f *exportFlags) write(cmd *cobra.Command, d *doc.Doc, w io.Writer) error {
 	}
 	defer file.Close()
 	return ops.ExportLike(w, d, file)
+}
+
+// chosenRoot returns the value of --root, if that was given. Yjs allows the empty name.
+func chosenRoot(cmd *cobra.Command) *string {
+	if flag := cmd.Flag("root"); flag.Changed {
+		return new(flag.Value.String())
+	}
+	return nil
 }

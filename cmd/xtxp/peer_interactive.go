@@ -19,7 +19,7 @@ const peerCommands = `  [{"op": …}, …]   make these edits; with --data they 
   send UPDATE      the same for an update file
   sync             wait for the host's verdict, and for everyone's edits so far
   offline, online  drop the connection, or connect again
-  print WHAT       xml, canonical, hash or snapshot
+  print WHAT       xml, canonical, json, hash, full-hash or snapshot
   presence [JSON]  set this peer's presence, and list the others'
   status           only the answer`
 

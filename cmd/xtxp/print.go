@@ -7,16 +7,45 @@ import (
 	"io"
 
 	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/internal/roots"
 )
 
 // printers are the forms in which a document can be printed.
 var printers = map[string]func(*doc.Doc, io.Writer) error{
-	"xml":       (*doc.Doc).Export,
-	"canonical": (*doc.Doc).WriteCanonical,
+	"":          printDocument,
+	"xml":       ofXML((*doc.Doc).Export),
+	"canonical": ofXML((*doc.Doc).WriteCanonical),
+	"json":      func(d *doc.Doc, w io.Writer) error { return printRoot(d, w, nil) },
 	"none":      func(*doc.Doc, io.Writer) error { return nil },
 	"update":    printUpdate,
 	"snapshot":  printSnapshot,
-	"hash":      printHash,
+	"hash":      ofXML(printHash),
+	"full-hash": printFullHash,
+}
+
+func ofXML(show func(*doc.Doc, io.Writer) error) func(*doc.Doc, io.Writer) error {
+	return func(d *doc.Doc, w io.Writer) error {
+		if err := needXML(d, "print json or full-hash instead"); err != nil {
+			return err
+		}
+		return show(d, w)
+	}
+}
+
+// printDocument prints XML, or JSON if the document has only maps, arrays and texts.
+func printDocument(d *doc.Doc, w io.Writer) error {
+	if roots.OnlyData(d) {
+		return printRoot(d, w, nil)
+	}
+	return d.Export(w)
+}
+
+func printRoot(d *doc.Doc, w io.Writer, name *string) error {
+	text, err := roots.JSON(d, name)
+	if err == nil {
+		_, err = w.Write(text)
+	}
+	return err
 }
 
 func printUpdate(d *doc.Doc, w io.Writer) error {
@@ -31,6 +60,14 @@ func printSnapshot(d *doc.Doc, w io.Writer) error {
 
 func printHash(d *doc.Doc, w io.Writer) error {
 	hash, err := d.Hash()
+	if err == nil {
+		_, err = fmt.Fprintln(w, hash, d.Snapshot().Hash())
+	}
+	return err
+}
+
+func printFullHash(d *doc.Doc, w io.Writer) error {
+	hash, err := d.FullHash()
 	if err == nil {
 		_, err = fmt.Fprintln(w, hash, d.Snapshot().Hash())
 	}

@@ -54,6 +54,7 @@ It prints the URL of the live page, and one for Yjs clients and xtxp peer.
 Both hold a token that lets its bearer edit. Nobody else has access until the
 owner, whose key is made on the first run, grants it.`,
 		Example: `  xtxp serve drawing.svg
+  xtxp serve board.update
   xtxp serve --root prosemirror --origin 'localhost:*' notes.update
   xtxp serve --listen :443 --name example.com --tls-cert cert.pem --tls-key key.pem`,
 		Args: cobra.MaximumNArgs(1),

@@ -16,6 +16,7 @@ import (
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/host"
 	"github.com/xtxp/xtxp/internal/crdt/framing"
+	"github.com/xtxp/xtxp/internal/roots"
 	"github.com/xtxp/xtxp/session"
 	"github.com/xtxp/xtxp/store"
 )
@@ -68,7 +69,11 @@ func (f *serveFlags) openDocument(ctx context.Context, cmd *cobra.Command, args 
 // readDocument reads FILE, as updates or as XML.
 func (f *serveFlags) readDocument(cmd *cobra.Command, name string) (*doc.Doc, error) {
 	if ext := filepath.Ext(name); cmd.Flags().Changed("root") || ext == ".update" || ext == framing.Ext {
-		return loadDoc(cmd, []string{name})
+		d, err := loadDoc(cmd, []string{name})
+		if err != nil || !cmd.Flags().Changed("root") && roots.OnlyData(d) {
+			return d, err
+		}
+		return d, needXML(d, "--root names the XML root; leave it out if there is none")
 	}
 	return importFile(cmd, name, f.plain)
 }

@@ -35,7 +35,8 @@ the same document.`,
 	list := sub("list URL", "List the sessions that you may read", 1, listSessions)
 	list.Flags().Bool("all", false, "include connections whose edits are all admitted")
 	list.Flags().Bool("json", false, "print everything known of each, grants and trusts included")
-	sub("preview URL SOURCE", "Print the XML as it would be after a merge", 2, previewSession)
+	sub("preview URL SOURCE", "Print the document as it would be after a merge", 2, previewSession).
+		Flags().Bool("json", false, "print every root as JSON, also if there is XML")
 	sub("redline URL SOURCE", "List what a merge would change, by author", 2, redlineSession).
 		Flags().Bool("json", false, "print JSON")
 	sub("merge URL SOURCE", "Admit a session's edits", 2, mergeSession).
@@ -90,7 +91,10 @@ func previewSession(cmd *cobra.Command, c *peer.Client, args []string) error {
 	if err != nil {
 		return err
 	}
-	return d.Export(cmd.OutOrStdout())
+	if isSet(cmd, "json") {
+		return printRoot(d, cmd.OutOrStdout(), nil)
+	}
+	return printDocument(d, cmd.OutOrStdout())
 }
 
 func redlineSession(cmd *cobra.Command, c *peer.Client, args []string) error {
