@@ -43,6 +43,7 @@ func (st *stage) snapshot(a *actor, s Step) (err error) {
 		m.Snapshot, err = snapshotOf(a)
 		if shown, err := canonicalOf(a); err == nil {
 			m.shown = &shown
+			m.fullHash, _ = fullHashOf(a) // a failure shows when the replicas are compared
 		}
 	}
 	st.snapshots[s.As] = m
@@ -61,14 +62,15 @@ func (st *stage) decodeSnapshot(data []byte) (doc.Snapshot, error) {
 	return snapshot, nil
 }
 
-// A moment is a snapshot and, if a peer took it, the canonical form that the peer showed.
+// A moment is a snapshot and, if a peer took it, the canonical form and the full hash that the peer showed.
 type moment struct {
 	doc.Snapshot
-	shown *string
+	shown    *string
+	fullHash string
 }
 
 func (m moment) check(r replica) error {
-	if err := (Expect{Canonical: m.shown}).checkCanonical(r); err != nil {
+	if err := (Expect{Canonical: m.shown, FullHash: m.fullHash}).check(r); err != nil {
 		return violation(History, "at the snapshot", err)
 	}
 	return nil

@@ -88,6 +88,9 @@ func (a *Adaptor) start() (err error) {
 		a.stop()
 		return errcode.AdaptorFailed.Errorf("hello: %w", err)
 	}
+	if !a.hello.Types && !slices.Contains(a.hello.LeavesOut, partTypes) {
+		a.hello.LeavesOut = append(a.hello.LeavesOut, partTypes)
+	}
 	return nil
 }
 

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/tree"
@@ -18,6 +20,8 @@ import (
 type Expect struct {
 	Canonical      *string            `json:"canonical,omitzero"`
 	Hash           string             `json:"hash,omitzero"`
+	FullHash       string             `json:"full_hash,omitzero"`
+	JSON           jsontext.Value     `json:"json,omitzero"`
 	StateVector    map[uint64]uint32  `json:"state_vector,omitzero"`
 	Snapshot       Hex                `json:"snapshot,omitzero"`
 	SnapshotHash   string             `json:"snapshot_hash,omitzero"`
@@ -37,7 +41,7 @@ var errNoExpectation = errors.New("the vector expects nothing")
 func (e Expect) Check(d *doc.Doc) error { return e.check(lend(d)) }
 
 func (e Expect) check(r replica) error {
-	return errors.Join(e.checkCanonical(r), e.checkHashes(r), e.checkVersion(r), e.checkNodes(r), e.checkDuplicates(r), e.checkExport(r))
+	return errors.Join(e.checkCanonical(r), e.checkHashes(r), e.checkJSON(r), e.checkVersion(r), e.checkNodes(r), e.checkDuplicates(r), e.checkExport(r))
 }
 
 func (e Expect) checkCanonical(r replica) error {
@@ -62,7 +66,28 @@ func (e Expect) checkHashes(r replica) error {
 		a, err := r.ask(request{Do: do})
 		return cmp.Or(err, difference(what, a.Hash, want))
 	}
-	return errors.Join(check("hash", "document hash", e.Hash), check("snapshot_hash", "snapshot hash", e.SnapshotHash))
+	// An implementation with no full hash is held to the rest, if there is any.
+	rest := e
+	rest.FullHash = ""
+	if r.owner().leavesOut("full_hash") && !rest.isZero() {
+		e = rest
+	}
+	return errors.Join(check("hash", "document hash", e.Hash), check("full_hash", "full hash", e.FullHash), check("snapshot_hash", "snapshot hash", e.SnapshotHash))
+}
+
+func (e Expect) checkJSON(r replica) error {
+	if e.JSON == nil {
+		return nil
+	}
+	a, err := r.ask(request{Do: "json"})
+	if err != nil {
+		return err
+	}
+	got, want := a.Value.Clone(), e.JSON.Clone()
+	if err := cmp.Or(got.Canonicalize(), want.Canonicalize()); err != nil {
+		return err
+	}
+	return difference("JSON", string(got), string(want))
 }
 
 func (e Expect) checkVersion(r replica) error {

@@ -3,6 +3,7 @@ package harness
 import (
 	"cmp"
 	"math/rand/v2"
+	"slices"
 )
 
 func (f *fuzzer) optionsFor(seed uint64) Options {
@@ -36,7 +37,9 @@ func (f *fuzzer) newGenerator(run *Run) (*generator, error) {
 	script := &Script{Profile: run.profile.String(), Seed: &f.xml, Peers: randomPeers(rng), Expect: Expect{Pending: new(false)}}
 	run.clients = len(script.Peers)
 	st, err := newStage(new(native), run.profile, f.genesis[run.profile], script.Peers, 0)
-	return &generator{rng: rng, stage: st, script: script}, err
+	// Two seeds in three, so that each profile also has histories that are all XML.
+	types := run.Seed%3 != 1 && !slices.Contains(f.unportable, partTypes)
+	return &generator{rng: rng, stage: st, script: script, types: types}, err
 }
 
 // generate plays the steps that next makes up, and checks their updates in many orders.

@@ -25,6 +25,8 @@ type generator struct {
 	without []string
 	// shifty tells that a move can shift other nodes, as in a plain document with placements.
 	shifty bool
+	// types tells that the script also edits maps, arrays and texts.
+	types  bool
 	serial int // numbers the ids that edits write
 	// moves holds the node and the new parent of each move so far.
 	moves [][2]tree.Node
@@ -116,12 +118,22 @@ func (g *generator) failedEdit(a *actor) error {
 	return g.play(Step{Do: "edit", Peer: a.name, Ops: encodeOps(batch), Error: errcode.TopLevel})
 }
 
-// transact makes random changes to d. Before each, it tells note all the operations so far.
+// transact makes random changes to d: of the XML, of the other roots, or of
+// one and then the other. Before each, it tells note all the operations so far.
 func (g *generator) transact(d *doc.Doc, note func([]ops.Op)) ([]byte, error) {
+	count := pick(g.rng, 1, 1, 1, 1, 2, 3)
+	ofXML := count
+	if g.types {
+		ofXML = pick(g.rng, 0, 0, count-1, count)
+	}
 	return d.Update(func(tx *doc.Tx) error {
 		var batch []ops.Op
-		for range pick(g.rng, 1, 1, 1, 1, 2, 3) {
-			change := g.change(tx.View)
+		for i := range count {
+			next := g.change
+			if i >= ofXML {
+				next = g.changeType
+			}
+			change := next(tx.View)
 			batch = append(batch, change...)
 			note(batch)
 			if err := ops.ApplyTx(tx, change...); err != nil {

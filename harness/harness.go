@@ -156,6 +156,7 @@ const (
 	NoTrace    Invariant = "a refused edit or update leaves no trace"
 	History    Invariant = "a fork or a restore shows the document as it was"
 	Agrees     Invariant = "the other implementation gives this engine's result"
+	Mirrors    Invariant = "a mirror that is kept from change sets equals the document"
 	NoPanic    Invariant = "the engine does not panic"
 )
 

@@ -98,6 +98,18 @@ func canonicalOf(r replica) (string, error) {
 	return *a.Canonical, nil
 }
 
+// fullHashOf returns "" if the implementation leaves the full hash out, or cannot read the document.
+func fullHashOf(r replica) (string, error) {
+	if r.owner().leavesOut("full_hash") {
+		return "", nil
+	}
+	a, err := r.ask(request{Do: "full_hash"})
+	if errcode.Of(err) == errcode.UnknownProfile {
+		return "", nil
+	}
+	return a.Hash, err
+}
+
 func snapshotOf(r replica) (doc.Snapshot, error) {
 	a, err := r.ask(request{Do: "version"})
 	if err != nil {

@@ -35,6 +35,7 @@ func (r *nativeReplica) read(o *outcome) error {
 	o.unreadable = errcode.Of(r.doc.WriteCanonical(&o.canonical))
 	o.snapshot = r.doc.Snapshot()
 	o.pending = !r.doc.Pending().IsZero()
+	o.fullHash, _ = r.doc.FullHash() // it fails only as WriteCanonical does
 	return nil
 }
 
@@ -65,6 +66,10 @@ func (r *nativeReplica) ask(q request) (a answer, err error) {
 		a.XML = new(text.String())
 	case "hash":
 		a.Hash, err = d.Hash()
+	case "full_hash":
+		a.Hash, err = d.FullHash()
+	case "json":
+		a.Value, err = d.JSON()
 	case "snapshot_hash":
 		a.Hash = d.Snapshot().Hash()
 	case "diff":

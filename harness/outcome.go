@@ -13,6 +13,7 @@ import (
 type outcome struct {
 	canonical  bytes.Buffer
 	unreadable errcode.Code
+	fullHash   string
 	snapshot   doc.Snapshot
 	pending    bool
 }
@@ -23,6 +24,8 @@ func (o *outcome) differs(want *outcome) *Violation {
 		return &Violation{Invariant: OneHash, Detail: fmt.Sprintf("reading gives error %q, want %q", o.unreadable, want.unreadable)}
 	case !bytes.Equal(o.canonical.Bytes(), want.canonical.Bytes()):
 		return &Violation{Invariant: OneHash, Detail: difference("canonical form", o.canonical.String(), want.canonical.String()).Error()}
+	case o.fullHash != want.fullHash:
+		return &Violation{Invariant: OneHash, Detail: difference("full hash", o.fullHash, want.fullHash).Error()}
 	case o.snapshot != want.snapshot:
 		return &Violation{Invariant: OneVersion, Detail: snapshotDifference(o.snapshot.Bytes(), want.snapshot.Bytes()).Error()}
 	case o.pending != want.pending:
@@ -33,7 +36,7 @@ func (o *outcome) differs(want *outcome) *Violation {
 
 // expectation returns what holds for the replicas with this outcome, and for no others.
 func (o *outcome) expectation() Expect {
-	e := Expect{StateVector: o.snapshot.StateVector(), SnapshotHash: o.snapshot.Hash(), Pending: new(o.pending), Error: o.unreadable}
+	e := Expect{FullHash: o.fullHash, StateVector: o.snapshot.StateVector(), SnapshotHash: o.snapshot.Hash(), Pending: new(o.pending), Error: o.unreadable}
 	if o.unreadable == "" {
 		e.Canonical = new(o.canonical.String())
 	}

@@ -4,14 +4,17 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/ops"
 )
 
 // Parts that an implementation can leave out, besides requests, profiles, requirements and error codes.
 const (
 	partReordering = "reordering"
 	partErrors     = "errors"
+	partTypes      = "types"
 )
 
 var requirementID = regexp.MustCompile(`^[A-Z][A-Z0-9]*-\d+$`)
@@ -23,16 +26,31 @@ var replicaCodes = []errcode.Code{
 	errcode.NoRoot, errcode.InvalidOp, errcode.NodeGone, errcode.OutOfRange, errcode.WrongKind, errcode.TopLevel, errcode.Cycle,
 	errcode.InvalidName, errcode.ReservedName, errcode.InvalidText, errcode.TxDone,
 	errcode.MalformedXML, errcode.UnresolvedEntity, errcode.UnknownEncoding, errcode.InvalidValue, errcode.MalformedPosition,
+	errcode.NoKey, errcode.UnlocatedNode,
 }
 
 // checkParts refuses a name that would leave nothing out.
 func checkParts(names []string) error {
 	for _, name := range names {
 		_, isRequest := answerFields[name]
-		isWord := slices.Contains([]string{"plain", "linked", partReordering, partErrors}, name)
+		isWord := slices.Contains([]string{"plain", "linked", partReordering, partErrors, partTypes}, name)
 		if !isRequest && !isWord && !requirementID.MatchString(name) && !slices.Contains(replicaCodes, errcode.Code(name)) {
 			return fmt.Errorf("leaves_out has %q, which is no request, requirement, error code of a replica or other part in docs/adaptors.md", name)
 		}
 	}
 	return nil
+}
+
+// ofTypes reports whether a part belongs to [partTypes], which an adaptor leaves out unless it says otherwise.
+func ofTypes(part string) bool {
+	return strings.HasPrefix(part, "TYPE-") || slices.Contains([]string{partTypes, "json", "full_hash", "UNDO-5"}, part)
+}
+
+// needsTypes reports whether operations go beyond the seven on XML with paths of indexes.
+func needsTypes(text Ops) bool {
+	list, _ := ops.Parse(text) // what nobody can read needs nothing
+	return slices.ContainsFunc(list, func(op ops.Op) bool {
+		seven := []ops.Kind{ops.Insert, ops.Remove, ops.Move, ops.SetAttr, ops.RemoveAttr, ops.InsertText, ops.DeleteText}
+		return !slices.Contains(seven, op.Kind) || op.At.Select+op.To.Select != "" || len(op.At.Steps)+len(op.To.Steps) > 0
+	})
 }

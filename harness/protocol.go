@@ -56,6 +56,7 @@ type answer struct {
 
 	Protocol         int               `json:"protocol,omitzero"`
 	Name             string            `json:"name,omitzero"`
+	Types            bool              `json:"types,omitzero"`
 	LeavesOut        []string          `json:"leaves_out,omitzero"`
 	KnownDifferences map[string]string `json:"known_differences,omitzero"`
 
@@ -83,7 +84,7 @@ var answerFields = map[string]string{
 	"hello": "protocol name", "reset": "",
 	"open": "", "apply": "", "version": "state_vector snapshot pending", "show": "canonical", "diff": "update",
 	"tree": "nodes", "merge": "update", "import": "update", "export": "xml",
-	"hash": "hash", "snapshot_hash": "hash", "find": "found", "duplicate_ids": "ids",
+	"hash": "hash", "full_hash": "hash", "json": "value", "snapshot_hash": "hash", "find": "found", "duplicate_ids": "ids",
 	"edit": "update", "set_client": "", "hold": "", "set_held": "update",
 	"undo": "update", "redo": "update", "begin_group": "", "end_group": "",
 	"check_snapshot": "", "fork": "", "restore": "update",

@@ -104,6 +104,7 @@ type hostRevision struct {
 	Kind string      `json:"kind"`
 	Name string      `json:"name"`
 	Path []int       `json:"path"`
+	At   string      `json:"at,omitzero"`
 	Attr string      `json:"attribute,omitzero"`
 	Old  string      `json:"old,omitzero"`
 	New  string      `json:"new,omitzero"`

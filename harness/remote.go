@@ -30,7 +30,10 @@ func (m *remote) run(v *Vector, o Options, r *Report) (err error) {
 	return v.Body.run(o, r)
 }
 
-func (m *remote) leavesOut(part string) bool { return slices.Contains(m.adaptor.hello.LeavesOut, part) }
+func (m *remote) leavesOut(part string) bool {
+	parts := m.adaptor.hello.LeavesOut
+	return slices.Contains(parts, part) || ofTypes(part) && slices.Contains(parts, partTypes)
+}
 
 func (m *remote) require(part string) error {
 	if m.leavesOut(part) {
@@ -46,6 +49,9 @@ func (m *remote) leaveOut(what string) {
 }
 
 func (m *remote) ask(q request) (answer, error) {
+	if q.Do == "edit" && m.leavesOut(partTypes) && needsTypes(q.Ops) {
+		m.leaveOut(partTypes)
+	}
 	if err := m.require(q.Do); err != nil {
 		return answer{}, err
 	}
@@ -112,6 +118,10 @@ func (r *remoteReplica) read(o *outcome) error {
 	}
 	o.canonical.Reset()
 	o.canonical.WriteString(shown)
+	o.fullHash, err = fullHashOf(r)
+	if err != nil {
+		return err
+	}
 	version, err := r.ask(request{Do: "version"})
 	if err != nil {
 		return err

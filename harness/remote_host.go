@@ -133,7 +133,7 @@ func (h remoteHost) Preview(source, target string) (*doc.Doc, error) {
 func (h remoteHost) Redline(source, target string) (revisions []session.Revision, err error) {
 	a, err := h.ask(request{Do: "host_redline"}, hostRequest{Source: source, Session: target})
 	for _, r := range orZero(a.Host).Revisions {
-		revisions = append(revisions, session.Revision{Author: r.Key, Kind: r.Kind, Name: r.Name, Path: r.Path, Attr: r.Attr, Old: r.Old, New: r.New})
+		revisions = append(revisions, session.Revision{Author: r.Key, Kind: r.Kind, Name: r.Name, Path: r.Path, At: r.At, Attr: r.Attr, Old: r.Old, New: r.New})
 	}
 	return revisions, err
 }

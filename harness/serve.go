@@ -57,7 +57,7 @@ func (s *server) answer(line []byte) answer {
 func (s *server) do(q request, h hostRequest) (answer, error) {
 	switch q.Do {
 	case "hello":
-		return answer{Protocol: protocolVersion, Name: "xtxp"}, nil
+		return answer{Protocol: protocolVersion, Name: "xtxp", Types: true}, nil
 	case "reset":
 		*s = *newServer()
 		return answer{}, nil

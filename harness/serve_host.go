@@ -36,7 +36,7 @@ func serveHost(m host, q request, h hostRequest) (answer, error) {
 		revisions, err := m.Redline(h.Source, h.Session)
 		list := []hostRevision{}
 		for _, r := range revisions {
-			list = append(list, hostRevision{r.Author, r.Kind, r.Name, r.Path, r.Attr, r.Old, r.New})
+			list = append(list, hostRevision{r.Author, r.Kind, r.Name, r.Path, r.At, r.Attr, r.Old, r.New})
 		}
 		return answer{Host: &hostAnswer{Revisions: list}}, err
 	}

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -26,7 +27,8 @@ type actor struct {
 	replica
 	name   string
 	client uint64
-	stream int // its index in the log's streams
+	mirror *mirror // nil unless the replica is this engine's
+	stream int     // its index in the log's streams
 }
 
 func genesisOf(impl implementation, xml string, p doc.Profile) ([]byte, error) {
@@ -60,11 +62,28 @@ func newStage(impl implementation, p doc.Profile, genesis []byte, peers map[stri
 
 // load gives a a new replica that holds state, which may be nil.
 func (st *stage) load(a *actor, state []byte) error {
-	loaded, err := openWith(st.impl, request{Client: &a.client, PendingLimit: st.pendingLimit}, state)
-	if err == nil {
-		a.replica = loaded
+	if err := a.checkMirror(); err != nil {
+		return err
 	}
-	return err
+	loaded, err := openWith(st.impl, request{Client: &a.client, PendingLimit: st.pendingLimit}, state)
+	if err != nil {
+		return err
+	}
+	a.replica = loaded
+	if own, ok := loaded.(*nativeReplica); ok {
+		a.mirror = newMirror(own.doc)
+	}
+	return nil
+}
+
+func (a *actor) checkMirror() error {
+	if a.mirror == nil {
+		return nil
+	}
+	if err := a.mirror.check(); err != nil {
+		return violation(Mirrors, "peer "+a.name, err)
+	}
+	return nil
 }
 
 func (st *stage) record(stream int, update []byte) {
@@ -119,7 +138,7 @@ func (st *stage) finish(o Options, r *Report) (replica, error) {
 		return nil, err
 	}
 	for _, a := range st.peers {
-		if err := a.read(&st.log.got); err != nil {
+		if err := cmp.Or(a.checkMirror(), a.read(&st.log.got)); err != nil {
 			return nil, err
 		}
 		if v := st.log.got.differs(&st.log.want); v != nil {

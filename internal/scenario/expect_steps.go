@@ -52,6 +52,8 @@ func (s *story) expectSteps(sc group) {
 	}
 	define(`(?:sees|shows) `+quoted, func(e *expect, xml string) error { return set(&e.Canonical, &xml) })
 	define(`has the hash (\w+)`, func(e *expect, hash string) error { return set(&e.Hash, hash) })
+	define(`has the full hash (\w+)`, func(e *expect, hash string) error { return set(&e.FullHash, hash) })
+	define(`has the JSON (\{.*\})`, func(e *expect, v string) error { return setFrom(&e.JSON, fromJSON, v) })
 	define(`has the snapshot hash (\w+)`, func(e *expect, hash string) error { return set(&e.SnapshotHash, hash) })
 	define(`has (something|nothing) pending`, func(e *expect, what string) error { return set(&e.Pending, new(what == "something")) })
 	define(`exports XML with `+quoted, func(e *expect, part string) error {

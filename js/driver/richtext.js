@@ -10,7 +10,7 @@ import * as Y from 'yjs'
 export const nodeAt = (tree, path) => tree.at(path)
 
 /** @type {(object: Json) => Json} */
-const sorted = (object) => Object.fromEntries(Object.entries(object).toSorted(([a], [b]) => (a < b ? -1 : 1)))
+export const sorted = (object) => Object.fromEntries(Object.entries(object).toSorted(([a], [b]) => (a < b ? -1 : 1)))
 
 /**
  * A text's delta, with equal neighbours joined.
@@ -38,9 +38,9 @@ function exactly(text, offset, marks) {
 
 /**
  * On a deletion Yjs compares marks by identity. Copies make it act as it does on a loaded document.
- * @param {Y.XmlText} text
+ * @param {Y.Text} text
  */
-function forgetIdentities(text) {
+export function forgetIdentities(text) {
   for (let item = text._start; item; item = item.right) {
     if (item.content instanceof Y.ContentFormat) item.content.value = structuredClone(item.content.value)
   }
@@ -66,11 +66,16 @@ export function placeOf(tree, position) {
   return path ? { path, offset: place.index } : {}
 }
 
+/** @type {WeakMap<Tree, Y.UndoManager>} */
+export const undos = new WeakMap()
+
 /**
- * An undo manager with one step for each call of `editRich`.
+ * Makes an undo step of each later transaction with the origin 'edit'.
  * @param {Tree} tree
  */
-export const newUndo = (tree) => new Y.UndoManager(tree.top, { captureTimeout: 0, trackedOrigins: new Set(['edit']) })
+export function recordUndo(tree) {
+  if (!undos.has(tree)) undos.set(tree, new Y.UndoManager(tree.doc, { captureTimeout: 0, trackedOrigins: new Set(['edit']) }))
+}
 
 /** @type {(tree: Tree, steps: Json[]) => void} */
 export const editRich = (tree, steps) => tree.doc.transact(() => steps.forEach((step) => EDITS[step.do](nodeAt(tree, step.path), step)), 'edit')

@@ -28,15 +28,16 @@ export function newTree(client, ...updates) {
  * The update that one transaction makes: empty if it makes none.
  * @param {Y.Doc} doc
  * @param {() => unknown} transaction
+ * @param {unknown} [origin]
  */
-export function updateOf(doc, transaction) {
+export function updateOf(doc, transaction, origin = null) {
   /** @type {Uint8Array} */
   let made = new Uint8Array()
   const listener = doc.on('update', (update) => {
     made = update
   })
   try {
-    doc.transact(transaction)
+    doc.transact(transaction, origin)
   } finally {
     doc.off('update', listener)
   }

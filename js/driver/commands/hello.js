@@ -6,6 +6,8 @@ const LEFT_OUT = [
   ['POS-3'],
   // Yjs applies updates, builds forks and takes the steps of rich vectors.
   ['malformed_update', 'client_clash', 'malformed_snapshot', 'unknown_snapshot', 'content_collected', 'invalid_value', 'malformed_position'],
+  // Yjs undoes no step that someone has overwritten; version 13 shows no text directly in an element.
+  ['UNDO-5', 'TYPE-6'],
   // Yjs does not bound what a v2 update expands to.
   ['VTWO-2'],
   // importXML takes text that is already decoded.
@@ -30,6 +32,7 @@ const DIFFERENCES = {
 export const hello = () => ({
   protocol: 1,
   name: 'The JavaScript module on Yjs',
+  types: true,
   leaves_out: LEFT_OUT,
   known_differences: Object.fromEntries(Object.entries(DIFFERENCES).flatMap(([reason, names]) => names.map((name) => [name, reason]))),
 })

@@ -1,8 +1,9 @@
 /** What a replica shows. */
 
 import * as Y from 'yjs'
-import { attributes, canonical, documentHash, idOf, snapshot, snapshotHash } from '../../src/index.js'
+import { attributes, canonical, documentHash, fullHash, idOf, snapshot, snapshotHash } from '../../src/index.js'
 import { toHex } from '../../test/helpers.js'
+import { jsonOf } from '../types.js'
 
 /** @import { Node, Tree } from '../../src/index.js' */
 /** @import { Command } from '../main.js' */
@@ -26,6 +27,15 @@ export const show = (_, tree) => ({ canonical: canonical(tree) })
 
 /** @type {Command} */
 export const hash = (_, tree) => documentHash(tree).then((digits) => ({ hash: digits }))
+
+/** @type {Command} */
+export function full_hash(_, tree) {
+  tree.children(tree.top) // refuses an unknown profile
+  return fullHash(tree.doc).then((digits) => ({ hash: digits }))
+}
+
+/** @type {Command} */
+export const json = (_, { doc }) => ({ value: jsonOf(doc) })
 
 /** @type {Command} */
 export const snapshot_hash = (_, { doc }) => snapshotHash(doc).then((digits) => ({ hash: digits }))

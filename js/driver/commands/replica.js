@@ -3,6 +3,8 @@
 import * as Y from 'yjs'
 import { Tree, XtxpError, importXML } from '../../src/index.js'
 import { READER, fromHex, newTree, toHex, updateOf } from '../../test/helpers.js'
+import { recordUndo } from '../richtext.js'
+import { editType, lacking, namesRoot } from '../types.js'
 
 /** @import { Node } from '../../src/index.js' */
 /** @import { Command } from '../main.js' */
@@ -10,8 +12,12 @@ import { READER, fromHex, newTree, toHex, updateOf } from '../../test/helpers.js
 /** @type {Map<string, Node | null>} by label */
 const handles = new Map()
 
+/** Whether Yjs may delete redundant marks after an update, as an edit of its own. The harness, which starts with `reset`, expects none. */
+let tidies = true
+
 /** @type {Command} */
 export function reset(_request, _tree, replicas) {
+  tidies = false
   replicas.clear()
   handles.clear()
 }
@@ -52,14 +58,42 @@ export function apply({ update }, { doc }) {
   const { clientID } = doc
   doc.clientID = READER
   try {
-    Y.applyUpdate(doc, fromHex(update))
+    doc.transact((transaction) => {
+      Y.applyUpdate(doc, fromHex(update))
+      transaction.local = !tidies
+    })
   } finally {
     doc.clientID = clientID
   }
 }
 
+/**
+ * Runs operations in order. Those on the XML tree that stand in a row are one call, and so have one rank.
+ * @type {(tree: Tree, ops: any[]) => void}
+ */
+function editAll(tree, ops) {
+  const row = []
+  for (const op of ops) {
+    if (namesRoot(op)) {
+      tree.edit(row.splice(0))
+      editType(tree.doc, op)
+    } else {
+      row.push(op)
+    }
+  }
+  tree.edit(row)
+}
+
 /** @type {Command} */
-export const edit = ({ ops }, tree) => ({ update: toHex(updateOf(tree.doc, () => tree.edit(ops))) })
+export function edit({ ops }, tree) {
+  const lacks = Array.isArray(ops) && ops.map(lacking).find(Boolean)
+  if (lacks) return { left_out: lacks }
+  if (!Array.isArray(ops) || !ops.some(namesRoot)) return { update: toHex(updateOf(tree.doc, () => tree.edit(ops))) }
+  // Yjs cannot take a write back, so a copy meets any fault first.
+  editAll(newTree(tree.doc.clientID, Y.encodeStateAsUpdate(tree.doc)), ops)
+  if (ops.every(namesRoot)) recordUndo(tree)
+  return { update: toHex(updateOf(tree.doc, () => editAll(tree, ops), 'edit')) }
+}
 
 /** @type {Command} */
 export const diff = ({ state_vector }, { doc }) => ({ update: toHex(Y.encodeStateAsUpdate(doc, fromHex(state_vector))) })

@@ -2,13 +2,10 @@
 
 import * as Y from 'yjs'
 import { fromHex, toHex } from '../../test/helpers.js'
-import { editRich, newUndo, nodeAt, placeOf, positionOf, runsOf, updatesOf } from '../richtext.js'
+import { editRich, nodeAt, placeOf, positionOf, recordUndo, runsOf, undos, updatesOf } from '../richtext.js'
 
 /** @import { Tree } from '../../src/index.js' */
 /** @import { Command } from '../main.js' */
-
-/** @type {WeakMap<object, Y.UndoManager>} */
-const undos = new WeakMap()
 
 /**
  * Answers with what an action changed, in both formats.
@@ -23,7 +20,7 @@ function changes(doc, action) {
 
 /** @type {(tree: Tree, steps: object[]) => void} */
 function editWithUndo(tree, steps) {
-  if (!undos.has(tree)) undos.set(tree, newUndo(tree))
+  recordUndo(tree)
   editRich(tree, steps)
 }
 
@@ -37,12 +34,12 @@ const firstUpdate = (doc, action) => ({ update: toHex(updatesOf(doc, action)[0] 
 export const edit_rich = ({ step }, tree) => firstUpdate(tree.doc, () => editWithUndo(tree, [step]))
 
 /**
- * Both undo and redo. Yjs's undo manager knows nothing of placements, so it is used for rich edits alone.
+ * Both undo and redo. Yjs's undo manager knows nothing of placements, so it is used for rich edits and shared types alone.
  * @type {Command}
  */
 export function undo(request, tree) {
   const manager = undos.get(tree)
-  if (!manager) return { left_out: 'undo of anything but rich text' }
+  if (!manager) return { left_out: 'undo of the XML tree' }
   return firstUpdate(tree.doc, () => (request.do === 'undo' ? manager.undo() : manager.redo()))
 }
 export { undo as redo }
