@@ -36,6 +36,11 @@ func (d *Doc) newReporter() *reporter {
 func (d *Doc) edits() []Edit {
 	r := d.newReporter()
 	shifts := d.log.Net()
+	for b := d.log.FirstNew; int(b) < d.store.NumBranches(); b++ {
+		if d.store.PlaceOf(b) != d.store.ItemOf(b) { // its placement may have come before it
+			shifts = append(shifts, yrs.Shift{Node: b})
+		}
+	}
 	for _, shift := range shifts {
 		if d.store.PlaceOf(shift.Node) != shift.From {
 			r.paths[shift.Node] = nil

@@ -109,8 +109,10 @@ func (g *generator) changeText(length int) ops.Op {
 		step = fmt.Sprintf(`{"delete":%d}`, count)
 	case n < 7 && count > 0:
 		step = fmt.Sprintf(`{"retain":%d,"attributes":%s}`, count, marks)
+	case n < 8 && length > 0: // a root that has held only a map would be an array
+		step = fmt.Sprintf(`{"insert":{"a":1},"as":"map","attributes":%s}`, marks)
 	default:
-		step = fmt.Sprintf(`{"insert":%s,"attributes":%s}`, pick(g.rng, `"word"`, `"xy"`, `{"image":1}`, `{"a":1},"as":"map"`), marks)
+		step = fmt.Sprintf(`{"insert":%s,"attributes":%s}`, pick(g.rng, `"word"`, `"xy"`, `{"image":1}`), marks)
 	}
 	if offset > 0 {
 		step = fmt.Sprintf(`{"retain":%d},%s`, offset, step)

@@ -42,11 +42,18 @@ func (t Target) all(v *tree.View) ([]tree.Node, error) {
 	if t.Select == "" || len(t.Steps) > 0 {
 		return nil, errcode.InvalidOp.Errorf("only a selector, with no steps beside it, has matches")
 	}
-	return selectNodes(v, t.Select)
-}
-
-func selectNodes(*tree.View, string) ([]tree.Node, error) {
-	return nil, errcode.InvalidOp.Errorf("selectors are not supported")
+	matches, err := v.Select(nil, t.Select)
+	if err != nil {
+		return nil, err
+	}
+	nodes := make([]tree.Node, len(matches))
+	for i, m := range matches {
+		if m.Attr != (tree.Name{}) {
+			return nil, errcode.WrongKind.Errorf("%.80q matches an attribute: select its element, and use set_attr or remove_attr", t.Select)
+		}
+		nodes[i] = m.Node
+	}
+	return nodes, nil
 }
 
 // follow returns the shared type or XML node at the end of steps.

@@ -19,7 +19,7 @@ type exportFlags struct {
 func exportCommand() *cobra.Command {
 	var f exportFlags
 	cmd := &cobra.Command{
-		Use:   "export [--canonical | --like FILE | --json] UPDATE...",
+		Use:   "export [--canonical | --like FILE | --json | --select XPATH] UPDATE...",
 		Short: "Write the document as XML or JSON",
 		Long: `Export applies the updates and writes the document as well-formed XML in UTF-8,
 with the author's prefixes and attribute order.
@@ -32,10 +32,15 @@ Canonical form is what the document hash is computed from. It has no final
 newline and is not always well-formed.
 
 With --json it writes what Yjs's toJSON gives: of the root that --root names, or
-else an object of all roots. Maps, arrays and texts have no other form.`,
+else an object of all roots. Maps, arrays and texts have no other form.
+
+With --select it writes each match and a line end: an element as XML that can
+stand alone, an attribute or a text as its value. A number, a string or a boolean
+is written likewise.`,
 		Example: `  xtxp export drawing.update alice.update bob.update > merged.svg
   xtxp export --like drawing.svg --output drawing.svg drawing.update alice.update
-  xtxp export --json --root shapes board.update`,
+  xtxp export --json --root shapes board.update
+  xtxp export --select '//rect/@fill' drawing.update`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: f.run,
 	}
@@ -44,7 +49,8 @@ else an object of all roots. Maps, arrays and texts have no other form.`,
 	flags.StringVar(&f.like, "like", "", "keep the bytes of the XML `FILE` wherever nothing changed")
 	flags.StringVarP(&f.output, "output", "o", "-", "write the result to `FILE`, which may be the one for --like")
 	flags.BoolVar(&f.json, "json", false, "write JSON")
-	cmd.MarkFlagsMutuallyExclusive("canonical", "like", "json")
+	flags.StringVar(&f.xpath, "select", "", "write what the `XPATH` 1.0 expression gives")
+	cmd.MarkFlagsMutuallyExclusive("canonical", "like", "json", "select")
 	addRootFlag(cmd)
 	return cmd
 }
@@ -78,6 +84,8 @@ func (f *exportFlags) write(cmd *cobra.Command, d *doc.Doc, w io.Writer) error {
 		return err
 	}
 	switch {
+	case cmd.Flags().Changed("select"):
+		return printSelection(d, w, cmd.ErrOrStderr(), f.xpath)
 	case f.canonical:
 		return d.WriteCanonical(w)
 	case f.like == "":

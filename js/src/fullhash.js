@@ -60,8 +60,17 @@ function fingerprint(marks) {
   return out.toUint8Array().join()
 }
 
+/**
+ * A number in JSON that is too large for a float reads as null.
+ * @param {unknown} value
+ */
+const asJSON = (value) => (value === undefined ? value : JSON.parse(JSON.stringify(value)))
+
+/** @param {Y.Item['content']} content */
+const valuesOf = (content) => (content instanceof Y.ContentJSON || content instanceof Y.ContentEmbed ? content.getContent().map(asJSON) : content.getContent())
+
 /** @param {Type} type */
-const entriesOf = (type) => defined(Array.from(type._map, ([key, item]) => [key, item.deleted ? undefined : item.content.getContent().at(-1)]))
+const entriesOf = (type) => defined(Array.from(type._map, ([key, item]) => [key, item.deleted ? undefined : valuesOf(item.content).at(-1)]))
 
 /**
  * The units that a type's list shows.
@@ -80,13 +89,13 @@ function unitsOf(type, layout) {
     const { content } = item
     const listed = listedType(item)
     if (content instanceof Y.ContentFormat) {
-      if (hasText) marks = new Map(marks).set(content.key, content.value ?? undefined)
+      if (hasText) marks = new Map(marks).set(content.key, asJSON(content.value) ?? undefined)
     } else if (content instanceof Y.ContentString) {
       if (hasText) units.push({ marks, text: content.str })
     } else if (children) {
       if (children.has(listed)) units.push({ marks, value: children.get(listed) })
     } else if (!(hidesPlacements && listed instanceof Y.XmlElement && listed.nodeName.startsWith(PLACEMENT))) {
-      for (const value of content.getContent()) units.push({ marks, value })
+      for (const value of valuesOf(content)) units.push({ marks, value })
     }
   }
   return units

@@ -97,13 +97,13 @@ type birthScope struct {
 // scope where it was created, innermost first.
 func (w *writer) carried(b yrs.Branch) (list []xmlname.Binding) {
 	home := w.t.CreatedIn(b)
-	if home == w.t.Parent(b) {
+	if home == w.t.Parent(b) && b != w.alone {
 		return nil
 	}
 	seen := map[string]bool{}
 	for scope := w.scopeIn(home); scope != nil; scope = scope.outer {
 		for _, d := range scope.own {
-			if !seen[d.Prefix] {
+			if !seen[d.Prefix] && (b != w.alone || d.Prefix == "") {
 				seen[d.Prefix], list = true, append(list, d)
 			}
 		}

@@ -42,6 +42,7 @@ type writer struct {
 	tags      map[string]*name
 	keys      []*name // by yrs.Key; nil until it is needed
 	spellings map[yrs.Branch][]string
+	alone     yrs.Branch // the node that is written without those around it, if any
 	scopes    map[yrs.Branch]*birthScope
 
 	version, standalone string // of the XML declaration that was written
