@@ -71,7 +71,9 @@ func (d *Doc) allEdits() []Edit {
 
 func (r *reporter) finish() []Edit {
 	for i := 0; i < len(r.arrived); i++ {
-		r.whole(r.arrived[i], true)
+		if !r.node(r.arrived[i].b).IsZero() { // a placement has no handle, and reads as empty
+			r.whole(r.arrived[i], true)
+		}
 	}
 	return r.out
 }
@@ -85,7 +87,7 @@ func (r *reporter) pathOf(b yrs.Branch) *Path {
 		switch {
 		case s.ItemOf(b) == 0 && !s.Private(b):
 			r.paths[b] = &Path{step: string(s.Name(b))}
-		case b >= r.log.FirstNew || s.PlaceOf(b) == 0:
+		case b >= r.log.FirstNew || s.PlaceOf(b) == 0 || r.node(b).IsZero():
 			r.paths[b] = nil
 		default:
 			below, b = append(below, b), s.Parent(s.PlaceOf(b))

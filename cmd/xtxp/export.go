@@ -12,8 +12,8 @@ import (
 )
 
 type exportFlags struct {
-	canonical, json bool
-	like, output    string
+	canonical, json     bool
+	like, output, xpath string
 }
 
 func exportCommand() *cobra.Command {

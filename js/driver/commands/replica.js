@@ -58,10 +58,8 @@ export function apply({ update }, { doc }) {
   const { clientID } = doc
   doc.clientID = READER
   try {
-    doc.transact((transaction) => {
-      Y.applyUpdate(doc, fromHex(update))
-      transaction.local = !tidies
-    })
+    if (!tidies) doc.once('afterTransaction', (transaction) => void (transaction._needFormattingCleanup = false))
+    Y.applyUpdate(doc, fromHex(update))
   } finally {
     doc.clientID = clientID
   }
