@@ -26,7 +26,7 @@ var replicaCodes = []errcode.Code{
 	errcode.NoRoot, errcode.InvalidOp, errcode.NodeGone, errcode.OutOfRange, errcode.WrongKind, errcode.TopLevel, errcode.Cycle,
 	errcode.InvalidName, errcode.ReservedName, errcode.InvalidText, errcode.TxDone,
 	errcode.MalformedXML, errcode.UnresolvedEntity, errcode.UnknownEncoding, errcode.InvalidValue, errcode.MalformedPosition,
-	errcode.NoKey, errcode.UnlocatedNode,
+	errcode.NoKey, errcode.UnlocatedNode, errcode.InvalidXPath,
 }
 
 // checkParts refuses a name that would leave nothing out.

@@ -56,17 +56,30 @@ func (t Target) all(v *tree.View) ([]tree.Node, error) {
 	return nodes, nil
 }
 
-// follow returns the shared type or XML node at the end of steps.
+// follow returns the shared type or XML node at the end of steps. In XML an index
+// counts children, so text that stands directly in an element takes one.
 func follow(v *tree.View, steps []any) (tree.Node, error) {
-	value, err := v.ValueAt(steps[0], steps[1:]...)
-	if err != nil {
-		return tree.Node{}, err
+	value, err := v.ValueAt(steps[0])
+	for i := 1; err == nil; i++ {
+		h, shared := value.(tree.Handle)
+		switch {
+		case !shared:
+			return tree.Node{}, errcode.WrongKind.Errorf("the value at %.80s is plain, and can only be replaced whole", fmt.Sprint(steps[:i]))
+		case i == len(steps):
+			return tree.NodeOf(h), nil
+		}
+		index, isIndex := steps[i].(int)
+		if _, isXML := h.(tree.Element); !isXML || !isIndex {
+			value, err = v.ValueAt(h, steps[i])
+			continue
+		}
+		child := v.Child(h, index)
+		if child.IsZero() {
+			return child, errcode.OutOfRange.Errorf("no child %d at %.80s, which has %d", index, fmt.Sprint(steps[:i]), v.NumChildren(h))
+		}
+		value = v.Typed(child)
 	}
-	h, ok := value.(tree.Handle)
-	if !ok {
-		return tree.Node{}, errcode.WrongKind.Errorf("the value at %.80s is plain, and can only be replaced whole", fmt.Sprint(steps))
-	}
-	return tree.NodeOf(h), nil
+	return tree.Node{}, err
 }
 
 // A place is a field of JSON that holds a path or a [Target].

@@ -43,6 +43,7 @@ func documentSteps(sc group, w *World) {
 	scripted := sc.after(needScript, func() bool { return s.script != nil })
 	s.settingSteps(scripted.titled("Setting up peers"))
 	s.editSteps(scripted.titled("Editing"))
+	s.typeSteps(scripted.titled("Editing maps, arrays and texts"))
 	s.actionSteps(scripted.titled("Syncing, undoing and history"))
 	s.outcomeSteps(sc.titled("The outcome of an action").after("an action of a peer", func() bool {
 		return s.script != nil && len(s.script.Steps) > 0 && s.script.Steps[s.latest].Do != "expect"

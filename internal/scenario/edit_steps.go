@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/harness"
@@ -14,8 +15,8 @@ import (
 	"github.com/xtxp/xtxp/tree"
 )
 
-// nodePattern names a node by its id, or by its path.
-const nodePattern = `(the root|(?:the text of )?#\w+|\[[-\d, ]*\])`
+// nodePattern names a node by its id, by its path, by a path from the name of a root, or by a selector.
+const nodePattern = `(the root|(?:the text of )?#\w+|\[[-\d, ]*\]|\["[^\]]*\]|the match of /\S*)`
 
 // An op is a JSON operation whose paths are nodePatterns.
 type op map[string]any
@@ -106,7 +107,7 @@ func (s *story) resolve(profile, peer string, o op) (resolved ops.Op, err error)
 	fields := op{}
 	for field, value := range o {
 		if slices.Contains([]string{"path", "parent", "new_parent"}, field) {
-			value, err = s.path(profile, peer, value.(string))
+			value, err = s.place(profile, peer, value.(string))
 			if err != nil {
 				return resolved, err
 			}
@@ -119,6 +120,17 @@ func (s *story) resolve(profile, peer string, o op) (resolved ops.Op, err error)
 	}
 	err = json.Unmarshal(text, &resolved)
 	return resolved, err
+}
+
+// place returns a node as an operation names it.
+func (s *story) place(profile, peer, node string) (any, error) {
+	if selector, ok := strings.CutPrefix(node, "the match of "); ok {
+		return selector, nil
+	}
+	if strings.HasPrefix(node, `["`) {
+		return jsontext.Value(node), nil
+	}
+	return s.path(profile, peer, node)
 }
 
 // path finds where the peer sees a node, by playing the script so far.

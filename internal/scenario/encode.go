@@ -154,10 +154,19 @@ func encodeContent(content string) (ref byte, e encoder) {
 		e.text(key)
 		e.text(value)
 		return 6, e
-	case "map":
-		return 7, encoder{bytes: []byte{1}}
-	case "text":
-		return 7, encoder{bytes: []byte{6}}
+	case "array", "map", "ytext", "text":
+		e.raw(map[string]byte{"array": 0, "map": 1, "ytext": 2, "text": 6}[kind])
+		return 7, e
+	case "values":
+		var values []any
+		if err := json.Unmarshal([]byte(arg), &values); err != nil {
+			e.fail("%q is no JSON array", arg)
+		}
+		e.number(uint64(len(values)))
+		for _, v := range values {
+			e.value(v)
+		}
+		return 8, e
 	case "element":
 		e.number(3)
 		e.text(arg)

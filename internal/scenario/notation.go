@@ -9,7 +9,7 @@ import (
 var Placeholders = []struct{ Pattern, Name, Meaning string }{
 	{subjectPattern, "WHO", "a PEER, `everyone`, `in the end everyone`, `the import`, `the fork`, or after \"the update\" `every replica`"},
 	{peerPattern, "PEER", "`Ana`, `Ben`, `Cy` or `Dee`: clients 1 to 4"},
-	{nodePattern, "NODE", "`the root`, `#id`, `the text of #id`, or a PATH"},
+	{nodePattern, "NODE", "`the root`, `#id`, `the text of #id`, a PATH, a root's name with keys and indexes as in `[\"cells\", 0]`, or `the match of //xpath`"},
 	{pathPattern, "PATH", "indexes from the root element, as in `[0, 1]`"},
 	{`(\[.*\])`, "PATH", ""},
 	{`(Rae|Sam|each writer)`, "WRITER", "`Rae`, `Sam` or `each writer`: clients 1 and 2"},

@@ -3,7 +3,7 @@
 
 import { createInterface } from 'node:readline'
 import WebSocket from 'ws'
-import { Tree, canonical, documentHash, params, snapshotHash } from 'xtxp'
+import { Tree, canonical, documentHash, fullHash, params, snapshotHash } from 'xtxp'
 import { WebsocketProvider } from 'y-websocket'
 import * as Y from 'yjs'
 
@@ -33,6 +33,8 @@ const printers = {
   canonical: () => canonical(tree),
   hash: async () => `${await documentHash(tree)} ${await snapshotHash(doc)}`,
   yjs: () => doc.getXmlFragment('xmesh').toString(),
+  'full-hash': async () => `${await fullHash(doc)} ${await snapshotHash(doc)}`,
+  shapes: () => JSON.stringify(doc.getMap('shapes')),
   warning: () => warning,
   drops: () => String(drops),
   closed: () => String(closedWith),
@@ -48,9 +50,11 @@ const commands = {
     const others = [...provider.awareness.getStates()].filter(([client]) => client !== doc.clientID)
     return { presence: Object.fromEntries(others) }
   },
-  // These two edit with Yjs alone, as an application that knows nothing of XTXP does.
+  // These edit with Yjs alone, as an application that knows nothing of XTXP does.
   append: (name) => root().push([new Y.XmlElement(name)]),
   delete: (index) => root().delete(Number(index)),
+  shape: (name) => void doc.getMap('shapes').set(name, new Y.Map([['label', new Y.Text(name)]])),
+  unshape: (name) => doc.getMap('shapes').delete(name),
 }
 
 /** @param {string} line */

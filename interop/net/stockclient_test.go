@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/ops"
 )
 
 const drawing = `<svg><g id="g"/><rect id="r"/></svg>`
@@ -163,4 +164,29 @@ func TestStockClientStaysConnectedWhileIdle(t *testing.T) {
 	yjs.comesToShow("canonical", drawing)
 	time.Sleep(40 * time.Second)
 	yjs.shows("drops", "0")
+}
+
+func TestStockClientEditsADocumentOfMapsAcrossARestart(t *testing.T) {
+	t.Parallel()
+	board := doc.New()
+	_, err := ops.Apply(board, ops.Op{Kind: ops.Set, At: ops.Target{Steps: []any{"shapes"}}, Key: "old", JSON: "{}", As: "map"})
+	check(t, err)
+	dir := t.TempDir()
+	s := serve(t, dir, "board", board.State())
+	r := room{t: t, url: s.Origin + s.Path, key: filepath.Join(dir, "owner.key")}
+	r.owner = startPeer(t, "the owner", r.url, "--key", r.key)
+	yjs := startYjs(t, r.tokenURL(r.key, "write"))
+	yjs.comesToShow("shapes", `{"old":{}}`)
+	yjs.do("unshape old")
+	yjs.do("shape a")
+	r.owner.comesToShow("json", `{"shapes":{"a":{"label":"a"}}}`)
+
+	check(t, s.Kill())
+	yjs.do("shape b")
+	r.owner.do(`[{"op": "insert_text", "path": ["shapes", "a", "label"], "offset": 1, "text": "!"}]`)
+	check(t, s.Start())
+	const want = `{"a":{"label":"a!"},"b":{"label":"b"}}`
+	yjs.comesToShow("shapes", want)
+	r.owner.comesToShow("json", `{"shapes":`+want+`}`)
+	yjs.comesToShow("full-hash", r.owner.print("full-hash"))
 }

@@ -26,6 +26,7 @@ const DIFFERENCES = {
     'a-unit-with-origins-in-two-lists-is-collected-with-what-is-inside-it',
     'a-unit-with-one-origin-in-a-key-and-one-in-a-list-is-collected',
   ],
+  'Yjs 13 cannot read weak links': ['weak-links-of-yrs-are-kept-beside-edits'],
   'Yjs keeps the form of a unit that came first': ['a-unit-under-a-live-parent-is-claimed-as-collected', 'a-surrogate-pair-is-repeated-as-two-u-fffd'],
 }
 
