@@ -313,6 +313,13 @@ Feature: Maps, arrays and texts
       And Ana types `!` at 2 in the match of //a:g/e/text()
       Then in the end everyone exports XML with `<a:g><e a:k="1">hi!</e></a:g><e/>`
 
+    @linked
+    Scenario: Names take the document's own prefixes, and a range of text is wrapped
+      Given the document `<r xmlns:a="urn:a"><p>one two three</p></r>`
+      When Ana runs the operations `[{"op": "wrap", "path": "//p/text()", "offset": 4, "len": 3, "name": "a:b"}]`
+      And Ana sets a:k to `1` on the match of //a:b
+      Then in the end everyone exports XML with `<p>one <a:b a:k="1">two</a:b> three</p>`
+
     Scenario Outline: A selector that <does> is refused
       Given the document `<r k="1"><e/><e/></r>`
       When Ana removes the match of <selector>

@@ -42,6 +42,9 @@ func (g *generator) someType(v *tree.View) (steps []any, h tree.Handle) {
 		return nil, nil
 	}
 	for range g.rng.IntN(5) {
+		if _, isXML := v.Typed(h).(tree.Element); isXML { // likewise, and indexes now count children
+			break
+		}
 		var step any = g.key()
 		if _, isMap := h.(tree.Map); !isMap {
 			step = g.rng.IntN(max(v.Len(h), 1))

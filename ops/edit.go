@@ -99,8 +99,14 @@ func (e *edit) editText(n tree.Node) error {
 		return e.tx.DeleteText(text, e.Offset, e.Len)
 	}
 	from := xmltree.Of(e.tx.View).Store().NextID()
-	if err := e.tx.ApplyDelta(text, e.content.delta); err != nil {
+	var err error
+	if e.Kind == Wrap {
+		_, err = e.tx.Wrap(text, e.Offset, e.Len, e.Name)
+	} else {
+		err = e.tx.ApplyDelta(text, e.content.delta)
+	}
+	if err != nil {
 		return err
 	}
-	return e.meter.marked(e.tx.View, from)
+	return e.meter.rewrote(e.tx.View, from)
 }

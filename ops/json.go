@@ -102,6 +102,8 @@ func (op *Op) fields() []field {
 		return []field{path, offset, {"text", &op.Text}, all}
 	case DeleteText:
 		return []field{path, offset, length, all}
+	case Wrap:
+		return []field{path, offset, length, name, all}
 	case Set:
 		return []field{path, key, {"value", data}, as, all}
 	case Delete:

@@ -12,8 +12,8 @@ import (
 
 // A meter holds the operations of one call to the limits of one input. Some
 // write more than they say: an insert stores each name with its namespace, a
-// move in a plain document stores a copy, a delta writes again the marks that
-// it interrupts, and an operation on all matches is made once for each.
+// move in a plain document stores a copy, a wrap or a delta writes again the text
+// or the marks that it cuts, and an operation on all matches is made once for each.
 type meter struct {
 	budget xmllimit.Budget
 	// Copies may take as much as the document holds. Weighing that takes time,
@@ -38,16 +38,14 @@ func (m *meter) repeated(v *tree.View, op *Op) error {
 	return m.charge(v, weight{written: op.written()}, "the operation is made once for each match")
 }
 
-// marked counts the marks that the transaction has written from an ID on.
-func (m *meter) marked(v *tree.View, from yrs.ID) error {
+// rewrote counts all that the transaction has written from an ID on.
+func (m *meter) rewrote(v *tree.View, from yrs.ID) error {
 	s := xmltree.Of(v).Store()
 	var w weight
 	for r := range s.Items(yrs.Span{Client: from.Client, Start: from.Clock, End: s.NextID().Clock}) {
-		if s.Kind(r) == yrs.KindFormat {
-			w.written += len(s.Content(r))
-		}
+		w.written += len(s.Content(r))
 	}
-	return m.charge(v, w, "a delta writes again the marks that it interrupts")
+	return m.charge(v, w, "the text or the marks that are cut are written again")
 }
 
 func (m *meter) inserted(v *tree.View, nodes []tree.Node) error {

@@ -30,6 +30,7 @@ const (
 	InsertText Kind = "insert_text" // Path, Offset, Text
 	DeleteText Kind = "delete_text" // Path, Offset, Len
 
+	Wrap         Kind = "wrap"          // Path, Offset, Len, Name
 	Set          Kind = "set"           // Path, Key, JSON, As
 	Delete       Kind = "delete"        // Path, Key
 	InsertValues Kind = "insert_values" // Path, Index, JSON, As
@@ -143,5 +144,5 @@ func (op *Op) subjects(v *tree.View) ([]tree.Node, error) {
 
 func errUnknown(k Kind) error {
 	return errcode.InvalidOp.Errorf("%.40q is not one of insert, remove, move, set_attr, remove_attr, insert_text, delete_text, "+
-		"set, delete, insert_values, append, delete_values, apply_delta and assign", k)
+		"wrap, set, delete, insert_values, append, delete_values, apply_delta and assign", k)
 }

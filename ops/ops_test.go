@@ -96,6 +96,7 @@ func TestAFailedOperationUndoesTheOthers(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add([]byte(allSeven))
 	f.Add([]byte(onTypes))
+	f.Add([]byte(`[{"op":"move","path":"//b","all":true,"new_parent":"/a/c","index":0}]`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		list, err := ops.Parse(data)
 		if err != nil {

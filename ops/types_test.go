@@ -93,3 +93,23 @@ func TestDeltasShareTheLimitOnCopies(t *testing.T) {
 	}
 	check(run(d, `[{"op":"apply_delta","path":["t"],"delta":[{"retain":1},{"insert":"z"}]}]`))
 }
+
+func TestWrapsAndMatchesShareTheLimitOnCopies(t *testing.T) {
+	large := strings.Repeat("x", 200_000)
+	wrap := `{"op":"wrap","path":"/r/p//text()","offset":0,"len":200000,"name":"b"}`
+	for _, list := range []string{
+		strings.Repeat(wrap+",", 30) + wrap,
+		`{"op":"set_attr","path":"//e","all":true,"name":"k","value":"` + large + `"}`,
+	} {
+		d := loadAs(`<r><p>`+large+`</p>`+strings.Repeat("<e/>", 100)+`</r>`, doc.Plain)
+		if err := run(d, "["+list+"]"); !errors.Is(err, errcode.LimitExceeded) {
+			t.Errorf("%.60s: %v", list, err)
+		}
+		check(run(d, "["+wrap+`,{"op":"set_attr","path":"//e","all":true,"name":"k","value":"v"}]`))
+	}
+}
+
+func TestASelectorSaysHowManyItMatched(t *testing.T) {
+	err := run(load(`<r><e/><e/></r>`), `[{"op":"remove","path":"//e"}]`)
+	sameText(t, fmt.Sprint(err), `operation 1 (remove): unlocated_node: "//e" matches 2 nodes, not one`)
+}

@@ -149,3 +149,14 @@ func TestAHostAdmitsWhatOtherProgramsWrite(t *testing.T) {
 		}
 	}
 }
+
+func TestARedlineShowsWhatIsBesideTheXML(t *testing.T) {
+	s := startServe(t, t.TempDir(), tempFile(t, "a.svg", servedDrawing))
+	draft := strings.TrimSpace(mustCLI(t, "", "fork", "--key", s.owner, s.url, "draft"))
+	mustCLI(t, `[{"op":"append","path":["notes"],"values":[{"by":"Ana"}],"as":"map"},{"op":"set_attr","path":[0],"name":"x","value":"1"}]`,
+		"peer", "--key", s.owner, "--ops", "-", "ws://"+draft)
+	const want = `  attr_set rect [0] x "" -> "1"` + "\n" + `  delta ["notes"] [{"insert":[{"by":"Ana"}]}]` + "\n"
+	if _, got, _ := strings.Cut(mustCLI(t, "", "sessions", "redline", "--key", s.owner, s.url, "draft"), "\n"); got != want {
+		t.Errorf("the redline is\n%s", got)
+	}
+}

@@ -3,12 +3,15 @@
 package network
 
 import (
+	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/internal/test/servers"
 	"github.com/xtxp/xtxp/ops"
 )
 
@@ -172,7 +175,15 @@ func TestStockClientEditsADocumentOfMapsAcrossARestart(t *testing.T) {
 	_, err := ops.Apply(board, ops.Op{Kind: ops.Set, At: ops.Target{Steps: []any{"shapes"}}, Key: "old", JSON: "{}", As: "map"})
 	check(t, err)
 	dir := t.TempDir()
-	s := serve(t, dir, "board", board.State())
+	file := filepath.Join(t.TempDir(), "board.update")
+	check(t, os.WriteFile(file, board.State(), 0o600))
+	addresses, err := servers.FreeAddresses(1)
+	check(t, err)
+	start := func() *servers.Server {
+		s, err := servers.Serve(exec.CommandContext(t.Context(), program, "serve", "--listen", addresses[0], "--data", dir, file))
+		return own(t, s, err)
+	}
+	s := start()
 	r := room{t: t, url: s.Origin + s.Path, key: filepath.Join(dir, "owner.key")}
 	r.owner = startPeer(t, "the owner", r.url, "--key", r.key)
 	yjs := startYjs(t, r.tokenURL(r.key, "write"))
@@ -184,7 +195,7 @@ func TestStockClientEditsADocumentOfMapsAcrossARestart(t *testing.T) {
 	check(t, s.Kill())
 	yjs.do("shape b")
 	r.owner.do(`[{"op": "insert_text", "path": ["shapes", "a", "label"], "offset": 1, "text": "!"}]`)
-	check(t, s.Start())
+	start()
 	const want = `{"a":{"label":"a!"},"b":{"label":"b"}}`
 	yjs.comesToShow("shapes", want)
 	r.owner.comesToShow("json", `{"shapes":`+want+`}`)
