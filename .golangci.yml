@@ -83,6 +83,15 @@ linters:
             - github.com/xtxp/xtxp/errcode
             - github.com/xtxp/xtxp/session
             - github.com/xtxp/xtxp/internal/net
+        roots:
+          files: ["${base-path}/internal/roots/**", "!$test"]
+          list-mode: lax
+          deny: *upwards
+          allow:
+            - github.com/xtxp/xtxp/errcode
+            - github.com/xtxp/xtxp/internal/xml
+            - github.com/xtxp/xtxp/tree
+            - github.com/xtxp/xtxp/doc
         host:
           files: ["${base-path}/host/**", "${base-path}/peer/**", "!$test"]
           list-mode: lax
@@ -95,6 +104,7 @@ linters:
             - github.com/xtxp/xtxp/session
             - github.com/xtxp/xtxp/store
             - github.com/xtxp/xtxp/internal/net
+            - github.com/xtxp/xtxp/internal/roots
         harness:
           files: ["${base-path}/harness/**", "${base-path}/features/**", "${base-path}/internal/scenario/**", "!$test"]
           list-mode: lax
@@ -117,7 +127,7 @@ linters:
           files:
             - "!$test"
             - "!${base-path}/{bench,canonical,cmd,doc,errcode,features,harness,host,ops,peer,session,store,tree}/**"
-            - "!${base-path}/internal/{crdt,file,net,scenario,test,xml}/**"
+            - "!${base-path}/internal/{crdt,file,net,roots,scenario,test,xml}/**"
           list-mode: lax
           deny: *upwards
 formatters:

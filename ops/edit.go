@@ -3,7 +3,6 @@ package ops
 import (
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/internal/crdt/yrs"
 	"github.com/xtxp/xtxp/internal/xml/xmltree"
 	"github.com/xtxp/xtxp/tree"
 )
@@ -74,7 +73,7 @@ func (e *edit) editKey(n tree.Node) error {
 		return e.tx.SetAttrValue(tree.Element{Node: n}, e.Key, e.content.value)
 	case n.Kind() == tree.KindElement:
 		return e.tx.RemoveAttr(tree.Element{Node: n}, e.Key)
-	case n.Kind() == tree.KindText && t.Store().Type(t.Find(xmltree.Handle(n))) == yrs.TypeXMLText:
+	case n.Kind() == tree.KindText && t.IsXMLText(t.Find(xmltree.Handle(n))):
 	default:
 		if _, err := e.tx.MapAt(n); err != nil {
 			return err
@@ -98,7 +97,7 @@ func (e *edit) editText(n tree.Node) error {
 	case e.Kind == DeleteText:
 		return e.tx.DeleteText(text, e.Offset, e.Len)
 	}
-	from := xmltree.Of(e.tx.View).Store().NextID()
+	written := xmltree.Of(e.tx.View).Tally()
 	var err error
 	if e.Kind == Wrap {
 		_, err = e.tx.Wrap(text, e.Offset, e.Len, e.Name)
@@ -108,5 +107,5 @@ func (e *edit) editText(n tree.Node) error {
 	if err != nil {
 		return err
 	}
-	return e.meter.rewrote(e.tx.View, from)
+	return e.meter.charge(e.tx.View, weight{written: written()}, "the text or the marks that are cut are written again")
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/xtxp/xtxp/internal/crdt/yrs"
 	"github.com/xtxp/xtxp/internal/xml/xmllimit"
 	"github.com/xtxp/xtxp/internal/xml/xmltree"
 	"github.com/xtxp/xtxp/tree"
@@ -38,16 +37,6 @@ func (m *meter) repeated(v *tree.View, op *Op) error {
 	return m.charge(v, weight{written: op.written()}, "the operation is made once for each match")
 }
 
-// rewrote counts all that the transaction has written from an ID on.
-func (m *meter) rewrote(v *tree.View, from yrs.ID) error {
-	s := xmltree.Of(v).Store()
-	var w weight
-	for r := range s.Items(yrs.Span{Client: from.Client, Start: from.Clock, End: s.NextID().Clock}) {
-		w.written += len(s.Content(r))
-	}
-	return m.charge(v, w, "the text or the marks that are cut are written again")
-}
-
 func (m *meter) inserted(v *tree.View, nodes []tree.Node) error {
 	t := xmltree.Of(v)
 	names := len(t.Tag(t.Root())) // whose namespace each insert starts with
@@ -63,18 +52,25 @@ func (m *meter) copied(v *tree.View, n tree.Node) error {
 
 func (m *meter) charge(v *tree.View, w weight, why string) error {
 	err := m.spend(w)
-	if err != nil && !m.hasDocument {
-		m.hasDocument = true
-		for _, name := range v.Roots() {
-			t := xmltree.Of(v)
-			m.budget.Earn(weigh(t, tree.Node(t.RootHandle(name))).written)
-		}
+	if err != nil {
+		m.earnDocument(v)
 		err = m.spend(weight{})
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", why, err)
 	}
 	return nil
+}
+
+func (m *meter) earnDocument(v *tree.View) {
+	if m.hasDocument {
+		return
+	}
+	m.hasDocument = true
+	t := xmltree.Of(v)
+	for _, name := range v.Roots() {
+		m.budget.Earn(weigh(t, tree.Node(t.RootHandle(name))).written)
+	}
 }
 
 func (m *meter) spend(w weight) error {

@@ -105,6 +105,9 @@ func (op *Op) apply(tx *doc.Tx, m *meter) error {
 	if err != nil {
 		return err
 	}
+	if len(nodes) > 1 {
+		m.earnDocument(tx.View) // before the copies are part of it
+	}
 	e := edit{Op: *op, tx: tx, meter: m, content: content}
 	if op.Kind == Move {
 		e.newParent, err = op.To.one(tx.View, op.NewParent)

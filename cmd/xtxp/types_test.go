@@ -66,7 +66,7 @@ func TestExportSelect(t *testing.T) {
 	wantFailure(t, exitFailed, "invalid_xpath", update, "export", "--select", "", "-")
 }
 
-func httpGet(t *testing.T, url, etag string) (*http.Response, string) {
+func httpGet(t *testing.T, url, etag string) (status int, header http.Header, body string) {
 	t.Helper()
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "http"+strings.TrimPrefix(url, "ws"), nil)
 	if err != nil {
@@ -78,22 +78,22 @@ func httpGet(t *testing.T, url, etag string) (*http.Response, string) {
 		t.Fatal(err)
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
+	data, err := io.ReadAll(response.Body)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return response, string(body)
+	return response.StatusCode, response.Header, string(data)
 }
 
 func TestServeADocumentWithNoXML(t *testing.T) {
 	data, file := filepath.Join(t.TempDir(), "data"), board(t)
 	s := startServe(t, data, file)
-	first, body := httpGet(t, s.sync+"&format=json", "")
-	if body != boardJSON || first.Header.Get("Content-Type") != "application/json" {
-		t.Errorf("got %s as %v", body, first.Header)
+	_, first, body := httpGet(t, s.sync+"&format=json", "")
+	if body != boardJSON || first.Get("Content-Type") != "application/json" {
+		t.Errorf("got %s as %v", body, first)
 	}
-	if again, _ := httpGet(t, s.sync+"&format=json", first.Header.Get("ETag")); again.StatusCode != http.StatusNotModified {
-		t.Errorf("unchanged: %s", again.Status)
+	if status, _, _ := httpGet(t, s.sync+"&format=json", first.Get("ETag")); status != http.StatusNotModified {
+		t.Errorf("unchanged: %d", status)
 	}
 
 	dragged := strings.Replace(boardJSON, "1", "2", 1)
@@ -110,7 +110,7 @@ func TestServeADocumentWithNoXML(t *testing.T) {
 	mustCLI(t, "", "copy", data, copied)
 	s = startServe(t, copied, "--key", s.owner)
 	_, token, _ := strings.Cut(s.sync, "?")
-	permalink := strings.TrimSuffix(s.url, "board@main") + strings.TrimPrefix(first.Header.Get("Content-Location"), "./")
+	permalink := strings.TrimSuffix(s.url, "board@main") + strings.TrimPrefix(first.Get("Content-Location"), "./")
 	for url, want := range map[string]string{
 		s.sync + "&format=json":             dragged,
 		s.sync + "&format=json&root=shapes": `{"a":{"x":2}}`,
@@ -122,7 +122,7 @@ func TestServeADocumentWithNoXML(t *testing.T) {
 		s.url + "?format=json":              "no_read_access",
 		s.url + "?format=full_hash":         "no_read_access",
 	} {
-		if _, got := httpGet(t, url, ""); !strings.Contains(got, want) {
+		if _, _, got := httpGet(t, url, ""); !strings.Contains(got, want) {
 			t.Errorf("%s: got %s, want %s", url, got, want)
 		}
 	}

@@ -16,3 +16,19 @@ func (t *Tree) TextContent(root yrs.Branch) (text []byte, visited int) {
 	}
 	return text, visited + 1
 }
+
+// IsXMLText tells an XmlText, whose attributes programs use, from a Y.Text.
+func (t *Tree) IsXMLText(b yrs.Branch) bool {
+	return !t.IsInline(b) && t.store.Type(b) == yrs.TypeXMLText
+}
+
+// Tally returns a function that counts the bytes of content that the open transaction has written since this call.
+func (t *Tree) Tally() func() int {
+	from := t.store.NextID()
+	return func() (size int) {
+		for r := range t.store.Items(yrs.Span{Client: from.Client, Start: from.Clock, End: t.store.NextID().Clock}) {
+			size += len(t.store.Content(r))
+		}
+		return size
+	}
+}
