@@ -27,6 +27,7 @@ With no UPDATE it starts from an empty document.
   {"op": "remove_attr", "path": PATH, "name": "fill"}
   {"op": "insert_text", "path": PATH, "offset": 0, "text": "Hi"}
   {"op": "delete_text", "path": PATH, "offset": 0, "len": 2}
+  {"op": "wrap", "path": PATH, "offset": 0, "len": 2, "name": "b"}
 
   {"op": "set", "path": PATH, "key": "title", "value": "Hi", "as": "text"}
   {"op": "delete", "path": PATH, "key": "title"}
