@@ -84,7 +84,11 @@ func (m *merger) replacements(parent *entity, runs [2]map[*entity][]*entity) map
 	for s := range runs {
 		for after, g := range m.gaps(parent, s) {
 			run := runs[s][after]
-			if g.removed == nil || g.added == nil || slices.ContainsFunc(run, func(e *entity) bool { return m.placed(e, 1-s) }) {
+			if g.removed == nil || g.added == nil {
+				continue
+			}
+			if slices.ContainsFunc(run, func(e *entity) bool { return m.placed(e, 1-s) }) {
+				alignShared(g, after, runs[s], runs[1-s])
 				continue
 			}
 			m.checkOrder(g, s, runs[1-s])
@@ -94,10 +98,17 @@ func (m *merger) replacements(parent *entity, runs [2]map[*entity][]*entity) map
 					likely[heir.entity] = i
 				}
 			}
+			limits, limit := make([]int, len(run)), len(g.removed)-1 // nothing passes a later node whose place is known
+			for i, e := range slices.Backward(run) {
+				if place, known := likely[e]; known {
+					limit = min(limit, place)
+				}
+				limits[i] = limit
+			}
 			at := 0
-			for _, e := range run {
+			for i, e := range run {
 				at = max(at, likely[e])
-				old := g.removed[min(at, len(g.removed)-1)]
+				old := g.removed[min(at, limits[i])]
 				if e.base == nil && (len(g.added) <= len(g.removed) || m.related(old.base, e.side[s])) {
 					at++
 				}
@@ -107,6 +118,26 @@ func (m *merger) replacements(parent *entity, runs [2]map[*entity][]*entity) map
 		}
 	}
 	return instead
+}
+
+// alignShared cuts a run before each node that the other side has too, and
+// lets the rest follow the removed node that it follows there.
+func alignShared(g *gap, after *entity, runs, others map[*entity][]*entity) {
+	place := map[*entity]int{}
+	for i, old := range g.removed {
+		for _, e := range others[old] {
+			place[e] = i + 1
+		}
+	}
+	run, at := runs[after], 0
+	delete(runs, after)
+	for _, e := range run {
+		if place[e] > at {
+			at = place[e]
+			after = g.removed[at-1]
+		}
+		runs[after] = append(runs[after], e)
+	}
 }
 
 // checkOrder reports what the other side put among the nodes of a gap, if
