@@ -36,7 +36,7 @@ func (v *View) Position(h Handle, index int, side Side) (Position, error) {
 	b, s := v.find(h), t.Store()
 	st := t.Stretch(b)
 	length, at := int(st.To-st.From), st.From+uint32(index)
-	if v.hasInlineText(b) {
+	if _, asText := h.(Text); !asText && v.hasInlineText(b) {
 		length, at = t.NumChildren(b), st.To
 		if child := t.Child(b, index); child != 0 {
 			at = s.Rank(t.ShownAt(child))
@@ -67,6 +67,9 @@ func (v *View) hasInlineText(b yrs.Branch) bool {
 func (v *View) Locate(p Position) (n Node, index int, ok bool) {
 	t := v.tree()
 	b, at := t.Store().Locate(p.p)
+	if b == 0 && p.p.Anchor == yrs.AnchorRoot { // a root that nobody has written to
+		return Node(t.RootHandle(p.p.Root)), 0, true
+	}
 	if !t.Live(b) {
 		return Node{}, 0, false
 	}
