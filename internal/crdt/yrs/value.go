@@ -187,6 +187,8 @@ func appendAnyNumber(dst []byte, n float64) []byte {
 		return appendSigned(append(dst, anyInt), uint64(math.Abs(n)), math.Signbit(n))
 	case float64(float32(n)) == n:
 		return binary.BigEndian.AppendUint32(append(dst, anyFloat32), math.Float32bits(float32(n)))
+	case math.IsNaN(n): // JavaScript's has other bits than Go's
+		return binary.BigEndian.AppendUint64(append(dst, anyFloat64), 0x7ff8<<48)
 	}
 	return binary.BigEndian.AppendUint64(append(dst, anyFloat64), math.Float64bits(n))
 }
