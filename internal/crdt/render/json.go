@@ -53,7 +53,10 @@ func (w *jsonWriter) finish() ([]byte, error) {
 func JSON(s *yrs.Store, b yrs.Branch, as yrs.Type, dialect Dialect) ([]byte, error) {
 	w := newWriter(s, dialect, int(s.Count(b))/4+len(s.Entries(b)))
 	shape := s.Shape(b)
-	if b == 0 || as == yrs.TypeMap || s.Untyped(b) && s.Holds(b) == 0 && shape != yrs.TypeMap {
+	switch {
+	case b == 0 || as == yrs.TypeMap || s.Untyped(b) && s.Holds(b) == 0 && shape != yrs.TypeMap:
+		shape = as
+	case as == yrs.TypeText && s.Untyped(b) && s.Holds(b)&yrs.HoldsText != 0: // a text with XML among its embeds
 		shape = as
 	}
 	w.shaped(b, shape)

@@ -43,18 +43,46 @@ func (w *jsonWriter) markup(b yrs.Branch, shape yrs.Type) {
 }
 
 // content writes a list, with each run inside a tag for each of its marks.
+// As in Yjs, an embed is a run, and a Format item ends one even if it changes nothing.
 func (w *jsonWriter) content(b yrs.Branch) {
-	for run := range w.Runs(w.Whole(b)) {
-		names := sortedKeys(run.Marks)
-		for _, name := range names {
-			w.startTag(name, members(yrs.JSONValue(run.Marks[name])))
+	marks, inRun := yrs.Marks{}, false
+	setRun := func(open bool) {
+		if open != inRun && len(marks) > 0 {
+			w.markTags(marks, open)
 		}
-		if run.Text != "" {
-			w.chars(run.Text)
+		inRun = open
+	}
+	for r := w.First(b); r != 0; r = w.Right(r) {
+		switch {
+		case w.Kind(r) == yrs.KindFormat && !w.Deleted(r):
+			setRun(false)
+			marks.Apply(w.FormatOf(r))
+		case !w.Shown(r):
+		case w.Kind(r) == yrs.KindString:
+			setRun(true)
+			w.out = yrs.AppendJSONChars(w.out, w.Content(r))
+		default:
+			setRun(false)
+			for embed := range w.Values(r) {
+				setRun(true)
+				w.coerce(embed)
+				setRun(false)
+			}
+		}
+	}
+	setRun(false)
+}
+
+// markTags writes the start tags of marks, or their end tags.
+func (w *jsonWriter) markTags(marks yrs.Marks, start bool) {
+	names := sortedKeys(marks)
+	if !start {
+		slices.Reverse(names)
+	}
+	for _, name := range names {
+		if start {
+			w.startTag(name, members(yrs.JSONValue(marks[name])))
 		} else {
-			w.coerce(run.Embed)
-		}
-		for _, name := range slices.Backward(names) {
 			w.chars("</" + name + ">")
 		}
 	}
