@@ -90,6 +90,17 @@ func (c *caret) open(want Marks) closing {
 	return resume
 }
 
+// openExactly sets the given marks, and ends all others.
+func (c *caret) openExactly(marks Marks) closing {
+	c.marks = c.MarksAfter(c.left)
+	want := make(Marks, len(marks))
+	for key := range c.marks {
+		want[key] = null
+	}
+	maps.Copy(want, marks)
+	return c.open(want)
+}
+
 // close sets the marks to resume, where the Format items at the caret do not.
 func (c *caret) close(resume closing) {
 	for key, value := range c.formats {
@@ -112,13 +123,7 @@ func (c *caret) close(resume closing) {
 // insert writes content with exactly the given marks. If it is a shared
 // type, fill gives it its content before the marks are closed.
 func (c *caret) insert(kind Kind, content []byte, length int, marks Marks, fill func(Branch)) {
-	c.marks = c.MarksAfter(c.left)
-	want := make(Marks, len(marks))
-	for key := range c.marks {
-		want[key] = null
-	}
-	maps.Copy(want, marks)
-	resume := c.open(want)
+	resume := c.openExactly(marks)
 	c.write(kind, content, length)
 	if kind == KindType && c.Err() == nil {
 		fill(c.BranchOf(c.left))
@@ -157,6 +162,19 @@ func (s *Store) inheritingGap(b Branch, offset uint32) Ref {
 		c.approach(c.marks)
 	}
 	return c.left
+}
+
+// UnmarkedGap returns the item after which content that is to follow left has no
+// marks. If it must, it ends those that are in force, and resumes them after that item.
+func (s *Store) UnmarkedGap(b Branch, left Ref) Ref {
+	if !s.Formatted(b) {
+		return left
+	}
+	c := caret{Store: s, text: b, left: left}
+	resume := c.openExactly(nil)
+	gap := c.left
+	c.close(resume)
+	return gap
 }
 
 // tidy deletes the Format items at the caret that a deletion has left with no effect.

@@ -59,8 +59,16 @@ func (b *Builder) Add(t *xmlread.Token) {
 	}
 }
 
+// gap returns the item that the next one follows. New nodes take no marks from the text before them.
+func (b *Builder) gap() yrs.Ref {
+	if b.First != 0 {
+		return b.left
+	}
+	return b.t.store.UnmarkedGap(b.parent, b.left)
+}
+
 func (b *Builder) open(typ yrs.Type, tag []byte) {
-	node := b.t.store.InsertType(b.parent, b.left, typ, tag)
+	node := b.t.store.InsertType(b.parent, b.gap(), typ, tag)
 	if b.depth == 0 {
 		b.First = cmp.Or(b.First, b.t.store.ItemOf(node))
 		b.t.log.NoteInsert(b.t.store, node)
@@ -88,7 +96,7 @@ func (b *Builder) Element(name string, attrs []xmlread.Attr) {
 // Text writes a text node.
 func (b *Builder) Text(text string) {
 	if s := b.t.store; b.inline && text != "" && b.t.Kind(b.parent) == Element {
-		first := s.Insert(b.parent, b.left, yrs.KindString, []byte(text), yrs.UTF16Len([]byte(text)))
+		first := s.Insert(b.parent, b.gap(), yrs.KindString, []byte(text), yrs.UTF16Len([]byte(text)))
 		if b.depth == 0 {
 			b.First = cmp.Or(b.First, first)
 		}

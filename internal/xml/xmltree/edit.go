@@ -69,6 +69,7 @@ func (t *Tree) Gap(parent yrs.Branch, index int) yrs.Ref {
 // Move puts a node into parent after the item left. It returns the node that
 // is now there, which in the plain profile is a copy.
 func (t *Tree) Move(b, parent yrs.Branch, left yrs.Ref) (yrs.Branch, error) {
+	left = t.store.UnmarkedGap(parent, left)
 	if t.WritesPlacements(b) {
 		return b, t.place(b, parent, left)
 	}
