@@ -9,6 +9,8 @@ export CARGO_TARGET_DIR="${CARGO_TARGET_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/xtx
 
 (cd ../js && npm ci --no-audit --no-fund && npm run --silent lint && npm test)
 
+(cd apps && npm ci --no-audit --no-fund --loglevel error && npm run --silent lint)
+
 (cd yrs && cargo fmt --check && cargo clippy --quiet --locked -- --deny warnings && cargo build --quiet --locked)
 
 shared=../../shared/vectors
