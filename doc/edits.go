@@ -71,9 +71,7 @@ func (d *Doc) allEdits() []Edit {
 
 func (r *reporter) finish() []Edit {
 	for i := 0; i < len(r.arrived); i++ {
-		if !r.node(r.arrived[i].b).IsZero() { // a placement has no handle, and reads as empty
-			r.whole(r.arrived[i], true)
-		}
+		r.whole(r.arrived[i], true)
 	}
 	return r.out
 }
@@ -87,7 +85,7 @@ func (r *reporter) pathOf(b yrs.Branch) *Path {
 		switch {
 		case s.ItemOf(b) == 0 && !s.Private(b):
 			r.paths[b] = &Path{step: string(s.Name(b))}
-		case b >= r.log.FirstNew || s.PlaceOf(b) == 0 || r.node(b).IsZero():
+		case b >= r.log.FirstNew || s.PlaceOf(b) == 0:
 			r.paths[b] = nil
 		default:
 			below, b = append(below, b), s.Parent(s.PlaceOf(b))

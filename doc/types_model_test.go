@@ -69,7 +69,8 @@ func restyle(units []unit, marks tree.Marks) {
 	}
 }
 
-func (roots *plainType) observe(set doc.ChangeSet) {
+func (t *plainType) observe(set doc.ChangeSet) {
+	roots := t
 	for _, e := range set.Edits {
 		t := roots
 		for _, step := range e.Path.Steps() {
@@ -122,8 +123,8 @@ func (t *plainType) String() string {
 	return b.String() + ">"
 }
 
-func (roots *plainType) describe() string {
-	filled := maps.Clone(roots.keys)
+func (t *plainType) describe() string {
+	filled := maps.Clone(t.keys)
 	maps.DeleteFunc(filled, func(_ string, root any) bool { return len(root.(*plainType).keys)+len(root.(*plainType).units) == 0 })
 	return fmt.Sprint(filled)
 }
