@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/xtxp/xtxp/doc"
@@ -55,7 +56,7 @@ func (f format) contentType(document string) string {
 		return "application/json"
 	case f.name == formatFullHash:
 		return "text/plain; charset=utf-8"
-	case strings.EqualFold(path.Ext(document), ".svg"):
+	case slices.Contains([]string{".svg", ".svgz"}, strings.ToLower(path.Ext(document))):
 		return "image/svg+xml; charset=utf-8"
 	}
 	return "application/xml; charset=utf-8"

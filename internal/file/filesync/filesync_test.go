@@ -1,9 +1,11 @@
 package filesync
 
 import (
+	"compress/gzip"
 	"context"
 	"flag"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -419,4 +421,13 @@ func TestALastCommentGoesOnceTheFileStaysWithoutIt(t *testing.T) {
 	r.save(r.read(), "<!--end-->", "")
 	r.steps(patience)
 	r.expect(seed)
+}
+
+func TestANewSVGZIsCompressed(t *testing.T) {
+	r := &rig{t: t, doc: load(seed), path: filepath.Join(t.TempDir(), "drawing.svgz")}
+	r.open()
+	r.steps(1)
+	if content := must(io.ReadAll(must(gzip.NewReader(strings.NewReader(r.read()))))); !strings.Contains(string(content), seed) {
+		t.Errorf("got %s", content)
+	}
 }

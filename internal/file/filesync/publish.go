@@ -2,11 +2,13 @@ package filesync
 
 import (
 	"bytes"
+	"path/filepath"
 	"strings"
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
 	"github.com/xtxp/xtxp/internal/file/xmllike"
+	"github.com/xtxp/xtxp/internal/xml/xmlbytes"
 	"github.com/xtxp/xtxp/internal/xml/xmltree"
 	"github.com/xtxp/xtxp/internal/xml/xmlwrite"
 	"github.com/xtxp/xtxp/tree"
@@ -78,6 +80,9 @@ func (f *File) render(exported string, version record) ([]byte, error) {
 	if err != nil { // there has been no file
 		var b bytes.Buffer
 		err := xmlfile.Write(&b, top)
+		if err == nil && strings.EqualFold(filepath.Ext(f.disk.path), ".svgz") {
+			return xmlbytes.Compress(b.Bytes())
+		}
 		return b.Bytes(), err
 	}
 	if f.doctype != "" {

@@ -42,6 +42,11 @@ func (a archive) repack(content []byte) ([]byte, error) {
 	case a.content == string(content):
 		return []byte(a.packed), nil
 	}
+	return Compress(content)
+}
+
+// Compress returns content as a gzip file.
+func Compress(content []byte) ([]byte, error) {
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
 	if _, err := w.Write(content); err != nil {
