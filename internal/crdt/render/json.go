@@ -27,6 +27,7 @@ type jsonWriter struct {
 	dialect Dialect
 	bytes   yrs.BytesWriter
 	out     []byte
+	text    []byte // scratch space
 	depth   int
 	tooDeep bool
 }
@@ -51,7 +52,7 @@ func (w *jsonWriter) finish() ([]byte, error) {
 // JSON returns a type as JSON. As a Map it gives any type's keys, and an untyped one
 // that has nothing to tell its shape by is what it is asked for as.
 func JSON(s *yrs.Store, b yrs.Branch, as yrs.Type, dialect Dialect) ([]byte, error) {
-	w := newWriter(s, dialect, int(s.Count(b))/4+len(s.Entries(b)))
+	w := newWriter(s, dialect, len(s.Entries(b)))
 	shape := s.Shape(b)
 	switch {
 	case b == 0 || as == yrs.TypeMap || s.Untyped(b) && s.Holds(b) == 0 && shape != yrs.TypeMap:
@@ -87,15 +88,15 @@ func (w *jsonWriter) comma(start int) {
 	}
 }
 
-// reserve makes room for the rest of a long type, judging by the members that were written from start on.
+// reserve makes room for the rest of a long type when little is left, judging by the members written from start on.
 func (w *jsonWriter) reserve(start, done, total int) {
-	if done == 0 {
-		return
+	if done >= yrs.Batch && cap(w.out)-len(w.out) < 1<<10 {
+		w.growFor((len(w.out)-start)/done+1, total-done)
 	}
-	each := (len(w.out)-start)/done + 1
-	if cap(w.out)-len(w.out) < 2*each*min(yrs.Batch, total-done) {
-		w.out = slices.Grow(w.out, min((each+each/8)*(total-done), 16*len(w.out)))
-	}
+}
+
+func (w *jsonWriter) growFor(each, members int) {
+	w.out = slices.Grow(w.out, min((each+each/8)*members, 16*len(w.out)))
 }
 
 // descend reports whether there is room for one more level, which the caller must then leave.
@@ -131,9 +132,9 @@ func (w *jsonWriter) object(b yrs.Branch) {
 	start, keys, entries := len(w.out), w.EntryKeys(b), w.Entries(b)
 	for i, r := range entries {
 		if i%yrs.Batch == 0 && len(entries)-i >= yrs.Batch {
-			w.Preload(entries[i:][:yrs.Batch])
-			w.reserve(start, i, len(entries))
+			w.Preload(entries[i:])
 		}
+		w.reserve(start, i, len(entries))
 		if w.Deleted(r) || !w.Defined(r) {
 			continue
 		}
@@ -154,20 +155,18 @@ func (w *jsonWriter) object(b yrs.Branch) {
 
 func (w *jsonWriter) array(b yrs.Branch) {
 	w.put("[")
-	start, done := len(w.out), 0
-	for batch := range w.ShownItems(b) {
-		w.reserve(start, done, int(w.Count(b)))
-		for _, r := range batch {
-			done += int(w.Len(r))
-			if w.Kind(r) == yrs.KindAny {
-				w.comma(start)
-				w.out = yrs.AppendAnysAsJSON(w.out, w.Content(r), w.bytes)
-				continue
-			}
-			for value := range w.Values(r) {
-				w.comma(start)
-				w.value(value)
-			}
+	start, done, total := len(w.out), 0, int(w.Count(b))
+	for r := range w.ShownItems(b) {
+		w.reserve(start, done, total)
+		done += int(w.Len(r))
+		if w.Kind(r) == yrs.KindAny {
+			w.comma(start)
+			w.out = yrs.AppendAnysAsJSON(w.out, w.Content(r), w.bytes)
+			continue
+		}
+		for value := range w.Values(r) {
+			w.comma(start)
+			w.value(value)
 		}
 	}
 	w.put("]")

@@ -19,11 +19,9 @@ func (w *jsonWriter) chars(s string) { w.out = yrs.AppendJSONChars(w.out, s) }
 func (w *jsonWriter) markup(b yrs.Branch, shape yrs.Type) {
 	switch shape {
 	case yrs.TypeText:
-		for r := w.First(b); r != 0; r = w.Right(r) {
-			if w.Shown(r) && w.Kind(r) == yrs.KindString {
-				w.out = yrs.AppendJSONChars(w.out, w.Content(r))
-			}
-		}
+		w.text = w.AppendChars(w.text[:0], b)
+		w.out = slices.Grow(w.out, len(w.text)+len(w.text)/16+1)
+		w.out = yrs.AppendJSONChars(w.out, w.text)
 	case yrs.TypeXMLElement:
 		attrs := map[string]any{}
 		for i, r := range w.Entries(b) {

@@ -1,6 +1,7 @@
 package yrs
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -84,19 +85,37 @@ func AppendJSONString[T string | []byte](dst []byte, s T) []byte {
 
 // AppendJSONChars is [AppendJSONString] without the quotes.
 func AppendJSONChars[T string | []byte](dst []byte, s T) []byte {
-	from := 0
-	for at := range len(s) {
-		c := s[at]
-		if c >= ' ' && c != '"' && c != '\\' {
-			continue
+	for {
+		n := plainPrefix(s)
+		dst = append(dst, s[:n]...)
+		if n == len(s) {
+			return dst
 		}
-		dst = append(dst, s[from:at]...)
-		from = at + 1
+		c := s[n]
+		s = s[n+1:]
 		if i := strings.IndexByte("\"\\\b\f\n\r\t", c); i >= 0 {
 			dst = append(dst, '\\', `"\bfnrt`[i])
 		} else {
 			dst = fmt.Appendf(dst, `\u%04x`, c)
 		}
 	}
-	return append(dst, s[from:]...)
+}
+
+// lowBits and highBits have one bit of each byte of a word.
+const lowBits, highBits = 0x0101010101010101, 0x8080808080808080
+
+// plainPrefix returns how many bytes at the start of s need no escape.
+func plainPrefix[T string | []byte](s T) (n int) {
+	for ; len(s)-n >= 8; n += 8 {
+		word := binary.LittleEndian.Uint64([]byte(s[n : n+8]))
+		// Each subtraction borrows from the high bit of a control character, a quote or a backslash.
+		borrows := (word - ' '*lowBits) | ((word ^ '"'*lowBits) - lowBits) | ((word ^ '\\'*lowBits) - lowBits)
+		if borrows&^word&highBits != 0 {
+			break
+		}
+	}
+	for n < len(s) && s[n] >= ' ' && s[n] != '"' && s[n] != '\\' {
+		n++
+	}
+	return n
 }

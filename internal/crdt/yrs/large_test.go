@@ -35,10 +35,8 @@ func TestScatteredListLoadsAndReadsInOrder(t *testing.T) {
 		t.Fatal(err)
 	}
 	var got []any
-	for batch := range loaded.ShownItems(loaded.Root("list")) {
-		for _, r := range batch {
-			got = slices.AppendSeq(got, loaded.Values(r))
-		}
+	for r := range loaded.ShownItems(loaded.Root("list")) {
+		got = slices.AppendSeq(got, loaded.Values(r))
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("%d values differ from the %d that were written", len(got), len(want))

@@ -5,69 +5,53 @@ import "iter"
 // farJump is how far apart two items are, in the order of their making, if reading the second waits for memory.
 const farJump = 64
 
-// ShownItems yields the shown items of a list in batches, which are preloaded, and
-// valid until the next one. The store must not change meanwhile.
-func (s *Store) ShownItems(b Branch) iter.Seq[[]Ref] {
-	return func(yield func([]Ref) bool) {
-		w := listWalk{next: s.First(b), patience: max(s.NumItems(), cachedItems) / 32}
-		batch := make([]Ref, 0, min(s.Count(b), Batch))
-		for w.next != 0 {
-			batch = w.fill(s, batch[:0])
-			s.Preload(batch)
-			if len(batch) == 0 || !yield(batch) {
+// ShownItems yields the shown items of a list. The store must not change meanwhile.
+//
+// It follows the items' links, until far jumps have cost as much as reading all of the store's items in a row.
+func (s *Store) ShownItems(b Branch) iter.Seq[Ref] {
+	return func(yield func(Ref) bool) {
+		r := s.First(b)
+		for patience := Batch + s.NumItems()/64; r != 0 && patience > 0; {
+			it := s.item(r)
+			if it.bits&flagShown != 0 && !yield(r) {
+				return
+			}
+			if max(r, it.right)-min(r, it.right) > farJump {
+				patience--
+			}
+			r = it.right
+		}
+		rest := s.shownFrom(r)
+		for i, r := range rest {
+			if i%Batch == 0 {
+				s.Preload(rest[i:])
+			}
+			if !yield(r) {
 				return
 			}
 		}
 	}
 }
 
-// A listWalk follows the links of a list. Once it has lost as much time in far jumps as
-// it takes to read all items in a row, it copies their links to where they fit the cache.
-type listWalk struct {
-	next     Ref
-	patience int   // in far jumps
-	links    []Ref // by item, the one to its right, plus hidden
-}
-
-// hidden marks the link of an item that is not shown. No Ref has this bit.
-const hidden = maxItems
-
-// fill appends the next shown items, as many as batch has room for.
-func (w *listWalk) fill(s *Store, batch []Ref) []Ref {
-	r := w.next
-	if w.patience < 0 && w.links == nil {
-		w.links = s.copyLinks()
+// shownFrom returns the shown items of a list from r on. It follows a copy of the links, which fits the processor's cache.
+func (s *Store) shownFrom(r Ref) []Ref {
+	if r == 0 {
+		return nil
 	}
-	for r != 0 && len(batch) < cap(batch) {
-		var link Ref
-		if w.links != nil {
-			link = w.links[r]
-		} else {
-			link = s.item(r).link()
-			if link&^hidden-r+farJump > 2*farJump {
-				w.patience--
-			}
-		}
-		if link&hidden == 0 {
-			batch = append(batch, r)
-		}
-		r = link &^ hidden
-	}
-	w.next = r
-	return batch
-}
-
-func (it *item) link() Ref {
-	if it.bits&flagShown == 0 {
-		return it.right | hidden
-	}
-	return it.right
-}
-
-func (s *Store) copyLinks() []Ref {
+	const hidden = maxItems // no Ref has this bit
 	links := make([]Ref, s.items.Len())
-	for r := range links {
-		links[r] = s.item(Ref(r)).link()
+	for i := range links {
+		it := s.item(Ref(i))
+		links[i] = it.right
+		if it.bits&flagShown == 0 {
+			links[i] |= hidden
+		}
 	}
-	return links
+	shown := make([]Ref, 0, min(s.Count(s.Parent(r)), s.items.Len()))
+	for ; r != 0; r = links[r] &^ hidden {
+		if links[r]&hidden == 0 {
+			shown = append(shown, r)
+		}
+	}
+	return shown
 }

@@ -12,11 +12,12 @@ const (
 	cachedItems = 1 << 15
 )
 
-// Preload brings up to [Batch] items into the processor's cache, with their content and the entries of small maps in them.
+// Preload brings the first [Batch] of some items into the processor's cache, with their content and the entries of small maps in them.
 func (s *Store) Preload(refs []Ref) {
 	if s.items.Len() < cachedItems {
 		return
 	}
+	refs = refs[:min(len(refs), Batch)]
 	var room [8 * Batch]Ref
 	all := append(room[:0], refs...)
 	for _, r := range refs {

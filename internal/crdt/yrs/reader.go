@@ -142,5 +142,5 @@ func isASCII(b []byte) bool {
 			seen |= uint64(c)
 		}
 	}
-	return seen&0x8080808080808080 == 0
+	return seen&highBits == 0
 }

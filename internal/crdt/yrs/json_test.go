@@ -1,12 +1,29 @@
 package yrs
 
 import (
+	"bytes"
 	"encoding/json"
 	"math"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 )
+
+func TestStringsAreEscapedAtAnyOffset(t *testing.T) {
+	for c := range rune(0x100) {
+		for at := range 18 {
+			text := strings.Repeat("a", at) + string(c) + "é and more"
+			var want bytes.Buffer
+			encoder := json.NewEncoder(&want)
+			encoder.SetEscapeHTML(false)
+			_ = encoder.Encode(text)
+			if got := string(AppendJSONString(nil, text)) + "\n"; got != want.String() {
+				t.Fatalf("got %s, want %s", got, &want)
+			}
+		}
+	}
+}
 
 func TestDecimalsHaveTheFewestDigits(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
