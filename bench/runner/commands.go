@@ -40,7 +40,8 @@ func cmdImport(t *trial) check { return t.hashOfUpdates(t.timeCommand("import", 
 func cmdExport(t *trial) check { return hashOfXML(t.timeCommand("export", t.path("genesis"))) }
 
 func cmdJSON(t *trial) check {
-	t.timeCommand("export", "--json", "--root", t.root(), t.path("states"))
+	try(os.WriteFile(t.path("update"), t.records("states")[0], 0o666))
+	t.timeCommand("export", "--json", "--root", t.root(), t.path("update"))
 	return func() string { return jsonHash(t.file("out")) }
 }
 

@@ -132,6 +132,7 @@ var Own = []Row{
 	row("redline", "Redline that fork", Job{"redline", "mixed", "hash"}, alone),
 	row("cmd-import", "xtxp import", Job{"cmd-import", "files", "hash"}, alone),
 	row("cmd-export", "xtxp export", Job{"cmd-export", "files", "hash"}, alone),
+	row("cmd-json", "xtxp export --json", Job{"cmd-json", "map", "json"}, alone),
 	row("cmd-hash", "xtxp hash", Job{"cmd-hash", "files", "hash"}, alone),
 	row("cmd-edit", "xtxp edit", Job{"cmd-edit", "files", "edited"}, alone),
 	row("cmd-compact", "xtxp compact", Job{"cmd-compact", "mixed", "hash"}, alone),
