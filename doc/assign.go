@@ -65,8 +65,11 @@ func (tx *Tx) locateFor(h tree.Handle, shape yrs.Type) (yrs.Branch, error) {
 		return 0, err
 	}
 	as := shape
-	switch h.(type) {
+	switch m := h.(type) {
 	case tree.Map:
+		if shape == yrs.TypeMap { // it may be another type's attributes
+			return tx.locateKeys(m)
+		}
 		as = yrs.TypeMap
 	case tree.Array:
 		as = yrs.TypeArray

@@ -109,7 +109,7 @@ func (tx *Tx) locate(n tree.Node) (yrs.Branch, error) {
 	}
 	b := tx.d.tree.Find(xmltree.Handle(n))
 	if b == 0 && n.Kind() == tree.KindRoot {
-		return tx.d.store.Root(xmltree.Handle(n).RootName()), nil
+		return tx.d.store.Root(n.RootName()), nil
 	}
 	if !tx.d.tree.Live(b) {
 		return 0, errcode.NodeGone.Errorf("%v is not in the document", n)
@@ -126,13 +126,13 @@ func (tx *Tx) locateKind(n tree.Node, kind tree.Kind) (yrs.Branch, error) {
 	return b, err
 }
 
-// locateAs is locateKind, but also takes a root or a fragment whose content suits a shape.
+// locateAs is locateKind, but also takes a root or a fragment whose content does not rule out a shape.
 func (tx *Tx) locateAs(n tree.Node, kind tree.Kind, shape yrs.Type) (yrs.Branch, error) {
 	if k := n.Kind(); k != tree.KindTop && k != tree.KindRoot && k != tree.KindFragment {
 		return tx.locateKind(n, kind)
 	}
 	b, err := tx.locate(n)
-	if err == nil {
+	if err == nil && !tx.d.store.MayBe(b, shape) {
 		err = tx.d.tree.CheckShape(b, shape)
 	}
 	return b, err

@@ -42,12 +42,13 @@ func TestMistakesWithTypesNameTheirCauseAndChangeNothing(t *testing.T) {
 	loop := map[string]any{}
 	loop["self"] = loop
 	for want, mistake := range map[string]func(tx *doc.Tx) error{
-		`wrong_kind: the root "map" is a map, not an array`:          func(tx *doc.Tx) error { return second(tx.ArrayAt("map")) },
-		`wrong_kind: the root "array" is an array, not a text`:       func(tx *doc.Tx) error { return second(tx.TextAt("array")) },
-		`wrong_kind: the root "text" is a text, not a map`:           func(tx *doc.Tx) error { return second(tx.MapAt("text")) },
-		`wrong_kind: the root "text" is a text, not an XML fragment`: func(tx *doc.Tx) error { return second(tx.ElementAt("text")) },
-		`wrong_kind: the root "notes" is an XML fragment, not a text`: func(tx *doc.Tx) error {
-			return tx.InsertText(tree.Text{Node: sure(tx.ElementAt("notes")).Node}, 0, "x")
+		`wrong_kind: the root "map" is a map, not an array`:           func(tx *doc.Tx) error { return second(tx.ArrayAt("map")) },
+		`wrong_kind: the root "array" is an array, not a text`:        func(tx *doc.Tx) error { return second(tx.TextAt("array")) },
+		`wrong_kind: the root "text" is a text, not a map`:            func(tx *doc.Tx) error { return second(tx.MapAt("text")) },
+		`wrong_kind: the root "text" is a text, not an XML fragment`:  func(tx *doc.Tx) error { return second(tx.ElementAt("text")) },
+		`wrong_kind: the root "notes" is an XML fragment, not a text`: func(tx *doc.Tx) error { return second(tx.TextAt("notes")) },
+		`wrong_kind: the root "array" is an array, not a tex`: func(tx *doc.Tx) error {
+			return tx.InsertText(tree.Text{Node: sure(tx.ArrayAt("array")).Node}, 0, "x")
 		},
 		`is a text, not a map`:              func(tx *doc.Tx) error { return second(tx.MapAt("array", 1)) },
 		`leads to a plain array, not to a`:  func(tx *doc.Tx) error { return second(tx.ArrayAt("map", "box", "plain")) },
@@ -267,5 +268,23 @@ func TestDeepNestingIsHashedAndObservedButIsNoJSON(t *testing.T) {
 	d.Observe(true, func(set doc.ChangeSet) { edits = set.Edits })
 	if _, err := d.JSON(); !errors.Is(err, errcode.LimitExceeded) || len(edits) != 6001 || sure(d.FullHash()) == sure(doc.New().FullHash()) {
 		t.Errorf("got %v and %d edits", err, len(edits))
+	}
+}
+
+func TestAConvertedHandleEditsARootThatLooksLikeAnotherKind(t *testing.T) {
+	d := doc.New()
+	update(t, d, func(tx *doc.Tx) error {
+		return errors.Join(tx.InsertEmbed(sure(tx.TextAt("text")), 0, doc.NewMap(nil), nil), tx.Append(sure(tx.ArrayAt("array")), doc.NewXMLText("p")))
+	})
+	d = sure(doc.Load(d.State()))
+	update(t, d, func(tx *doc.Tx) error {
+		text, _ := sure(tx.ArrayAt("text")).Text()
+		array, _ := sure(tx.ElementAt("array")).Array()
+		paragraph := sure(tx.TextAt("array", 0))
+		err := tx.Assign(paragraph.Attributes(), map[string]int{"indent": 2})
+		return errors.Join(err, tx.InsertText(text, 0, "typed"), tx.Append(array, sure(tx.ValueAt(paragraph, "indent"))))
+	})
+	if got := string(sure(d.JSON())); got != `{"array":["p",2],"text":"typed"}` {
+		t.Errorf("got %s", got)
 	}
 }

@@ -31,12 +31,8 @@ func (e *edit) make(n tree.Node) error {
 		return e.tx.RemoveAttr(tree.Element{Node: n}, e.Name)
 	case Set, Delete:
 		return e.editKey(n)
-	case InsertValues:
-		return e.tx.Insert(tree.Array{Node: n}, e.Index, e.content.values...)
-	case Append:
-		return e.tx.Append(tree.Array{Node: n}, e.content.values...)
-	case DeleteValues:
-		return e.tx.DeleteValues(tree.Array{Node: n}, e.Index, e.Len)
+	case InsertValues, Append, DeleteValues:
+		return e.editValues(n)
 	case Assign:
 		return e.tx.Assign(n, e.content.value)
 	}
@@ -85,20 +81,33 @@ func (e *edit) editKey(n tree.Node) error {
 	return e.tx.Delete(n.Attributes(), e.Key)
 }
 
-func (e *edit) editText(n tree.Node) error {
-	text, ok := n.Text()
+func (e *edit) editValues(n tree.Node) error {
+	a, err := e.tx.ArrayAt(n)
 	switch {
-	case n.Kind() == tree.KindMap || n.Kind() == tree.KindArray:
-		return errcode.WrongKind.Errorf("%v is no text", n)
-	case !ok:
+	case err != nil:
+		return err
+	case e.Kind == InsertValues:
+		return e.tx.Insert(a, e.Index, e.content.values...)
+	case e.Kind == Append:
+		return e.tx.Append(a, e.content.values...)
+	}
+	return e.tx.DeleteValues(a, e.Index, e.Len)
+}
+
+func (e *edit) editText(n tree.Node) error {
+	if kind := n.Kind(); kind != tree.KindText && kind < tree.KindMap {
 		return errcode.WrongKind.Errorf("%v is no text; its own text, if any, is among its children", n)
+	}
+	text, err := e.tx.TextAt(n)
+	switch {
+	case err != nil:
+		return err
 	case e.Kind == InsertText:
 		return e.tx.InsertText(text, e.Offset, e.Text)
 	case e.Kind == DeleteText:
 		return e.tx.DeleteText(text, e.Offset, e.Len)
 	}
 	written := xmltree.Of(e.tx.View).Tally()
-	var err error
 	if e.Kind == Wrap {
 		_, err = e.tx.Wrap(text, e.Offset, e.Len, e.Name)
 	} else {

@@ -133,6 +133,14 @@ func (n Node) Array() (Array, bool) {
 	return Array{n}, ok
 }
 
+// RootName returns the name of a handle of [KindRoot], and "" for any other.
+func (n Node) RootName() string {
+	if n.Kind() != KindRoot {
+		return ""
+	}
+	return xmltree.Handle(n).RootName()
+}
+
 // Attributes returns the attributes of a text, an element or a root as a map, under the keys as they are stored.
 func (n Node) Attributes() Map { return Map{n} }
 
@@ -142,7 +150,7 @@ func (n Node) String() string {
 	case n.Kind() <= KindTop:
 		return n.Kind().String()
 	case n.Kind() == KindRoot:
-		return fmt.Sprintf("root %q", xmltree.Handle(n).RootName())
+		return fmt.Sprintf("root %q", n.RootName())
 	}
 	return n.Kind().String() + " " + n.ID().String()
 }

@@ -46,7 +46,7 @@ func (v *View) Position(h Handle, index int, side Side) (Position, error) {
 	case index < 0 || index > length:
 		return Position{}, errcode.OutOfRange.Errorf("index %d in %v, which has length %d", index, NodeOf(h), length)
 	case b == 0: // a root that nobody has written to
-		return Position{yrs.Position{Anchor: yrs.AnchorRoot, Root: xmltree.Handle(NodeOf(h)).RootName(), Left: bool(side)}}, nil
+		return Position{yrs.Position{Anchor: yrs.AnchorRoot, Root: NodeOf(h).RootName(), Left: bool(side)}}, nil
 	}
 	return Position{s.PositionAt(st.List, at, bool(side))}, nil
 }

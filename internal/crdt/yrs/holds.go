@@ -84,3 +84,10 @@ func (s *Store) Suits(b Branch, as Type) bool {
 	}
 	return shape == as
 }
+
+// MayBe reports whether an untyped branch could be an Array or a Text though it does
+// not look like one: its list has held nothing but shared types, as either may.
+func (s *Store) MayBe(b Branch, as Type) bool {
+	holds := s.Holds(b)
+	return (as == TypeArray || as == TypeText) && holds != 0 && holds&(HoldsText|HoldsValues) == 0 && !s.Restricted(b)
+}
