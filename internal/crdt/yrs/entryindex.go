@@ -1,7 +1,5 @@
 package yrs
 
-import "slices"
-
 // An entryIndex tells where each key is among the entries of a large map.
 // Most such keys are in only one, and then take no hashing.
 type entryIndex struct {
@@ -27,7 +25,7 @@ func (p *entryIndex) get(b Branch, k Key) (uint32, bool) {
 
 func (p *entryIndex) set(b Branch, k Key, index uint32) {
 	if missing := int(k) + 1 - len(p.first); missing > 0 {
-		p.first = slices.Grow(p.first, max(missing, len(p.first)))
+		p.first = withRoom(p.first, missing)
 		p.first = p.first[:cap(p.first)]
 	}
 	if p.first[k].branch == 0 {

@@ -67,9 +67,7 @@ func (t *keyTable) intern(name []byte) Key {
 	if 2*t.len() >= len(t.hashed) {
 		t.grow()
 	}
-	if room := len(name) + shortCopy; room > cap(t.text)-len(t.text) {
-		t.text = slices.Grow(t.text, max(room, len(t.text), 256))
-	}
+	t.text = withRoom(t.text, len(name)+shortCopy)
 	// Hashing a copy lets the compiler pass a caller's string as name without copying it.
 	text := append(t.text, name...) //nolint:gocritic // it is kept only if the name is new
 	hash := uint32(maphash.Bytes(keySeed, text[len(t.text):]))

@@ -41,7 +41,7 @@ type change struct {
 
 func (tx *localTx) record(c change) {
 	if tx.open && !tx.noUndo {
-		tx.journal = append(tx.journal, c)
+		tx.journal = append(withRoom(tx.journal, 1), c)
 	}
 }
 

@@ -189,9 +189,10 @@ func (s *Store) Commit(p *Plan) {
 	var b Block
 	for _, st := range p.steps {
 		c := p.sections[st.section].client
+		ahead := st.from + 8 // a short step is not worth reading ahead for
 		for i := st.from; i < st.to; i++ {
-			if (i-st.from)%Batch == 1 && s.items.Len() >= cachedItems {
-				s.preloadOrigins(u, c.id, i, min(i+Batch, st.to))
+			if i == ahead {
+				ahead += s.preloadOrigins(u, c.id, i, st.to)
 			}
 			u.Block(&b, c.id, i)
 			if b.End() > c.next {

@@ -45,11 +45,16 @@ func (s *Store) preloadItems(refs []Ref) {
 	s.preloaded += sum
 }
 
-// preloadOrigins reads ahead what integrating the structs [from, to) of a client needs, which are at most [Batch].
-func (s *Store) preloadOrigins(u *Update, client uint64, from, to int) {
+// preloadOrigins reads ahead what integrating the first [Batch] of a client's structs [from, to) needs.
+// It returns after how many structs to do so again, which is later if there was little to read.
+func (s *Store) preloadOrigins(u *Update, client uint64, from, to int) int {
+	const pause = 16 * Batch
+	if s.items.Len() < cachedItems {
+		return pause
+	}
 	var room [2 * Batch]Ref
 	refs := room[:0]
-	for i := from; i < to; i++ {
+	for i := from; i < min(from+Batch, to); i++ {
 		st := u.at(i)
 		if st.info&infoOrigin != 0 && (st.anchorClient != client || st.clock-st.anchorClock > Batch) {
 			refs = append(refs, s.Find(ID{st.anchorClient, st.anchorClock}))
@@ -58,8 +63,12 @@ func (s *Store) preloadOrigins(u *Update, client uint64, from, to int) {
 			refs = append(refs, s.Find(ID{st.rightClient, st.rightClock}))
 		}
 	}
+	if len(refs) < Batch/8 {
+		return pause
+	}
 	s.preloadItems(refs)
 	s.preloadSlots(refs)
+	return Batch
 }
 
 // preloadSlots reads ahead the maps of those items that are entries.

@@ -1,7 +1,5 @@
 package yrs
 
-import "slices"
-
 // A sectionWriter writes the structs of one client in update format v1, with a Skip for each gap.
 type sectionWriter struct {
 	dst   []byte
@@ -23,7 +21,7 @@ const shortCopy = 32
 const maxOverhead = 3 + 7*maxVarint + shortCopy
 
 func (w *sectionWriter) write(b *Block) {
-	dst := slices.Grow(w.dst, maxOverhead+len(b.Root)+len(b.Key)+len(b.Content))
+	dst := withRoom(w.dst, maxOverhead+len(b.Root)+len(b.Key)+len(b.Content))
 	buf, i := dst[:cap(dst)], len(dst)
 	if w.count == 0 {
 		i = putID(buf, i, b.ID)

@@ -112,3 +112,11 @@ func reuse[T any](s []T) []T {
 	}
 	return s[:0]
 }
+
+// withRoom returns s with room for n more elements. It grows by doubling, where append would copy a large slice far more often.
+func withRoom[T any](s []T, n int) []T {
+	if n <= cap(s)-len(s) {
+		return s
+	}
+	return append(make([]T, 0, 2*len(s)+n), s...)
+}

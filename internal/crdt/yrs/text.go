@@ -1,7 +1,5 @@
 package yrs
 
-import "slices"
-
 // textBoundary returns the shown item that starts at an offset of a text, or
 // zero at its end. An offset inside a surrogate pair moves to the pair's end.
 func (s *Store) textBoundary(b Branch, offset uint32) (Ref, uint32) {
@@ -75,10 +73,10 @@ func (s *Store) Gap(b Branch, index uint32) Ref {
 
 // AppendChars appends the shown characters of a list.
 func (s *Store) AppendChars(dst []byte, b Branch) []byte {
-	dst = slices.Grow(dst, int(s.Count(b))+shortCopy)
+	dst = withRoom(dst, int(s.Count(b))+shortCopy)
 	for r := range s.ShownItems(b) {
 		if it := s.item(r); it.kind() == KindString {
-			dst = slices.Grow(dst, int(it.size)+shortCopy)
+			dst = withRoom(dst, int(it.size)+shortCopy)
 			dst = dst[:putBytes(dst[:cap(dst)], len(dst), s.contentOf(it))]
 		}
 	}
