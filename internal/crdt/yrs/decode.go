@@ -102,9 +102,13 @@ func (u *Update) Decode(data []byte) error {
 	for n := r.count(3); n > 0 && r.err == nil; n-- {
 		u.readSection(&r)
 	}
+	collected := len(u.Deletes)
 	u.Deletes = r.spans(u.Deletes)
 	if err := r.finish(); err != nil {
 		return errcode.MalformedUpdate.Errorf("%w", err)
+	}
+	if collected > fewSpans { // a collected state: the two lists are each in order, and together are not
+		u.Deletes = union(normalizeDescending(u.Deletes[:collected]), normalizeDescending(u.Deletes[collected:]))
 	}
 	return u.normalize()
 }

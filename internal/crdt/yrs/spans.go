@@ -27,6 +27,23 @@ func Normalize(spans []Span) []Span {
 	return out
 }
 
+// fewSpans is how many spans a plain sort handles as fast as any.
+const fewSpans = 64
+
+// normalizeDescending is [Normalize], in linear time for spans as Yjs lists them: by descending client, then by clock.
+func normalizeDescending(spans []Span) []Span {
+	slices.Reverse(spans)
+	for rest := spans; len(rest) > 0; {
+		n := 1
+		for n < len(rest) && rest[n].Client == rest[0].Client {
+			n++
+		}
+		slices.Reverse(rest[:n])
+		rest = rest[n:]
+	}
+	return Normalize(spans)
+}
+
 // hulls returns for each client the least span that covers its own. It overwrites spans.
 func hulls(spans []Span) []Span {
 	out := spans[:0]
@@ -43,7 +60,7 @@ func hulls(spans []Span) []Span {
 // sortByStart sorts spans of one client that start before limit. It overwrites them, and may return another slice.
 // On clocks, a radix sort is several times faster than comparing.
 func sortByStart(spans []Span, limit uint32) []Span {
-	if len(spans) < 64 {
+	if len(spans) < fewSpans {
 		return Normalize(spans)
 	}
 	sorted := make([]Span, len(spans))
