@@ -103,6 +103,9 @@ func (j *mergeJob) asTrees() (string, []Conflict, error) {
 	if side := j.onlyChange(); side != nil && !treemerge.HasMarkers(side.tree) {
 		return side.raw, nil, nil
 	}
+	if err := j.shareContext(); err != nil {
+		return "", nil, err
+	}
 	result := treemerge.Files(j.base.tree, j.ours.tree, j.theirs.tree)
 	byLines, clean := "", false
 	if !result.Firm() && !j.binary() {

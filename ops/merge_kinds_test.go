@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/xtxp/xtxp/internal/test/sharedtest"
 	"github.com/xtxp/xtxp/ops"
 )
@@ -146,6 +148,15 @@ func TestEditsThatGoTogether(t *testing.T) {
 		{name: "other steps and a new child", base: "<a>\n\t<b/>\n</a>", ours: edits{"\t", "  "}, theirs: edits{"</a>", "\t<c>\n\t\t<d/>\n\t</c>\n</a>"},
 			both: edits{"\t<b/>", "  <b/>\n  <c>\n    <d/>\n  </c>"}},
 		{name: "emptied and added to", base: "<a>\n <b/>\n</a>", ours: edits{"<a>\n <b/>\n</a>", "<a/>"}, theirs: edits{"</a>", " <c v='1'/>\n</a>"}, both: edits{"<b/>", "<c v='1'/>"}},
+		{name: "one cell in two places", base: "<tr>\n<td>a</td>\n<td>b</td>\n<td>c</td>\n</tr>", ours: edits{"<td>b", "<td>yes</td>\n<td>b"}, theirs: edits{"</tr>", "<td>yes</td>\n</tr>"}},
+		{name: "two terms with one definition", base: "<dl><dt>A</dt><dd>a</dd><dt>B</dt><dd>b</dd></dl>", ours: edits{"<dl>", "<dl><dt>X</dt><dd>TBD</dd>"}, theirs: edits{"</dl>", "<dt>Y</dt><dd>TBD</dd></dl>"}},
+		{name: "two dividers", base: "<L>\n<T w='all_of_it' id='a'/>\n<E w='all_of_it' id='b'/>\n<B w='all_of_it' id='c'/>\n</L>",
+			ours: edits{"<E", "<V w='all_of_it' h='1'/>\n<E"}, theirs: edits{"<B", "<V w='all_of_it' h='1'/>\n<B"}},
+		{name: "a comment and a node before one", base: "<r>\n<a name='a'/>\n<a name='b'/>\n</r>", ours: edits{"<a name='b", "<!--old-->\n<a name='b"}, theirs: edits{"'a'/>", "'a'/>\n<a name='c'/>"}},
+		{name: "a new namespace and a new child", base: `<app xmlns="urn:old"><a>1</a></app>`, ours: edits{"old", "new"}, theirs: edits{"</app>", "<b/></app>"}},
+		{name: "a first namespace and an edit", base: `<app><a>1</a></app>`, ours: edits{"<app", `<app xmlns="urn:new"`}, theirs: edits{"1", "2"}},
+		{name: "a new value of an entity, and a new use", base: chapter, ours: edits{"Great App", "Best App"}, theirs: edits{"One<", "One &app;<"}},
+		{name: "two markers of the watcher", base: "<?xtxp-version A?><r a='1' b='1'/>", ours: edits{" A", " B", "1", "2"}, theirs: edits{" A", " C", "b='1", "b='3"}, both: edits{" A", " B", "1", "2", "1", "3"}},
 		{name: "not XML", base: "a\nb\nc\n", ours: edits{"a", "<"}, theirs: edits{"c", "&"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -188,6 +199,17 @@ func TestEditsThatConflict(t *testing.T) {
 		{"one sentence, around markup and on distant lines", chapter, edits{"Then delete", "Then keep"}, edits{" today", " forever"}, "text"},
 		{"one id in one page", pages, edits{`<cell id="0"/>`, `<cell id="2" x="1"/><cell id="0"/>`}, edits{"</page>", `<cell id="2" x="2"/></page>`}, "duplicate id"},
 		{"one id in two groups", "<svg>\n<g id='a'/>\n<b/>\n<g id='b'/>\n</svg>", edits{"'a'/>", "'a'><c id='n'/></g>"}, edits{"'b'/>", "'b'><d id='n'/></g>"}, "duplicate id"},
+		{"two runs around one node", "<e><arg v='-v'/></e>", edits{"</e>", "<arg v='-D'/><arg v='x'/></e>"}, edits{"</e>", "<arg v='-D'/><arg v='y'/></e>"}, "duplicate"},
+		{"one word, far apart", "<m><n>a</n><n>b</n><n>c</n></m>", edits{"<m>", "<m><n>core</n>"}, edits{"</m>", "<n>core</n></m>"}, "duplicate"},
+		{"two first translations", "<u><source>Close</source></u>", edits{"</u>", "<target>Zu</target></u>"}, edits{"</u>", "<target>Ende</target></u>"}, "duplicate"},
+		{"one name under two tags", "<l><C name='out'/></l>", edits{"<l>", "<l><File name='f'/>"}, edits{"</l>", "<Rolling name='f'/></l>"}, "duplicate"},
+		{"one cell of a grid", "<g><i r='0' c='0'><a/></i><i r='1' c='0'><b/></i></g>", edits{"</g>", "<i r='2' c='0'><c/></i></g>"}, edits{"</g>", "<i r='2' c='0'><d/></i></g>"}, "duplicate"},
+		{"two new values", "<p><value>1</value></p>", edits{"<value>1</value>", "<ref to='x'/>"}, edits{"<value>1</value>", "<null/>"}, "replacement"},
+		{"renumbered and translated", "<b><u id='1'><s>Open</s></u><u id='2'><s>Close</s></u></b>", edits{"Open", "New", "Close</s></u>", "Open</s></u><u id='3'><s>Close</s></u>"},
+			edits{"Close</s>", "Close</s><t>Zu</t>"}, "replacement"},
+		{"a comment over what is removed", "<r><a name='a'/><a name='b'/><a name='c'/></r>", edits{"<a name='b", "<!--old--><a name='b"}, edits{"<a name='b'/>", ""}, "removal"},
+		{"joined and deleted", "<d><p>Back up the data first.</p><p>That is all there is.</p></d>", edits{"</p><p>", " "}, edits{"<p>That is all there is.</p>", ""}, "removal"},
+		{"an abbreviation", "<p>The limit is approx. 10 files.</p>", edits{"limit", "minimum"}, edits{"10", "500"}, "text"},
 		{"the root's attribute", "<?xml version='1.0'?><a v='0'/>", edits{"'0'", "'a--b'"}, edits{"'0'", "'c?>d'"}, "attribute"},
 		{"the declaration", "<?xml version='1.0'?><a/>", edits{"'?>", "' standalone='yes'?>"}, edits{"'?>", "' standalone='no'?>"}, "text"},
 		{"a character that the encoding lacks", "<?xml version='1.0' encoding='ISO-8859-1'?><a>\xE9</a>", edits{"\xE9", "\xE8"}, edits{"\xE9", "&#x20AC;"}, "text"},
@@ -215,6 +237,21 @@ func TestEditsThatConflict(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestANewNamespaceReachesTheOtherSideInAnyEncoding(t *testing.T) {
+	const base = `<?xml version="1.0" encoding="UTF-16"?><app xmlns="urn:old"><a>é</a></app>`
+	encoded := func(pairs ...string) string {
+		return must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(edited(t, base, pairs...)))
+	}
+	got, _ := merge(encoded(), encoded("old", "new"), encoded("</app>", "<b/></app>"))
+	sameText(t, got, encoded("old", "new", "</app>", "<b/></app>"))
+}
+
+func TestAValueOfWhiteSpaceConflicts(t *testing.T) {
+	if _, conflicts := merge("<r><v> </v></r>", "<r><v>  </v></r>", "<r><v>\t</v></r>"); len(conflicts) != 1 {
+		t.Errorf("got %q", conflicts)
 	}
 }
 

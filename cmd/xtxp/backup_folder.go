@@ -10,12 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"time"
 
-	"go.etcd.io/bbolt"
-	bolterrors "go.etcd.io/bbolt/errors"
-
-	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/store/bolt"
 )
 
@@ -41,12 +36,9 @@ func lockBackupFolder(dir string) (*backupFolder, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	// bbolt's lock works on every system, and ends with its process.
-	lock, err := bbolt.Open(lockFile, 0o600, &bbolt.Options{Timeout: time.Second})
-	if errors.Is(err, bolterrors.ErrTimeout) {
-		return nil, errcode.StoreFailed.Errorf("another backup to %s is running", dir)
-	} else if err != nil { // a full disk may have cut the file, and the next run makes it anew
-		return nil, errors.Join(fmt.Errorf("%s: %w", lockFile, err), os.Truncate(lockFile, 0))
+	lock, err := takeLock(lockFile, "another backup to "+dir)
+	if err != nil {
+		return nil, err
 	}
 	if err := os.RemoveAll(draft); err != nil {
 		return nil, errors.Join(err, lock.Close())

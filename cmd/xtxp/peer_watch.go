@@ -2,10 +2,15 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"log"
+	"os"
+	"path/filepath"
 
 	"github.com/xtxp/xtxp/internal/file/filesync"
+	"github.com/xtxp/xtxp/internal/roots"
 	"github.com/xtxp/xtxp/peer"
 )
 
@@ -43,6 +48,18 @@ func (w *watcher) run(ctx context.Context, p *peer.Peer, path string) error {
 	if s := p.Status(); s.Stopped {
 		return s.Err
 	}
+	if err := roots.CheckXML(p.Doc()); err != nil {
+		return err
+	}
+	_, dir := filesync.Locate(path)
+	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	lock, err := takeLock(filepath.Join(dir, "lock"), "another watcher of "+path)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
 	file, err := filesync.Open(p.Doc(), path, func(message string) { w.log.Print(message) })
 	if err != nil {
 		return err

@@ -60,6 +60,11 @@ func TestTwoWatchedFiles(t *testing.T) {
 	untilCleanup(t, io.Discard, "peer", "--watch", ben, url)
 	anaHas, benHas := await(ana, "xtxp-version"), await(ben, "xtxp-version")
 
+	var refusal strings.Builder
+	if run(t.Context(), []string{"peer", "--watch", ana, url}, strings.NewReader(""), io.Discard, &refusal) == exitDone || !strings.Contains(refusal.String(), "another watcher") {
+		t.Errorf("a second watcher of one file said %q", refusal.String())
+	}
+
 	save(ana, strings.Replace(anaHas, "</g>", "<circle/></g>", 1))
 	await(ben, "<circle/>")
 	save(ben, recolour(benHas, "red"))

@@ -62,10 +62,7 @@ type File struct {
 // taken as a save if its marker is known; otherwise a copy is kept if it
 // differs from the document. notify receives messages for the user.
 func Open(d *doc.Doc, path string, notify func(message string)) (*File, error) {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	dir := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".xtxp")
+	path, dir := Locate(path)
 	f := &File{doc: d, disk: disk{path: path, dir: dir}, versions: versions{doc: d, dir: dir, notify: notify}, notify: notify, recheck: true}
 	data, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -224,4 +221,12 @@ func (f *File) takeLate() (busy bool, err error) {
 		f.disk.forgetReplaced()
 	}
 	return false, err
+}
+
+// Locate returns the file that a path leads to, and the folder that holds its versions.
+func Locate(path string) (file, dir string) {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	return path, filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".xtxp")
 }

@@ -17,7 +17,7 @@ import (
 )
 
 // markerTarget names the processing instruction that holds a marker.
-const markerTarget = "xtxp-version"
+const markerTarget = treemerge.VersionMarker
 
 // noMarker is the marker of a file that has none.
 const noMarker = ""

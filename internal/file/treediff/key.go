@@ -81,7 +81,7 @@ func (s *Schema) Gist(n *xmlfile.Node) (gist uint64) {
 		}
 		if !xmlfile.IsBlank(c.Text) {
 			gist = mix(gist, xxhash.Sum64String(c.Text))
-			wordy = wordy || isWordy(c.Text)
+			wordy = wordy || isWordy(c.Text) && (CouldName(c.Text) || !isToken(c.Text))
 		}
 		c = c.Following(n)
 	}

@@ -209,10 +209,10 @@ func (c *family) leadingKey(fields []field) rule {
 		case everywhere(f, isIdentifier):
 			// A plain word may be a colour or a class, so it takes more to believe it.
 			proper := slices.ContainsFunc(c.members, func(n *xmlfile.Node) bool { return strings.ContainsFunc(f.of(n), notLower) })
-			if (c.most > 2 || proper && (c.most > 1 || f.where == inAttr && c.members[0].First == nil)) && c.repeats(key) == 0 {
+			if (c.most > 2 || proper && (c.most > 1 || f.where == inAttr && c.members[0].First == nil && !f.isCommon(c.members[0]))) && c.repeats(key) == 0 {
 				return rule{fields: key, names: f.where == inAttr || c.all(hasNoProse)}
 			}
-		case size == 1 && c.most > 2 && c.repeats(key) == 0:
+		case size == 1 && (c.most > 2 || c.most > 1 && f.where == inChild) && c.repeats(key) == 0:
 			// A title will do, and so will a number if it is not one of several.
 			numeric := func(f field) bool { return !isWordy(f.of(c.members[0])) }
 			if !numeric(f) || !slices.ContainsFunc(fields[1:], numeric) {
@@ -224,6 +224,12 @@ func (c *family) leadingKey(fields []field) rule {
 		}
 	}
 	return rule{}
+}
+
+// isCommon reports whether a neighbour of n has its value in the field, which then tells nothing apart.
+func (f field) isCommon(n *xmlfile.Node) bool {
+	same := func(other *xmlfile.Node) bool { return other != nil && f.of(other) == f.of(n) }
+	return same(element(n, false)) || same(element(n, true))
 }
 
 // repeats counts the elements whose key an earlier sibling has.
@@ -292,4 +298,9 @@ func isWordy(value string) bool {
 // isIdentifier reports whether a value could name something, as a style or a transform could not.
 func isIdentifier(value string) bool {
 	return isWordy(value) && isToken(value) && !strings.Contains(value, ";") && !strings.HasSuffix(value, ")")
+}
+
+// CouldName reports whether a value is one word or path, and no answer such as "true".
+func CouldName(value string) bool {
+	return isWordy(value) && isToken(value) && !slices.Contains([]string{"true", "false", "yes", "no"}, strings.ToLower(value))
 }

@@ -97,8 +97,11 @@ func (c *family) isInline() bool { return 2*c.inline > len(c.members) }
 // element with only text, of which no like parent has two.
 func (s *Schema) IsField(n *xmlfile.Node) bool {
 	c := s.familyOf(n)
+	if c == nil {
+		return false
+	}
 	_, leaf := leafText(n)
-	return c != nil && c.most == 1 && !c.isInline() && leaf && !isShape(n)
+	return c.most == 1 && !c.isInline() && leaf && !isShape(n)
 }
 
 // isPart reports whether n is a field, or a plain container of which no like parent has two.
@@ -138,12 +141,24 @@ func (s *Schema) Once(n *xmlfile.Node) (once, sure bool) {
 	seen := c.inBase >= 2 || c.inBase == 1 && fields > 0
 	switch {
 	case simple:
-		once = seen || fields >= 2 || !isWordy(text) && fields+lists > 0 || slices.Contains([]string{"true", "false"}, text)
+		once = seen || fields >= 2 && lists == 0 || !isWordy(text) && fields+lists > 0 || slices.Contains([]string{"true", "false"}, text)
 		return once, once
 	case len(n.Attrs) > 0:
 		return seen && fields > 0 || fields >= 3 && lists == 0, seen && fields >= 2
 	}
-	return seen && fields > 0 || fields >= 2 && lists == 0, fields >= 3 || seen && fields >= 2
+	record := fields >= 2 && lists == 0
+	return seen && fields > 0 || record, !strings.HasSuffix(text, ".") && (fields >= 3 || (seen || record && n.First != nil && text == "") && fields >= 2)
+}
+
+// MayBeOnce is [Schema.Once] on the least evidence: nothing shows a list of such
+// elements, and n is a number or stands beside a part of its parent.
+func (s *Schema) MayBeOnce(n *xmlfile.Node) bool {
+	c := s.familyOf(n)
+	if c == nil || c.most > 1 || c.isInline() || s.listed[n.Name] || isDrawn(n) {
+		return false
+	}
+	text, leaf := leafText(n)
+	return leaf && !isWordy(text) || s.IsField(element(n, false)) || s.IsField(element(n, true))
 }
 
 // leafText returns the text of an element that holds nothing else.

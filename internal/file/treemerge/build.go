@@ -162,6 +162,11 @@ func (m *merger) checkOrder(g *gap, s int, others map[*entity][]*entity) {
 
 // interleave yields two runs, in order, keeping together what both have.
 func interleave(first, second []*entity, yield func(*entity)) {
+	// A comment that ends a run is about the node after it, and stays next to that.
+	if len(second) > 0 && endsInComment(first) && !endsInComment(second) && !slices.ContainsFunc(second, func(e *entity) bool { return e.placedBy != 1 }) {
+		interleave(nil, second, yield)
+		second = nil
+	}
 	var index map[*entity]int
 	if len(first) > 0 && len(second) > 0 {
 		index = make(map[*entity]int, len(second))
@@ -186,6 +191,15 @@ func interleave(first, second []*entity, yield func(*entity)) {
 	upTo(len(second))
 }
 
+func endsInComment(run []*entity) bool {
+	return len(run) > 0 && run[len(run)-1].isNewComment()
+}
+
+func (e *entity) isNewComment() bool {
+	s, _ := e.present()
+	return e.base == nil && e.side[1-s] == nil && e.side[s].Is(tree.KindComment) && neighbour(e.side[s], true).Is(tree.KindElement)
+}
+
 // content merges all of an entity but its children.
 func (m *merger) content(e *entity) *xmlfile.Node {
 	s, _ := e.present()
@@ -200,7 +214,7 @@ func (m *merger) content(e *entity) *xmlfile.Node {
 	}
 	out := m.slab.SharingShell(e.side[s])
 	out.ID, out.HasID = e.side[0].ID, e.side[0].HasID
-	if e.base != nil && xmlfile.SameSource(e.base, e.side[1-s]) {
+	if e.base != nil && xmlfile.SameSource(e.base, e.side[1-s]) && !dropsPrefix(e.base, e.side[s]) {
 		return out
 	}
 	base := cmp.Or(e.base, &xmlfile.Node{})
@@ -228,6 +242,8 @@ func (m *merger) text(e *entity, base, out *xmlfile.Node) {
 		return
 	case ok && text == second.Text:
 		from = second
+	case out.Kind == tree.KindPI && out.Name == VersionMarker:
+		ok = true
 	case ok, e.base == nil, e.blank(), out.Kind == tree.KindDoctype, out.Kind == tree.KindDecl:
 	case m.schema == nil:
 		from = &xmlfile.Node{}

@@ -28,6 +28,9 @@ const (
 	Unresolved  Kind = "unresolved"   // a version holds the marker of an earlier conflict
 )
 
+// VersionMarker is the target of the instruction that the watcher puts into a file. It is no content, and never conflicts.
+const VersionMarker = "xtxp-version"
+
 // StillMarked describes a conflict of kind [Unresolved].
 const StillMarked = "the markers of an earlier conflict are still in the file"
 

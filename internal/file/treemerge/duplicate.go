@@ -56,12 +56,14 @@ func (m *merger) findDuplicates() {
 			case t.identity == 0:
 			case s == 0:
 				ours[t] = e
+			case first != nil && m.repeats(first.side[0], n):
 			case first != nil && !slices.ContainsFunc(m.found[first], func(c Conflict) bool { return c.Kind == Replacement && c.firm }):
 				m.found[first] = slices.DeleteFunc(m.found[first], func(c Conflict) bool { return c.Kind == Replacement })
 				m.conflict(first, Conflict{Kind: Duplicate, nodes: [2]*xmlfile.Node{first.side[0], n}, firm: sure})
 			}
 		}
 	}
+	m.findRivals(brought)
 }
 
 // maxScope is how deep an element may be within which ids are unique.

@@ -44,6 +44,9 @@ func Files(base, first, second *xmlfile.Node) *FileResult {
 		m = merge(base, Side{first, toFirst}, Side{second, toSecond}, schema)
 	}
 	m.findDuplicates()
+	m.findTangles()
+	m.findRenumbered()
+	m.findDisplacedSentences()
 	m.findUnresolved(disputes)
 	for _, restore := range putBack {
 		restore()

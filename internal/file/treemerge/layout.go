@@ -92,6 +92,7 @@ func (m *merger) layOut() {
 				e.shiftAttrs()
 			}
 		}
+		m.checkSpace(parent)
 		s := parent.changer(spaceAtEnd)
 		if n := parent.side[s]; parent.out.First != nil && parent.side[1-s] != nil && (n.First == nil || n.First.Blank() && n.First == n.Last) {
 			s = 1 - s // this side emptied the element, and the other did not
@@ -99,6 +100,20 @@ func (m *merger) layOut() {
 		if space := m.shifted(spaceAtEnd(parent.side[s]), spaceAtEnd(parent.side[1-s]), parent.out, steps[s], step); space != nil {
 			parent.out.Append(space)
 		}
+	}
+}
+
+// checkSpace reports an element whose value is only white space within a line, which each side changed in its own way.
+func (m *merger) checkSpace(e *entity) {
+	var values [3]string
+	for i, n := range e.versions() {
+		if e.out.First != nil || n == nil || !n.First.Blank() || n.First != n.Last || strings.Contains(n.First.Text, "\n") {
+			return
+		}
+		values[i] = n.First.Text
+	}
+	if _, ok := pick(values[0], values[1], values[2]); !ok {
+		m.conflict(e, Conflict{Kind: Text, Values: [2]string(values[1:]), firm: true})
 	}
 }
 

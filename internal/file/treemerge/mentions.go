@@ -87,3 +87,13 @@ func (m *mentions) count(prefix string, root *xmlfile.Node) int {
 	to, _ := slices.BinarySearch(m.at[prefix], span[1])
 	return to - from
 }
+
+// dropsPrefix reports whether n no longer declares a prefix that old did.
+func dropsPrefix(old, n *xmlfile.Node) bool {
+	for i := range old.Attrs {
+		if prefix, _ := old.Attrs[i].Declares(); old.Attrs[i].IsDeclaration() && prefix != "" && n.Attr(old.Attrs[i].Name) == nil {
+			return true
+		}
+	}
+	return false
+}

@@ -60,7 +60,8 @@ type merger struct {
 	found       map[*entity][]Conflict
 	successors  [2]map[*entity]successor
 	quotedBytes int
-	shares      bool // both sides added something alike
+	landmark    map[*xmlfile.Node]*entity // of an added node, the nearest earlier sibling that all three trees have
+	shares      bool                      // both sides added something alike
 	positions   xmlfile.Positions
 	mentions    []*mentions  // of the base and each side; nil until needed
 	slab        xmlfile.Slab // for the result
@@ -166,7 +167,8 @@ func (m *merger) unify(added [2][]*xmlfile.Node) {
 			inBoth[hashes.Get(n)] = true
 		}
 	}
-	after := map[*xmlfile.Node]*entity{} // the nearest earlier sibling that all three trees have
+	after := map[*xmlfile.Node]*entity{}
+	m.landmark = after
 	// Equal additions are one if they stand in one place, or are of a kind that a list has once.
 	keys := func(n *xmlfile.Node) []addition {
 		var landmark *entity
@@ -194,7 +196,7 @@ func (m *merger) unify(added [2][]*xmlfile.Node) {
 		k.hash = hashes.Get(n) + m.schema.Label(n)
 		placed := k
 		placed.after, placed.placed = landmark, true
-		if identity, _ := m.identity(n); identity == 0 && n.IDAttr() == "" {
+		if n.Kind != tree.KindElement || !m.isThing(n) {
 			return []addition{placed}
 		}
 		return []addition{placed, k}

@@ -211,6 +211,11 @@ func (m *merger) decideRemovals() {
 			}
 		} else if _, removed := e.parent.removedBy(); removed {
 			keep(e.parent, e)
+		} else if m.schema != nil && e.isNewComment() { // it would come to stand over another node
+			s, _ := e.present()
+			if next := m.entities.Get(neighbour(e.side[s], true)); next.base != nil && next.side[1-s] == nil {
+				keep(next, e)
+			}
 		}
 	}
 	for _, e := range m.all {

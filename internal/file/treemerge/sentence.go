@@ -88,7 +88,7 @@ func goesOn(before, after string) bool {
 	if !strings.HasSuffix(word, ".") || !unicode.IsLetter(first) && first != '(' {
 		return false
 	}
-	return !unicode.IsUpper(next) && (len(word) <= 4 || strings.Count(word, ".") > 1) || unicode.IsUpper(first) && len(word) <= 3 && word != "OK."
+	return unicode.IsDigit(next) || !unicode.IsUpper(next) && (len(word) <= 4 || strings.Count(word, ".") > 1) || unicode.IsUpper(first) && len(word) <= 3 && word != "OK."
 }
 
 func isSentence(p string) bool {

@@ -125,6 +125,9 @@ func (m *merger) related(old, n *xmlfile.Node) bool {
 	if old.Kind != n.Kind || old.Name == n.Name && (m.nameOf(old) == 0 || m.nameOf(n) == 0) {
 		return old.Kind == n.Kind
 	}
+	if old.Prev == nil && old.Next == nil && n.Prev == nil && n.Next == nil && old.Name != n.Name { // each is all its parent's value
+		return true
+	}
 	a, b := values(old), values(n)
 	shared := 0
 	for _, v := range a {
