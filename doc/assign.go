@@ -1,34 +1,45 @@
 package doc
 
 import (
-	"bytes"
-	"encoding/json"
+	"cmp"
 	"slices"
 	"strings"
+	"unicode/utf16"
 
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/internal/crdt/render"
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
 	"github.com/xtxp/xtxp/internal/xml/xmltree"
 	"github.com/xtxp/xtxp/tree"
 )
 
 // Assign makes a map, an array or a text equal to a Go value: a string-keyed map or a struct,
-// a slice, or a string. It is the inverse of [tree.View.Decode], and writes only what differs,
-// so that concurrent edits of the rest all hold. Keys that the value lacks are deleted.
+// a slice, or a string. It is the inverse of [tree.View.Decode], and writes only what differs.
+// Keys that the value lacks are deleted.
 //
-// Where the document has a shared type, the edit goes on inside it. What is new is
-// plain, unless it is a [Shared]: Assign(m, Share(v)) shares all of it.
+// Where the document has a shared type, the edit goes on inside it, and concurrent edits there
+// hold. In an array, a value is found again by its content, or a record by its "id" or "key" or
+// by half its fields. One that changed its order is copied, and loses concurrent edits. A new
+// value takes the shape of the array's first; elsewhere it is plain unless it is a [Shared].
+//
+// Nested XML can only stay as it is. If it differs, the error is [errcode.WrongKind] and the transaction fails.
 func (tx *Tx) Assign(h tree.Handle, value any) error {
 	want, err := draftLevel(value)
 	if err != nil {
 		return err
 	}
-	b, err := tx.locateFor(h, want.typ)
-	if err != nil {
-		return err
+	if _, isMap := h.(tree.Map); !isMap && tree.NodeOf(h).Kind() == tree.KindText && want.typ == yrs.TypeText {
+		r, err := tx.locateRange(tree.Text{Node: tree.NodeOf(h)}, 0, 0)
+		if err := cmp.Or(err, r.check(want.text)); err != nil {
+			return err
+		}
+		tx.assignText(r.Stretch, want.text)
+	} else {
+		b, err := tx.locateFor(h, want.typ)
+		if err != nil {
+			return err
+		}
+		tx.assign(b, want)
 	}
-	tx.d.assign(b, want)
 	tx.d.tree.Resolve()
 	return tx.check(tx.d.store.Err())
 }
@@ -78,41 +89,49 @@ func (tx *Tx) locateFor(h tree.Handle, shape yrs.Type) (yrs.Branch, error) {
 	}
 	switch {
 	case tx.d.tree.IsChild(b) || shape != yrs.TypeMap && shape != yrs.TypeArray && shape != yrs.TypeText:
-		return 0, errcode.WrongKind.Errorf("XML cannot be assigned")
+		return 0, errcode.WrongKind.Errorf("only a map, an array or a text can be assigned")
 	case as != shape:
 		return 0, errcode.InvalidValue.Errorf("%s cannot hold %s", xmltree.Describe(as), xmltree.Describe(shape))
 	}
 	return b, tx.d.tree.CheckShape(b, shape)
 }
 
-func (d *Doc) assign(b yrs.Branch, want *draftType) {
+func (tx *Tx) assign(b yrs.Branch, want *draftType) {
 	switch want.typ {
 	case yrs.TypeMap:
-		d.assignKeys(b, want.entries)
+		tx.assignKeys(b, want.entries)
 	case yrs.TypeArray:
-		d.assignValues(b, want.values)
+		tx.assignValues(b, want.values)
 	default:
-		d.assignText(b, want.text)
+		tx.assignText(tx.d.store.Whole(b), want.text)
 	}
 }
 
-// assignInside makes a stored value equal to a draft without replacing it, if that can be done.
-func (d *Doc) assignInside(stored, draft any) bool {
-	if b, ok := stored.(yrs.Branch); ok {
-		want, isType := draft.(*draftType)
-		if !isType {
-			want, _ = draftLevel(draft)
-		}
-		if want != nil && want.typ <= yrs.TypeText && d.store.Shape(b) == want.typ {
-			d.assign(b, want)
-			return true
-		}
+// assignInside makes a stored value equal to a draft without replacing it, or else returns what is to replace it.
+func (tx *Tx) assignInside(stored, draft any) (replacement any, done bool) {
+	b, isType := stored.(yrs.Branch)
+	if !isType {
+		return keepForms(stored, draft)
 	}
-	return d.equal(stored, draft)
+	want, explicit := draft.(*draftType)
+	if !explicit {
+		want, _ = draftLevel(draft)
+	}
+	shape := tx.d.store.Shape(b)
+	switch {
+	case want != nil && want.typ <= yrs.TypeText && tx.d.store.Suits(b, want.typ) && (shape == want.typ || tx.d.store.Holds(b)&^yrs.HoldsText == 0):
+		tx.assign(b, want)
+	case tx.d.asDecoded(stored) != "" && tx.d.asDecoded(stored) == tx.d.asDecoded(draft):
+	case !explicit && want != nil && want.typ == yrs.TypeText && shape > yrs.TypeText:
+		_ = tx.check(errcode.WrongKind.Errorf("%v is XML, which a string cannot replace", tx.d.node(b))) // Assign returns it
+	default:
+		return draft, false
+	}
+	return nil, true
 }
 
-func (d *Doc) assignKeys(b yrs.Branch, entries []draftEntry) {
-	s := d.store
+func (tx *Tx) assignKeys(b yrs.Branch, entries []draftEntry) {
+	s := tx.d.store
 	for i, r := range s.Entries(b) {
 		_, wanted := slices.BinarySearchFunc(entries, s.KeyName(s.EntryKeys(b)[i]), func(e draftEntry, key []byte) int {
 			return strings.Compare(e.key, string(key))
@@ -122,93 +141,51 @@ func (d *Doc) assignKeys(b yrs.Branch, entries []draftEntry) {
 		}
 	}
 	for _, e := range entries {
-		if stored, ok := s.EntryValue(s.Get(b, e.key)); !ok || !d.assignInside(stored, e.value) {
-			d.writeEntry(b, e.key, e.value)
+		value, done := e.value, false
+		if stored, ok := s.EntryValue(s.Get(b, e.key)); ok {
+			value, done = tx.assignInside(stored, value)
+		}
+		if !done {
+			tx.d.writeEntry(b, e.key, value)
 		}
 	}
 }
 
-// assignValues keeps the ends that are equal. Between them it edits in place if as many values stay, and else replaces.
-func (d *Doc) assignValues(b yrs.Branch, want []any) {
-	s := d.store
-	var stored []any
-	for r := range s.Marked(s.Whole(b)) {
-		stored = slices.AppendSeq(stored, s.Values(r))
-	}
-	from, tail := commonEnds(stored, want, d.equal)
-	stored, want = stored[from:len(stored)-tail], want[from:len(want)-tail]
-	replace := func(at, n int, drafts []any) {
-		s.DeleteRange(b, uint32(at), uint32(at+n))
-		d.writeValues(b, s.Gap(b, uint32(at)), drafts)
-	}
-	if len(stored) != len(want) {
-		replace(from, len(stored), want)
-		return
-	}
-	for i := 0; i < len(want) && s.Err() == nil; i++ {
-		if !d.assignInside(stored[i], want[i]) {
-			replace(from+i, 1, want[i:i+1])
+// assignText keeps the equal ends of a text, and every embed that the new text does not spell as U+FFFC.
+func (tx *Tx) assignText(st yrs.Stretch, text string) {
+	s, spelled := tx.d.store, strings.Contains(text, xmltree.EmbedRune)
+	var old []rune
+	var offsets []uint32
+	at := st.From
+	for run := range s.Runs(st) {
+		for _, char := range cmp.Or(run.Text, xmltree.EmbedRune) {
+			if run.Text != "" || spelled {
+				old, offsets = append(old, char), append(offsets, at)
+			}
+			at += uint32(utf16.RuneLen(char))
 		}
 	}
-}
-
-func (d *Doc) assignText(b yrs.Branch, text string) {
-	if string(d.tree.AppendText(nil, b, "")) == text { // JSON shows no embeds
-		return
-	}
-	old, want := []rune(string(d.tree.AppendText(nil, b, xmltree.EmbedRune))), []rune(text)
-	from, tail := commonEnds(old, want, func(a, b rune) bool { return a == b })
-	units := func(chars []rune) uint32 { return uint32(yrs.UTF16Len([]byte(string(chars)))) }
-	d.store.DeleteText(b, units(old[:from]), units(old[:len(old)-tail]))
-	if inserted := want[from : len(want)-tail]; len(inserted) > 0 {
-		d.store.InsertText(b, units(old[:from]), string(inserted))
-	}
-}
-
-// commonEnds returns how many elements two lists share at the start, and how many of the rest at the end.
-func commonEnds[T any](a, b []T, equal func(T, T) bool) (head, tail int) {
-	for head < min(len(a), len(b)) && equal(a[head], b[head]) {
+	want := []rune(text)
+	head, tail := 0, 0
+	for head < min(len(old), len(want)) && old[head] == want[head] {
 		head++
 	}
-	for head+tail < min(len(a), len(b)) && equal(a[len(a)-1-tail], b[len(b)-1-tail]) {
+	for head+tail < min(len(old), len(want)) && old[len(old)-1-tail] == want[len(want)-1-tail] {
 		tail++
 	}
-	return head, tail
-}
-
-// equal reports whether a stored value and a draft are the same to [tree.View.Decode].
-func (d *Doc) equal(stored, draft any) bool {
-	switch value := stored.(type) {
-	case yrs.Branch:
-		text, err := render.JSON(d.store, value, yrs.TypeRoot, render.Go)
-		if err != nil {
-			return false
+	end := func(i int) uint32 { return offsets[i] + uint32(utf16.RuneLen(old[i])) }
+	for last := len(old) - tail - 1; last >= head; {
+		first := last
+		for first > head && end(first-1) == offsets[first] {
+			first--
 		}
-		stored, _ = yrs.ValueOf(json.RawMessage(text), false) // it was written here
-	case yrs.Subdoc:
-		stored = tree.Subdoc(value)
+		s.DeleteText(st.List, offsets[first], end(last))
+		last = first - 1
 	}
-	a, b := normalJSON(stored), normalJSON(draft)
-	return a != nil && bytes.Equal(a, b)
-}
-
-// normalJSON returns a draft as JSON with sorted keys, or nil if it has no such form.
-func normalJSON(draft any) []byte {
-	text, _ := json.Marshal(draft) // only a number can fail
-	return text
-}
-
-// MarshalJSON gives the type as [tree.View.JSON] will.
-func (t *draftType) MarshalJSON() ([]byte, error) {
-	switch t.typ {
-	case yrs.TypeMap:
-		members := make(map[string]any, len(t.entries))
-		for _, e := range t.entries {
-			members[e.key] = e.value
-		}
-		return json.Marshal(members)
-	case yrs.TypeArray:
-		return json.Marshal(t.values)
+	if head < len(old) {
+		at = offsets[head]
 	}
-	return json.Marshal(t.text)
+	if inserted := want[head : len(want)-tail]; len(inserted) > 0 {
+		s.InsertText(st.List, at, string(inserted))
+	}
 }

@@ -2,6 +2,7 @@ package doc
 
 import (
 	"cmp"
+	"errors"
 	"reflect"
 	"slices"
 	"strings"
@@ -46,6 +47,11 @@ func NewFragment() Shared { return Shared{typ: yrs.TypeXMLFragment} }
 // Share returns a Go value with each map and struct in it as a Y.Map, and each slice as a Y.Array.
 func Share(value any) Shared { return Shared{content: value, deep: true} }
 
+// MarshalJSON fails, since a struct or a plain value cannot hold a shared type.
+func (Shared) MarshalJSON() ([]byte, error) {
+	return nil, errors.New("a doc.Shared can only stand directly in NewMap's map, in NewArray or in Share's maps and slices, not in a struct or a plain value")
+}
+
 // A draftType is a checked [Shared]. A draft is a pointer to one, a [tree.Subdoc], or a plain value as [yrs.ValueOf] gives it.
 type draftType struct {
 	typ     yrs.Type
@@ -70,6 +76,10 @@ func draftOf(value any, deep bool, depth int) (any, error) {
 		return value.draft(depth)
 	case tree.Subdoc:
 		return draftSubdoc(value)
+	case *tree.Subdoc:
+		if value != nil {
+			return draftSubdoc(*value)
+		}
 	}
 	if !deep {
 		return yrs.ValueOf(value, false)
@@ -101,6 +111,8 @@ func (sh Shared) draft(depth int) (any, error) {
 			return nil, err
 		}
 		return draftMap(entries, false, depth)
+	case sh.typ == yrs.TypeXMLElement && sh.name == "":
+		return nil, errcode.InvalidName.Errorf("an element needs a tag")
 	case sh.typ == yrs.TypeXMLElement && xmltree.ClassOf(sh.typ, []byte(sh.name)).Kind != xmltree.Element:
 		return nil, errcode.ReservedName.Errorf("the format keeps the element name %s for itself", sh.name)
 	}

@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"pgregory.net/rapid"
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
@@ -59,10 +62,13 @@ func TestMistakesWithTypesNameTheirCauseAndChangeNothing(t *testing.T) {
 		`reserved_name`:                     func(tx *doc.Tx) error { return second(tx.MapAt("xtxp")) },
 		`chan int`:                          func(tx *doc.Tx) error { return tx.Append(sure(tx.ArrayAt("new")), 1, doc.NewArray(make(chan int))) },
 		`type tree.Map cannot be stored`:    func(tx *doc.Tx) error { return tx.Set(sure(tx.MapAt("map")), "a", sure(tx.MapAt("map"))) },
-		`type doc.Shared cannot be stored`:  func(tx *doc.Tx) error { return tx.Set(sure(tx.MapAt("map")), "a", []any{doc.NewMap(nil)}) },
-		`limit_exceeded`:                    func(tx *doc.Tx) error { return tx.Set(sure(tx.MapAt("map")), "a", doc.Share(loop)) },
-		`not UTF-8`:                         func(tx *doc.Tx) error { return tx.Set(sure(tx.MapAt("map")), "\xff", 1) },
-		`needs a GUID`:                      func(tx *doc.Tx) error { return tx.Set(sure(tx.MapAt("map")), "a", tree.Subdoc{}) },
+		`not in a struct or a plain value`: func(tx *doc.Tx) error {
+			return tx.Set(sure(tx.MapAt("map")), "a", struct{ Body doc.Shared }{doc.NewText("hi")})
+		},
+		`limit_exceeded`:              func(tx *doc.Tx) error { return tx.Set(sure(tx.MapAt("map")), "a", doc.Share(loop)) },
+		`not UTF-8`:                   func(tx *doc.Tx) error { return tx.Set(sure(tx.MapAt("map")), "\xff", 1) },
+		`none is not in the document`: func(tx *doc.Tx) error { return tx.Remove(sure(tx.Select(nil, "//rect/@x"))[0]) },
+		`needs a GUID`:                func(tx *doc.Tx) error { return tx.Set(sure(tx.MapAt("map")), "a", tree.Subdoc{}) },
 		`offset 4 and length 1`: func(tx *doc.Tx) error {
 			return tx.ApplyDelta(sure(tx.TextAt("text")), tree.Delta{{Insert: "a"}, {Retain: 4}, {Delete: 1}})
 		},
@@ -111,6 +117,12 @@ func TestAStepStandsOnceItIsChangedBack(t *testing.T) {
 		"place": func(tx *doc.Tx, who int) error {
 			_, err := tx.Move(byID(tx, "r"), []tree.Element{byID(tx, "g"), tx.Root()}[who-1], 0)
 			return err
+		},
+		"field of a record that is deleted": func(tx *doc.Tx, who int) error {
+			if who == 2 {
+				return tx.Delete(sure(tx.MapAt("map")), "box")
+			}
+			return tx.Set(sure(tx.MapAt("map", "box")), "x", 1)
 		},
 		"value that is deleted": func(tx *doc.Tx, who int) error {
 			if who == 2 {
@@ -191,6 +203,94 @@ func TestAssignWritesOnlyWhatDiffers(t *testing.T) {
 	change(a, func(*record) {})
 }
 
+func TestAssignFindsRecordsAgain(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		a := doc.New()
+		update(t, a, func(tx *doc.Tx) error {
+			cells := sure(tx.ArrayAt("cells"))
+			for id := range 5 {
+				err := tx.Append(cells, doc.NewMap(map[string]any{"id": id, "source": doc.NewText(fmt.Sprint("cell ", id))}))
+				if err := errors.Join(err, tx.Format(sure(tx.TextAt(cells, id, "source")), 0, 2, tree.Marks{"of": id})); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		b := sure(doc.Load(a.State()))
+		painted := update(t, b, func(tx *doc.Tx) error { return tx.Set(sure(tx.MapAt("cells", 2)), "colour", "red") })
+
+		ids := rapid.SliceOfNDistinct(rapid.IntRange(0, 7), 0, 8, rapid.ID).Draw(t, "ids")
+		var want []map[string]any
+		for _, id := range ids {
+			want = append(want, map[string]any{"id": float64(id), "source": fmt.Sprint("cell ", id, rapid.SampledFrom([]string{"", "!"}).Draw(t, "end"))})
+		}
+		update(t, a, func(tx *doc.Tx) error { return tx.Assign(sure(tx.ArrayAt("cells")), want) })
+		if err := a.Apply(painted); err != nil {
+			t.Fatal(err)
+		}
+		_ = a.View(func(v *tree.View) error {
+			for i, id := range ids {
+				source := sure(v.TextAt("cells", i, "source")) // each is still shared
+				_, red := v.Get(sure(v.MapAt("cells", i)), "colour")
+				if marks := v.Runs(source)[0].Marks; v.Text(source) != want[i]["source"] || id < 5 && marks["of"] != float64(id) ||
+					red && id != 2 || !red && id == 2 && slices.IsSorted(ids) {
+					t.Fatalf("cell %d has %v, and red is %v", id, v.Runs(source), red)
+				}
+			}
+			if n := v.Len(sure(v.ArrayAt("cells"))); n != len(ids) {
+				t.Fatalf("got %d cells", n)
+			}
+			return nil
+		})
+	})
+}
+
+func TestAssignGivesAnyList(t *testing.T) {
+	values := rapid.SliceOfN(rapid.SampledFrom([]any{1.0, 2.0, "a", nil, []any{1.0}, []any{}, map[string]any{"a": 1.0, "b": "x"}, map[string]any{"a": 1.0, "b": "y"}}), 0, 7)
+	rapid.Check(t, func(t *rapid.T) {
+		update(t, doc.New(), func(tx *doc.Tx) error {
+			a := sure(tx.ArrayAt("a"))
+			for range 4 {
+				want := values.Draw(t, "values")
+				got := []any{}
+				err := errors.Join(tx.Assign(a, rapid.SampledFrom([]any{want, doc.Share(want)}).Draw(t, "form")), tx.Decode(a, &got))
+				if err != nil || fmt.Sprint(got) != fmt.Sprint(want) {
+					t.Fatalf("got %v and %v, want %v", err, got, want)
+				}
+			}
+			return nil
+		})
+	})
+}
+
+func TestAssignKeepsWhatJSONCannotSay(t *testing.T) {
+	d := doc.New()
+	update(t, d, func(tx *doc.Tx) error {
+		m := sure(tx.MapAt("m"))
+		err := tx.Assign(m, map[string]any{
+			"body": doc.NewText("see  here"), "note": doc.NewXMLText("ab"), "xml": doc.NewElement("e"), "nan": math.NaN(),
+			"plain": map[string]any{"big": 1<<60 + 1, "bytes": []byte{1, 2}, "x": 1},
+		})
+		return errors.Join(err, tx.InsertEmbed(sure(tx.TextAt(m, "body")), 4, []int{7}, nil))
+	})
+	update(t, d, func(tx *doc.Tx) error {
+		var all map[string]any
+		m := sure(tx.MapAt("m"))
+		err := tx.Decode(m, &all)
+		all["body"], all["note"], all["plain"].(map[string]any)["x"] = "Look  there!", "abc", 2
+		err = errors.Join(err, tx.Assign(m, all))
+		got := fmt.Sprint(tx.Text(sure(tx.TextAt(m, "body"))), tx.Text(sure(tx.TextAt(m, "note"))), sure(tx.ValueAt(m, "plain")), sure(tx.ValueAt(m, "nan")))
+		if want := "Look  there!\uFFFCabcmap[big:1152921504606846977 bytes:[1 2] x:2] NaN"; got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+		return err
+	})
+	_, err := d.Update(func(tx *doc.Tx) error { return tx.Assign(sure(tx.MapAt("m")), map[string]any{"xml": "<f/>"}) })
+	if !errors.Is(err, errcode.WrongKind) {
+		t.Errorf("a string over XML gave %v", err)
+	}
+}
+
 func TestTextDirectlyInAnElement(t *testing.T) {
 	exported := func(d *doc.Doc) string {
 		var b strings.Builder
@@ -214,8 +314,8 @@ func TestTextDirectlyInAnElement(t *testing.T) {
 			if n, at, _ := tx.Locate(cursor); n != world.Node || at != 11 || sure(tx.Offset(world, at, tree.UTF16, tree.Bytes)) != 13 {
 				t.Errorf("%s: the cursor is at %d in %v", root, at, n)
 			}
-			hello := tree.Text{Node: tx.Child(tx.Root(), 0)}
-			return errors.Join(err, tx.DeleteText(hello, 0, 5), tx.InsertText(hello, 0, "Bye"))
+			hello := sure(tx.TextAt([]any{root, 0, 0}))
+			return errors.Join(err, tx.DeleteText(hello, 0, 5), tx.InsertText(hello, 0, "Boo"), tx.Assign(hello, "Bye"))
 		})
 		const want = `<paragraph>Bye<break/><b xmlns:xtxp="https://xtxp.link/ns" xtxp:mark="true">wide</b> 🌍 world</paragraph>`
 		if got := exported(d); got != want {

@@ -125,7 +125,7 @@ func mapAs(object, as map[string]any) (any, error) {
 	for _, key := range slices.Sorted(maps.Keys(as)) {
 		member, ok := object[key]
 		if !ok {
-			continue
+			return nil, fmt.Errorf(`"as" names the key %.40q, which the value lacks`, key)
 		}
 		member, err := valueAs(member, as[key])
 		if err != nil {

@@ -17,8 +17,8 @@ func (v *View) Roots() []string {
 // ValueAt returns the value at the end of a path, in the forms of [View.Get].
 //
 // The path starts at a root, given by its name, or at a [Handle]. Each step is a string, for
-// a key or an attribute, or an int, for an index or the offset of an embed. Steps also lead
-// into plain values. A root that nobody has written to is empty, and its first edit creates it.
+// a key or an attribute, or an int, for an index, a child or the offset of an embed. Steps also lead
+// into plain values. A whole path may also be one []any. A root that nobody has written to is empty, and its first edit creates it.
 //
 // A missing key is [errcode.NoKey], and a missing index [errcode.OutOfRange].
 func (v *View) ValueAt(from any, steps ...any) (any, error) {
@@ -72,6 +72,9 @@ func (v *View) typeAt(from any, steps []any, as yrs.Type) (Node, error) {
 
 // follow returns the shared type at the end of a path, or else the plain value.
 func (v *View) follow(from any, steps []any) (n Node, plain any, err error) {
+	if path, isPath := from.([]any); isPath && len(path) > 0 {
+		from, steps = path[0], slices.Concat(path[1:], steps)
+	}
 	n, err = v.start(from)
 	for i := 0; i < len(steps) && err == nil; i++ {
 		if n.IsZero() {
@@ -103,7 +106,7 @@ func (v *View) start(from any) (Node, error) {
 		}
 		return NodeOf(from), nil
 	}
-	return Node{}, errcode.InvalidValue.Errorf("a path starts with the name of a root or a handle, not with a %T", from)
+	return Node{}, errcode.InvalidValue.Errorf("a path starts with the name of a root or a handle, not with a value of type %T", from)
 }
 
 func (v *View) step(n Node, step any) (_ Node, plain any, err error) {
@@ -123,6 +126,12 @@ func (v *View) step(n Node, step any) (_ Node, plain any, err error) {
 		}
 		return Node{}, nil, errcode.NoKey.Errorf("%v has no key %q", n, step)
 	case int:
+		if v.hasInlineText(b) && (n.Kind() == KindElement || !s.Suits(b, yrs.TypeText)) {
+			if child := v.Child(n, step); !child.IsZero() {
+				return child, nil, nil
+			}
+			return Node{}, nil, errcode.OutOfRange.Errorf("no child %d in %v, which has %d", step, n, v.NumChildren(n))
+		}
 		st := t.Stretch(v.find(n))
 		if step >= 0 && step < int(st.To-st.From) {
 			r, offset = s.Seek(st.List, st.From+uint32(step))
@@ -167,7 +176,7 @@ func stepPlain(value, step any) (any, error) {
 }
 
 func errStep(step any) error {
-	return errcode.InvalidValue.Errorf("a step of a path is a string or an int, not a %T", step)
+	return errcode.InvalidValue.Errorf("a step of a path is a string or an int, not of type %T", step)
 }
 
 func describePlain(value any) string {

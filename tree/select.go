@@ -14,6 +14,14 @@ type Match struct {
 	Attr Name
 }
 
+// handle names no node for an attribute, so that an edit meant for that cannot hit its element.
+func (m Match) handle() Node {
+	if m.Attr != (Name{}) {
+		return Node{}
+	}
+	return m.Node
+}
+
 // Select returns what an XPath 1.0 expression selects, in document order. Relative
 // paths start at from, or at [View.Top] if that is nil, and "/" is the root or fragment that holds it.
 //
@@ -65,6 +73,9 @@ func (v *View) Evaluate(from Handle, expr string) (any, error) {
 func (v *View) context(from Handle) (yrs.Branch, error) {
 	if from == nil {
 		from = v.Top()
+		if err := v.tree().CheckTop(); err != nil && len(v.Roots()) > 0 {
+			return 0, err
+		}
 	}
 	t, b := v.tree(), v.find(from)
 	switch {
@@ -81,6 +92,10 @@ func (v *View) context(from Handle) (yrs.Branch, error) {
 // TextContent returns the text of an element or a fragment with that of its descendants, as in
 // the DOM: comments and processing instructions are left out, and so are embeds. Any other node gives its own text.
 func (v *View) TextContent(h Handle) string {
+	if m, ok := h.(Match); ok && m.Attr != (Name{}) {
+		value, _ := v.Attr(m.Node, m.Attr.String())
+		return value
+	}
 	text, _ := v.tree().TextContent(v.find(h))
 	return string(text)
 }

@@ -54,6 +54,8 @@ func (f *serveFlags) openDocument(ctx context.Context, cmd *cobra.Command, args 
 		if errors.Is(err, errcode.DocumentExists) { // by another host, just now
 			err = h.Authorize(ctx, address, owner, session.Write)
 		}
+	} else if errors.Is(err, errcode.NoDocument) {
+		return fmt.Errorf("%w; to start it empty, add --root xmesh", err)
 	} else if err == nil && len(args) == 1 {
 		f.host.Logger.Info("the document exists, so the file was not read", "document", path, "file", args[0])
 	}

@@ -43,8 +43,10 @@ func CheckXML(d *doc.Doc) error {
 func OnlyData(d *doc.Doc) (only bool) {
 	_ = d.View(func(v *tree.View) error { // a document that cannot be read has no roots
 		only = len(v.Roots()) > 0 && !slices.ContainsFunc(v.Roots(), func(name string) bool {
-			_, isXML := v.Typed(tree.Node(xmltree.Of(v).RootHandle(name))).(tree.Element)
-			return isXML
+			root := tree.Node(xmltree.Of(v).RootHandle(name))
+			_, isXML := v.Typed(root).(tree.Element)
+			_, notText := v.TextAt(root) // Lexical's root is one
+			return isXML && (notText != nil || root.Kind() == tree.KindTop)
 		})
 		return nil
 	})

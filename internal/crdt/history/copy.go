@@ -131,3 +131,9 @@ func (c *copier) entries(b yrs.Branch) (refs []yrs.Ref) {
 	}
 	return refs
 }
+
+// Copy copies a type, with all that it holds, into a list after the item left.
+func Copy(s *yrs.Store, b, parent yrs.Branch, left yrs.Ref) yrs.Branch {
+	c := copier{src: s, dst: s}
+	return s.BranchOf(c.copy(s.ItemOf(b), parent, left))
+}

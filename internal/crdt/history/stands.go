@@ -38,13 +38,41 @@ func (rv *reversal) adopt(r yrs.Ref, written []yrs.Span) {
 	if !s.Deleted(r) || rv.copies.any(s.Span(r)) {
 		return
 	}
-	twin := r
-	for s.Deleted(twin) && s.Left(twin) != 0 && s.WrittenBefore(s.Left(twin), twin) {
-		twin = s.Left(twin)
-	}
+	twin := rv.rewriting(r)
 	if !s.Deleted(twin) && s.ID(twin).Client != s.NextID().Client && rv.twins(r, twin, written) {
 		rv.copies.add(redirect{s.ID(r), s.ID(twin), s.Len(r)})
 	}
+}
+
+// rewriting returns the latest item in a chain of those that were each written directly before the last, from a tombstone on.
+func (rv *reversal) rewriting(r yrs.Ref) yrs.Ref {
+	s := rv.s
+	for s.Deleted(r) && s.Left(r) != 0 && s.WrittenBefore(s.Left(r), r) {
+		r = s.Left(r)
+	}
+	return r
+}
+
+// heirOf returns the copy with which someone else's undo has brought back a deleted type, or zero. That stands
+// in its place, and has keys, each with the last value of the deleted one.
+func (rv *reversal) heirOf(b yrs.Branch) yrs.Branch {
+	s := rv.s
+	dead := rv.latest(s.ItemOf(b))
+	heir := rv.rewriting(dead)
+	if key, isEntry := s.Key(dead); isEntry {
+		heir = s.Winner(s.Parent(dead), key)
+	}
+	if s.Deleted(heir) || s.Kind(heir) != yrs.KindType || !bytes.Equal(s.Content(heir), s.Content(dead)) || len(s.Entries(s.BranchOf(heir))) == 0 {
+		return 0
+	}
+	for i, r := range s.Entries(s.BranchOf(heir)) {
+		first, last := s.FirstWrite(r), s.Winner(s.BranchOf(dead), s.EntryKeys(s.BranchOf(heir))[i])
+		copied := s.ID(first).Client == s.ID(heir).Client // and not added by a third since
+		if copied && (s.Kind(first) != s.Kind(last) || !bytes.Equal(s.LastContent(first), s.LastContent(last))) {
+			return 0
+		}
+	}
+	return s.BranchOf(heir)
 }
 
 // twins reports whether a live item holds just what a dead one did when only the given clocks were written.

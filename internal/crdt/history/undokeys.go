@@ -35,13 +35,19 @@ func (rv *reversal) keys() {
 func (rv *reversal) key(r yrs.Ref) {
 	s := rv.s
 	parent := rv.liveBranch(s.Parent(r))
+	revived := parent == 0
+	if revived {
+		parent = rv.heirOf(s.Parent(r))
+	}
 	if parent == 0 {
 		return
 	}
 	key, _ := s.Key(r)
 	now := s.Winner(parent, key)
 	if yrs.Covers(rv.written, s.ID(r)) {
-		if mine := rv.latest(r); s.Deleted(now) || now != mine && !rv.rewrites(now, mine) || rv.inhabited(s.BranchOf(now)) {
+		mine := rv.latest(r)
+		stands := now == mine || rv.rewrites(now, mine) || revived && s.SameValue(now, mine)
+		if s.Deleted(now) || !stands || rv.inhabited(s.BranchOf(now)) {
 			return
 		}
 		s.Delete(now)
