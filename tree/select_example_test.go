@@ -18,8 +18,8 @@ func ExampleView_Select() {
 	err = d.View(func(v *tree.View) error {
 		matches, err := v.Select(nil, "//g/rect/@fill")
 		for _, m := range matches {
-			id, _ := v.Attr(m, "id")
-			value, _ := v.Attr(m, m.Attr.String())
+			id, _ := v.Attr(m.Node, "id")
+			value, _ := v.Attr(m.Node, m.Attr.String())
 			fmt.Println(id, m.Attr, value)
 		}
 		return err
