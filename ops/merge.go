@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"strings"
+	"slices"
 
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/file/linemerge"
@@ -71,7 +71,7 @@ func (m Merger) Merge(w io.Writer, base, ours, theirs io.Reader) ([]Conflict, er
 	if err != nil {
 		return nil, err
 	}
-	_, err = io.WriteString(w, result)
+	_, err = w.Write(result)
 	return conflicts, err
 }
 
@@ -99,12 +99,12 @@ type mergeJob struct {
 }
 
 // asTrees merges XML. The tree merge decides, and the line merge gives the bytes wherever that accepts them.
-func (j *mergeJob) asTrees() (string, []Conflict, error) {
+func (j *mergeJob) asTrees() ([]byte, []Conflict, error) {
 	if side := j.onlyChange(); side != nil && !treemerge.HasMarkers(side.tree) {
-		return side.raw, nil, nil
+		return []byte(side.raw), nil, nil
 	}
 	if err := j.shareContext(); err != nil {
-		return "", nil, err
+		return nil, nil, err
 	}
 	result := treemerge.Files(j.base.tree, j.ours.tree, j.theirs.tree)
 	byLines, clean := "", false
@@ -116,11 +116,11 @@ func (j *mergeJob) asTrees() (string, []Conflict, error) {
 		return err == nil && result.Accepts(other)
 	}
 	if clean && result.Conflicts != nil && sound() {
-		return byLines, nil, nil
+		return []byte(byLines), nil, nil
 	}
 	merged, conflicts, err := j.write(result)
-	if clean && conflicts == nil && merged != byLines && sound() {
-		return byLines, nil, nil
+	if clean && conflicts == nil && string(merged) != byLines && sound() {
+		return []byte(byLines), nil, nil
 	}
 	return merged, conflicts, err
 }
@@ -137,8 +137,8 @@ func (j *mergeJob) onlyChange() *version {
 }
 
 // write returns the bytes of a result, with a marker for each conflict.
-func (j *mergeJob) write(result *treemerge.FileResult) (string, []Conflict, error) {
-	var conflicts []Conflict
+func (j *mergeJob) write(result *treemerge.FileResult) ([]byte, []Conflict, error) {
+	conflicts := slices.Grow([]Conflict(nil), len(result.Conflicts))
 	for _, c := range result.Conflicts {
 		conflicts = append(conflicts, Conflict{string(c.Kind), c.Path, c.Values[0], c.Values[1], c.Describe("ours", "theirs")})
 	}
@@ -147,7 +147,6 @@ func (j *mergeJob) write(result *treemerge.FileResult) (string, []Conflict, erro
 		format = xmlfile.MergeFormats(j.base.format, format, j.theirs.format)
 	}
 	result.Mark(j.markerSize, format.CanHold)
-	var b strings.Builder
-	err := format.Write(&b, result.Tree)
-	return b.String(), conflicts, err
+	data, err := format.Bytes(result.Tree)
+	return data, conflicts, err
 }

@@ -15,21 +15,21 @@ func (j *mergeJob) binary() bool {
 }
 
 // asLines merges versions of which one or more is not XML, as git would.
-func (j *mergeJob) asLines() (string, []Conflict, error) {
+func (j *mergeJob) asLines() ([]byte, []Conflict, error) {
 	sidesAreXML := j.ours.tree != nil && j.theirs.tree != nil
-	withoutBase := func() (string, []Conflict, error) {
+	withoutBase := func() ([]byte, []Conflict, error) {
 		j.base = version{}
 		return j.asTrees()
 	}
 	if j.binary() {
 		if side := j.onlyChange(); side != nil {
-			return side.raw, nil, nil
+			return []byte(side.raw), nil, nil
 		}
 		if sidesAreXML {
 			return withoutBase()
 		}
 		line := "/: binary: both sides changed the file, and the result is ours" + j.fault()
-		return j.ours.raw, []Conflict{{Kind: "binary", Path: "/", line: line}}, nil
+		return []byte(j.ours.raw), []Conflict{{Kind: "binary", Path: "/", line: line}}, nil
 	}
 	result, clashes := linemerge.Merge(j.base.raw, j.ours.raw, j.theirs.raw, j.markerSize)
 	if clashes == nil {
@@ -37,7 +37,7 @@ func (j *mergeJob) asLines() (string, []Conflict, error) {
 		if err != nil && sidesAreXML { // the lines of two good files make a broken one
 			return withoutBase()
 		}
-		return result, j.unresolved(result), nil
+		return []byte(result), j.unresolved(result), nil
 	}
 	var conflicts []Conflict
 	for _, c := range clashes {
@@ -46,7 +46,7 @@ func (j *mergeJob) asLines() (string, []Conflict, error) {
 		conflicts = append(conflicts, Conflict{"lines", path, c.Sides[0], c.Sides[1], line})
 	}
 	conflicts[0].line += j.fault()
-	return result, conflicts, nil
+	return []byte(result), conflicts, nil
 }
 
 // fault says why the versions are not merged as XML.

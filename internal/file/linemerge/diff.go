@@ -14,7 +14,7 @@ type Hunk struct{ Old, New Range }
 // Diff returns the hunks, in order, that turn old into updated. No two touch.
 // Among equally short answers it picks the one that git does.
 func Diff(old, updated []string) []Hunk {
-	numbers := make(map[string]int32, len(old))
+	numbers := map[string]int32{}
 	a := number(old, numbers, nil, nil)
 	b := number(updated, numbers, old, a)
 	return diffNumbers(a, b, len(numbers))
@@ -47,7 +47,7 @@ type file struct {
 	lines   []int32
 	changed []bool  // by line, with one more at the end that is never set
 	kept    []int32 // the lines that the search compares
-	at      []int   // where each of those is in lines
+	at      []int32 // where each of those is in lines
 }
 
 // diffNumbers is [Diff] for numbers below limit.
@@ -100,6 +100,7 @@ func (f *file) sift(from, to int, other *file, limit int) {
 		}
 		return lacking, common
 	}
+	f.kept, f.at = make([]int32, 0, to-from), make([]int32, 0, to-from)
 	lastLacking := -1
 	for i := from; i < to; i++ {
 		n := counts[f.lines[i]]
@@ -114,7 +115,7 @@ func (f *file) sift(from, to int, other *file, limit int) {
 		}
 		if !f.changed[i] {
 			f.kept = append(f.kept, f.lines[i])
-			f.at = append(f.at, i)
+			f.at = append(f.at, int32(i))
 		}
 	}
 }

@@ -51,7 +51,7 @@ type Conflict struct {
 // touch, and differ, stand between git's markers of the given length.
 func Merge(base, ours, theirs string, markerSize int) (string, []Conflict) {
 	sides, regions := compare(base, ours, theirs)
-	return join(sides, regions, markerSize)
+	return join(sides, regions, len(ours), markerSize)
 }
 
 // Clean returns the result of [Merge] if that has no conflicts.
@@ -63,7 +63,7 @@ func Clean(base, ours, theirs string) (result string, ok bool) {
 			return "", false
 		}
 	}
-	result, _ = join(sides, regions, MarkerSize)
+	result, _ = join(sides, regions, len(ours), MarkerSize)
 	return result, true
 }
 
@@ -77,8 +77,10 @@ func compare(base, ours, theirs string) ([2][]string, []Region) {
 	return sides, Regions(hunks, func(Range, Range) bool { return true })
 }
 
-func join(sides [2][]string, regions []Region, markerSize int) (string, []Conflict) {
+// join writes the result, which is likely to have about size bytes.
+func join(sides [2][]string, regions []Region, size, markerSize int) (string, []Conflict) {
 	w := writer{ours: sides[0], markerSize: markerSize, lineEnd: "\n"}
+	w.text.Grow(size + size/16)
 	if len(sides[0]) > 0 && strings.HasSuffix(sides[0][0], "\r\n") {
 		w.lineEnd = "\r\n"
 	}

@@ -28,9 +28,7 @@ func (m *matcher) children(old, n *item) {
 		m.onlyOfName(old, n)
 		return
 	}
-	if m.schema != nil {
-		a, b = unmatched(a), unmatched(b)
-	}
+	a, b = unmatched(a), unmatched(b)
 	hashes := tallyItems(a, b, func(it *item) uint64 { return it.hash })
 	for _, it := range b {
 		if o, ok := hashes.unique(it.hash); ok && compatible(o, it) && !o.doubted {
@@ -39,21 +37,17 @@ func (m *matcher) children(old, n *item) {
 	}
 
 	// Likely pairs that keep their order among the certain ones need less evidence.
-	likely := map[*item]candidate{}
-	for _, c := range candidates(old.kids, n.kids) {
-		likely[c.new] = c
-	}
-	var pairs []candidate
-	var positions []int
+	likely := candidates(old.kids, n.kids)
+	pairs, positions := make([]candidate, 0, len(n.kids)), make([]int, 0, len(n.kids))
 	for _, kid := range n.kids {
-		c, ok := likely[kid]
-		if kid.mate != nil && kid.mate.parent == old {
-			c, ok = candidate{old: kid.mate, new: kid}, true
+		c := candidate{old: kid.mate, new: kid}
+		if len(likely) > 0 && likely[0].new == kid {
+			c, likely = likely[0], likely[1:]
+		} else if kid.mate == nil || kid.mate.parent != old {
+			continue
 		}
-		if ok {
-			pairs = append(pairs, c)
-			positions = append(positions, c.old.index)
-		}
+		pairs = append(pairs, c)
+		positions = append(positions, c.old.index)
 	}
 	stays := increasing(positions, len(old.kids), func(i int) int64 {
 		if it := pairs[i].new; it.mate != nil && it.node.Is(tree.KindElement) {
@@ -85,20 +79,18 @@ func (m *matcher) byKey(a, b []*item) {
 	if m.schema == nil {
 		return
 	}
-	var keys tally[uint64, *item]
 	keyOf := func(it *item) uint64 {
 		if it.key == 0 && it.id == "" && !m.schema.isPart(it.node) {
 			return 0
 		}
-		return mix(xxhash.Sum64String(it.node.Name), cmp.Or(it.key, xxhash.Sum64String(it.id)))
+		return mix(nameHash(it), cmp.Or(it.key, xxhash.Sum64String(it.id)))
 	}
-	for side, list := range [...][]*item{a, b} {
-		for _, it := range list {
-			it.key = m.schema.Name(it.node)
-			if key := keyOf(it); key != 0 {
-				keys.add(side, key, it)
-			}
-		}
+	keys := tallyItems(a, b, func(it *item) uint64 {
+		it.key = m.schema.Name(it.node)
+		return keyOf(it)
+	})
+	if len(keys.entries) == 0 {
+		return
 	}
 	for _, it := range b {
 		if o, ok := keys.unique(keyOf(it)); ok && compatible(o, it) {
@@ -107,10 +99,23 @@ func (m *matcher) byKey(a, b []*item) {
 	}
 }
 
-func unmatched(list []*item) (free []*item) {
+func nameHash(it *item) uint64 { return xxhash.Sum64String(it.node.Name) }
+
+// unmatched returns the items without a mate, which may be the list itself.
+func unmatched(list []*item) []*item {
+	count := 0
 	for _, it := range list {
 		if it.mate == nil {
-			free = append(free, it)
+			count++
+		}
+	}
+	if count == len(list) {
+		return list
+	}
+	free := make([]*item, 0, count)
+	for i := 0; len(free) < count; i++ {
+		if list[i].mate == nil {
+			free = append(free, list[i])
 		}
 	}
 	return free
@@ -159,9 +164,9 @@ func (m *matcher) onlyOfName(old, n *item) {
 	if !slices.ContainsFunc(n.kids, freeElement) {
 		return
 	}
-	names := tallyItems(old.kids, n.kids, func(it *item) string { return it.node.Name })
+	names := tallyItems(old.kids, n.kids, nameHash)
 	for _, kid := range n.kids {
-		o, ok := names.unique(kid.node.Name)
+		o, ok := names.unique(nameHash(kid))
 		if ok && (o.branch || kid.branch) && !mistrusted(o, kid) && (!o.wary || !isDrawn(o.node)) && compatible(o, kid) && slices.Equal(o.attrs, kid.attrs) {
 			m.pair(o, kid)
 		}
@@ -173,14 +178,16 @@ func (m *matcher) equals(a, b []*item) {
 	if len(a) == 0 || len(b) == 0 {
 		return
 	}
-	waiting := map[uint64][]*item{}
-	for _, it := range a {
-		waiting[it.hash] = append(waiting[it.hash], it)
+	waiting, next := newTally[int](len(a)), make([]int, len(a)) // indexes in a, plus one
+	for i, it := range slices.Backward(a) {
+		first := waiting.entry(it.hash)
+		next[i], first.old = first.old, i+1
 	}
 	for _, it := range b {
-		if list := waiting[it.hash]; len(list) > 0 && !it.doubted && compatible(list[0], it) && available(list[0], it) {
-			m.pair(list[0], it)
-			waiting[it.hash] = list[1:]
+		first := waiting.find(it.hash)
+		if first != nil && first.old > 0 && !it.doubted && compatible(a[first.old-1], it) && available(a[first.old-1], it) {
+			m.pair(a[first.old-1], it)
+			first.old = next[first.old-1]
 		}
 	}
 }

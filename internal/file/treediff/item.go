@@ -12,21 +12,20 @@ import (
 )
 
 // An item is what the matcher knows about a node. White space between nodes
-// hangs on its neighbour and is in no hash, so indentation decides nothing.
+// has no item and is in no hash, so indentation decides nothing.
 type item struct {
 	node *xmlfile.Node
 	mate *item
 
-	parent       *item
-	kids         []*item
-	indent, tail *item // the white space before it, and after its last child
-	index        int   // in parent.kids
-	end          int32 // the index after its subtree, in its tree's list
-	run          int32 // how many text nodes it stands for
-	wary         bool  // it is being matched for a merge
-	mixed        bool  // it has text among them
-	doubted      bool  // it has a rival, so it is matched only if firm
-	branch       bool  // it has elements among its children
+	parent  *item
+	kids    []*item
+	index   int   // in parent.kids
+	end     int32 // the index after its subtree, in its tree's list
+	run     int32 // how many text nodes it stands for
+	wary    bool  // it is being matched for a merge
+	mixed   bool  // it has text among them
+	doubted bool  // it has a rival, so it is matched only if firm
+	branch  bool  // it has elements among its children
 
 	key     uint64 // its [Schema.Name], once the matcher has needed it
 	id      string
@@ -47,17 +46,21 @@ func (it *item) text() string {
 }
 
 // items lists a tree in document order, joining adjacent text nodes if asked.
-func items(top *xmlfile.Node, join bool) []*item {
-	var slab []item
-	list := []*item{{node: top}}
+// It also returns the number of nodes.
+func items(top *xmlfile.Node, join bool) (list []*item, nodes int) {
+	size := 0
+	for n := range top.All() {
+		nodes++
+		if !n.Blank() {
+			size++
+		}
+	}
+	slab, lists := make([]item, size), make([]*item, size)
+	list = append(make([]*item, 0, size), &item{node: top})
 	open := list[0]
-	var indent *item
 	closeUntil := func(parent *xmlfile.Node) {
 		for ; open != nil && open.node != parent; open = open.parent {
 			open.end = int32(len(list))
-			if indent != nil && indent.parent == open {
-				open.tail, indent = indent, nil
-			}
 		}
 	}
 	for n := range top.All() {
@@ -65,26 +68,39 @@ func items(top *xmlfile.Node, join bool) []*item {
 		if n == top || join && text && n.Prev.Is(tree.KindText) {
 			continue
 		}
-		closeUntil(n.Parent)
-		it := &xmlfile.Take(&slab, 1, min(len(list), 256))[0]
-		*it = item{node: n, run: 1, parent: open, id: n.IDAttr()}
+		run, blank := int32(1), n.Blank()
 		for c := n.Next; join && text && c.Is(tree.KindText); c = c.Next {
-			it.run++
+			run++
+			blank = blank && c.Blank()
 		}
-		if text && xmlfile.IsBlank(it.text()) {
-			indent = it
+		if blank {
 			continue
 		}
-		it.indent, indent = indent, nil
-		it.index = len(open.kids)
-		open.kids = append(open.kids, it)
+		closeUntil(n.Parent)
+		it := &slab[len(list)]
+		it.node, it.run, it.parent, it.id, it.index = n, run, open, n.IDAttr(), len(open.kids)
+		open.kids = lists[:it.index+1] // which only counts them for now
 		open.branch = open.branch || n.Is(tree.KindElement)
 		open.mixed = open.mixed || n.Textual()
 		list = append(list, it)
 		open = it
 	}
 	closeUntil(nil)
-	return list
+	for _, it := range list {
+		it.kids = xmlfile.Take(&lists, len(it.kids), 0)
+		if it.parent != nil {
+			it.parent.kids[it.index] = it
+		}
+	}
+	return list, nodes
+}
+
+// spaces returns the last nodes that may be white space before it, and before its end tag.
+func (it *item) spaces() [2]*xmlfile.Node {
+	if it.parent == nil {
+		return [2]*xmlfile.Node{nil, it.node.Last}
+	}
+	return [2]*xmlfile.Node{it.node.Prev, it.node.Last}
 }
 
 func mix(a, b uint64) uint64 {
@@ -121,7 +137,7 @@ func digest(list []*item, countID func(it *item, id string) bool) {
 // Hashes returns a hash of each subtree, in which white space between nodes,
 // prefixes and the order of attributes play no part.
 func Hashes(top *xmlfile.Node) (hashes xmlfile.Table[uint64]) {
-	list := items(top, false)
+	list, _ := items(top, false)
 	digest(list, func(*item, string) bool { return true })
 	for _, it := range list {
 		hashes.Set(it.node, it.hash)
@@ -132,7 +148,10 @@ func Hashes(top *xmlfile.Node) (hashes xmlfile.Table[uint64]) {
 // traits calls yield with hashes that may tell an element from all others: each
 // attribute, each child, and everything but one attribute or the content.
 func (it *item) traits(yield func(uint64)) {
-	all := xxhash.Sum64String(it.node.Name)
+	if it.node.Kind != tree.KindElement && it.parent != nil {
+		return
+	}
+	all := nameHash(it)
 	for _, h := range it.attrs {
 		all += h
 	}
@@ -173,11 +192,11 @@ func likeness(a, b *item) (rank, strength int32) {
 // one has a rival, or they are passages with too little in common.
 func mistrusted(a, b *item) bool {
 	const long, alikeInWords = 6, 450
-	if !a.wary || a.doubted || b.doubted {
-		return a.wary
+	if doubted := a.doubted || b.doubted; !a.wary || doubted || !a.mixed {
+		return a.wary && doubted
 	}
 	x, y := a.sketched().deep, b.sketched().deep
-	return a.mixed && len(x)+len(y) >= 2*(long+len(a.attrs)) && alike(x, y) < alikeInWords && !grown(a, b)
+	return len(x)+len(y) >= 2*(long+len(a.attrs)) && alike(x, y) < alikeInWords && !grown(a, b)
 }
 
 // sameHeading reports whether two elements have equal attributes, and start with the same element of text.
@@ -198,6 +217,9 @@ func grown(a, b *item) bool {
 		x, y := a.kids[0].node.Text, b.kids[0].node.Text
 		return slices.Equal(a.attrs, b.attrs) && (strings.HasPrefix(x, y) || strings.HasPrefix(y, x) || strings.HasSuffix(x, y) || strings.HasSuffix(y, x))
 	}
+	if !b.branch {
+		return false
+	}
 	const few = 64
 	rest := a.kids
 	for _, kid := range b.kids[:min(len(b.kids), few)] {
@@ -205,18 +227,25 @@ func grown(a, b *item) bool {
 			rest = rest[1:]
 		}
 	}
-	return len(rest) == 0 && b.branch && slices.Equal(a.attrs, b.attrs)
+	return len(rest) == 0 && slices.Equal(a.attrs, b.attrs)
 }
 
 // resemblance is [likeness] by content alone.
 func resemblance(a, b *item) (rank, strength int32) {
-	own, deep := alike(a.sketched().own, b.sketched().own), alike(a.sketched().deep, b.sketched().deep)
+	deep := alike(a.sketched().deep, b.sketched().deep)
+	own := deep
+	if !a.isEmpty() || !b.isEmpty() {
+		own = alike(a.sketches.own, b.sketches.own)
+	}
 	strength = max(own, deep)
 	if a.wary && strength >= alikeMoved && reshaped(a.node, b.node) {
 		strength = alikeMoved - 1 // its style alone does not follow a shape to another place
 	}
 	return (own + deep) / 2, strength
 }
+
+// isEmpty reports whether it is an element without children.
+func (it *item) isEmpty() bool { return len(it.kids) == 0 && it.node.Kind == tree.KindElement }
 
 // substantial reports whether there is enough in an element that an equal one
 // elsewhere is unlikely to be chance, as <version>2</version> would be.

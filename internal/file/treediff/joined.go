@@ -1,6 +1,7 @@
 package treediff
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
@@ -59,16 +60,23 @@ func joined(n *item) (pieces []*xmlfile.Node) {
 	return pieces
 }
 
-// addRun pairs two items, of which old may stand for several text nodes.
-func (m *Matching) addRun(old, n *item) {
-	if old == nil || n == nil {
+// addSpace pairs two nodes if they are white space. old may be the last of several.
+func (m *Matching) addSpace(old, n *xmlfile.Node) {
+	if !old.Blank() || !n.Blank() || n.Prev.Is(tree.KindText) {
 		return
 	}
-	if old.run <= 1 {
-		m.Add(old.node, n.node)
+	if !old.Prev.Is(tree.KindText) {
+		m.Add(old, n)
 		return
 	}
-	m.split(old.nodes(), n.node)
+	var pieces []*xmlfile.Node
+	for ; old.Is(tree.KindText); old = old.Prev {
+		pieces = append(pieces, old)
+	}
+	slices.Reverse(pieces)
+	if xmlfile.IsBlank(textOf(pieces)) {
+		m.split(pieces, n)
+	}
 }
 
 // split cuts up a text node, and pairs each part with the old piece that it comes from.

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
 	"github.com/xtxp/xtxp/tree"
 )
@@ -37,9 +39,10 @@ func (s *Schema) Match(old, updated *xmlfile.Node) *Matching { return match(old,
 
 func match(old, updated *xmlfile.Node, schema *Schema) *Matching {
 	m := matcher{schema: schema}
-	atOnce(func() { m.old = items(old, schema == nil) }, func() { m.new = items(updated, false) })
+	var nodes [2]int
+	atOnce(func() { m.old, nodes[0] = items(old, schema == nil) }, func() { m.new, nodes[1] = items(updated, false) })
 	m.run()
-	out := NewMatching(len(m.new))
+	out := NewMatching(min(nodes[0], nodes[1]))
 	out.ids, out.Mingled = m.ids, m.mingled
 	for _, c := range m.likely {
 		out.likely.Set(c.old.node, c.new.node)
@@ -49,14 +52,19 @@ func match(old, updated *xmlfile.Node, schema *Schema) *Matching {
 		if schema == nil {
 			pieces = joined(it)
 		}
-		if pieces != nil {
-			out.split(pieces, it.node)
-		} else {
-			out.addRun(it.mate, it)
-		}
 		if it.mate != nil {
-			out.addRun(it.mate.indent, it.indent)
-			out.addRun(it.mate.tail, it.tail)
+			for i, space := range it.spaces() {
+				out.addSpace(it.mate.spaces()[i], space)
+			}
+		}
+		switch {
+		case pieces != nil:
+			out.split(pieces, it.node)
+		case it.mate == nil:
+		case it.mate.run > 1:
+			out.split(it.mate.nodes(), it.node)
+		default:
+			out.Add(it.mate.node, it.node)
 		}
 	}
 	return out
@@ -65,9 +73,9 @@ func match(old, updated *xmlfile.Node, schema *Schema) *Matching {
 type matcher struct {
 	schema    *Schema
 	old, new  []*item
-	ids       *tally[string, int32] // by index in the lists
-	firm      [][2]*item            // pairs that hold whatever their surroundings
-	mingled   bool                  // see [Matching]
+	ids       *tally[int32] // by index in the lists
+	firm      [][2]*item    // pairs that hold whatever their surroundings
+	mingled   bool          // see [Matching]
 	positions xmlfile.Positions
 	likely    []candidate // pairs that may be, but are left unmatched
 	queue     []*item     // new items whose children are yet to be matched
@@ -75,7 +83,7 @@ type matcher struct {
 
 func (m *matcher) run() {
 	m.digest()
-	m.firm = slices.Grow(m.firm, 4+len(m.ids.keys))
+	m.firm = slices.Grow(m.firm, 4+len(m.ids.entries))
 	m.firm = append(m.firm, [2]*item{m.old[0], m.new[0]})
 	for _, kind := range []tree.Kind{tree.KindElement, tree.KindDoctype, tree.KindDecl} {
 		if a, b := m.old[0].only(kind), m.new[0].only(kind); a != nil && b != nil {
@@ -104,18 +112,19 @@ func (m *matcher) run() {
 
 // digest counts the ids, and hashes both trees with those that both have.
 func (m *matcher) digest() {
-	count := [2]int{}
-	m.each(func(side int, it *item) {
+	count := 0
+	m.each(func(_ int, it *item) {
 		it.wary = m.schema != nil
 		if it.id != "" {
-			count[side]++
+			count++
 		}
 	})
-	ids := newTally[string, int32](max(count[0], count[1]), count[0]+count[1])
+	ids := newTally[int32](count)
+	ids.entries = slices.Grow(ids.entries, count) // so that they stay where they are
 	for side, list := range [...][]*item{m.old, m.new} {
 		for i, it := range list {
 			if it.id != "" {
-				it.idCount = ids.entry(it.id)
+				it.idCount = ids.entry(xxhash.Sum64String(it.id))
 				it.idCount.add(side, int32(i))
 			}
 		}
@@ -125,8 +134,8 @@ func (m *matcher) digest() {
 		if id == it.id {
 			return it.idCount.inBoth()
 		}
-		i, ok := ids.index[id] // an xml:id beside an id
-		return ok && ids.entries[i].inBoth()
+		own := *ids // a search moves next, and two run at once
+		return own.find(xxhash.Sum64String(id)).inBoth()
 	}
 	atOnce(func() { digest(m.old, inBoth) }, func() { digest(m.new, inBoth) })
 }
@@ -207,25 +216,24 @@ func (m *matcher) movable(old, n *item) bool {
 // parents. If both ends have a counterpart where they stand, a value has passed
 // from one node to another instead.
 func (m *matcher) findMoves() {
-	var wanted []uint64
-	m.each(func(_ int, it *item) {
-		if it.mate == nil {
-			wanted = append(wanted, it.hash)
+	free := [2][]*item{unmatched(m.old), unmatched(m.new)}
+	hashes := newTally[*item](len(free[0]) + len(free[1]))
+	for _, list := range free {
+		for _, it := range list {
+			hashes.entry(it.hash)
 		}
-	})
-	if len(wanted) == 0 {
+	}
+	if len(hashes.entries) == 0 {
 		return
 	}
-	hashes := newSieve(wanted)
-	m.each(func(side int, it *item) { hashes.offer(side, it.hash, it) })
+	m.each(func(side int, it *item) { hashes.find(it.hash).add(side, it) })
 	for i := 1; i < len(m.new); i++ {
 		n := m.new[i]
-		old, ok := hashes.wanted(n.hash).unique()
+		old, ok := hashes.unique(n.hash)
 		if !ok || !n.node.Is(tree.KindElement) || old.mate != nil && n.mate != nil || !m.movable(old, n) {
 			continue
 		}
-		free := old.mate == nil && n.mate == nil
-		if n.substantial() || free && (old.parent.mate != nil || n.parent.mate != nil) {
+		if n.substantial() || old.mate == nil && n.mate == nil && (old.parent.mate != nil || n.parent.mate != nil) {
 			m.firm = append(m.firm, [2]*item{old, n})
 			i = int(n.end) - 1
 		}
@@ -235,14 +243,10 @@ func (m *matcher) findMoves() {
 // findMovedTwins matches an element that has equals with the one that went
 // missing elsewhere, if all the others are accounted for.
 func (m *matcher) findMovedTwins() {
-	hashes := tally[uint64, *item]{}
-	m.each(func(side int, it *item) {
-		if freeElement(it) {
-			hashes.add(side, it.hash, it)
-		}
-	})
-	for _, n := range m.new {
-		if n.mate != nil {
+	free := unmatched(m.new)
+	hashes := tallyItems(unmatched(m.old), free, func(it *item) uint64 { return it.hash })
+	for _, n := range free {
+		if !freeElement(n) {
 			continue
 		}
 		old, ok := hashes.unique(n.hash)
@@ -270,25 +274,25 @@ type candidate struct {
 	rank, strength int32
 }
 
-// candidates returns the pairs of unmatched elements that share a trait which
-// nothing else in either list has, and are each other's one best choice.
+// candidates returns, in the new order, the pairs of unmatched elements that share
+// a trait which nothing else in either list has, and are each other's one best choice.
 func candidates(old, updated []*item) []candidate {
-	if !slices.ContainsFunc(old, freeElement) {
+	if !slices.ContainsFunc(old, freeElement) || !slices.ContainsFunc(updated, freeElement) {
 		return nil
 	}
-	var wanted []uint64
-	for _, it := range updated {
-		if freeElement(it) {
-			it.traits(func(h uint64) { wanted = append(wanted, h) })
-		}
+	free, room := unmatched(old), 0
+	for _, it := range free {
+		it.traits(func(uint64) { room++ })
 	}
-	if len(wanted) == 0 {
-		return nil
+	traits := newTally[*item](room)
+	for _, it := range free {
+		it.traits(func(h uint64) { traits.entry(h).add(0, it) })
 	}
-	traits := newSieve(wanted)
 	for side, list := range [...][]*item{old, updated} {
 		for _, it := range list {
-			it.traits(func(h uint64) { traits.offer(side, h, it) })
+			if side == 1 || it.mate != nil {
+				it.traits(func(h uint64) { traits.find(h).add(side, it) })
+			}
 		}
 	}
 	type choice struct {

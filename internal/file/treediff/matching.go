@@ -1,6 +1,8 @@
 package treediff
 
 import (
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
 	"github.com/xtxp/xtxp/tree"
 )
@@ -15,7 +17,7 @@ type Matching struct {
 	// they have rivals, or have traded children. No other reading of them is sure either.
 	Mingled bool
 
-	ids    *tally[string, int32]
+	ids    *tally[int32]
 	likely xmlfile.Table[*xmlfile.Node]
 }
 
@@ -27,7 +29,7 @@ func NewMatching(size int) *Matching {
 // CountID returns how many elements of the old tree and of the new one have an
 // [xmlfile.Node.IDAttr]. The matching must come from [Match].
 func (m *Matching) CountID(id string) (old, updated int) {
-	if o := m.ids.find(id); o != nil {
+	if o := m.ids.find(xxhash.Sum64String(id)); o != nil {
 		return int(o.count[0]), int(o.count[1])
 	}
 	return 0, 0
@@ -66,7 +68,9 @@ func MatchIDs(old, updated *xmlfile.Node) *Matching {
 // new IDs: what IDs leave unmatched is matched by id attribute or equal content.
 func MatchCopies(old, updated *xmlfile.Node) *Matching {
 	out := MatchIDs(old, updated)
-	m := matcher{old: items(old, false), new: items(updated, false)}
+	var m matcher
+	m.old, _ = items(old, false)
+	m.new, _ = items(updated, false)
 	byNode := make(map[*xmlfile.Node]*item, len(m.old))
 	for _, it := range m.old {
 		byNode[it.node] = it
@@ -77,13 +81,19 @@ func MatchCopies(old, updated *xmlfile.Node) *Matching {
 		}
 	}
 	m.run()
+	add := func(old, n *xmlfile.Node) {
+		if out.New[old] == nil && out.Old[n] == nil {
+			out.Add(old, n)
+		}
+	}
 	for _, it := range m.new {
 		if it.mate == nil || it.hash != it.mate.hash && (it.id == "" || it.id != it.mate.id) {
 			continue
 		}
-		for _, p := range [...][2]*item{{it.mate, it}, {it.mate.indent, it.indent}, {it.mate.tail, it.tail}} {
-			if p[0] != nil && p[1] != nil && out.New[p[0].node] == nil && out.Old[p[1].node] == nil {
-				out.Add(p[0].node, p[1].node)
+		add(it.mate.node, it.node)
+		for i, space := range it.spaces() {
+			if was := it.mate.spaces()[i]; was.Blank() && space.Blank() {
+				add(was, space)
 			}
 		}
 	}
@@ -101,16 +111,15 @@ func (m *Matching) Reordered(parent *xmlfile.Node, favour func(old *xmlfile.Node
 	if oldParent == nil {
 		return nil
 	}
-	kept, cursor := make([]*xmlfile.Node, 0, 32), oldParent.First
-	for c := range parent.Children() {
+	cursor := oldParent.First
+	for c := parent.First; c != nil && cursor != nil; c = c.Next {
 		if o := m.Old[c]; o != nil && o.Parent == oldParent {
-			kept = append(kept, c)
 			for cursor != nil && cursor != o {
 				cursor = cursor.Next
 			}
 		}
 	}
-	if cursor != nil || len(kept) == 0 {
+	if cursor != nil || oldParent.First == nil {
 		return nil
 	}
 	var index xmlfile.Table[int32]
@@ -119,9 +128,11 @@ func (m *Matching) Reordered(parent *xmlfile.Node, favour func(old *xmlfile.Node
 		index.Set(o, int32(count))
 		count++
 	}
-	positions := make([]int, len(kept))
-	for i, c := range kept {
-		positions[i] = int(index.Get(m.Old[c]))
+	kept, positions := make([]*xmlfile.Node, 0, count), make([]int, 0, count)
+	for c := range parent.Children() {
+		if o := m.Old[c]; o != nil && o.Parent == oldParent {
+			kept, positions = append(kept, c), append(positions, int(index.Get(o)))
+		}
 	}
 	moved := map[*xmlfile.Node]bool{}
 	cost := func(i int) int64 {

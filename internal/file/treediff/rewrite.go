@@ -55,6 +55,8 @@ type solid struct {
 }
 
 func solidTokens(s string) (list solid) {
+	likely := strings.Count(s, " ") + strings.Count(s, "\n") + 1
+	list = solid{make([]string, 0, likely), make([]int, 0, likely)}
 	for at := 0; at < len(s); {
 		n := tokenLen(s[at:])
 		if !xmlname.IsSpace(s[at]) || n > 1 {

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/xtxp/xtxp/tree"
 )
 
@@ -151,18 +149,17 @@ func (m *matcher) hasRival(ofOld, ofNew *contest, n *item) bool {
 // findKeyedMoves makes firm each element that left one list and entered
 // another under its key. One that passed between two named parents is another's.
 func (m *matcher) findKeyedMoves(loose [2][]*item) {
-	var keys tally[uint64, *item]
-	for side, list := range loose {
-		for _, it := range list {
-			if name := m.schema.Name(it.node); name != 0 && m.schema.Label(it.node) == 0 {
-				it.key = name
-				keys.add(side, mix(it.key, xxhash.Sum64String(it.node.Name)), it)
-			}
+	keys := tallyItems(loose[0], loose[1], func(it *item) uint64 {
+		name := m.schema.Name(it.node)
+		if name == 0 || m.schema.Label(it.node) != 0 {
+			return 0
 		}
-	}
+		it.key = name
+		return mix(name, nameHash(it))
+	})
 	named := func(it *item) bool { return it.id != "" || m.schema.Name(it.node) != 0 }
 	for _, n := range loose[1] {
-		old, ok := keys.unique(mix(n.key, xxhash.Sum64String(n.node.Name)))
+		old, ok := keys.unique(mix(n.key, nameHash(n)))
 		if ok && compatible(old, n) && (!named(old.parent) || !named(n.parent)) {
 			m.firm = append(m.firm, [2]*item{old, n})
 		}

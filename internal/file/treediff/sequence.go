@@ -53,7 +53,8 @@ const (
 )
 
 // align returns the pairs, in order, of greatest total score for sequences of
-// n and m items. A score of 0 forbids a pair. Its cost is linear in n+m.
+// n and m items. A score of 0 forbids a pair. Its time is linear in n+m,
+// and it keeps a byte for each comparison.
 func align(n, m int, score func(i, j int) int32) []pairing {
 	if n == 0 || m == 0 {
 		return nil
@@ -65,34 +66,40 @@ func align(n, m int, score func(i, j int) int32) []pairing {
 		return nil
 	}
 	first := func(i int) int { return max(i-below, 0) }
-	type cell struct {
-		total int64
-		pair  int32
-	}
-	table := make([]cell, (n+1)*width)
-	at := func(i, j int) cell {
-		if i < 0 || j < first(i) || j > i+above {
-			return cell{total: -1}
-		}
-		return table[i*width+j-first(i)]
-	}
+	// A cell says from which of its neighbours a best path comes.
+	const fromOld, fromNew, fromPair = 1, 2, 4
+	cells := make([]uint8, (n+1)*width)
+	totals := make([]int64, m+1) // of the row so far, and then of the row before
 	for i := 1; i <= n; i++ {
-		for j := max(first(i), 1); j <= min(i+above, m); j++ {
-			c := cell{max(at(i-1, j).total, at(i, j-1).total), score(i-1, j-1)}
-			if c.pair > 0 {
-				c.total = max(c.total, at(i-1, j-1).total+int64(c.pair))
+		start := max(first(i), 1)
+		left, diagonal := int64(0), totals[start-1]
+		if first(i) > 0 {
+			left = -1
+		}
+		for j := start; j <= min(i+above, m); j++ {
+			up, paired := totals[j], int64(-1)
+			if j == i+above {
+				up = -1
 			}
-			table[i*width+j-first(i)] = c
+			if s := score(i-1, j-1); s > 0 {
+				paired = diagonal + int64(s)
+			}
+			total := max(up, left, paired)
+			cells[i*width+j-first(i)] = flagIf(up == total, fromOld) | flagIf(left == total, fromNew) | flagIf(paired == total, fromPair)
+			left, diagonal, totals[j] = total, totals[j], total
 		}
 	}
 	// Every best path lies between the two that keep furthest to either side.
-	trace := func(di, dj int) (pairs []pairing) {
+	trace := func(rather uint8, di, dj int) (pairs []pairing) {
 		for i, j := n, m; i > 0 && j > 0; {
-			switch c := at(i, j); {
-			case at(i-di, j-dj).total == c.total:
+			switch c := cells[i*width+j-first(i)]; {
+			case c&rather != 0:
 				i, j = i-di, j-dj
-			case c.pair > 0 && at(i-1, j-1).total+int64(c.pair) == c.total:
+			case c&fromPair != 0:
 				i, j = i-1, j-1
+				if pairs == nil {
+					pairs = make([]pairing, 0, min(i, j)+1)
+				}
 				pairs = append(pairs, pairing{old: i, new: j})
 			default:
 				i, j = i-dj, j-di
@@ -101,7 +108,7 @@ func align(n, m int, score func(i, j int) int32) []pairing {
 		slices.Reverse(pairs)
 		return pairs
 	}
-	pairs, other := trace(1, 0), trace(0, 1)
+	pairs, other := trace(fromOld, 1, 0), trace(fromNew, 0, 1)
 	for i := range pairs {
 		for len(other) > 0 && other[0].old < pairs[i].old {
 			other = other[1:]
@@ -109,4 +116,11 @@ func align(n, m int, score func(i, j int) int32) []pairing {
 		pairs[i].sure = len(other) > 0 && other[0] == pairs[i]
 	}
 	return pairs
+}
+
+func flagIf(set bool, flag uint8) uint8 {
+	if set {
+		return flag
+	}
+	return 0
 }

@@ -1,51 +1,58 @@
 package treediff
 
 import (
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
-
-	"github.com/xtxp/xtxp/tree"
 )
 
 // A sketch is the smallest hashes of a set, in order. Comparing two estimates
 // how alike the sets are, in bounded time.
 type sketch []uint32
 
-const sketchSize = 48
+const (
+	sketchSize  = 48
+	maxFeatures = 1024 // that a text gathers before it drops the large ones
+)
 
 func newSketch(features []uint32) sketch {
 	slices.Sort(features)
 	features = slices.Compact(features)
-	return slices.Clone(features[:min(len(features), sketchSize)])
+	return append(sketch{}, features[:min(len(features), sketchSize)]...)
 }
 
 // alike returns the Dice coefficient of two sets in thousandths, counting the
 // name that their nodes share as one more member of each.
 func alike(a, b sketch) int32 {
-	limit := uint32(math.MaxUint32) // above it, one of the sets is unknown
-	for _, s := range [...]sketch{a, b} {
-		if len(s) == sketchSize {
-			limit = min(limit, s[sketchSize-1])
-		}
+	// Above the end of a full sketch, one of the sets is unknown.
+	if len(a) == sketchSize {
+		b = b.upTo(a[sketchSize-1])
 	}
-	shared, total := int32(2), int32(2)
-	for len(a) > 0 && a[0] <= limit || len(b) > 0 && b[0] <= limit {
-		switch {
-		case len(b) == 0 || len(a) > 0 && a[0] < b[0]:
-			a = a[1:]
-		case len(a) == 0 || b[0] < a[0]:
-			b = b[1:]
-		default:
-			a, b = a[1:], b[1:]
+	if len(b) == sketchSize {
+		a = a.upTo(b[sketchSize-1])
+	}
+	shared := 2
+	for i, j := 0, 0; i < len(a) && j < len(b); {
+		x, y := a[i], b[j]
+		if x == y {
 			shared += 2
-			total++
 		}
-		total++
+		if x <= y {
+			i++
+		}
+		if y <= x {
+			j++
+		}
 	}
-	return 1000 * shared / total
+	return int32(1000*shared) / int32(2+len(a)+len(b))
+}
+
+func (s sketch) upTo(limit uint32) sketch {
+	for len(s) > 0 && s[len(s)-1] > limit {
+		s = s[:len(s)-1]
+	}
+	return s
 }
 
 // sketches are what an item is compared by, if hashes and ids leave it unmatched.
@@ -60,7 +67,7 @@ func (it *item) sketched() *sketches {
 	if it.sketches != nil {
 		return it.sketches
 	}
-	lacking := []*item{it}
+	lacking := append(make([]*item, 0, 16), it)
 	for i := 0; i < len(lacking); i++ {
 		for _, kid := range lacking[i].kids {
 			if kid.sketches == nil {
@@ -68,26 +75,26 @@ func (it *item) sketched() *sketches {
 			}
 		}
 	}
-	features := make([]uint32, 0, 64)
 	for _, it := range slices.Backward(lacking) {
-		features = it.sketch(features[:0])
+		it.sketch()
 	}
 	return it.sketches
 }
 
-// sketch makes an item's sketches from those of its children. It returns
-// features, which is scratch space.
-func (it *item) sketch(features []uint32) []uint32 {
+// sketch makes an item's sketches from those of its children.
+func (it *item) sketch() {
+	features := make([]uint32, 0, 128)
 	for _, h := range it.attrs {
 		features = append(features, uint32(h))
 	}
-	if len(it.kids) == 0 && it.node.Is(tree.KindElement) {
+	if it.isEmpty() {
 		own := newSketch(features)
 		it.sketches = &sketches{own: own, deep: own}
-		return features
+		return
 	}
 	// Text content counts as one attribute would, and child elements as two.
-	own := append(slices.Clone(features), uint32(it.content))
+	own := append(make([]uint32, 0, 16), features...)
+	own = append(own, uint32(it.content))
 	if it.branch {
 		own = append(own, uint32(it.content>>32))
 	}
@@ -99,6 +106,9 @@ func (it *item) sketch(features []uint32) []uint32 {
 			features = append(features, uint32(mix(before, h)))
 		}
 		before = h
+		if len(features) >= maxFeatures {
+			features = append(features[:0], newSketch(features)...)
+		}
 	}
 	for _, kid := range it.kids {
 		features = append(features, kid.sketches.deep...)
@@ -107,5 +117,4 @@ func (it *item) sketch(features []uint32) []uint32 {
 		}
 	}
 	it.sketches = &sketches{own: newSketch(own), deep: newSketch(features)}
-	return features
 }

@@ -1,120 +1,108 @@
 package treediff
 
-// A tally counts how often each key occurs on the old and the new side. The
-// zero tally is empty.
-type tally[K comparable, V any] struct {
-	index   map[K]int32
-	keys    []K
+import (
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+)
+
+// A tally counts how often each hash occurs on the old and the new side. It has
+// room for a fixed number of hashes.
+type tally[V any] struct {
+	slots   []int32 // an open-addressed table of indexes in entries, plus one
 	entries []occurrences[V]
-	// Both sides mostly have their keys in one order, so the entry after the
-	// last one found is tried first. That spares a large map's cache misses.
+	// Both sides mostly have their hashes in one order, so the entry after the
+	// last one found is tried first. That spares a large table's cache misses.
 	next int32
 }
 
 type occurrences[V any] struct {
+	hash  uint64
 	count [2]int32
-	last  [2]V
+	old   V // the last on the old side
 }
 
-// newTally returns a tally with room for the likely number of keys. Its entries
-// stay where they are while it has at most limit.
-func newTally[K comparable, V any](likely, limit int) *tally[K, V] {
-	return &tally[K, V]{index: make(map[K]int32, likely), keys: make([]K, 0, likely), entries: make([]occurrences[V], 0, limit)}
+// spread is random, so that no file can choose the slots of its hashes.
+var spread = rand.Uint64() | 1
+
+func newTally[V any](room int) *tally[V] {
+	return &tally[V]{slots: make([]int32, 2*room+1), entries: make([]occurrences[V], 0, min(room, 32))}
 }
 
-// tallyItems counts the items of both sides by a key.
-func tallyItems[K comparable](old, updated []*item, key func(*item) K) (t tally[K, *item]) {
-	for side, list := range [...][]*item{old, updated} {
-		for _, it := range list {
-			t.add(side, key(it), it)
+// tallyItems counts the items of both sides by a hash, where 0 stands for none.
+// It leaves out the hashes that only the new side has.
+func tallyItems(old, updated []*item, hash func(*item) uint64) *tally[*item] {
+	t := newTally[*item](len(old))
+	for _, it := range old {
+		if h := hash(it); h != 0 {
+			t.entry(h).add(0, it)
 		}
+	}
+	for _, it := range updated {
+		t.find(hash(it)).add(1, it)
 	}
 	return t
 }
 
-// find returns a key's entry, or nil.
-func (t *tally[K, V]) find(key K) *occurrences[V] {
-	i := t.next
-	if int(i) >= len(t.keys) || t.keys[i] != key {
-		var ok bool
-		i, ok = t.index[key]
-		if !ok {
-			return nil
+// probe returns a hash's entry, or else the free slot for it.
+func (t *tally[V]) probe(hash uint64) (*occurrences[V], *int32) {
+	if int(t.next) < len(t.entries) && t.entries[t.next].hash == hash {
+		t.next++
+		return &t.entries[t.next-1], nil
+	}
+	i, _ := bits.Mul64(mix(hash, spread), uint64(len(t.slots)))
+	for t.slots[i] != 0 {
+		if o := &t.entries[t.slots[i]-1]; o.hash == hash {
+			t.next = t.slots[i]
+			return o, nil
+		}
+		i++
+		if i == uint64(len(t.slots)) {
+			i = 0
 		}
 	}
-	t.next = i + 1
-	return &t.entries[i]
+	return nil, &t.slots[i]
 }
 
-// entry returns a key's entry, which it makes if need be.
-func (t *tally[K, V]) entry(key K) *occurrences[V] {
-	if o := t.find(key); o != nil {
+// find returns a hash's entry, or nil.
+func (t *tally[V]) find(hash uint64) *occurrences[V] {
+	o, _ := t.probe(hash)
+	return o
+}
+
+// entry returns a hash's entry, which it makes if need be.
+func (t *tally[V]) entry(hash uint64) *occurrences[V] {
+	o, slot := t.probe(hash)
+	if o != nil {
 		return o
 	}
-	if t.index == nil {
-		t.index = map[K]int32{}
+	if len(t.entries) == cap(t.entries) {
+		t.entries = slices.Grow(t.entries, len(t.slots)/2-len(t.entries))
 	}
-	t.index[key] = int32(len(t.keys))
-	t.keys = append(t.keys, key)
-	t.entries = append(t.entries, occurrences[V]{})
-	return &t.entries[len(t.entries)-1]
+	t.entries = append(t.entries, occurrences[V]{hash: hash})
+	*slot = int32(len(t.entries))
+	return &t.entries[*slot-1]
 }
 
-func (t *tally[K, V]) add(side int, key K, value V) { t.entry(key).add(side, value) }
+// unique returns the old value under a hash that each side has exactly once.
+func (t *tally[V]) unique(hash uint64) (V, bool) { return t.find(hash).unique() }
 
-// unique returns the old value under a key that each side has exactly once.
-func (t *tally[K, V]) unique(key K) (V, bool) { return t.find(key).unique() }
-
+// add counts a value, unless o is nil.
 func (o *occurrences[V]) add(side int, value V) {
+	if o == nil {
+		return
+	}
 	o.count[side]++
-	o.last[side] = value
+	if side == 0 {
+		o.old = value
+	}
 }
 
 func (o *occurrences[V]) unique() (old V, ok bool) {
 	if o == nil {
 		return old, false
 	}
-	return o.last[0], o.count == [2]int32{1, 1}
+	return o.old, o.count == [2]int32{1, 1}
 }
 
 func (o *occurrences[V]) inBoth() bool { return o != nil && o.count[0] > 0 && o.count[1] > 0 }
-
-// A sieve tallies a few wanted hashes among many. One bit for each turns most
-// of the others away before they reach the tally.
-type sieve struct {
-	*tally[uint64, *item]
-	bits []uint64
-}
-
-func newSieve(wanted []uint64) *sieve {
-	words := 1
-	for words < len(wanted)/2 {
-		words *= 2
-	}
-	s := &sieve{newTally[uint64, *item](len(wanted)/2, len(wanted)), make([]uint64, words)}
-	for _, h := range wanted {
-		word, bit := s.place(h)
-		*word |= bit
-		s.entry(h)
-	}
-	return s
-}
-
-func (s *sieve) place(h uint64) (word *uint64, bit uint64) {
-	return &s.bits[h/64&uint64(len(s.bits)-1)], 1 << (h % 64)
-}
-
-// wanted returns the entry of a hash, or nil if it is not wanted.
-func (s *sieve) wanted(h uint64) *occurrences[*item] {
-	if word, bit := s.place(h); *word&bit == 0 {
-		return nil
-	}
-	return s.find(h)
-}
-
-// offer counts a hash if it is wanted.
-func (s *sieve) offer(side int, h uint64, it *item) {
-	if o := s.wanted(h); o != nil {
-		o.add(side, it)
-	}
-}

@@ -4,6 +4,8 @@ import (
 	"iter"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/cespare/xxhash/v2"
 )
 
 // A Hunk replaces the bytes from Start to End of an old text with Text.
@@ -82,7 +84,7 @@ func Common(a, b []string) iter.Seq2[int, int] {
 // common returns the words that stay: those at either end, those that each
 // text has once, and then what aligns between these.
 func common(a, b []string) []pairing {
-	var pairs []pairing
+	pairs := make([]pairing, 0, min(len(a), len(b))+1)
 	between := func(i, n, j, m int, middle func(i, n, j, m int)) {
 		for ; i < n && j < m && a[i] == b[j]; i, j = i+1, j+1 {
 			pairs = append(pairs, pairing{old: i, new: j})
@@ -107,16 +109,16 @@ func common(a, b []string) []pairing {
 		}
 	}
 	between(0, len(a), 0, len(b), func(i, n, j, m int) {
-		seen := tally[string, int]{}
+		seen := newTally[int](n - i)
 		for k := i; k < n; k++ {
-			seen.add(0, a[k], k)
+			seen.entry(xxhash.Sum64String(a[k])).add(0, k)
 		}
 		for k := j; k < m; k++ {
-			seen.add(1, b[k], k)
+			seen.find(xxhash.Sum64String(b[k])).add(1, k)
 		}
 		var olds, news []int
 		for k := j; k < m; k++ {
-			if at, ok := seen.unique(b[k]); ok {
+			if at, ok := seen.unique(xxhash.Sum64String(b[k])); ok && a[at] == b[k] {
 				olds = append(olds, at)
 				news = append(news, k)
 			}

@@ -3,6 +3,7 @@ package treediff
 import (
 	"flag"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -70,4 +71,18 @@ func TestIncreasingIsHeaviest(t *testing.T) {
 			t.Fatalf("%v weighs %d, want %d", picked, got, want)
 		}
 	})
+}
+
+func TestLongListsAlignInLittleMemory(t *testing.T) {
+	const n, shift = 200_000, 5
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	pairs := align(n, n, func(i, j int) int32 { return int32(flagIf(j == i+shift, 1)) })
+	runtime.ReadMemStats(&after)
+	if want := (pairing{n - 1 - shift, n - 1, true}); len(pairs) != n-shift || pairs[len(pairs)-1] != want {
+		t.Errorf("%d pairs, want %d that end with %v", len(pairs), n-shift, want)
+	}
+	if each := (after.TotalAlloc - before.TotalAlloc) / n; each > 100 {
+		t.Errorf("it took %d bytes an item", each)
+	}
 }

@@ -45,7 +45,7 @@ func (m *merger) children(parent *entity, yield func(*entity)) {
 		var after *entity
 		for c := range n.Children() {
 			e := m.entities.Get(c)
-			if !m.placed(e, s) {
+			if !e.placed(s) {
 				after = e
 				continue
 			}
@@ -84,10 +84,7 @@ func (m *merger) replacements(parent *entity, runs [2]map[*entity][]*entity) map
 	for s := range runs {
 		for after, g := range m.gaps(parent, s) {
 			run := runs[s][after]
-			if g.removed == nil || g.added == nil {
-				continue
-			}
-			if slices.ContainsFunc(run, func(e *entity) bool { return m.placed(e, 1-s) }) {
+			if slices.ContainsFunc(run, func(e *entity) bool { return e.placed(1 - s) }) {
 				alignShared(g, after, runs[s], runs[1-s])
 				continue
 			}
@@ -122,7 +119,7 @@ func (m *merger) replacements(parent *entity, runs [2]map[*entity][]*entity) map
 
 // alignShared cuts a run before each node that the other side has too, and
 // lets the rest follow the removed node that it follows there.
-func alignShared(g *gap, after *entity, runs, others map[*entity][]*entity) {
+func alignShared(g gap, after *entity, runs, others map[*entity][]*entity) {
 	place := map[*entity]int{}
 	for i, old := range g.removed {
 		for _, e := range others[old] {
@@ -142,7 +139,7 @@ func alignShared(g *gap, after *entity, runs, others map[*entity][]*entity) {
 
 // checkOrder reports what the other side put among the nodes of a gap, if
 // nothing tells which of them side s rewrote.
-func (m *merger) checkOrder(g *gap, s int, others map[*entity][]*entity) {
+func (m *merger) checkOrder(g gap, s int, others map[*entity][]*entity) {
 	unnamed := map[string]bool{}
 	for _, e := range g.removed {
 		unnamed[e.base.Name] = unnamed[e.base.Name] || m.nameOf(e.base) == 0

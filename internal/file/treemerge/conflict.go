@@ -170,9 +170,11 @@ func (m *merger) spend(n *xmlfile.Node, whole func() string) string {
 }
 
 // fragment returns a subtree as XML, with no declarations but its own.
-func fragment(n *xmlfile.Node) string {
+func fragment(n *xmlfile.Node) string { return xmlfile.Fragment(n, bindingsIn(n)...) }
+
+// bindingsIn returns the first prefixes that the names in a subtree use.
+func bindingsIn(n *xmlfile.Node) (bindings []xmlname.Binding) {
 	const most = 64
-	var bindings []xmlname.Binding
 	for c := range n.All() {
 		for _, b := range c.Bindings() {
 			if len(bindings) < most && !slices.ContainsFunc(bindings, func(known xmlname.Binding) bool { return known.Prefix == b.Prefix }) {
@@ -180,18 +182,12 @@ func fragment(n *xmlfile.Node) string {
 			}
 		}
 	}
-	return xmlfile.Fragment(n, bindings...)
+	return slices.DeleteFunc(bindings, func(b xmlname.Binding) bool { return b == xmlname.Binding{} })
 }
 
 // inside returns an element's content as XML.
 func (m *merger) inside(n *xmlfile.Node) string {
-	return m.spend(n, func() string {
-		var b strings.Builder
-		for c := range n.Children() {
-			b.WriteString(fragment(c))
-		}
-		return b.String()
-	})
+	return m.spend(n, func() string { return xmlfile.Content(n, bindingsIn(n)...) })
 }
 
 // fill completes what a conflict says of a side.
@@ -228,7 +224,8 @@ func (m *merger) report() {
 	for n := range m.Tree.All() {
 		shown.Set(n, true)
 	}
-	at := map[*xmlfile.Node][]Conflict{}
+	var at xmlfile.Table[[][]Conflict]
+	count := 0
 	for _, e := range m.all {
 		found := m.found[e]
 		for found != nil && !shown.Get(e.out) {
@@ -239,20 +236,20 @@ func (m *merger) report() {
 			}
 		}
 		if found != nil {
-			at[e.out] = append(at[e.out], found...)
+			at.Set(e.out, append(at.Get(e.out), found))
+			count += len(found)
 		}
 	}
+	m.Conflicts = slices.Grow(m.Conflicts, count)
 	var positions xmlfile.Positions
 	for n := range m.Tree.All() {
-		if len(at[n]) == 0 {
-			continue
-		}
-		path := positions.Describe(n)
-		for _, c := range at[n] {
-			m.fill(&c, 0)
-			m.fill(&c, 1)
-			c.Node, c.Path = n, path+c.Path
-			m.Conflicts = append(m.Conflicts, c)
+		for _, found := range at.Get(n) {
+			for _, c := range found {
+				m.fill(&c, 0)
+				m.fill(&c, 1)
+				c.Node, c.Path = n, positions.Describe(n)+c.Path
+				m.Conflicts = append(m.Conflicts, c)
+			}
 		}
 	}
 }

@@ -11,19 +11,19 @@ import (
 // takeSpace takes the white space between nodes out of a tree, so that it has
 // no part in matching or merging. It returns a function that puts it back.
 func takeSpace(top *xmlfile.Node) (putBack func()) {
-	type space struct{ node, parent, after *xmlfile.Node }
-	var taken []space
+	var taken *xmlfile.Node // the last; each keeps its Parent and Prev, and has the one before as Next
 	for n := top; n != nil; {
 		next := n.Following(top)
-		if n.Blank() {
-			taken = append(taken, space{n, n.Parent, n.Prev})
+		if parent, after := n.Parent, n.Prev; n.Blank() {
 			n.Remove()
+			n.Parent, n.Prev, n.Next, taken = parent, after, taken, n
 		}
 		n = next
 	}
 	return func() {
-		for _, s := range taken {
-			s.parent.InsertAfter(s.after, s.node)
+		for n := taken; n != nil; n = taken {
+			taken = n.Next
+			n.Parent.InsertAfter(n.Prev, n)
 		}
 	}
 }

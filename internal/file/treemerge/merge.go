@@ -38,13 +38,14 @@ type entity struct {
 	side [2]*xmlfile.Node
 	out  *xmlfile.Node
 
-	number    int // in the list of all
-	parent    *entity
-	placedBy  int     // the side that says where it goes, or unmoved
-	reordered [2]bool // the side moved it within its parent
-	searched  [2]bool // for successors to its children
-	alive     bool
-	walk      int // the last walk up the tree that passed it
+	number     int // in the list of all
+	parent     *entity
+	placedBy   int     // the side that says where it goes, or unmoved
+	reordered  [2]bool // the side moved it within its parent
+	reparented [2]bool // the side moved it to another
+	searched   [2]bool // for successors to its children
+	alive      bool
+	walk       int // the last walk up the tree that passed it
 }
 
 const unmoved = -1
@@ -58,7 +59,7 @@ type merger struct {
 	spare       []entity
 	built       []*entity // the result's top and elements, parents before children
 	found       map[*entity][]Conflict
-	successors  [2]map[*entity]successor
+	successors  [2]xmlfile.Table[successor] // by the base's node
 	quotedBytes int
 	landmark    map[*xmlfile.Node]*entity // of an added node, the nearest earlier sibling that all three trees have
 	shares      bool                      // both sides added something alike
@@ -78,10 +79,9 @@ func Merge(base *xmlfile.Node, first, second Side) *Result {
 
 // merge builds the result, and finds the conflicts that bear on that.
 func merge(base *xmlfile.Node, first, second Side, schema *treediff.Schema) *merger {
-	m := &merger{base: base, sides: [2]Side{first, second}, schema: schema}
-	m.found, m.successors = map[*entity][]Conflict{}, [2]map[*entity]successor{{}, {}}
+	m := &merger{base: base, sides: [2]Side{first, second}, schema: schema, found: map[*entity][]Conflict{}}
 	m.identify()
-	m.findReordered()
+	m.findMoves()
 	m.place()
 	m.breakCycles()
 	m.decideRemovals()

@@ -5,13 +5,18 @@ import (
 	"github.com/xtxp/xtxp/tree"
 )
 
-// findReordered notes the moves within a parent. A swap reads as a move of
+// findMoves notes what each side moved. A swap reads as a move of
 // either node, so it is put down to one that the other side left alone.
-func (m *merger) findReordered() {
+func (m *merger) findMoves() {
+	for _, e := range m.all[1:] {
+		for s, n := range e.side {
+			e.reparented[s] = e.base != nil && n != nil && m.entities.Get(e.base.Parent).side[s] != n.Parent
+		}
+	}
 	for s, side := range m.sides {
 		takenAway := func(old *xmlfile.Node) bool {
 			e := m.entities.Get(old)
-			return e.side[1-s] == nil || m.reparented(e, 1-s)
+			return e.side[1-s] == nil || e.reparented[1-s]
 		}
 		for n := range side.Tree.All() {
 			for c := range side.Matching.Reordered(n, takenAway) {
@@ -23,19 +28,15 @@ func (m *merger) findReordered() {
 
 func (m *merger) parentIn(e *entity, s int) *entity { return m.entities.Get(e.side[s].Parent) }
 
-func (m *merger) reparented(e *entity, s int) bool {
-	return e.base != nil && m.parentIn(e, s) != m.entities.Get(e.base.Parent)
-}
-
 // placed reports whether a side added or moved e.
-func (m *merger) placed(e *entity, s int) bool {
-	return e.side[s] != nil && (e.base == nil || e.reordered[s] || m.reparented(e, s))
+func (e *entity) placed(s int) bool {
+	return e.side[s] != nil && (e.base == nil || e.reordered[s] || e.reparented[s])
 }
 
 func (m *merger) placeBy(e *entity, s int) {
 	e.parent = m.parentIn(e, s)
 	e.placedBy = unmoved
-	if m.placed(e, s) {
+	if e.placed(s) {
 		e.placedBy = s
 	}
 }
@@ -47,21 +48,21 @@ func (m *merger) place() {
 		if !ok {
 			continue
 		}
-		if m.placed(e, 1) && !m.placed(e, 0) {
+		if e.placed(1) && !e.placed(0) {
 			s = 1
 		}
 		m.placeBy(e, s)
 	}
 	m.findUndoneSwaps()
-	var after [2]map[*entity]*entity
+	var after [2][]*entity
 	for _, e := range m.all[1:] {
-		if e.base == nil || !m.placed(e, 0) || !m.placed(e, 1) || e.blank() {
+		if e.base == nil || !e.placed(0) || !e.placed(1) || e.blank() {
 			continue
 		}
 		if after[0] == nil {
-			after = [2]map[*entity]*entity{m.landmarks(0), m.landmarks(1)}
+			after = [2][]*entity{m.landmarks(0), m.landmarks(1)}
 		}
-		if m.parentIn(e, 0) != m.parentIn(e, 1) || after[0][e] != after[1][e] {
+		if m.parentIn(e, 0) != m.parentIn(e, 1) || after[0][e.number] != after[1][e.number] {
 			m.conflictOfPlace(e)
 		}
 	}
@@ -72,12 +73,12 @@ func (m *merger) place() {
 func (m *merger) findUndoneSwaps() {
 	for _, e := range m.all[1:] {
 		s := e.placedBy
-		if s == unmoved || !e.reordered[s] || !e.base.Is(tree.KindElement) || e.side[1-s] == nil || m.placed(e, 1-s) {
+		if s == unmoved || !e.reordered[s] || !e.base.Is(tree.KindElement) || e.side[1-s] == nil || e.placed(1-s) {
 			continue
 		}
 		for _, forward := range [...]bool{true, false} {
 			other := m.entities.Get(neighbour(e.base, forward))
-			swapped := other != nil && other == m.entities.Get(neighbour(e.side[s], !forward)) && !m.placed(other, s)
+			swapped := other != nil && other == m.entities.Get(neighbour(e.side[s], !forward)) && !other.placed(s)
 			if !swapped || !other.reordered[1-s] || !other.base.Is(tree.KindElement) {
 				continue
 			}
@@ -106,16 +107,16 @@ func neighbour(n *xmlfile.Node, forward bool) *xmlfile.Node {
 	}
 }
 
-// landmarks returns for each node of a side its nearest earlier sibling that
+// landmarks returns by number each node's nearest earlier sibling on a side that
 // both sides have in that parent and have treated alike.
-func (m *merger) landmarks(s int) map[*entity]*entity {
-	after := map[*entity]*entity{}
+func (m *merger) landmarks(s int) []*entity {
+	after := make([]*entity, len(m.all))
 	for parent := range m.sides[s].Tree.All() {
 		var last *entity
 		for c := range parent.Children() {
 			e := m.entities.Get(c)
-			after[e] = last
-			if e.side[1-s] != nil && !e.blank() && m.parentIn(e, 0) == m.parentIn(e, 1) && m.placed(e, 0) == m.placed(e, 1) {
+			after[e.number] = last
+			if e.side[1-s] != nil && !e.blank() && m.parentIn(e, 0) == m.parentIn(e, 1) && e.placed(0) == e.placed(1) {
 				last = e
 			}
 		}
@@ -129,7 +130,7 @@ func (m *merger) landmarks(s int) map[*entity]*entity {
 func (m *merger) breakCycles() {
 	const maxRounds = 16
 	revert := func(e *entity) {
-		if e.placedBy == 1 && e.side[0] != nil && m.reparented(e, 1) {
+		if e.placedBy == 1 && e.side[0] != nil && e.reparented[1] {
 			m.placeBy(e, 0)
 			if !e.blank() {
 				m.conflictOfPlace(e)
@@ -206,7 +207,7 @@ func (m *merger) decideRemovals() {
 				keep(parent, parent)
 			}
 		} else if by, removed := e.removedBy(); removed {
-			if m.placed(e, 1-by) || !xmlfile.SameContent(e.base, e.side[1-by]) {
+			if e.placed(1-by) || !xmlfile.SameContent(e.base, e.side[1-by]) {
 				keep(e, e)
 			}
 		} else if _, removed := e.parent.removedBy(); removed {

@@ -86,7 +86,7 @@ func (m *merger) isPhrase(e *entity) bool {
 		for c := range n.All() {
 			seen++
 			if seen > maxNodes || c.Kind != tree.KindElement && c.Kind != tree.KindText ||
-				strings.HasPrefix(c.Text, "\n") || strings.Contains(c.Text+" ", ". ") || c.Kind == tree.KindElement && m.travelled(m.entities.Get(c)) {
+				strings.HasPrefix(c.Text, "\n") || strings.Contains(c.Text+" ", ". ") || c.Kind == tree.KindElement && m.entities.Get(c).travelled() {
 				return false
 			}
 		}
@@ -143,9 +143,7 @@ func (m *merger) forgetTextConflicts(parent *entity) {
 }
 
 // travelled reports whether a side has moved e to another parent, so that no one sentence shows all its edits.
-func (m *merger) travelled(e *entity) bool {
-	return e.side[0] != nil && m.reparented(e, 0) || e.side[1] != nil && m.reparented(e, 1)
-}
+func (e *entity) travelled() bool { return e.reparented[0] || e.reparented[1] }
 
 // refill makes an element's children anew from excerpts of the sides.
 func (m *merger) refill(parent *entity, sides [2]flat, excerpts []excerpt) {
@@ -176,7 +174,7 @@ func (m *merger) refill(parent *entity, sides [2]flat, excerpts []excerpt) {
 	flush()
 	// What the second side moved here has no other place in the result.
 	for _, c := range spare {
-		if e := m.entities.Get(c); c.Parent == nil && c.Kind != tree.KindText && e.base != nil && e.placedBy == 1 && m.reparented(e, 1) {
+		if e := m.entities.Get(c); c.Parent == nil && c.Kind != tree.KindText && e.base != nil && e.placedBy == 1 && e.reparented[1] {
 			out.Append(c)
 		}
 	}

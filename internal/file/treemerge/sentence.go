@@ -2,6 +2,7 @@ package treemerge
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -39,7 +40,12 @@ func units(text string) (out []string) {
 	return out
 }
 
-func leadingSpace(s string) int { return len(s) - len(strings.TrimLeft(s, xmlname.Space)) }
+func leadingSpace(s string) (n int) {
+	for n < len(s) && xmlname.IsSpace(s[n]) {
+		n++
+	}
+	return n
+}
 
 // passage returns the length of what starts a text: white space, a block, or
 // all up to the end of a sentence, an empty line or a block.
@@ -106,6 +112,7 @@ var runningWords = regexp.MustCompile(`(\pL+,? ){2}(\pL+,?|\x00p\w*\x00) ?\n`)
 
 // cutAfter appends the parts of p that end at one of some characters, and the white space between them.
 func cutAfter(out []string, p, ends string) []string {
+	out = slices.Grow(out, 2*strings.Count(p, "\n"))
 	for p != "" {
 		size := leadingSpace(p)
 		if size == 0 {

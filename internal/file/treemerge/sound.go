@@ -94,7 +94,7 @@ func (m *merger) keepsOrder(ours, its *xmlfile.Node, s int, hashes *xmlfile.Tabl
 		if e.reordered[1-s] || e.base == nil && e.isCopy() {
 			return true
 		}
-		if m.placed(e, 1-s) {
+		if e.placed(1 - s) {
 			continue
 		}
 		for next != nil && hashes.Get(next) != hashes.Get(c) {
@@ -227,9 +227,13 @@ type renamings struct {
 func (m *merger) renamings() renamings {
 	const several = 3
 	r := renamings{map[string]bool{}, map[uint64]uint64{}}
-	for s, heirs := range m.successors {
-		for e, heir := range heirs {
-			old, n := e.base, heir.side[s]
+	for s := range m.successors {
+		for old := range m.base.All() {
+			heir := m.successors[s].Get(old)
+			if heir.entity == nil {
+				continue
+			}
+			n := heir.side[s]
 			if heir.renamed && old.Name != n.Name {
 				r.tags[old.Name], r.tags[n.Name] = true, true
 			}

@@ -1,6 +1,7 @@
 package treemerge
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -24,7 +25,7 @@ func (m *merger) successorOf(e *entity, s int) successor {
 		parent.searched[s] = true
 		m.findSuccessors(parent, s)
 	}
-	heir := m.successors[s][e]
+	heir := m.successors[s].Get(e.base)
 	if likely := m.entities.Get(m.sides[s].Matching.Likely(e.base)); likely != nil && !heir.renamed && (heir.entity == nil || likely.side[1-s] == nil) {
 		return successor{entity: likely, likely: true}
 	}
@@ -34,30 +35,39 @@ func (m *merger) successorOf(e *entity, s int) successor {
 // A gap is what a side removed and added between two nodes that it left in place.
 type gap struct{ removed, added []*entity }
 
-// gaps returns the gaps among a parent's children, by the node before each.
-func (m *merger) gaps(parent *entity, s int) map[*entity]*gap {
-	gaps := map[*entity]*gap{}
-	for _, version := range [...]*xmlfile.Node{parent.base, parent.side[s]} {
+// gaps yields the gaps among a parent's children that have both, each with the node before it.
+func (m *merger) gaps(parent *entity, s int) iter.Seq2[*entity, gap] {
+	runs := func(version *xmlfile.Node, yield func(after *entity, run []*entity) bool) {
 		var after *entity
+		var run []*entity
 		for c := range version.Children() {
-			e := m.entities.Get(c)
-			if c.Blank() || e.base != nil && e.side[s] != nil {
-				if !c.Blank() && !m.placed(e, s) {
-					after = e
-				}
-				continue
-			}
-			if gaps[after] == nil {
-				gaps[after] = &gap{}
-			}
-			if g := gaps[after]; e.base != nil {
-				g.removed = append(g.removed, e)
-			} else {
-				g.added = append(g.added, e)
+			switch e := m.entities.Get(c); {
+			case c.Blank():
+			case e.base == nil || e.side[s] == nil:
+				run = append(run, e)
+			case e.placed(s):
+			case len(run) > 0 && !yield(after, slices.Clip(run)):
+				return
+			default:
+				after, run = e, run[len(run):]
 			}
 		}
+		if len(run) > 0 {
+			yield(after, run)
+		}
 	}
-	return gaps
+	return func(yield func(*entity, gap) bool) {
+		added := map[*entity][]*entity{}
+		runs(parent.side[s], func(after *entity, run []*entity) bool {
+			added[after] = run
+			return true
+		})
+		if len(added) > 0 {
+			runs(parent.base, func(after *entity, run []*entity) bool {
+				return added[after] == nil || yield(after, gap{run, added[after]})
+			})
+		}
+	}
 }
 
 func (m *merger) findSuccessors(parent *entity, s int) {
@@ -74,8 +84,8 @@ func (m *merger) findSuccessors(parent *entity, s int) {
 			for _, list := range lists {
 				middle := i * len(list) / len(g.removed)
 				for _, heir := range list[max(middle-near, 0):min(middle+near, len(list))] {
-					if m.successors[s][e].entity == nil && m.related(e.base, heir.side[s]) {
-						m.successors[s][e] = successor{entity: heir}
+					if m.successors[s].Get(e.base).entity == nil && m.related(e.base, heir.side[s]) {
+						m.successors[s].Set(e.base, successor{entity: heir})
 					}
 				}
 			}
@@ -106,7 +116,7 @@ func (m *merger) findSuccessors(parent *entity, s int) {
 	for _, e := range removed {
 		for _, trait := range [...]uint64{m.schema.Gist(e.base), m.nameOf(e.base)} {
 			if heirs[trait] != nil && inBase[trait] == 1 {
-				m.successors[s][e] = successor{entity: heirs[trait], renamed: true}
+				m.successors[s].Set(e.base, successor{entity: heirs[trait], renamed: true})
 			}
 		}
 	}

@@ -38,19 +38,25 @@ func (f *Format) Read(r io.Reader) (*Node, error) {
 // A character that the encoding lacks becomes a reference. Where XML allows
 // none, or if nothing would tell a reader the encoding, the result is UTF-8.
 func (f Format) Write(w io.Writer, top *Node) error {
+	data, err := f.Bytes(top)
+	if err != nil {
+		return err
+	}
+	_, err = w.Write(data)
+	return err
+}
+
+// Bytes returns what [Format.Write] writes.
+func (f Format) Bytes(top *Node) ([]byte, error) {
 	stored := f.stored
 	if stored.NeedsDeclaration() && top.Child(tree.KindDecl) == nil {
 		stored = stored.InUTF8()
 	}
 	data, err := store(top, stored)
 	if errors.Is(err, xmlbytes.ErrLacking) {
-		data, err = store(top, stored.InUTF8())
+		return store(top, stored.InUTF8())
 	}
-	if err != nil {
-		return err
-	}
-	_, err = w.Write(data)
-	return err
+	return data, err
 }
 
 // encodingField finds the name of the encoding in an XML declaration, or else

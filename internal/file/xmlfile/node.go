@@ -128,7 +128,14 @@ func (n *Node) Is(kind tree.Kind) bool { return n != nil && n.Kind == kind }
 func (n *Node) Blank() bool { return n.Is(tree.KindText) && IsBlank(n.Text) }
 
 // IsBlank reports whether s is nothing but white space.
-func IsBlank(s string) bool { return strings.TrimLeft(s, xmlname.Space) == "" }
+func IsBlank(s string) bool {
+	for i := range len(s) {
+		if !xmlname.IsSpace(s[i]) {
+			return false
+		}
+	}
+	return true
+}
 
 // Child returns the first child of a kind, or nil.
 func (n *Node) Child(kind tree.Kind) *Node {

@@ -66,7 +66,7 @@ func (p *Positions) LeafStep(n *Node) string {
 // element with an id, or else from the top.
 func (p *Positions) Describe(n *Node) string {
 	const maxSteps = 32
-	var steps []string
+	steps := make([]string, 0, 8)
 	for ; n.Parent != nil && len(steps) < maxSteps; n = n.Parent {
 		id := shortened(n.IDAttr())
 		_, local := xmlname.Split(n.Name)

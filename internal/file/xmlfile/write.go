@@ -60,12 +60,19 @@ func store(top *Node, f xmlbytes.Format) ([]byte, error) {
 }
 
 // Fragment returns a subtree as XML, for a place where bindings are in scope.
-func Fragment(n *Node, bindings ...xmlname.Binding) string {
+func Fragment(n *Node, bindings ...xmlname.Binding) string { return siblings(n, n.Next, bindings) }
+
+// Content is [Fragment] for all the children of n.
+func Content(n *Node, bindings ...xmlname.Binding) string { return siblings(n.First, nil, bindings) }
+
+func siblings(n, end *Node, bindings []xmlname.Binding) string {
 	w := writer{Writer: xmlbytes.NewWriter(xmlbytes.Format{}, false), prolog: prolog{dtd: noDTD}, fragment: true}
 	for _, binding := range bindings {
 		w.scope.Bind(binding.Prefix, binding.URI)
 	}
-	w.subtree(n)
+	for ; n != end; n = n.Next {
+		w.subtree(n)
+	}
 	data, _ := w.Bytes() // UTF-8 lacks nothing
 	return xmlbytes.NormalizeLines(string(data), false)
 }
