@@ -43,18 +43,16 @@ func (d *Doc) compare() *comparison {
 
 // finish returns the changes, and leaves its space to the next comparison unless that has grown large.
 func (c *comparison) finish() []Change {
-	if max(len(c.shifts), cap(c.path), cap(c.out), len(c.names), c.set.Len()) > spareSize {
+	out := c.out
+	if max(len(c.shifts), cap(c.path), len(c.names), c.set.Len()) > spareSize {
 		c.spare = nil
-		if len(c.out) >= cap(c.out)/2 {
-			return c.out
-		}
+		return out
 	}
-	out := append([]Change(nil), c.out...)
 	for _, s := range c.shifts {
 		delete(c.before, s.Node)
 	}
-	clear(c.out)
-	*c = comparison{Doc: c.Doc, before: c.before, parents: c.parents[:0], path: c.path, names: c.names, out: c.out[:0], set: c.set, shifts: c.shifts[:0]}
+	c.shifts, c.parents, c.out, c.inline = c.shifts[:0], c.parents[:0], nil, nil
+	c.oldDepths, c.newDepths, c.steps = nil, nil, 0
 	return out
 }
 
@@ -68,7 +66,7 @@ func (c *comparison) reserve(more int) {
 			}
 		}
 	}
-	c.out = slices.Grow(c.out, len(c.shifts)+more)
+	c.out = make([]Change, 0, len(c.shifts)+more)
 }
 
 func (c *comparison) report(change Change) { c.out = append(c.out, change) }
@@ -85,7 +83,7 @@ func (d *Doc) changes() []Change {
 		}
 	}
 	c.set.Collect(d.store, c.shifts, c.hasContent)
-	c.reserve(c.set.Len())
+	c.reserve((c.set.Len() + 1) / 2) // most writes replace a value
 	inlineEdits := c.compareInline()
 	c.arrivals()
 	c.removals()

@@ -388,3 +388,20 @@ func TestAConvertedHandleEditsARootThatLooksLikeAnotherKind(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestMarksAmongManyTombstonesAreObserved(t *testing.T) {
+	d, types := doc.New(), &plainType{keys: map[string]any{}}
+	d.Observe(true, types.observe)
+	for i := range 400 {
+		update(t, d, func(tx *doc.Tx) error {
+			text := sure(tx.TextAt("text"))
+			if i == 0 {
+				return tx.InsertText(text, 0, "hello world")
+			}
+			return tx.Format(text, 2*(i%2), 5, tree.Marks{"b": []any{true, nil, 1}[i%3]})
+		})
+		if got, want := types.describe(), content(d); got != want {
+			t.Fatalf("after %d edits the mirror has\n%s\nthe document\n%s", i, got, want)
+		}
+	}
+}

@@ -56,16 +56,16 @@ func (t Type) Steps(step func(Step)) {
 		t.rewrite(step)
 		return
 	}
-	var toggled map[yrs.Ref]bool
+	var w *walker
 	isMark := func(c toggle) bool { return s.Kind(c.item) == yrs.KindFormat }
 	for rest := t.list; len(rest) > 0; {
 		at := rest[0].at
 		n := countBefore(rest, at+1)
 		if slices.ContainsFunc(rest[:n], isMark) {
-			if toggled == nil {
-				toggled = t.Toggled()
+			if w == nil {
+				w = &walker{Type: t, toggled: t.Toggled()}
 			}
-			rest = rest[countBefore(rest, t.walk(at, toggled, step)):]
+			rest = rest[countBefore(rest, w.walk(at, step)):]
 			continue
 		}
 		for _, c := range rest[:n] {
@@ -89,9 +89,40 @@ func countBefore(toggles []toggle, at uint32) (n int) {
 	return n
 }
 
+// A walker goes through the items of a list that count now, or did before.
+type walker struct {
+	Type
+	toggled map[yrs.Ref]bool
+	gone    []yrs.Ref // those that no longer count, in order; nil until it is needed
+}
+
+// from returns r or the first such item after it. Past a few old tombstones it asks the list's index.
+func (t *walker) from(r yrs.Ref) yrs.Ref {
+	const few = 64
+	s := t.s
+	for range few {
+		if r == 0 || s.Counts(r) || t.toggled[r] {
+			return r
+		}
+		r = s.Right(r)
+	}
+	if r == 0 {
+		return 0
+	}
+	if t.gone == nil {
+		t.gone = slices.DeleteFunc(slices.Collect(maps.Keys(t.toggled)), s.Counts)
+		slices.SortFunc(t.gone, s.CompareInList)
+	}
+	next := s.NextCounted(r)
+	if i, _ := slices.BinarySearchFunc(t.gone, r, s.CompareInList); i < len(t.gone) && (next == 0 || s.CompareInList(t.gone[i], next) < 0) {
+		return t.gone[i]
+	}
+	return next
+}
+
 // walk follows the list from an offset at which a mark has changed, until the old and the
 // new marks agree again. It returns the offset before which it has given all steps.
-func (t Type) walk(at uint32, toggled map[yrs.Ref]bool, step func(Step)) uint32 {
+func (t *walker) walk(at uint32, step func(Step)) uint32 {
 	s := t.s
 	r, now := s.First(t.Branch), yrs.Marks{}
 	if at > 0 {
@@ -99,9 +130,9 @@ func (t Type) walk(at uint32, toggled map[yrs.Ref]bool, step func(Step)) uint32 
 		r, now = s.Right(left), s.MarksAfter(left)
 	}
 	before := maps.Clone(now)
-	for ; r != 0; r = s.Right(r) {
+	for r = t.from(r); r != 0; r = t.from(s.Right(r)) {
 		is := s.Counts(r)
-		was := is != toggled[r]
+		was := is != t.toggled[r]
 		switch {
 		case s.Kind(r) == yrs.KindFormat:
 			if was {

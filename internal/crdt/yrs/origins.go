@@ -58,9 +58,9 @@ func (s *Store) soundGap(at *destination, outer origin) bool {
 		}
 		r = s.Right(r)
 	}
-	return s.compareInList(at.origin, at.rightOrigin) < 0 &&
-		(outerItem == 0 || s.compareInList(at.rightOrigin, outerItem) < 0) &&
-		(innerItem == 0 || s.compareInList(innerItem, at.origin) <= 0)
+	return s.CompareInList(at.origin, at.rightOrigin) < 0 &&
+		(outerItem == 0 || s.CompareInList(at.rightOrigin, outerItem) < 0) &&
+		(innerItem == 0 || s.CompareInList(innerItem, at.origin) <= 0)
 }
 
 // holder returns the item that holds an origin, or zero for none.
@@ -71,8 +71,8 @@ func (s *Store) holder(o origin) Ref {
 	return s.clients.all[o.client-1].holding(o.clock)
 }
 
-// compareInList orders two items of one list, in logarithmic time.
-func (s *Store) compareInList(a, b Ref) int {
+// CompareInList orders two items of one list, in logarithmic time.
+func (s *Store) CompareInList(a, b Ref) int {
 	x, y := s.leafOf(a), s.leafOf(b)
 	if x == y {
 		return cmp.Compare(x.position(a), x.position(b))

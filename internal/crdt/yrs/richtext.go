@@ -26,7 +26,7 @@ func (c *caret) peek() Ref {
 	if c.left != 0 {
 		r = c.Right(c.left)
 	}
-	r = c.nextLive(r)
+	r = c.NextCounted(r)
 	if r != 0 {
 		c.left = c.Left(r)
 	} else {

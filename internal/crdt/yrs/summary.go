@@ -216,8 +216,8 @@ func (s *Store) leafOf(r Ref) *indexNode {
 	return s.nodes.At(s.item(r).aux)
 }
 
-// nextLive returns r or the first item of its text after it that counts, or zero.
-func (s *Store) nextLive(r Ref) Ref {
+// NextCounted returns r or the first item of its text after it that counts, or zero.
+func (s *Store) NextCounted(r Ref) Ref {
 	for range shortWalk {
 		if r == 0 || s.Counts(r) {
 			return r

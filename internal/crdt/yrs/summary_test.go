@@ -23,7 +23,7 @@ func checkSummaries(t *testing.T, s *Store, b Branch, random *rand.Rand, every i
 			continue
 		}
 		for _, from := range dead {
-			if got := s.nextLive(from); got != r {
+			if got := s.NextCounted(from); got != r {
 				t.Fatalf("the live item after %d is %d, want %d", from, got, r)
 			}
 		}
