@@ -157,6 +157,8 @@ func TestEditsThatGoTogether(t *testing.T) {
 		{name: "a first namespace and an edit", base: `<app><a>1</a></app>`, ours: edits{"<app", `<app xmlns="urn:new"`}, theirs: edits{"1", "2"}},
 		{name: "a new value of an entity, and a new use", base: chapter, ours: edits{"Great App", "Best App"}, theirs: edits{"One<", "One &app;<"}},
 		{name: "two markers of the watcher", base: "<?xtxp-version A?><r a='1' b='1'/>", ours: edits{" A", " B", "1", "2"}, theirs: edits{" A", " C", "b='1", "b='3"}, both: edits{" A", " B", "1", "2", "1", "3"}},
+		{name: "an edit, and a copy with the old values", base: "<l><i><w name='a'><p>1</p><q>x</q></w></i><i><w name='b'><p>1</p><q>y</q></w></i></l>",
+			ours: edits{"'b'><p>1", "'b'><p>5"}, theirs: edits{"<q>y", "<q>z", "<i><w name='b'", "<i><w name='c'><p>1</p><q>y</q></w></i><i><w name='b'"}},
 		{name: "not XML", base: "a\nb\nc\n", ours: edits{"a", "<"}, theirs: edits{"c", "&"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -210,6 +212,11 @@ func TestEditsThatConflict(t *testing.T) {
 		{"a comment over what is removed", "<r><a name='a'/><a name='b'/><a name='c'/></r>", edits{"<a name='b", "<!--old--><a name='b"}, edits{"<a name='b'/>", ""}, "removal"},
 		{"joined and deleted", "<d><p>Back up the data first.</p><p>That is all there is.</p></d>", edits{"</p><p>", " "}, edits{"<p>That is all there is.</p>", ""}, "removal"},
 		{"an abbreviation", "<p>The limit is approx. 10 files.</p>", edits{"limit", "minimum"}, edits{"10", "500"}, "text"},
+		{"one release on two days", "<l><r v='1.1' on='2020-01-02'/><r v='1.0' on='2020-01-01'/></l>", edits{"<l>", "<l><r v='1.2' on='2020-02-01'/>"}, edits{"<l>", "<l><r v='1.2' on='2020-02-02'/>"}, "duplicate"},
+		{"one line, picked and then edited", "<l><a>Old news.</a></l>", edits{"<l>", "<l><a>Handle empty input in the reader too.</a>"}, edits{"<l>", "<l><a>Handle empty input in the reader too. (#12)</a>"}, "duplicate"},
+		{"commented out for a like one, and edited", "<l><f><a v='view'/><c v='one'/><d v='geo'/></f></l>", edits{"<f>", "<f><a v='view'/><c v='one'/><d v='tel'/></f><!--<f>", "</l>", "--></l>"}, edits{"one", "two"}, "removal"},
+		{"uncommented, and deleted", "<l><!-- <d v='x'/> --><d v='y'/></l>", edits{"<!-- ", "", " -->", ""}, edits{"<!-- <d v='x'/> -->", ""}, "removal"},
+		{"added, and edited into the same", "<l><g if='a b'><o>1</o><p>2</p></g></l>", edits{"<l>", "<l><g if='a c'><o>1</o><p>2</p></g>"}, edits{"a b", "a c"}, "duplicate"},
 		{"the root's attribute", "<?xml version='1.0'?><a v='0'/>", edits{"'0'", "'a--b'"}, edits{"'0'", "'c?>d'"}, "attribute"},
 		{"the declaration", "<?xml version='1.0'?><a/>", edits{"'?>", "' standalone='yes'?>"}, edits{"'?>", "' standalone='no'?>"}, "text"},
 		{"a character that the encoding lacks", "<?xml version='1.0' encoding='ISO-8859-1'?><a>\xE9</a>", edits{"\xE9", "\xE8"}, edits{"\xE9", "&#x20AC;"}, "text"},

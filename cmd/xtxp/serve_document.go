@@ -54,10 +54,11 @@ func (f *serveFlags) openDocument(ctx context.Context, cmd *cobra.Command, args 
 		if errors.Is(err, errcode.DocumentExists) { // by another host, just now
 			err = h.Authorize(ctx, address, owner, session.Write)
 		}
-	} else if errors.Is(err, errcode.NoDocument) {
-		return fmt.Errorf("%w; to start it empty, add --root xmesh", err)
 	} else if err == nil && len(args) == 1 {
 		f.host.Logger.Info("the document exists, so the file was not read", "document", path, "file", args[0])
+	}
+	if errors.Is(err, errcode.NoDocument) {
+		return fmt.Errorf("%w; to start it empty, add --root xmesh", err)
 	}
 	if denied, ok := errors.AsType[*session.Error](err); ok && denied.Key == owner {
 		f.host.Logger.Warn("no URLs printed: another key owns the document", "document", path)

@@ -117,7 +117,8 @@ const (
 	inAttr where = iota
 	inChild
 	inText
-	inAll // the whole element
+	inAll     // the whole element
+	inWrapped // the name of its only child
 )
 
 var ownText = field{where: inText}
@@ -139,6 +140,8 @@ func (f field) of(n *xmlfile.Node) string {
 			return ""
 		}
 		n = c
+	case inWrapped:
+		return GivenName(n)
 	case inAll:
 		return outline(n)
 	}
@@ -174,4 +177,21 @@ func hashOf(n *xmlfile.Node, fields []field) (hash uint64) {
 		}
 	}
 	return hash
+}
+
+// GivenName returns the attribute called id or name of an element, or of the one element that it wraps.
+func GivenName(n *xmlfile.Node) string {
+	if isWrapper(n) {
+		n = n.First
+	}
+	return ownName(n)
+}
+
+func ownName(n *xmlfile.Node) string {
+	for i := range min(len(n.Attrs), maxFields) {
+		if local := localName(n.Attrs[i].Name); strings.EqualFold(local, "id") || strings.EqualFold(local, "name") {
+			return n.Attrs[i].Value
+		}
+	}
+	return ""
 }

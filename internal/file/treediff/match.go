@@ -208,7 +208,13 @@ func (m *matcher) movable(old, n *item) bool {
 	if m.schema.IsField(old.node) && m.schema.IsField(n.node) && !isLong(n.node) {
 		return false
 	}
+	if old.key != 0 && old.mate != nil && old.mate != n && old.mate.key == old.key && old.mate.parent == old.parent.mate { // it is still there, and n is a copy
+		return false
+	}
 	was, is := m.schema.Name(old.node), m.schema.Name(n.node)
+	if m.schema != nil && was == 0 && isWrapper(old.parent.node) && isWrapper(n.parent.node) {
+		was, is = m.schema.Name(old.parent.node), m.schema.Name(n.parent.node)
+	}
 	return compatible(old, n) && (was == 0 || is == 0 || was == is || old.hash == n.hash && m.schema.Label(old.node) == 0)
 }
 

@@ -1,6 +1,7 @@
 package treediff
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -42,6 +43,9 @@ func (s *Schema) infer(c *family) rule {
 	}
 	if c.most == 1 && len(first.Attrs) == 0 && first.Child(tree.KindElement) == nil {
 		return rule{}
+	}
+	if wrapped := []field{{where: inWrapped}}; c.most > 1 && c.all(isWrapper) && c.repeats(wrapped) == 0 {
+		return rule{fields: wrapped, names: true}
 	}
 	fields, counts := s.fieldsOf(c)
 	if key := c.namedKey(fields, counts); key != nil {
@@ -106,6 +110,11 @@ func (s *Schema) isFlat(n *xmlfile.Node) bool {
 		}
 	}
 	return true
+}
+
+// isWrapper reports whether n has no name of its own, and holds nothing but an element that has one.
+func isWrapper(n *xmlfile.Node) bool {
+	return n.First == n.Last && n.First.Is(tree.KindElement) && ownName(n) == "" && ownName(n.First) != ""
 }
 
 // isLabel reports whether n is the first of a pair, in a list of pairs.
@@ -214,7 +223,7 @@ func (c *family) leadingKey(fields []field) rule {
 			}
 		case size == 1 && (c.most > 2 || c.most > 1 && f.where == inChild) && c.repeats(key) == 0:
 			// A title will do, and so will a number if it is not one of several.
-			numeric := func(f field) bool { return !isWordy(f.of(c.members[0])) }
+			numeric := func(f field) bool { return !isWordy(f.of(c.members[0])) && !date.MatchString(f.of(c.members[0])) }
 			if !numeric(f) || !slices.ContainsFunc(fields[1:], numeric) {
 				return rule{fields: key}
 			}
@@ -231,6 +240,8 @@ func (f field) isCommon(n *xmlfile.Node) bool {
 	same := func(other *xmlfile.Node) bool { return other != nil && f.of(other) == f.of(n) }
 	return same(element(n, false)) || same(element(n, true))
 }
+
+var date = regexp.MustCompile(`^\d{4}-\d\d-\d\d`)
 
 // repeats counts the elements whose key an earlier sibling has.
 func (c *family) repeats(key []field) (count int) {
@@ -261,7 +272,7 @@ func hasNoProse(n *xmlfile.Node) bool {
 }
 
 // nameWords are what formats call the field that names an element, the surest first.
-var nameWords = []string{"id", "key", "name"}
+var nameWords = []string{"id", "guid", "uuid", "key", "name"}
 
 func isNameWord(name string) bool {
 	name = localName(name)

@@ -161,6 +161,11 @@ func (s *Schema) MayBeOnce(n *xmlfile.Node) bool {
 	return leaf && !isWordy(text) || s.IsField(element(n, false)) || s.IsField(element(n, true))
 }
 
+// IsUnnamed reports whether only its content tells n from like elements, and it is no shape.
+func (s *Schema) IsUnnamed(n *xmlfile.Node) bool {
+	return s.Name(n) == 0 && GivenName(n) == "" && !isDrawn(n)
+}
+
 // leafText returns the text of an element that holds nothing else.
 func leafText(n *xmlfile.Node) (text string, ok bool) {
 	if n.First == n.Last && n.First.Textual() {

@@ -45,6 +45,8 @@ func Files(base, first, second *xmlfile.Node) *FileResult {
 	}
 	m.findDuplicates()
 	m.findTangles()
+	m.findConverged()
+	m.findCommented()
 	m.findRenumbered()
 	m.findDisplacedSentences()
 	m.findUnresolved(disputes)

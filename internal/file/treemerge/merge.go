@@ -196,7 +196,7 @@ func (m *merger) unify(added [2][]*xmlfile.Node) {
 		k.hash = hashes.Get(n) + m.schema.Label(n)
 		placed := k
 		placed.after, placed.placed = landmark, true
-		if n.Kind != tree.KindElement || !m.isThing(n) {
+		if !holdsMarkup(n) && (n.Kind != tree.KindElement || !m.isThing(n)) {
 			return []addition{placed}
 		}
 		return []addition{placed, k}

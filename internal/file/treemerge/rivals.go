@@ -2,10 +2,9 @@ package treemerge
 
 import (
 	"slices"
-	"strings"
 
+	"github.com/xtxp/xtxp/internal/file/treediff"
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
-	"github.com/xtxp/xtxp/internal/xml/xmlname"
 	"github.com/xtxp/xtxp/tree"
 )
 
@@ -23,7 +22,7 @@ func (m *merger) findRivals(brought [2][]*entity) {
 			if e.base != nil || e.parent.base == nil || e.parent.side[1-s] == nil || n.IDAttr() != "" {
 				continue
 			}
-			byName, bySlot := claim{parent: e.parent, name: " " + givenName(n)}, claim{e.parent, m.landmark[n], n.Name}
+			byName, bySlot := claim{parent: e.parent, name: " " + treediff.GivenName(n)}, claim{e.parent, m.landmark[n], n.Name}
 			if s == 0 {
 				claims[byName], claims[bySlot] = e, e
 				continue
@@ -42,19 +41,6 @@ func (m *merger) findRivals(brought [2][]*entity) {
 	}
 }
 
-// givenName returns the attribute called id or name of an element, or of the one element that it wraps.
-func givenName(n *xmlfile.Node) string {
-	if len(n.Attrs) == 0 && n.First == n.Last && n.First.Is(tree.KindElement) {
-		n = n.First
-	}
-	for i := range n.Attrs {
-		if _, local := xmlname.Split(n.Attrs[i].Name); strings.EqualFold(local, "id") || strings.EqualFold(local, "name") {
-			return n.Attrs[i].Value
-		}
-	}
-	return ""
-}
-
 // namesAreUnique reports whether no version gives two children of a parent one name.
 func (m *merger) namesAreUnique(parent *entity, known map[*entity]bool) bool {
 	if unique, ok := known[parent]; ok {
@@ -64,7 +50,7 @@ func (m *merger) namesAreUnique(parent *entity, known map[*entity]bool) bool {
 	for _, version := range parent.versions() {
 		seen := map[string]bool{}
 		for c := range version.Children() {
-			name := givenName(c)
+			name := treediff.GivenName(c)
 			known[parent] = known[parent] && !seen[name]
 			seen[name] = name != ""
 		}
@@ -74,6 +60,9 @@ func (m *merger) namesAreUnique(parent *entity, known map[*entity]bool) bool {
 
 // fillsSlot reports whether only one of two like elements can stand in the place where both were added.
 func (m *merger) fillsSlot(a, b *xmlfile.Node) bool {
+	if m.schema.IsUnnamed(a) && nearlyEqual(a, b) {
+		return true
+	}
 	if len(a.Attrs) == 0 || !xmlfile.SameAttrs(a, b) || !a.First.Is(tree.KindElement) {
 		identity, _ := m.identity(a)
 		return identity == 0 && m.schema.MayBeOnce(a)
@@ -89,4 +78,29 @@ func (m *merger) fillsSlot(a, b *xmlfile.Node) bool {
 		}
 	}
 	return len(others) > 2
+}
+
+// nearlyEqual reports whether two elements of several values or words have three quarters of them in common.
+func nearlyEqual(a, b *xmlfile.Node) bool {
+	x, y := values(a), values(b)
+	return a.First != nil && len(x) > 3 && 4*countShared(x, y) >= 3*max(len(x), len(y))
+}
+
+// findConverged reports an element that one side added, beside one that the other edited into its equal.
+func (m *merger) findConverged() {
+	for _, e := range m.all[1:] {
+		s, _ := e.present()
+		if e.base != nil || e.side[1-s] != nil || !e.out.Is(tree.KindElement) || e.parent.base == nil || e.out.First == nil {
+			continue
+		}
+		for _, forward := range [...]bool{false, true} {
+			other := m.entities.Get(neighbour(e.out, forward))
+			if other != nil && other.base != nil && other.side[s] != nil && m.found[e] == nil &&
+				xmlfile.Equal(e.out, other.out, xmlfile.SameContent) && !xmlfile.Equal(e.side[s], other.side[s], xmlfile.SameContent) {
+				c := Conflict{Kind: Duplicate, firm: true}
+				c.nodes[s], c.nodes[1-s] = e.side[s], other.side[1-s]
+				m.conflict(e, c)
+			}
+		}
+	}
 }

@@ -139,13 +139,17 @@ func (m *merger) related(old, n *xmlfile.Node) bool {
 		return true
 	}
 	a, b := values(old), values(n)
-	shared := 0
+	return 4*countShared(a, b) >= len(a)+len(b) || len(a) == 1 && len(b) == 1
+}
+
+// countShared counts the values of a that the sorted b has.
+func countShared(a, b []string) (shared int) {
 	for _, v := range a {
 		if _, found := slices.BinarySearch(b, v); found {
 			shared++
 		}
 	}
-	return 4*shared >= len(a)+len(b) || len(a) == 1 && len(b) == 1
+	return shared
 }
 
 // values returns in order an element's name, and the first values and words in it.
