@@ -248,7 +248,8 @@ func (r reading) swapped(x, y int) reading {
 
 // rivals returns readings of a side's file that differ from the true one by a
 // few exchanges of identity, and that the files cannot tell from it: they take
-// no more steps than its edits, or an author could have made them too.
+// no more steps than its edits, or an author could have made them too. One
+// that is longer than the true one keeps the identity of each thing that is unchanged.
 func rivals(base, side, other reading, edits, exchanges int) []reading {
 	const detour, maxFront = 2, 60
 	own, _ := side.steps(base)
@@ -259,6 +260,16 @@ func rivals(base, side, other reading, edits, exchanges int) []reading {
 			b = fmt.Appendf(b, "%d %p ", id, r[id].thing)
 		}
 		return string(b)
+	}
+	// Any file can be read as if a thing were removed and made again, which would excuse a lost removal.
+	needless := func(r reading) bool {
+		n, _ := r.steps(base)
+		for id, is := range side {
+			if n > own && base[id].thing != nil && sameValues(base[id].thing, is.thing) && r[id].thing != is.thing {
+				return true
+			}
+		}
+		return false
 	}
 	found, front, seen := []reading{side}, []reading{side}, map[string]bool{key(side): true}
 	for range exchanges {
@@ -275,7 +286,7 @@ func rivals(base, side, other reading, edits, exchanges int) []reading {
 				}
 			}
 		}
-		found = append(found, slices.Concat(next[:detour+1]...)...)
+		found = append(found, slices.DeleteFunc(slices.Concat(next[:detour+1]...), needless)...)
 		front = slices.Concat(next[:]...)
 		front = front[:min(len(front), maxFront)]
 	}

@@ -56,6 +56,10 @@ func (h *history) partNamesakes() {
 	}
 }
 
+func (h *history) truth() *truth {
+	return truthOf(h.style, h.versions[0], h.versions[1], h.versions[2])
+}
+
 // explains reports whether a file is the right merge of another history with the same files.
 func (h *history) explains(file string) bool {
 	base, ours, theirs := h.versions[0], h.versions[1], h.versions[2]
@@ -83,7 +87,7 @@ func TestACleanMergeIsRight(t *testing.T) {
 	tallies, wrong := make([]tally, len(genres)), 0
 	for seed := first; seed < first+uint64(*mergeCases) && wrong < 8; seed++ {
 		h, n := historyOf(seed), &tallies[seed%uint64(len(genres))]
-		want := truthOf(h.style, h.versions[0], h.versions[1], h.versions[2])
+		want := h.truth()
 		got, conflicts := merge(h.files[0], h.files[1], h.files[2])
 		n.cases++
 		if want != nil {
@@ -107,6 +111,31 @@ func TestACleanMergeIsRight(t *testing.T) {
 			genres[i].name, n.cases, n.possible, 100*share, n.otherwise)
 		if n.cases >= 500 && share < genres[i].clean {
 			t.Errorf("%s: less than %.0f%% were clean", genres[i].name, 100*genres[i].clean)
+		}
+	}
+}
+
+// These histories are rare, and each tempts the merge to a wrong order or identity.
+func TestHardHistories(t *testing.T) {
+	for _, seed := range []uint64{
+		216870580342743, 216870580351443, 216870580554608, 216870580607851, 216870580674112, 216870580686588,
+		216870580955184, 216870580976374, 270859610968885, 270859611265908, 270859611395403, 270859611565951,
+		270859611642846, 270859611753624, 270859611869520, 270859611923043, 17604, 166086665690346,
+		166086665800482, 164912906930301, 164912906937234, 164912907232548, 164912907560070, 164912907605367,
+	} {
+		h := historyOf(seed)
+		got, conflicts := merge(h.files[0], h.files[1], h.files[2])
+		if conflicts == nil && !h.truth().is(got) && !h.explains(got) {
+			t.Errorf("-merge.seed %d -merge.cases 1 gives a wrong result", seed)
+		}
+	}
+}
+
+// In each of these histories both sides changed the file, so that ours alone is no merge of them.
+func TestTheModelRejectsALostChange(t *testing.T) {
+	for _, seed := range []uint64{41, 62, 80} {
+		if h := historyOf(seed); h.truth().is(h.files[1]) || h.explains(h.files[1]) {
+			t.Errorf("-merge.seed %d: the result may lack their edits, %v", seed, h.stories[2])
 		}
 	}
 }

@@ -95,7 +95,7 @@ func (e *editor) editOnce(tx *doc.Tx) error {
 	}
 	// Text that an insertion or removal would join or split is edited by it.
 	around := func(parent tree.Node) []claim {
-		claims := []claim{{parent, "children"}}
+		claims := append(passage(tx, parent, false), claim{parent, "children"})
 		for c := range tx.Children(parent) {
 			if c.Kind() == tree.KindText {
 				claims = append(claims, claim{c, "place"})
@@ -118,16 +118,19 @@ func (e *editor) editOnce(tx *doc.Tx) error {
 		return tx.SetAttr(el, rapid.SampledFrom(attrs).Draw(e.t, "name"), word)
 	case action == "unset" && len(attrs) > 0 && e.claim(claim{el.Node, "content"}):
 		return tx.RemoveAttr(el, rapid.SampledFrom(attrs).Draw(e.t, "name"))
-	case action == "type" && n.Kind() == tree.KindText && e.claim(claim{n, "content"}, claim{n, "place"}, claim{el.Node, "content"}):
+	case action == "type" && n.Kind() == tree.KindText && e.claim(append(passage(tx, el.Node, true), claim{n, "content"}, claim{n, "place"}, claim{el.Node, "content"})...):
 		text, _ := n.Text()
 		offset := rapid.IntRange(0, tx.Len(text)).Draw(e.t, "offset")
 		if err := tx.DeleteText(text, offset, min(2, tx.Len(text)-offset)); err != nil {
 			return err
 		}
 		return tx.InsertText(text, offset, word+"😀")
-	case action == "insert" && e.claim(around(el.Node)...):
+	case action == "insert":
 		shapes := []string{`<new n="%s"/>`, `<!--%s-->`, `<g><x:y xmlns:x="urn:x">%s</x:y></g>`, `<?pi %s?>`, `<![CDATA[%s]]>`, `%s`}
 		xml := fmt.Sprintf(rapid.SampledFrom(shapes).Draw(e.t, "xml"), word)
+		if !e.claim(append(around(el.Node), passage(tx, el.Node, xml == word)...)...) {
+			return nil
+		}
 		_, err := tx.InsertXML(el, rapid.IntRange(0, tx.NumChildren(el)).Draw(e.t, "index"), xml)
 		return err
 	case action == "remove" && el != tx.Root():
@@ -153,6 +156,22 @@ func (e *editor) editOnce(tx *doc.Tx) error {
 		}
 	}
 	return nil
+}
+
+// passage returns the claims of an edit among an element's children, which may
+// add words there. A sentence runs through markup, so the edit is to all of the
+// outermost element around it that has words.
+func passage(tx *doc.Tx, el tree.Node, addsWords bool) (claims []claim) {
+	hasWords := func(n tree.Node) bool { return n.Kind() == tree.KindText && strings.TrimSpace(tx.Text(n)) != "" }
+	for p := el; p.Kind() == tree.KindElement; p = tx.Parent(p) {
+		if p == el && addsWords || slices.ContainsFunc(slices.Collect(tx.Children(p)), hasWords) {
+			claims = append(claims, claim{p, "children"})
+			for c := range tx.Descendants(p) {
+				claims = append(claims, claim{c, "children"})
+			}
+		}
+	}
+	return claims
 }
 
 func editedFile(t *rapid.T, file, name string) string {

@@ -256,7 +256,7 @@ func (m *matcher) findMovedTwins() {
 			continue
 		}
 		old, ok := hashes.unique(n.hash)
-		if ok && m.movable(old, n) && (n.substantial() || old.parent.mate != nil && n.parent.mate != nil) {
+		if ok && m.movable(old, n) && (!n.doubted || !n.branch) && (n.substantial() || old.parent.mate != nil && n.parent.mate != nil) {
 			m.firm = append(m.firm, [2]*item{old, n})
 			m.pair(old, n)
 			m.drain()

@@ -42,9 +42,10 @@ func (m *matcher) weighRivals() {
 	m.findKeyedMoves(loose)
 	contests := m.contests(loose)
 	m.mingled = m.doubtEmptied(loose[1])
+	renamed := m.renamedAmong(loose[1])
 	again := m.mingled || len(m.firm) > firm
 	for _, n := range loose[1] {
-		if n.mate != nil && m.hasRival(contests[n.mate], contests[n], n) {
+		if n.mate != nil && (m.hasRival(contests[n.mate], contests[n], n) || renamed(n.mate)) {
 			n.doubted, n.mate.doubted, again = true, true, true
 			m.mingled = m.mingled || n.branch && !n.mixed
 		}
@@ -63,13 +64,9 @@ func (m *matcher) weighRivals() {
 		m.topDown()
 		m.findMovedTwins()
 	}
-	if traders := slices.DeleteFunc(slices.Clone(loose[1]), func(n *item) bool { return n.mate == nil || !m.traded(n) }); len(traders) > 0 {
+	// What is left over once traders are parted may pair up no better.
+	for round := 0; round < 3 && m.doubtTraders(loose[1]); round++ {
 		m.mingled = true
-		untrusted := map[*item]bool{}
-		for _, n := range traders {
-			n.doubted, n.mate.doubted, untrusted[n] = true, true, true
-		}
-		m.firm = slices.DeleteFunc(m.firm, func(p [2]*item) bool { return untrusted[p[1]] })
 		m.topDown()
 		m.findMovedTwins()
 	}
@@ -78,6 +75,31 @@ func (m *matcher) weighRivals() {
 			m.likely = append(m.likely, c.candidate)
 		}
 	}
+}
+
+// renamedAmong returns a test of whether an unmatched element is an old one under another tag.
+func (m *matcher) renamedAmong(loose []*item) func(old *item) bool {
+	free := unmatched(loose)
+	if len(free) == 0 || len(free) == len(loose) {
+		return func(*item) bool { return false }
+	}
+	gists := tallyItems(free, nil, func(it *item) uint64 { return m.schema.Gist(it.node) })
+	return func(old *item) bool {
+		found := gists.find(m.schema.Gist(old.node))
+		return found != nil && found.old.node.Name != old.node.Name
+	}
+}
+
+// doubtTraders doubts the pairs that have [matcher.traded], and reports whether there are any.
+func (m *matcher) doubtTraders(loose []*item) bool {
+	traders := map[*item]bool{}
+	for _, n := range loose {
+		if n.mate != nil && m.traded(n) {
+			n.doubted, n.mate.doubted, traders[n] = true, true, true
+		}
+	}
+	m.firm = slices.DeleteFunc(m.firm, func(p [2]*item) bool { return traders[p[1]] })
+	return len(traders) > 0
 }
 
 // standing is [resemblance], with a handicap for a shape that seems drawn anew, and a start for a heading that stayed.
@@ -93,9 +115,8 @@ func standing(old, n *item) (rank, strength int32) {
 }
 
 // traded reports whether a container and its mate have different positions among
-// their like siblings, and children have passed between those or
-// a heading has stayed behind. Then the pair
-// may only show where most of the children went.
+// their siblings, and children have passed between those, or it has none left, or a heading has
+// stayed behind. Then the pair may only show where most of the children went.
 func (m *matcher) traded(n *item) bool {
 	withSibling := func(it *item) bool {
 		return slices.ContainsFunc(it.kids, func(kid *item) bool {
@@ -109,7 +130,18 @@ func (m *matcher) traded(n *item) bool {
 	there := n.mate.parent.kids
 	keptHeading := n.index < len(there) && sameHeading(there[n.index], n) &&
 		(!sameHeading(n.mate, n) || len(there) == len(n.parent.kids) && m.loose(there[n.index]))
-	return (keptHeading || withSibling(n) || withSibling(n.mate)) && m.positions.Of(n.node).OfName != m.positions.Of(n.mate.node).OfName
+	emptied := len(n.kids) == 0 && n.mate.branch && n.id == ""
+	return (keptHeading || emptied || withSibling(n) || withSibling(n.mate)) &&
+		(m.positions.Of(n.node).OfName != m.positions.Of(n.mate.node).OfName || passedNeighbour(n) || passedNeighbour(n.mate))
+}
+
+// passedNeighbour reports whether the sibling before it comes after its mate in the other tree.
+func passedNeighbour(it *item) bool {
+	if it.index == 0 {
+		return false
+	}
+	other := it.parent.kids[it.index-1].mate
+	return other != nil && other.parent == it.mate.parent && other.index > it.mate.index
 }
 
 // doubtEmptied doubts the containers beside one that seems new and is empty.
@@ -123,15 +155,17 @@ func (m *matcher) doubtEmptied(loose []*item) (found bool) {
 		}
 		alike := func(old *item) bool { return old.branch && old.node.Name == n.node.Name && old.mate == nil }
 		done[n.parent] = len(n.parent.mate.kids) > 64 // which bounds the time
-		if !slices.ContainsFunc(n.parent.mate.kids, alike) {
-			continue
-		}
+		lost := slices.ContainsFunc(n.parent.mate.kids, alike)
 		for _, old := range n.parent.mate.kids {
-			if old.branch && old.mate != nil && old.node.Name == n.node.Name && slices.Equal(old.attrs, n.attrs) && old.content != n.content {
+			if !old.branch || old.mate == nil || old.node.Name != n.node.Name || !slices.Equal(old.attrs, n.attrs) || old.content == n.content {
+				continue
+			}
+			if lost || !slices.Equal(old.attrs, old.mate.attrs) || old.mate.parent != n.parent || passedNeighbour(old) || passedNeighbour(old.mate) {
 				old.doubted, old.mate.doubted, found = true, true, true
 			}
 		}
 	}
+	m.firm = slices.DeleteFunc(m.firm, func(p [2]*item) bool { return p[1].doubted && p[1].id == "" && p[1].key == 0 })
 	return found
 }
 

@@ -26,14 +26,15 @@ func isDrawn(n *xmlfile.Node) bool {
 // redrawn reports whether n is better read as a new SVG shape than as an edit
 // of old. A drawing tool gives each shape the same style, so likeness means
 // little: a shape is another one if it has a new outline, or stands elsewhere
-// and differs in some other value too.
+// and differs in some other value too. To a merge any change of outline is a
+// new position.
 func redrawn(from, to *item) bool {
 	old, n := from.node, to.node
 	if from.id != "" || !isShape(n) {
 		return false
 	}
 	dragged, changed := false, localName(n.Name) == "text" && firstText(old) != firstText(n)
-	inNew := n.AttrLookup()
+	outlined, inNew := false, n.AttrLookup()
 	for _, a := range old.Attrs {
 		b := inNew(a.Name)
 		if b == nil || b.Value == a.Value || a.IsDeclaration() {
@@ -46,12 +47,12 @@ func redrawn(from, to *item) bool {
 			if alike(from.numbers(a.Value), to.numbers(b.Value)) < alikeInPlace {
 				return true
 			}
-			changed = true
+			outlined = true
 		default:
 			changed = true
 		}
 	}
-	return dragged && changed
+	return dragged && (changed || outlined) || from.wary && outlined && changed
 }
 
 // reshaped reports whether a shape has another outline.
@@ -71,9 +72,13 @@ func firstText(n *xmlfile.Node) string {
 func (it *item) numbers(outline string) sketch {
 	s := it.sketched()
 	if s.outline == nil {
-		features := []uint32{}
+		features, before := []uint32{}, uint64(0)
 		for number := range strings.FieldsFuncSeq(outline, func(r rune) bool { return r != '.' && (r < '0' || r > '9') }) {
-			features = append(features, uint32(xxhash.Sum64String(number)))
+			h := xxhash.Sum64String(number)
+			features = append(features, uint32(mix(before, h)))
+			if it.wary { // two outlines may share numbers by chance, but seldom pairs of them
+				before = h
+			}
 		}
 		s.outline = newSketch(features)
 	}

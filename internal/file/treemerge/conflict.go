@@ -122,6 +122,8 @@ func (m *merger) conflictOfRemoval(top, witness *entity) {
 		changed = changed.Parent
 	}
 	c.firm = c.firm || m.schema != nil && witness.base == nil && m.leftNothing(top, by)
+	// A move into another old parent is a move indeed, unless a wrapper was taken off.
+	c.firm = c.firm || m.schema != nil && top.reparented[1-by] && top.parent.base != nil && top.parent.base != top.base.Parent.Parent
 	c.nodes[1-by] = top.side[1-by]
 	if changed != c.nodes[1-by] {
 		c.Values[1-by] = brief(changed)
@@ -129,7 +131,8 @@ func (m *merger) conflictOfRemoval(top, witness *entity) {
 	m.conflict(top, c)
 }
 
-// leftNothing reports whether e had several elements, and a side has neither one of them nor e under another name.
+// leftNothing reports whether a side has none of e's elements, nor e under another name. If e
+// had just one, its successor must have other attributes too.
 func (m *merger) leftNothing(e *entity, s int) bool {
 	count := 0
 	for c := range e.base.Children() {
@@ -141,7 +144,8 @@ func (m *merger) leftNothing(e *entity, s int) bool {
 		}
 		count++
 	}
-	return count > 1 && !m.successorOf(e, s).renamed
+	heir := m.successorOf(e, s)
+	return !heir.renamed && (count > 1 || count == 1 && heir.entity != nil && !xmlfile.SameAttrs(e.base, heir.side[s]))
 }
 
 // hasTwin reports whether a neighbour of n is equal to it, so that either may be the one that was removed.

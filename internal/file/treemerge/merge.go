@@ -60,6 +60,7 @@ type merger struct {
 	built       []*entity // the result's top and elements, parents before children
 	found       map[*entity][]Conflict
 	successors  [2]xmlfile.Table[successor] // by the base's node
+	rewrote     map[*entity]*entity         // by each sure successor among the other side's additions, the node that it replaced
 	quotedBytes int
 	landmark    map[*xmlfile.Node]*entity // of an added node, the nearest earlier sibling that all three trees have
 	shares      bool                      // both sides added something alike
@@ -79,7 +80,7 @@ func Merge(base *xmlfile.Node, first, second Side) *Result {
 
 // merge builds the result, and finds the conflicts that bear on that.
 func merge(base *xmlfile.Node, first, second Side, schema *treediff.Schema) *merger {
-	m := &merger{base: base, sides: [2]Side{first, second}, schema: schema, found: map[*entity][]Conflict{}}
+	m := &merger{base: base, sides: [2]Side{first, second}, schema: schema, found: map[*entity][]Conflict{}, rewrote: map[*entity]*entity{}}
 	m.identify()
 	m.findMoves()
 	m.place()

@@ -15,12 +15,17 @@ func (r *FileResult) Firm() bool {
 }
 
 // Accepts reports whether another merge of the same files is sound. It is if r
-// is clean and has the same content. Otherwise no conflict may be firm, and the
+// is clean and has the same content and order. Otherwise no conflict may be firm, and the
 // other must agree with r wherever r is sure, and hold each side's changes under
 // the names that they were made for.
 func (r *FileResult) Accepts(other *xmlfile.Node) bool {
-	if r.Conflicts == nil && r.m.sameContent(other) {
-		return true
+	if r.Conflicts == nil {
+		var hashes xmlfile.Table[uint64]
+		r.m.hashContent(r.Tree, &hashes)
+		r.m.hashContent(other, &hashes)
+		if hashes.Get(r.Tree) == hashes.Get(other) {
+			return r.m.sameOrder(other, &hashes)
+		}
 	}
 	open := r.open()
 	mingled := r.m.sides[0].Matching.Mingled || r.m.sides[1].Matching.Mingled
@@ -52,19 +57,13 @@ func (r *FileResult) open() map[*xmlfile.Node]bool {
 	return open
 }
 
-// sameContent reports whether other is the result but for its layout, and for
-// the order between what one side placed and what the other did.
-func (m *merger) sameContent(other *xmlfile.Node) bool {
-	var hashes xmlfile.Table[uint64]
-	m.hashContent(m.Tree, &hashes)
-	m.hashContent(other, &hashes)
-	if hashes.Get(m.Tree) != hashes.Get(other) {
-		return false
-	}
+// sameOrder reports whether other, which has the result's content, has its order
+// too, but for that between what one side placed and what the other did.
+func (m *merger) sameOrder(other *xmlfile.Node, hashes *xmlfile.Table[uint64]) bool {
 	for pairs := [][2]*xmlfile.Node{{m.Tree, other}}; len(pairs) > 0; {
 		ours, its := pairs[len(pairs)-1][0], pairs[len(pairs)-1][1]
 		pairs = pairs[:len(pairs)-1]
-		if !m.keepsOrder(ours, its, 0, &hashes) || !m.keepsOrder(ours, its, 1, &hashes) {
+		if !m.keepsOrder(ours, its, 0, hashes) || !m.keepsOrder(ours, its, 1, hashes) {
 			return false
 		}
 		byHash := map[uint64][]*xmlfile.Node{}
@@ -83,18 +82,22 @@ func (m *merger) sameContent(other *xmlfile.Node) bool {
 }
 
 // keepsOrder reports whether the other merge has a side's children of a parent in the result's
-// order. It need not if that rests on which of two nodes moved, or which of two twins is the copy.
+// order. It need not where that rests on which of two nodes moved, or which of two twins is the copy.
 func (m *merger) keepsOrder(ours, its *xmlfile.Node, s int, hashes *xmlfile.Table[uint64]) bool {
 	next, kept := its.First, true
+	shifted, copied := m.shiftedBy(m.entities.Get(ours), 1-s), map[uint64]bool{}
+	for c := range ours.Children() {
+		if e := m.entities.Get(c); e != nil && e.base == nil && e.isCopy() {
+			copied[hashes.Get(c)] = true
+		}
+	}
 	for c := range ours.Children() {
 		e := m.entities.Get(c)
 		if e == nil || c.Kind == tree.KindText {
 			continue
 		}
-		if e.reordered[1-s] || e.base == nil && e.isCopy() {
-			return true
-		}
-		if e.placed(1 - s) {
+		inOldPlace := e.base == nil && e.side[s] == nil && (m.rewrote[e] != nil || m.holdsOld(e.side[1-s]))
+		if shifted[e] || copied[hashes.Get(c)] || e.placed(1-s) && !inOldPlace {
 			continue
 		}
 		for next != nil && hashes.Get(next) != hashes.Get(c) {
@@ -106,6 +109,29 @@ func (m *merger) keepsOrder(ours, its *xmlfile.Node, s int, hashes *xmlfile.Tabl
 		}
 	}
 	return kept
+}
+
+// shiftedBy returns the children of a parent that a side has in another order with some sibling.
+func (m *merger) shiftedBy(parent *entity, s int) map[*entity]bool {
+	if parent == nil || parent.base == nil {
+		return nil
+	}
+	var kept []*entity
+	for c := range parent.base.Children() {
+		if e := m.entities.Get(c); c.Kind == tree.KindElement && e != nil && e.side[s] != nil && !e.reparented[s] {
+			kept = append(kept, e)
+		}
+	}
+	position := func(e *entity) int { return m.positions.Of(e.side[s]).OfKind }
+	sorted := slices.SortedFunc(slices.Values(kept), func(a, b *entity) int { return position(a) - position(b) })
+	shifted, furthest := map[*entity]bool{}, 0
+	for i, e := range kept {
+		furthest = max(furthest, position(e))
+		if sorted[i] != e || furthest != position(e) {
+			shifted[e] = true
+		}
+	}
+	return shifted
 }
 
 // isCopy reports whether a side has e next to an equal node.
@@ -200,7 +226,15 @@ func (m *merger) holdsChanges(other *xmlfile.Node) bool {
 			counts[fact] = c
 		})
 	}
-	for _, c := range counts {
+	united := map[uint64]bool{} // by the name of each addition, whether it is always both sides' and one
+	for _, e := range m.all {
+		if s, ok := e.present(); ok && e.base == nil {
+			name := m.nameOf(e.side[s])
+			always, seen := united[name]
+			united[name] = e.side[1-s] != nil && (always || !seen)
+		}
+	}
+	for fact, c := range counts {
 		// Changes in one direction may be the same ones, and then count once.
 		first, second := c[1]-c[0], c[2]-c[0]
 		sum, once := first+second, first+second
@@ -208,6 +242,10 @@ func (m *merger) holdsChanges(other *xmlfile.Node) bool {
 			once = max(first, second)
 		} else if first < 0 && second < 0 {
 			once = min(first, second)
+		}
+		// Where both add one name, only the tree merge knows if that is one element.
+		if one, named := united[fact]; named && first > 0 && second > 0 && (!one || c[3]-c[0] != once) {
+			return false
 		}
 		if got := c[3] - c[0]; got < min(sum, once) || got > max(sum, once) {
 			return false
@@ -249,7 +287,8 @@ func (m *merger) renamings() renamings {
 	return r
 }
 
-// facts yields a hash for each word of a document, together with the id, key or else tag of the element that it describes.
+// facts yields each id and key in a document, and a hash for each word together
+// with the id, key or else tag of the element that it describes.
 func (m *merger) facts(top *xmlfile.Node, r renamings, yield func(uint64)) {
 	nameOf := func(n *xmlfile.Node) uint64 { return cmp.Or(r.names[m.nameOf(n)], m.nameOf(n)) }
 	words := func(owner uint64, field, value string) {
@@ -265,6 +304,9 @@ func (m *merger) facts(top *xmlfile.Node, r renamings, yield func(uint64)) {
 		named := owner != 0
 		if !named && !r.tags[n.Name] {
 			owner = hashStrings(0, n.Name)
+		}
+		if named {
+			yield(owner)
 		}
 		yield(hashStrings(m.schema.Label(n), n.Name))
 		for _, a := range n.Attrs {
