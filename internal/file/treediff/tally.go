@@ -11,6 +11,7 @@ import (
 type tally[V any] struct {
 	slots   []int32 // an open-addressed table of indexes in entries, plus one
 	entries []occurrences[V]
+	filter  []uint64 // a bit for each hash, which turns most others away before the table
 	// Both sides mostly have their hashes in one order, so the entry after the
 	// last one found is tried first. That spares a large table's cache misses.
 	next int32
@@ -26,7 +27,7 @@ type occurrences[V any] struct {
 var spread = rand.Uint64() | 1
 
 func newTally[V any](room int) *tally[V] {
-	return &tally[V]{slots: make([]int32, 2*room+1), entries: make([]occurrences[V], 0, min(room, 32))}
+	return &tally[V]{slots: make([]int32, 2*room+1), filter: make([]uint64, 1<<bits.Len(uint(room/4))), entries: make([]occurrences[V], 0, min(room, 32))}
 }
 
 // tallyItems counts the items of both sides by a hash, where 0 stands for none.
@@ -64,8 +65,13 @@ func (t *tally[V]) probe(hash uint64) (*occurrences[V], *int32) {
 	return nil, &t.slots[i]
 }
 
+func (t *tally[V]) word(hash uint64) *uint64 { return &t.filter[hash/64&uint64(len(t.filter)-1)] }
+
 // find returns a hash's entry, or nil.
 func (t *tally[V]) find(hash uint64) *occurrences[V] {
+	if *t.word(hash)&(1<<(hash%64)) == 0 {
+		return nil
+	}
 	o, _ := t.probe(hash)
 	return o
 }
@@ -80,6 +86,7 @@ func (t *tally[V]) entry(hash uint64) *occurrences[V] {
 		t.entries = slices.Grow(t.entries, len(t.slots)/2-len(t.entries))
 	}
 	t.entries = append(t.entries, occurrences[V]{hash: hash})
+	*t.word(hash) |= 1 << (hash % 64)
 	*slot = int32(len(t.entries))
 	return &t.entries[*slot-1]
 }

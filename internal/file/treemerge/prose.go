@@ -58,6 +58,11 @@ func isProse(versions ...*xmlfile.Node) bool {
 
 func (m *merger) flatten(parent *xmlfile.Node) (f flat) {
 	var b strings.Builder
+	count := 0
+	for range parent.Children() {
+		count++
+	}
+	f.nodes, f.starts = make([]*xmlfile.Node, 0, count), make([]int, 0, count+1)
 	for c := range parent.Children() {
 		f.nodes = append(f.nodes, c)
 		f.starts = append(f.starts, b.Len())
@@ -86,7 +91,8 @@ func (m *merger) isPhrase(e *entity) bool {
 		for c := range n.All() {
 			seen++
 			if seen > maxNodes || c.Kind != tree.KindElement && c.Kind != tree.KindText ||
-				strings.HasPrefix(c.Text, "\n") || strings.Contains(c.Text+" ", ". ") || c.Kind == tree.KindElement && m.entities.Get(c).travelled() {
+				strings.HasPrefix(c.Text, "\n") || strings.Contains(c.Text, ". ") || strings.HasSuffix(c.Text, ".") ||
+				c.Kind == tree.KindElement && m.entities.Get(c).travelled() {
 				return false
 			}
 		}
@@ -120,13 +126,14 @@ func (m *merger) makeup(phrase *xmlfile.Node) (hash uint64) {
 // but for those about what a sentence does not show: attributes.
 func (m *merger) forgetTextConflicts(parent *entity) {
 	forget := func(e *entity) {
+		if m.found[e] == nil {
+			return
+		}
 		hidden := false
 		for _, n := range e.side {
 			hidden = hidden || e.base != nil && n != nil && !xmlfile.SameAttrs(e.base, n)
 		}
-		if m.found[e] != nil {
-			m.found[e] = slices.DeleteFunc(m.found[e], func(c Conflict) bool { return !hidden || c.Kind == Text })
-		}
+		m.found[e] = slices.DeleteFunc(m.found[e], func(c Conflict) bool { return !hidden || c.Kind == Text })
 	}
 	for _, version := range parent.versions() {
 		for c := range version.Children() {

@@ -9,8 +9,8 @@ import (
 // A value is rare if at most this many of a list's nodes have had it.
 const maxRare = 8
 
-// queriesToIndex spares a patch that asks only once the cost of an index.
-const queriesToIndex = 2
+// queriesToIndex spares a patch of a few edits the cost of an index.
+const queriesToIndex = 8
 
 // values find the sibling with a rare value, such as an id, without asking each block.
 type values struct {
