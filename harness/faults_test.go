@@ -138,15 +138,15 @@ func checkSearch(t *testing.T, xtxp func(...string) string, broken harness.Invar
 	if err != nil {
 		t.Fatal(err)
 	}
-	size := 0
+	size, small := 0, harness.DefaultSteps/2
 	switch body := v.Body.(type) {
 	case *harness.Script:
 		size = len(body.Steps)
 	case *harness.Updates:
-		size = len(body.Updates)
+		size, small = len(body.Updates), 2*harness.DefaultSteps/3 // an update needs all that it builds on
 	}
 	t.Logf("%s has %d steps or updates", v.Name, size)
-	if size > harness.DefaultSteps/2 {
+	if size > small {
 		t.Error("it was not shrunk")
 	}
 	replay := []string{"replay", files[0]}

@@ -16,7 +16,6 @@ import (
 // isThing reports whether twins like n are one, wherever in their list they stand.
 func (m *merger) isThing(n *xmlfile.Node) bool {
 	identity, sure := m.identity(n)
-	_, leaf := leafText(n)
 	switch {
 	case n.IDAttr() != "" || m.schema.Label(n) != 0:
 		return true
@@ -25,16 +24,9 @@ func (m *merger) isThing(n *xmlfile.Node) bool {
 	case m.schema.Name(n) != 0: // unless the name is all, and a mere word such as "separator"
 		return n.First != nil || len(n.Attrs) > 1 || strings.ContainsFunc(n.Attrs[0].Value, func(r rune) bool { return !unicode.IsLower(r) })
 	case m.schema.Key(n) != 0:
-		return !leaf && n.First != n.Last
+		return n.First != n.Last
 	}
 	return sure && len(n.Attrs) == 0
-}
-
-func leafText(n *xmlfile.Node) (text string, ok bool) {
-	if n.First == n.Last && n.First.Textual() {
-		return n.First.Text, true
-	}
-	return "", false
 }
 
 // companion returns a neighbour of n that only its side has added, or nil.
