@@ -31,7 +31,7 @@ func sameOwnText(old, n *xmlfile.Node) bool {
 		if n.First == n.Last && n.First.Is(tree.KindText) {
 			return n.First.Text
 		}
-		return joined(slices.DeleteFunc(slices.Collect(n.Children()), func(c *xmlfile.Node) bool { return c.Kind != tree.KindText }))
+		return xmlfile.JoinText(slices.DeleteFunc(slices.Collect(n.Children()), func(c *xmlfile.Node) bool { return c.Kind != tree.KindText }))
 	}
 	return !hasText(old) && !hasText(n) || own(old) == own(n)
 }
@@ -46,7 +46,7 @@ func (p pairer) regrouped(old, oldEnd, first, end *xmlfile.Node, reordered map[*
 	}
 	solid := func(text string) string { return strings.Join(strings.Fields(text), "") }
 	isSentence := func(n *xmlfile.Node) bool { return len(treediff.Tokens(strings.TrimSpace(n.Text))) >= minTokens }
-	if solid(joined(olds)) != solid(joined(news)) || !slices.ContainsFunc(olds, isSentence) {
+	if solid(xmlfile.JoinText(olds)) != solid(xmlfile.JoinText(news)) || !slices.ContainsFunc(olds, isSentence) {
 		return
 	}
 	p.stretch(olds, news)

@@ -119,14 +119,6 @@ func texts(first, end *xmlfile.Node, mates map[*xmlfile.Node]*xmlfile.Node) (lis
 	return list
 }
 
-func joined(nodes []*xmlfile.Node) string {
-	var b strings.Builder
-	for _, n := range nodes {
-		b.WriteString(n.Text)
-	}
-	return b.String()
-}
-
 // A part is the bytes of a new text node that come from one old node.
 type part struct {
 	old        *xmlfile.Node
@@ -151,8 +143,8 @@ func (p pairer) stretch(olds, news []*xmlfile.Node) {
 	if len(olds) == 0 || len(news) == 0 {
 		return
 	}
-	follow := follower{old: joined(olds)}
-	follow.hunks = treediff.Words(follow.old, joined(news))
+	follow := follower{old: xmlfile.JoinText(olds)}
+	follow.hunks = treediff.Words(follow.old, xmlfile.JoinText(news))
 	kept := make([][]part, len(news))
 	in, base, at, oldEnd := 0, 0, 0, 0 // news[in] starts at base, and at bytes are dealt out
 	for _, old := range olds {

@@ -42,7 +42,7 @@ func (it *item) text() string {
 	if it.run <= 1 {
 		return it.node.Text
 	}
-	return textOf(it.nodes())
+	return xmlfile.JoinText(it.nodes())
 }
 
 // items lists a tree in document order, joining adjacent text nodes if asked.

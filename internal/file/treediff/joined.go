@@ -2,7 +2,6 @@ package treediff
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
 	"github.com/xtxp/xtxp/tree"
@@ -14,14 +13,6 @@ func (it *item) nodes() (list []*xmlfile.Node) {
 		list = append(list, n)
 	}
 	return list
-}
-
-func textOf(nodes []*xmlfile.Node) string {
-	var b strings.Builder
-	for _, n := range nodes {
-		b.WriteString(n.Text)
-	}
-	return b.String()
 }
 
 // joined returns the old text nodes that have become the one text n, because
@@ -74,14 +65,14 @@ func (m *Matching) addSpace(old, n *xmlfile.Node) {
 		pieces = append(pieces, old)
 	}
 	slices.Reverse(pieces)
-	if xmlfile.IsBlank(textOf(pieces)) {
+	if xmlfile.IsBlank(xmlfile.JoinText(pieces)) {
 		m.split(pieces, n)
 	}
 }
 
 // split cuts up a text node, and pairs each part with the old piece that it comes from.
 func (m *Matching) split(pieces []*xmlfile.Node, n *xmlfile.Node) {
-	hunks := Characters(textOf(pieces), n.Text)
+	hunks := Characters(xmlfile.JoinText(pieces), n.Text)
 	prev, end, shift, from := n, 0, 0, 0
 	for _, piece := range pieces {
 		end += len(piece.Text)

@@ -94,11 +94,7 @@ func (s *Schema) Gist(n *xmlfile.Node) (gist uint64) {
 // element returns the element after or before n among its siblings, or nil.
 func element(n *xmlfile.Node, forward bool) *xmlfile.Node {
 	for {
-		if forward {
-			n = n.Next
-		} else {
-			n = n.Prev
-		}
+		n = n.Sibling(forward)
 		if n == nil || n.Kind == tree.KindElement {
 			return n
 		}

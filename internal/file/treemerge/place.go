@@ -96,11 +96,7 @@ func (m *merger) findUndoneSwaps() {
 // neighbour returns the sibling after or before n, apart from white space.
 func neighbour(n *xmlfile.Node, forward bool) *xmlfile.Node {
 	for {
-		if forward {
-			n = n.Next
-		} else {
-			n = n.Prev
-		}
+		n = n.Sibling(forward)
 		if !n.Blank() {
 			return n
 		}

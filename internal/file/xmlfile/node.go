@@ -137,6 +137,23 @@ func IsBlank(s string) bool {
 	return true
 }
 
+// JoinText returns the texts of some nodes as one.
+func JoinText(nodes []*Node) string {
+	var b strings.Builder
+	for _, n := range nodes {
+		b.WriteString(n.Text)
+	}
+	return b.String()
+}
+
+// Sibling returns the node after or before n, or nil.
+func (n *Node) Sibling(forward bool) *Node {
+	if forward {
+		return n.Next
+	}
+	return n.Prev
+}
+
 // Child returns the first child of a kind, or nil.
 func (n *Node) Child(kind tree.Kind) *Node {
 	c := n.First

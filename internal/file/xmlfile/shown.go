@@ -29,7 +29,7 @@ func Shown(v *tree.View) *Node {
 		switch n.Kind {
 		case tree.KindTop, tree.KindDecl:
 		case tree.KindText:
-			n.Text = legal(n.Text, v11)
+			n.Text = xmlwrite.RepairChars(n.Text, v11)
 		default:
 			next = counterpart(n, next, exported)
 			n.takeSpelling(next)
@@ -82,20 +82,7 @@ func is11(top *Node) bool {
 
 // ShownText returns a stored text as it reads in a [Shown] tree.
 func ShownText(top *Node, stored string) string {
-	return legal(stored, xmlname.IndexInvalid(stored) >= 0 && is11(top))
-}
-
-// legal replaces the characters that text cannot hold in XML 1.0, or in XML 1.1.
-func legal(s string, v11 bool) string {
-	if xmlname.IndexInvalid(s) < 0 {
-		return s
-	}
-	return strings.Map(func(r rune) rune {
-		if xmlname.IsChar(r) || v11 && xmlname.IsRestricted(r) {
-			return r
-		}
-		return '\uFFFD'
-	}, s)
+	return xmlwrite.RepairChars(stored, xmlname.IndexInvalid(stored) >= 0 && is11(top))
 }
 
 // counterpart returns the node that shows n in an export: the first after prev
@@ -141,7 +128,7 @@ func joinSections(file, stored *Node) {
 		if n.Kind != tree.KindCDATA {
 			continue
 		}
-		parts := strings.Split(strings.ReplaceAll(strings.Map(cutAt, legal(n.Text, v11)), "]]>", "]]"+cut+">"), cut)
+		parts := strings.Split(strings.ReplaceAll(strings.Map(cutAt, xmlwrite.RepairChars(n.Text, v11)), "]]>", "]]"+cut+">"), cut)
 		for i := range len(parts) - 1 {
 			firsts[parts[i]], lasts[parts[i+1]] = true, true
 		}

@@ -16,14 +16,14 @@ func (b *builder) end(qname)        { b.at = b.at.Parent() }
 func (b *builder) attr(name qname, value []byte) {
 	before := b.at.Attr
 	b.at.Attr = before[len(before):]
-	created := *b.at.CreateAttr(name.String(), repairChars(string(value), false))
+	created := *b.at.CreateAttr(name.String(), RepairChars(string(value), false))
 	b.at.Attr = before
 	b.at.Attr = append(b.at.Attr, created)
 }
 
 func (b *builder) text(s string) {
 	if s != "" {
-		b.at.CreateText(repairChars(s, false))
+		b.at.CreateText(RepairChars(s, false))
 	}
 }
 

@@ -9,8 +9,8 @@ import (
 	"github.com/xtxp/xtxp/internal/xml/xmlread"
 )
 
-// repairChars replaces the characters that XML 1.0, or 1.1, cannot hold.
-func repairChars(s string, v11 bool) string {
+// RepairChars replaces the characters that XML 1.0, or 1.1, cannot hold.
+func RepairChars(s string, v11 bool) string {
 	if xmlname.IndexInvalid(s) < 0 {
 		return s
 	}
@@ -25,7 +25,7 @@ func repairChars(s string, v11 bool) string {
 // literal replaces the characters that cannot stand where XML allows no reference.
 func (w *writer) literal(s string) string {
 	if !w.is11() {
-		return repairChars(s, false)
+		return RepairChars(s, false)
 	}
 	return strings.Map(func(r rune) rune {
 		if xmlname.IsChar(r) && !xmlname.IsRestricted(r) {

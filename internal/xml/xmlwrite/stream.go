@@ -68,7 +68,7 @@ func (s *stream) attr(name qname, value []byte) {
 		return
 	}
 	_, _ = s.w.Write(b)
-	s.escape(repairChars(string(value), s.v11), valueEscapes)
+	s.escape(RepairChars(string(value), s.v11), valueEscapes)
 	s.put(`"`)
 }
 

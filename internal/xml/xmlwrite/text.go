@@ -44,7 +44,7 @@ func (w *writer) textNode(b yrs.Branch) {
 		open = w.setMarks(open, run.Marks)
 		switch class := w.t.Store().Class(run.Embed); {
 		case run.Text != "":
-			w.out.text(repairChars(run.Text, w.is11()))
+			w.out.text(RepairChars(run.Text, w.is11()))
 			continue
 		case class != "":
 			w.start(embedTag, []attr{{embedClass, []byte(class)}}, nil, ownPrefix)

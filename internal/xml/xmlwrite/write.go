@@ -243,7 +243,7 @@ func (w *writer) sections(text string) {
 // textOf returns the characters of a text node or reserved element, repaired.
 func (w *writer) textOf(b yrs.Branch) string {
 	w.buf = w.t.AppendText(w.buf[:0], b, "")
-	return repairChars(string(w.buf), w.is11())
+	return RepairChars(string(w.buf), w.is11())
 }
 
 func (w *writer) attrOf(b yrs.Branch, name string) string {
