@@ -6,6 +6,8 @@ const (
 	DocumentExists Code = "document_exists"
 	// NoDocument means that a store has no document of that name.
 	NoDocument Code = "no_document"
+	// DocumentDeleted means that the document was deleted. Its name cannot be used again.
+	DocumentDeleted Code = "document_deleted"
 	// InvalidDocumentName means that a name is empty, too long or not UTF-8.
 	InvalidDocumentName Code = "invalid_document_name"
 	// StoreFormat means that a store, or the document that the message names, is

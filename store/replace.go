@@ -14,8 +14,9 @@ var ErrInUse = errors.New("in use by another process or host")
 type Replacer interface {
 	Store
 
-	// Replace is [Store.Create] for a name that may be taken, even by a damaged
-	// document. All that the document held is gone, its revocations too. Nothing may
-	// open the document during the call, which fails with [ErrInUse] if it is open.
+	// Replace is [Store.Create] for a name that may be taken, even by a damaged or deleted
+	// document. All that the document held is gone, its revocations too, while its tokens
+	// and replicas still reach the name. Nothing may open the document during the call,
+	// which fails with [ErrInUse] if it is open.
 	Replace(ctx context.Context, name string, first Batch) error
 }

@@ -41,7 +41,7 @@ type Store interface {
 	// the call.
 	Open(ctx context.Context, name string) (Log, error)
 
-	// List returns the names of all documents, sorted.
+	// List returns the names of all documents, sorted. It leaves out deleted ones.
 	List(ctx context.Context) ([]string, error)
 
 	// Health returns the reason why a host of this store should get no clients,

@@ -6,17 +6,23 @@
 //
 // All that the file holds has a checksum, which covers its document and its position.
 // A document that is damaged fails with [errcode.StoreFormat], and the others do not.
+//
+// bbolt neither clears the pages that it frees nor gives them back. So the store wipes
+// them at a purge, and writes its file anew when much of that is unused. Writes go on
+// during both.
 package bolt
 
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"go.etcd.io/bbolt"
 
@@ -35,11 +41,18 @@ var errClosed = errcode.StoreClosed.Errorf("the store or log is closed")
 // A Store is a [store.Store] in a file.
 type Store struct {
 	db      *database
+	path    string // of the file itself, and not of a link to it
 	writes  chan *write
 	life    context.Context // ends with Close
 	end     context.CancelFunc
 	stopped chan struct{} // closed once nothing commits any more
 	failing atomic.Bool   // whether the last commit failed
+
+	tidying sync.Mutex // held while the file is wiped or shrunk
+
+	writing sync.Mutex      // held during a commit, and to keep commits away
+	touched map[string]bool // the documents written to, while a shrink needs to know
+	resting *time.Timer     // from the last commit, if there was one, until [Store.rest]
 
 	mu   sync.Mutex
 	logs map[string][]*log // that are open, by document
@@ -49,10 +62,11 @@ type Store struct {
 	durable map[string]uint64
 }
 
-var _ store.Store = (*Store)(nil)
+var _ store.Eraser = (*Store)(nil)
 
 // Open opens the store in the folder dir, and creates both if need be. It brings
 // a file of an earlier format up to date, after which earlier versions refuse it.
+// It finishes a purge that a crash has interrupted.
 //
 // If the file's pages are damaged, Open rebuilds it as [Recover] would, keeps the
 // old file beside it, and warns on [log/slog.Default]. If the file is cut, or may
@@ -67,12 +81,35 @@ func Open(dir string) (*Store, error) {
 	}
 	s := &Store{db: db, writes: make(chan *write), stopped: make(chan struct{}), logs: map[string][]*log{}, durable: map[string]uint64{}}
 	s.life, s.end = context.WithCancel(context.Background())
-	// What a killed process wrote may not be on disk yet, and readers are about to see it.
-	if err := db.Sync(); err != nil {
+	if err := s.resume(filepath.Join(dir, FileName)); err != nil {
 		return nil, errors.Join(coded(err), db.close())
 	}
 	go s.commitLoop()
 	return s, nil
+}
+
+// resume finishes what the last process to have the file left undone.
+func (s *Store) resume(path string) (err error) {
+	s.path, err = filepath.EvalSymlinks(path)
+	if err != nil {
+		return err
+	}
+	// What a killed process wrote may not be on disk yet, and readers are about to see it.
+	if err := errors.Join(s.db.Sync(), syncFolder(s.path), removeDrafts(s.path)); err != nil {
+		return err
+	}
+	mark, err := s.db.unwiped()
+	if mark != nil {
+		s.tidyOrWarn(s.life)
+	}
+	return err
+}
+
+// tidyOrWarn is for a caller that has not asked for a purge, and so should not fail with one.
+func (s *Store) tidyOrWarn(ctx context.Context) {
+	if err := s.tidy(ctx, restedShare); err != nil {
+		slog.Warn("the store's free pages are not wiped yet", "file", s.path, "error", err)
+	}
 }
 
 // Create implements [store.Store].
@@ -81,8 +118,11 @@ func (s *Store) Create(ctx context.Context, name string, first store.Batch) erro
 		return err
 	}
 	c := contents{checkpoint: first.Checkpoint, appends: [][]byte{frame.Encode(first.Records)}}
-	return s.submit(ctx, &write{apply: func(tx *bbolt.Tx) (refusal, err error) {
-		if _, err := findDocument(tx, name); !errors.Is(err, errcode.NoDocument) {
+	return s.submit(ctx, &write{name: name, apply: func(tx *bbolt.Tx) (refusal, err error) {
+		switch _, err := findDocument(tx, name); {
+		case errors.Is(err, errcode.DocumentDeleted):
+			return errcode.DocumentExists.Errorf("%w", err), nil
+		case !errors.Is(err, errcode.NoDocument):
 			return errcode.DocumentExists.Errorf("%q", name), nil
 		}
 		s.holdReaders(name, 0)
@@ -109,17 +149,32 @@ func (s *Store) Open(_ context.Context, name string) (store.Log, error) {
 
 // List implements [store.Store].
 func (s *Store) List(context.Context) ([]string, error) {
-	names := map[string]bool{}
-	err := s.db.view(func(tx *bbolt.Tx) error {
+	live, _, err := s.names()
+	return live, err
+}
+
+// names returns every name that any directory has, sorted.
+func (s *Store) names() (live, deleted []string, err error) {
+	gone := map[string]bool{}
+	err = s.db.view(func(tx *bbolt.Tx) error {
 		for _, directory := range directories {
 			c := tx.Bucket([]byte(directory)).Cursor()
-			for name, _ := c.First(); name != nil; name, _ = c.Next() {
-				names[string(name)] = true
+			for key, value := c.First(); key != nil; key, value = c.Next() {
+				name := string(key)
+				h, sound := parseHead(name, value)
+				gone[name] = gone[name] || sound && h.deleted
 			}
 		}
 		return nil
 	})
-	return slices.Sorted(maps.Keys(names)), err
+	for _, name := range slices.Sorted(maps.Keys(gone)) {
+		if gone[name] {
+			deleted = append(deleted, name)
+		} else {
+			live = append(live, name)
+		}
+	}
+	return live, deleted, err
 }
 
 // Health implements [store.Store]. After a failed commit it tries to write
@@ -140,9 +195,22 @@ func (s *Store) Health(ctx context.Context) error {
 	}})
 }
 
-// Close implements [store.Store]. It waits for a commit that is in progress.
+// Close implements [store.Store]. It waits for a commit that is in progress, and
+// tidies a file that was written to, for at most a few seconds.
 func (s *Store) Close() error {
 	s.end()
 	<-s.stopped
+	s.writing.Lock()
+	resting := s.resting
+	s.resting = nil
+	s.writing.Unlock()
+	if resting != nil {
+		resting.Stop()
+		ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
+		defer cancel()
+		s.tidyOrWarn(ctx)
+	}
+	s.tidying.Lock()
+	defer s.tidying.Unlock()
 	return s.db.close()
 }

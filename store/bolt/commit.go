@@ -3,6 +3,7 @@ package bolt
 import (
 	"context"
 	"slices"
+	"time"
 
 	"go.etcd.io/bbolt"
 )
@@ -13,6 +14,8 @@ const maxGroup = 4096
 
 // A write is one caller's part in a commit.
 type write struct {
+	name string // of the document that it changes, if any
+
 	// apply returns a refusal if it has changed nothing, and an error if the
 	// transaction must start again without this write.
 	apply   func(*bbolt.Tx) (refusal, err error)
@@ -69,6 +72,14 @@ func (s *Store) gather(first *write) []*write {
 }
 
 func (s *Store) commit(group []*write) {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	defer s.restLater()
+	for _, w := range group {
+		if s.touched != nil && w.name != "" {
+			s.touched[w.name] = true
+		}
+	}
 	culprit, err := s.try(group)
 	for culprit >= 0 {
 		group[culprit].done <- err
@@ -101,6 +112,13 @@ func (s *Store) commit(group []*write) {
 	for _, w := range group {
 		w.done <- w.refusal
 	}
+}
+
+func (s *Store) restLater() {
+	if s.resting == nil {
+		s.resting = time.AfterFunc(restAfter, s.rest)
+	}
+	s.resting.Reset(restAfter)
 }
 
 // try commits group. If one write makes it fail, culprit is that one's index, and otherwise -1.

@@ -58,9 +58,8 @@ func newSample(t testing.TB) sample {
 	want["idle"] = ""
 	var size int64
 	ok(t, s.db.view(func(tx *bbolt.Tx) error { size = tx.Size(); return nil }))
-	ok(t, s.Close())
-	file, err := os.ReadFile(filepath.Join(dir, FileName))
-	ok(t, err)
+	file, err := os.ReadFile(filepath.Join(dir, FileName)) // with what earlier commits left, which Close wipes
+	ok(t, errors.Join(err, s.Close()))
 	return sample{file[:size], want}
 }
 

@@ -10,6 +10,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/store"
 	"github.com/xtxp/xtxp/store/internal/checksum"
 )
 
@@ -20,10 +21,13 @@ const format = "2"
 // big-endian, and each document counts its own positions from 1.
 //
 //	meta/format               the format, in decimal
+//	meta/unwiped              present while free pages may hold content that was dropped
 //	heads/<name>              the document's [head]
 //	checkpoints/<name>/<key>  its latest checkpoint, which may be empty, as [entry] values
 //	logs/<name>/<key>         the records of each append since, likewise
 //	probe/probe               zeros that a health check wrote, if any
+//
+// A deleted document has a head that says so, its note for a checkpoint, and no appends.
 const (
 	metaBucket        = "meta"
 	headsBucket       = "heads"
@@ -31,7 +35,8 @@ const (
 	logsBucket        = "logs"
 	probeBucket       = "probe"
 
-	formatKey = "format"
+	formatKey  = "format"
+	unwipedKey = "unwiped"
 )
 
 // directories are the buckets that each have every document's name.
@@ -57,13 +62,15 @@ type document struct {
 type contents struct {
 	checkpoint []byte
 	appends    [][]byte
-	lost       bool // see [head]
+
+	lost, deleted bool // see [head]
 }
 
 func createDocument(tx *bbolt.Tx, name string, c contents) (err error) {
 	var id [8]byte
 	_, _ = rand.Read(id[:]) // never fails
-	d := document{head: head{name: name, id: binary.BigEndian.Uint64(id[:]), base: 1, last: 1, lost: c.lost}, heads: tx.Bucket([]byte(headsBucket))}
+	d := document{head: head{name: name, id: binary.BigEndian.Uint64(id[:]), base: 1, last: 1, lost: c.lost, deleted: c.deleted}}
+	d.heads = tx.Bucket([]byte(headsBucket))
 	d.checkpoint, err = tx.Bucket([]byte(checkpointsBucket)).CreateBucket([]byte(name))
 	if err != nil {
 		return err
@@ -93,6 +100,10 @@ func findDocument(tx *bbolt.Tx, name string) (d document, err error) {
 		return d, damaged(name, "its head is missing or fails its checksum")
 	}
 	d.head = h
+	if h.deleted {
+		note, _ := d.get(d.checkpoint.Cursor(), checkpointKind, d.base) // the deletion holds without it
+		return d, &store.DeletedError{Name: name, Note: note}
+	}
 	if beyond, _ := d.log.Cursor().Seek(slot{pos: d.last + 1}.key()); beyond != nil {
 		return d, damaged(name, "its log goes on past its head")
 	}
@@ -136,7 +147,8 @@ func (d *document) append(values ...[]byte) error {
 
 // replace makes state the checkpoint at pos, and drops what it stands for.
 func (d *document) replace(pos uint64, state []byte) error {
-	if err := errors.Join(dropThrough(d.log, pos), dropThrough(d.checkpoint, pos)); err != nil {
+	next := slot{pos: pos + 1}.key()
+	if err := errors.Join(dropBefore(d.log, next), dropBefore(d.checkpoint, next), markUnwiped(d.log.Tx())); err != nil {
 		return err
 	}
 	// The digest starts afresh, since what was dropped may have been damaged.
@@ -166,12 +178,12 @@ func (d *document) put(b *bbolt.Bucket, k kind, pos uint64, data []byte) error {
 	return nil
 }
 
-// dropThrough deletes b's entries up to and including pos. It collects the
+// dropBefore deletes b's entries before the key stop, or all if that is nil. It collects the
 // keys first, since a bbolt cursor skips entries when it deletes as it goes.
-func dropThrough(b *bbolt.Bucket, pos uint64) error {
+func dropBefore(b *bbolt.Bucket, stop []byte) error {
 	var keys [][]byte
-	c, stop := b.Cursor(), slot{pos: pos + 1}.key()
-	for k, _ := c.First(); k != nil && bytes.Compare(k, stop) < 0; k, _ = c.Next() {
+	c := b.Cursor()
+	for k, _ := c.First(); k != nil && (stop == nil || bytes.Compare(k, stop) < 0); k, _ = c.Next() {
 		keys = append(keys, k)
 	}
 	for _, k := range slices.Backward(keys) {

@@ -101,13 +101,23 @@ type head struct {
 	base, last uint64
 	digest     uint64 // the sum of the entries' checksums
 	lost       bool   // there was more after last, or may have been
+	deleted    bool
 }
+
+// The flags of a stored head.
+const (
+	lostFlag = 1 << iota
+	deletedFlag
+)
 
 func (h head) seal() []byte {
 	data := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, h.base), h.digest)
 	data = append(data, 0)
 	if h.lost {
-		data[16] = 1
+		data[16] |= lostFlag
+	}
+	if h.deleted {
+		data[16] |= deletedFlag
 	}
 	return entry{slot: slot{kind: headKind, document: h.id, pos: h.last}, parts: 1, data: append(data, h.name...)}.seal()
 }
@@ -118,7 +128,8 @@ func (e entry) head() (h head, ok bool) {
 	}
 	return head{
 		name: string(e.data[17:]), id: e.document, last: e.pos,
-		base: binary.BigEndian.Uint64(e.data), digest: binary.BigEndian.Uint64(e.data[8:]), lost: e.data[16] != 0,
+		base: binary.BigEndian.Uint64(e.data), digest: binary.BigEndian.Uint64(e.data[8:]),
+		lost: e.data[16]&lostFlag != 0, deleted: e.data[16]&deletedFlag != 0,
 	}, true
 }
 

@@ -17,6 +17,12 @@ import (
 	"github.com/xtxp/xtxp/store/internal/boltfile"
 )
 
+// The names of the other files that hold documents are the store's, with these in them.
+const (
+	draftSuffix   = ".part"
+	damagedSuffix = ".damaged-"
+)
+
 // openFile opens the store's file for writing, in the present format. It creates,
 // rebuilds or migrates the file as need be.
 func openFile(path string) (*database, error) {
@@ -57,9 +63,11 @@ func createFile(path string, documents []remains) error {
 	return errors.Join(err, syncFolder(path))
 }
 
+func draftName(path string) string { return path + "." + rand.Text()[:8] + draftSuffix }
+
 // writeDraft writes a store beside path. The caller removes it, also after an error.
 func writeDraft(path string, documents []remains) (draft string, err error) {
-	draft = path + "." + rand.Text()[:8] + ".part"
+	draft = draftName(path)
 	db, err := openDatabase(draft, false)
 	if err != nil {
 		return draft, err
@@ -157,7 +165,7 @@ func rebuild(path string) error {
 	if err != nil {
 		return err
 	}
-	kept := path + ".damaged-" + time.Now().UTC().Format("20060102T150405.000")
+	kept := path + damagedSuffix + time.Now().UTC().Format("20060102T150405.000")
 	err = os.Link(path, kept)
 	if err != nil { // the file system has no links
 		err = os.WriteFile(kept, file, 0o600)

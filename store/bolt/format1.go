@@ -1,6 +1,8 @@
 package bolt
 
 import (
+	"errors"
+
 	"go.etcd.io/bbolt"
 
 	"github.com/xtxp/xtxp/store/internal/boltfile"
@@ -76,7 +78,7 @@ func migrateSome(tx *bbolt.Tx, limit int) (done bool, err error) {
 		if err := createDocument(tx, string(name), c); err != nil {
 			return false, err
 		}
-		if err := documents.DeleteBucket(name); err != nil {
+		if err := errors.Join(documents.DeleteBucket(name), markUnwiped(tx)); err != nil {
 			return false, err
 		}
 	}

@@ -154,12 +154,12 @@ func (l *log) Close() error {
 	return nil
 }
 
-// change submits a write to the document, which is refused if that is damaged.
+// change submits a write to the document, which is refused if that is damaged or deleted.
 func (l *log) change(ctx context.Context, apply func(*document) error, committed func()) error {
 	if l.life.Err() != nil {
 		return errClosed
 	}
-	return l.s.submit(ctx, &write{committed: committed, apply: func(tx *bbolt.Tx) (refusal, err error) {
+	return l.s.submit(ctx, &write{name: l.name, committed: committed, apply: func(tx *bbolt.Tx) (refusal, err error) {
 		d, refusal := findDocument(tx, l.name)
 		if refusal := cmp.Or(refusal, d.whole()); refusal != nil {
 			return refusal, nil

@@ -177,6 +177,10 @@ func (g *dig) mayHave(name string) bool {
 
 // assemble returns a document whole if it is certain to be so, and otherwise its longest sound start.
 func (g *dig) assemble(name string, f *find) contents {
+	if len(f.heads) > 0 && f.heads[0].deleted { // under an ID of its own, which has one head
+		c, _ := f.from(f.heads[0].id, f.heads[0].base, f.heads[0].last)
+		return contents{checkpoint: c.checkpoint, deleted: true}
+	}
 	if g.survey != nil && !g.Doubtful {
 		for _, h := range g.certainHeads(name, f) {
 			c, digest := f.from(h.id, h.base, h.last)

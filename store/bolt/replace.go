@@ -18,19 +18,27 @@ func (s *Store) Replace(ctx context.Context, name string, first store.Batch) err
 		return err
 	}
 	c := contents{checkpoint: first.Checkpoint, appends: [][]byte{frame.Encode(first.Records)}}
-	return s.submit(ctx, &write{apply: func(tx *bbolt.Tx) (refusal, err error) {
+	return s.submit(ctx, &write{name: name, apply: func(tx *bbolt.Tx) (refusal, err error) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if len(s.logs[name]) > 0 {
 			return errcode.StoreFailed.Errorf("document %q is %w", name, store.ErrInUse), nil
 		}
 		s.durable[name] = 0 // so that it cannot be opened before the commit
-		for _, directory := range []string{checkpointsBucket, logsBucket} {
-			err := tx.Bucket([]byte(directory)).DeleteBucket([]byte(name))
-			if err != nil && !errors.Is(err, bolterrors.ErrBucketNotFound) {
-				return nil, err
-			}
-		}
-		return nil, createDocument(tx, name, c)
+		return nil, replaceDocument(tx, name, c)
 	}})
+}
+
+// replaceDocument is createDocument for a name that may be taken.
+func replaceDocument(tx *bbolt.Tx, name string, c contents) error {
+	for _, directory := range []string{checkpointsBucket, logsBucket} {
+		err := tx.Bucket([]byte(directory)).DeleteBucket([]byte(name))
+		if err == nil {
+			err = markUnwiped(tx)
+		}
+		if err != nil && !errors.Is(err, bolterrors.ErrBucketNotFound) {
+			return err
+		}
+	}
+	return createDocument(tx, name, c)
 }

@@ -42,6 +42,9 @@ func (d document) parseBase(m *jetstream.RawStreamMsg) (base, error) {
 	if err != nil {
 		return base{}, err
 	}
+	if m.Header.Get(posHeader) == endsAll {
+		return base{link: self}, &store.DeletedError{Name: d.name, Note: m.Data}
+	}
 	pos, posErr := strconv.ParseUint(m.Header.Get(posHeader), 10, 64)
 	floor, floorErr := strconv.ParseUint(m.Header.Get(floorHeader), 10, 64)
 	if err := errors.Join(posErr, floorErr); err != nil {
@@ -53,7 +56,8 @@ func (d document) parseBase(m *jetstream.RawStreamMsg) (base, error) {
 	return base{link: self, object: objectOf(m.Header), pos: pos, floor: floor}, nil
 }
 
-// latestBase denies that the document exists only if there is no trace of it.
+// latestBase denies that the document exists only if there is no trace of it. That of a
+// deleted document comes with the error.
 func (d document) latestBase(ctx context.Context) (base, error) {
 	m, err := d.last(ctx, baseKind)
 	if err == nil && m == nil {
@@ -165,15 +169,16 @@ func conflict(err error) bool {
 	return ok && (api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence || api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequenceConstant)
 }
 
-// checkpoint makes state the base at pos, unless a later one is there first.
+// checkpoint makes b the base at its position, unless a later one is there first.
 // It purges only up to the base before, so that hosts which are a little behind
 // carry on from the log.
-func (d document) checkpoint(ctx context.Context, pos uint64, state []byte) error {
+func (d document) checkpoint(ctx context.Context, b store.Batch) error {
+	pos := b.Pos
 	now, err := d.latestBase(ctx)
 	if err != nil || now.pos >= pos {
 		return err
 	}
-	o, err := d.putObject(ctx, encodeBase(store.Batch{Checkpoint: state}))
+	o, err := d.putObject(ctx, encodeBase(b))
 	if err != nil {
 		return err
 	}
@@ -201,22 +206,41 @@ func (d document) purge(ctx context.Context, floor uint64) error {
 	if floor <= 1 {
 		return nil
 	}
+	names, err := d.namedObjects(ctx, floor)
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		if err := d.removeObject(ctx, name); err != nil {
+			return err
+		}
+	}
+	return d.drop(ctx, d.s.stream, d.subject("*"), floor)
+}
+
+// namedObjects returns the objects that the messages before stop name.
+func (d document) namedObjects(ctx context.Context, stop uint64) (names []string, err error) {
 	for _, kind := range []string{baseKind, largeKind} {
 		for seq := uint64(1); ; {
 			m, err := d.next(ctx, kind, seq)
 			if err != nil {
-				return err
+				return nil, err
 			}
-			if m == nil || m.Sequence >= floor {
+			if m == nil || m.Sequence >= stop {
 				break
 			}
-			if err := d.removeObject(ctx, m.Header.Get(objectHeader)); err != nil {
-				return err
+			if name := m.Header.Get(objectHeader); name != "" {
+				names = append(names, name)
 			}
 			seq = m.Sequence + 1
 		}
 	}
+	return names, nil
+}
+
+// drop purges a subject's messages before stop, or all of them if that is 0.
+func (d document) drop(ctx context.Context, stream jetstream.Stream, subject string, stop uint64) error {
 	return retry(ctx, d.life, attemptTimeout, func(ctx context.Context) error {
-		return d.s.stream.Purge(ctx, jetstream.WithPurgeSubject(d.subject("*")), jetstream.WithPurgeSequence(floor))
+		return stream.Purge(ctx, jetstream.WithPurgeSubject(subject), jetstream.WithPurgeSequence(stop))
 	})
 }

@@ -19,6 +19,7 @@ const (
 	recordsKind = "records" // the body is the records of one append
 	largeKind   = "large"   // the same, in the object that objectHeader names
 	baseKind    = "base"    // see base
+	deletedKind = "deleted" // see Store.Delete
 
 	objectHeader = "Xtxp-Object"
 	posHeader    = "Xtxp-Pos"

@@ -22,19 +22,30 @@ const (
 )
 
 // endPrefix starts a subject among the object store's chunks that no object has.
-func (s *Store) endPrefix() string { return "$O." + s.name + ".C." + endKind + "." }
+func (s *Store) endPrefix() string { return s.chunkSubject(endKind) + "." }
 
 // endMarks are the documents whose end mark is out of date, by name.
 type endMarks struct {
-	mu      sync.Mutex
-	due     map[string]*trail
-	failing bool // used by one goroutine at a time
+	mu  sync.Mutex
+	due map[string]*trail
+
+	writing sync.Mutex // held while marks are on their way
+	failing bool
 }
 
 func (d document) markEnd(t *trail) {
 	d.s.marks.mu.Lock()
 	defer d.s.marks.mu.Unlock()
 	d.s.marks.due[d.name] = t
+}
+
+// forgetEnd keeps this store from writing an end mark that is due.
+func (d document) forgetEnd() {
+	d.s.marks.writing.Lock()
+	defer d.s.marks.writing.Unlock()
+	d.s.marks.mu.Lock()
+	defer d.s.marks.mu.Unlock()
+	delete(d.s.marks.due, d.name)
 }
 
 // markEnds writes end marks until the store is closed, and then those that are left.
@@ -53,6 +64,8 @@ func (s *Store) markEnds() {
 
 // writeMarks makes one attempt to write the end marks that are due.
 func (s *Store) writeMarks() {
+	s.marks.writing.Lock()
+	defer s.marks.writing.Unlock()
 	s.marks.mu.Lock()
 	due := s.marks.due
 	s.marks.due = map[string]*trail{}
@@ -82,12 +95,10 @@ func (s *Store) writeMarks() {
 		acks[name] = ack
 	}
 	for name, ack := range acks {
-		select {
-		case <-ack.Ok():
+		if err := awaitAck(ctx, ack); err != nil {
+			failure = err
+		} else {
 			delete(due, name)
-		case failure = <-ack.Err():
-		case <-ctx.Done():
-			failure = ctx.Err()
 		}
 	}
 	if failure != nil && !s.marks.failing {

@@ -37,7 +37,7 @@ type follower struct {
 	warned time.Time // of the present run of failures, if there is one
 }
 
-// run outlasts any loss of NATS. It ends the log if that is damaged, or if NATS refuses to serve it.
+// run outlasts any loss of NATS. It ends the log if that is damaged or deleted, or if NATS refuses to serve it.
 func (f *follower) run() {
 	for pause := retryPause; ; pause = min(2*pause, heartbeat) {
 		before := f.pos
@@ -49,6 +49,11 @@ func (f *follower) run() {
 			pause = retryPause
 		}
 		switch {
+		case errors.Is(err, errcode.DocumentDeleted):
+			f.held = nil
+			f.fail(err)
+			f.sweepOwn()
+			return
 		case f.life.Err() != nil:
 			return
 		case errors.Is(err, errcode.StoreFormat), errors.Is(err, errcode.NoDocument):
@@ -171,6 +176,10 @@ func (f *follower) read(m *jetstream.RawStreamMsg) (b store.Batch, err error) {
 	kind, seq, header := kindOf(m.Subject), m.Sequence, m.Header
 	self, after, err := f.unseal(kind, seq, header, m.Data)
 	if err != nil {
+		return b, err
+	}
+	if kind == baseKind && header.Get(posHeader) == endsAll {
+		_, err = f.parseBase(m)
 		return b, err
 	}
 	if err := f.expect(after); err != nil {

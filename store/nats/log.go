@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/nats-io/nats.go"
 
@@ -30,6 +31,9 @@ type log struct {
 	heard   chan []byte
 	trail   trail
 	least   uint64 // the log is known to have reached this position
+
+	writing sync.RWMutex // shared by the calls that write
+	wrote   atomic.Bool
 
 	mu      sync.Mutex
 	failure error                // why batches is closed, or is about to be
@@ -53,11 +57,14 @@ func (s *Store) Open(ctx context.Context, name string) (store.Log, error) {
 	if err == nil {
 		err = l.start(ctx)
 	}
-	if err != nil {
-		end(errClosed)
-		return nil, err
+	if err == nil {
+		return l, nil
 	}
-	return l, nil
+	if errors.Is(err, errcode.DocumentDeleted) {
+		d.warnUnswept(d.sweepIfDue(ctx))
+	}
+	end(errClosed)
+	return nil, err
 }
 
 func (l *log) start(ctx context.Context) error {
@@ -125,9 +132,12 @@ func (l *log) failed() error {
 }
 
 func (l *log) Append(ctx context.Context, records ...store.Record) (err error) {
+	l.writing.RLock()
+	defer l.writing.RUnlock()
 	if err := l.failed(); err != nil || len(records) == 0 {
 		return err
 	}
+	l.wrote.Store(true)
 	m := nats.NewMsg(l.subject(recordsKind))
 	m.Data = frame.Encode(records)
 	var o object
@@ -218,11 +228,14 @@ func (l *log) Checkpoint(ctx context.Context, pos uint64, state []byte) error {
 	if err := store.CheckCheckpoint(ctx, l, pos, state); err != nil {
 		return err
 	}
+	l.writing.RLock()
+	defer l.writing.RUnlock()
 	if err := l.failed(); err != nil {
 		return err
 	}
+	l.wrote.Store(true)
 	defer l.markEnd(&l.trail)
-	return l.checkpoint(ctx, pos, state)
+	return l.checkpoint(ctx, store.Batch{Checkpoint: state, Pos: pos})
 }
 
 // liveSubject is outside the stream, so what travels on it is not stored.

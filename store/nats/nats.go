@@ -69,7 +69,7 @@ type Store struct {
 	full      bool
 }
 
-var _ store.Store = (*Store)(nil)
+var _ store.Eraser = (*Store)(nil)
 
 // Open connects to servers, a NATS URL or several joined by commas, and creates
 // the stream and the object store if they are absent. Once open, the store
@@ -134,6 +134,8 @@ func (s *Store) Create(ctx context.Context, name string, first store.Batch) erro
 	_, err = d.latestBase(ctx)
 	if err == nil || errors.Is(err, errcode.StoreFormat) {
 		return errcode.DocumentExists.Errorf("%q", name)
+	} else if errors.Is(err, errcode.DocumentDeleted) {
+		return errcode.DocumentExists.Errorf("%w", err)
 	} else if !errors.Is(err, errcode.NoDocument) {
 		return err
 	}
@@ -162,13 +164,29 @@ func (s *Store) List(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	var tokens, names []string
-	for subject := range bases {
-		tokens = append(tokens, strings.Split(subject, ".")[2])
+	deleted, err := s.count(ctx, s.stream, s.name+".doc.*."+deletedKind)
+	if err != nil {
+		return nil, err
 	}
+	tokens := tokensOf(bases)
 	for subject := range marks {
 		tokens = append(tokens, strings.TrimPrefix(subject, s.endPrefix()))
 	}
+	return s.namesOf(slices.DeleteFunc(tokens, func(token string) bool {
+		return deleted[document{s: s, token: token}.subject(deletedKind)] > 0
+	})), nil
+}
+
+// tokensOf returns the documents of the stream's subjects.
+func tokensOf(subjects map[string]uint64) (tokens []string) {
+	for subject := range subjects {
+		tokens = append(tokens, strings.Split(subject, ".")[2])
+	}
+	return tokens
+}
+
+// namesOf returns the names that tokens stand for, sorted and each once.
+func (s *Store) namesOf(tokens []string) (names []string) {
 	for _, token := range tokens {
 		name, err := base64.RawURLEncoding.DecodeString(token)
 		if err != nil || store.CheckName(string(name)) != nil {
@@ -178,7 +196,7 @@ func (s *Store) List(ctx context.Context) ([]string, error) {
 		names = append(names, string(name))
 	}
 	slices.Sort(names)
-	return slices.Compact(names), nil
+	return slices.Compact(names)
 }
 
 // count asks a stream's leader how many messages each subject that matches filter has.

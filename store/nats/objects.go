@@ -5,19 +5,25 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/store/internal/checksum"
 )
 
 const (
 	chunkSize = 128 << 10
+
+	// windowChunks are sent at a time. They must pass within attemptTimeout at slowestRate.
+	windowChunks = 16
 
 	// slowestRate, in bytes a second, sets the time allowed for a large object.
 	slowestRate = 2 << 20
@@ -58,28 +64,81 @@ func (d document) putObject(ctx context.Context, data []byte) (o object, err err
 	var failed []string
 	err = retry(ctx, d.life, transferTimeout(uint64(len(data))), func(ctx context.Context) error {
 		o.name = rand.Text() // an attempt that timed out may still be arriving
-		_, err := d.s.objects.Put(ctx, jetstream.ObjectMeta{
-			Name: o.name, Description: d.name,
-			Opts: &jetstream.ObjectMetaOptions{ChunkSize: uint32(min(chunkSize, d.s.maxBody()))},
-		}, bytes.NewReader(data))
+		err := d.upload(ctx, o.name, data)
 		if err != nil {
 			failed = append(failed, o.name)
 		}
 		return err
 	})
-	// The client leaves an object's description behind if a full store refuses its chunks.
-	cleanup, cancel := context.WithTimeout(ctx, attemptTimeout)
+	cleanup, cancel := context.WithTimeout(context.WithoutCancel(ctx), attemptTimeout)
 	defer cancel()
 	for _, name := range failed {
-		_ = d.removeObject(cleanup, name) // no message will name it, so it costs only space
+		_ = d.removeObject(cleanup, name) // or else a purge or a deletion does
 	}
 	return o, err
+}
+
+// chunksID is the ID under which an object's chunks are kept. name may be "*".
+func (d document) chunksID(name string) string { return "doc." + d.token + "." + name }
+
+func (s *Store) chunkSubject(id string) string { return "$O." + s.name + ".C." + id }
+
+// upload writes an object as the client's Put does. That draws the ID of the chunks at
+// random, and then nothing says whose those of an unfinished upload are.
+func (d document) upload(ctx context.Context, name string, data []byte) error {
+	size, digest := min(chunkSize, d.s.maxBody()), sha256.New()
+	info := jetstream.ObjectInfo{
+		ObjectMeta: jetstream.ObjectMeta{Name: name, Description: d.name, Opts: &jetstream.ObjectMetaOptions{ChunkSize: uint32(size)}},
+		Bucket:     d.s.name, NUID: d.chunksID(name), Size: uint64(len(data)),
+	}
+	for window := range slices.Chunk(data, windowChunks*size) {
+		var acks []jetstream.PubAckFuture
+		for chunk := range slices.Chunk(window, size) {
+			ack, err := d.s.js.PublishAsync(d.s.chunkSubject(info.NUID), chunk, jetstream.WithRetryAttempts(0))
+			if err != nil {
+				return err
+			}
+			acks = append(acks, ack)
+		}
+		digest.Write(window)
+		info.Chunks += uint32(len(acks))
+		for _, ack := range acks {
+			if err := awaitAck(ctx, ack); err != nil {
+				return err
+			}
+		}
+	}
+	info.Digest = jetstream.GetObjectDigestValue(digest)
+	description, _ := json.Marshal(info) // strings and numbers
+	_, err := d.s.js.Publish(ctx, d.s.metaSubject(name), description, jetstream.WithRetryAttempts(0))
+	return err
+}
+
+func awaitAck(ctx context.Context, ack jetstream.PubAckFuture) error {
+	select {
+	case <-ack.Ok():
+		return nil
+	case err := <-ack.Err():
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// uploads returns the names of the document's objects, whole or not, but for those that
+// earlier versions wrote.
+func (d document) uploads(ctx context.Context) (names []string, err error) {
+	subjects, err := d.s.count(ctx, d.s.objectStream, d.s.chunkSubject(d.chunksID("*")))
+	for subject := range subjects {
+		names = append(names, kindOf(subject))
+	}
+	return names, err
 }
 
 // unnamed returns the failure of the message that was to name o. It removes o, unless
 // that message may yet arrive.
 func (d document) unnamed(ctx context.Context, o object, failure error) error {
-	if o.name == "" || !errors.Is(failure, errNotStored) {
+	if o.name == "" || !errors.Is(failure, errNotStored) && !errors.Is(failure, errcode.DocumentDeleted) {
 		return failure
 	}
 	return errors.Join(failure, d.removeObject(ctx, o.name))
@@ -112,7 +171,7 @@ func (d document) getObject(ctx context.Context, o object) ([]byte, error) {
 	case arrived && errors.Is(err, jetstream.ErrDigestMismatch), err == nil && o.sum != "" && o.sum != hex(checksum.Of(data.Bytes())):
 		return nil, d.damaged("object %s fails its checksum", o.name)
 	case err != nil:
-		return nil, cmp.Or(d.checkCount(ctx, o, "$O."+d.s.name+".C."+info.NUID, uint64(info.Chunks)), err)
+		return nil, cmp.Or(d.checkCount(ctx, o, d.s.chunkSubject(info.NUID), uint64(info.Chunks)), err)
 	}
 	return data.Bytes(), nil
 }
@@ -157,18 +216,27 @@ func (s *Store) metaSubject(name string) string {
 	return "$O." + s.name + ".M." + base64.URLEncoding.EncodeToString([]byte(name))
 }
 
-// removeObject deletes an object, and the marker that the object store would keep in
-// its place for ever.
+// removeObject drops an object, whole or not. What leads to the rest goes last: the
+// description if an earlier version wrote it, and otherwise the chunks.
 func (d document) removeObject(ctx context.Context, name string) error {
-	return retry(ctx, d.life, attemptTimeout, func(ctx context.Context) error {
-		err := d.s.objects.Delete(ctx, name)
-		if errors.Is(err, jetstream.ErrObjectNotFound) {
+	id := d.chunksID(name)
+	err := retry(ctx, d.life, attemptTimeout, func(ctx context.Context) error {
+		info, err := d.s.objects.GetInfo(ctx, name, jetstream.GetObjectInfoShowDeleted())
+		switch {
+		case errors.Is(err, jetstream.ErrObjectNotFound), errors.Is(err, jetstream.ErrBadObjectMeta):
 			return nil
-		} else if err != nil {
+		case err != nil || info.NUID == id:
 			return err
 		}
-		return d.s.objectStream.Purge(ctx, jetstream.WithPurgeSubject(d.s.metaSubject(name)))
+		return d.drop(ctx, d.s.objectStream, d.s.chunkSubject(info.NUID), 0)
 	})
+	if err != nil {
+		return err
+	}
+	if err := d.drop(ctx, d.s.objectStream, d.s.metaSubject(name), 0); err != nil {
+		return err
+	}
+	return d.drop(ctx, d.s.objectStream, d.s.chunkSubject(id), 0)
 }
 
 func transferTimeout(size uint64) time.Duration {

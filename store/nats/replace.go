@@ -43,7 +43,7 @@ func (d document) replace(ctx context.Context, first store.Batch) error {
 		return d.unnamed(ctx, o, err)
 	}
 	d.markEnd(&trail{tips: []link{self}})
-	return nil
+	return d.drop(ctx, d.s.stream, d.subject(deletedKind), 0)
 }
 
 // checkUnused fails if any host has the document open. Such a host listens for

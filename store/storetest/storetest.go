@@ -29,7 +29,8 @@ import (
 
 // Run checks the contract. For each of its subtests it calls fresh, which sets
 // up an empty store and returns a function that opens it. Run closes what it
-// opens, and does so before it opens the same store again.
+// opens, and does so before it opens the same store again. It skips the
+// subtests of [store.Eraser] for a store that is not one.
 func Run(t *testing.T, fresh func(t *testing.T) (open func() (store.Store, error))) {
 	for _, test := range []struct {
 		name string
@@ -43,6 +44,9 @@ func Run(t *testing.T, fresh func(t *testing.T) (open func() (store.Store, error
 		{"checkpoint replaces records", checkpointReplaces},
 		{"lagging reader", laggingReader},
 		{"rival checkpoints", rivalCheckpoints},
+		{"delete", deletes},
+		{"delete under open logs", deleteUnderOpenLogs},
+		{"purge", purges},
 		{"broadcast", broadcast},
 		{"cancel and close", cancelAndClose},
 	} {

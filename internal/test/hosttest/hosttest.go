@@ -123,7 +123,7 @@ func (h *Host) open() {
 		h.Store, err = bolt.Open(h.dir)
 		Must(h.t, err)
 	}
-	h.Host, err = host.New(hookedStore{h.Store, h}, h.options)
+	h.Host, err = host.New(hookedStore{h.Store.(store.Eraser), h}, h.options)
 	Must(h.t, err)
 	h.current.Store(h.Host)
 }
@@ -212,12 +212,12 @@ func (h *Host) Logs() string {
 }
 
 type hookedStore struct {
-	store.Store
+	store.Eraser
 	h *Host
 }
 
 func (s hookedStore) Open(ctx context.Context, name string) (store.Log, error) {
-	log, err := s.Store.Open(ctx, name)
+	log, err := s.Eraser.Open(ctx, name)
 	if err != nil {
 		return nil, err
 	}
