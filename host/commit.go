@@ -96,6 +96,9 @@ func (r *room) write() {
 // fail reports a failed write to its senders, and to those of the records
 // behind it, which may build on it. The cause goes only to the host's log.
 func (r *room) fail(records []store.Record, cause error) {
+	if r.endIfDeleted(cause) { // its connections are told that
+		return
+	}
 	r.storeFailed("cannot write to the document's log", cause)
 	out := session.Outcome{Status: session.Rejected, Err: errcode.StoreFailed.Errorf("the host could not store the request: send it again")}
 	r.mu.Lock()

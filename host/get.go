@@ -76,7 +76,7 @@ func (h *Host) serveDocument(w http.ResponseWriter, r *http.Request, address str
 		state, err = m.Diff(t.address.Name, nil)
 		return err
 	})
-	if errors.Is(err, errcode.NoDocument) {
+	if isAbsence(err) {
 		return h.conceal(err, nil, asked, token.Key)
 	} else if err != nil {
 		return err

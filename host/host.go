@@ -94,7 +94,8 @@ func New(s store.Store, o Options) (*Host, error) {
 }
 
 // Create adds a document at path, with one session, "main". If the path is
-// taken it changes nothing, and fails with [errcode.DocumentExists].
+// taken it changes nothing, and fails with [errcode.DocumentExists]. That of a
+// deleted document stays taken.
 func (h *Host) Create(ctx context.Context, path string, c session.Config) error {
 	t, err := h.resolve(path + "@" + session.Main)
 	if err != nil {

@@ -96,7 +96,7 @@ func httpError(w http.ResponseWriter, err error) {
 		status = http.StatusForbidden
 	case errcode.NoDocument, errcode.NoSession, errcode.UnknownSnapshot:
 		status = http.StatusNotFound
-	case errcode.ContentCollected:
+	case errcode.ContentCollected, errcode.DocumentDeleted:
 		status = http.StatusGone
 	case errcode.NoRoot, errcode.WrongKind, errcode.UnknownProfile, errcode.LimitExceeded:
 		status = http.StatusConflict

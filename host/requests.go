@@ -94,6 +94,9 @@ func (c *conn) request(m wire.Message) {
 	case !c.proved && m.Type != wire.CatchUp:
 		// A token is good for one session, and its key may have many.
 		err = errcode.Anonymous.Errorf("this request needs a key: a token only reads and edits")
+	case m.Type == wire.Delete:
+		c.delete(m.ID)
+		return
 	case m.Type == wire.CatchUp, m.Type == wire.List, m.Type == wire.Preview, m.Type == wire.Redline, m.Type == wire.Feed:
 		err = c.room.query(c.life, func(machine *session.Machine) (err error) {
 			data, err = c.look(machine, m)

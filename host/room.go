@@ -132,6 +132,9 @@ func (r *room) abandon(err error) {
 }
 
 func (r *room) storeFailed(what string, err error) {
+	if r.endIfDeleted(err) {
+		return
+	}
 	r.h.metrics.storeFailures.Inc()
 	r.h.log.Error(what, "document", r.path, "error", err)
 }

@@ -13,8 +13,8 @@ import (
 func (h *Host) conceal(err error, m *session.Machine, asked session.Address, key session.Key) error {
 	var known bool
 	switch errcode.Of(err) {
-	case errcode.NoDocument:
-		known = len(h.options.Key) == ed25519.PrivateKeySize && key == session.KeyOf(h.options.Key)
+	case errcode.NoDocument, errcode.DocumentDeleted:
+		known = len(h.options.Key) == ed25519.PrivateKeySize && key == session.KeyOf(h.options.Key) || couldRead(err, asked.Name, key)
 	case errcode.NoSession:
 		known = m.Level(session.Main, key) >= session.Read
 	case errcode.Revoked: // once a session has been open to anyone, every key counts as revoked
@@ -29,6 +29,11 @@ func (h *Host) conceal(err error, m *session.Machine, asked session.Address, key
 	return errcode.NoReadAccess.Errorf("key %v may not read %v, or there is no such document or session", key, asked)
 }
 
+// isAbsence reports whether err says that there is no such document, or no longer.
+func isAbsence(err error) bool {
+	return errcode.Of(err) == errcode.NoDocument || errcode.Of(err) == errcode.DocumentDeleted
+}
+
 // conceal is [Host.conceal] for the error that ends a connection. The log keeps the cause.
 func (c *conn) conceal(err error) error {
 	if err == nil || c.audience != nil {
@@ -39,7 +44,7 @@ func (c *conn) conceal(err error) error {
 		c.room.mu.Lock()
 		defer c.room.mu.Unlock()
 		m = c.room.m
-	} else if errcode.Of(err) != errcode.NoDocument {
+	} else if !isAbsence(err) {
 		return err
 	}
 	told := c.h.conceal(err, m, c.address, c.key)

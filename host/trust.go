@@ -64,7 +64,7 @@ func (r *room) followTrusts(info session.Info) {
 	}
 }
 
-// followTrust tries again after any failure, since access can be granted later.
+// followTrust tries again after any failure but a deletion, since access can be granted later.
 func (r *room) followTrust(ctx context.Context, t remoteTrust, owner session.Key) {
 	wait, kept := hostconn.NewBackOff(), hostconn.NewPile(ctx)
 	for {
@@ -73,6 +73,9 @@ func (r *room) followTrust(ctx context.Context, t remoteTrust, owner session.Key
 			return
 		}
 		r.h.log.Warn("trust link failed", "session", r.address.With(t.target).String(), "source", t.source.String(), "error", err)
+		if errcode.Of(err) == errcode.DocumentDeleted {
+			return
+		}
 		select {
 		case <-time.After(wait.NextBackOff()):
 		case <-ctx.Done():

@@ -29,7 +29,7 @@ acknowledged when the command began, and can be served as it is.
 
 An earlier backup in TO is replaced once the new one is complete and on disk.
 If anything fails, as when a document is damaged, the earlier one stays and the
-exit status is 1.`,
+exit status is 1. A document that was deleted leaves the backup too.`,
 		Example: "  xtxp backup xtxp-data /backups/xtxp\n  xtxp backup --key owner.key nats://127.0.0.1:4222 /backups/xtxp",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -86,6 +86,9 @@ func writeDraft(ctx context.Context, from, draft string) (names []string, damage
 		return nil, nil, err
 	}
 	err = readLive(ctx, from, filepath.Join(draft, "recovered.part"), func(d storedDocument) error {
+		if d.Deleted {
+			return dst.Delete(ctx, d.Name, d.Note)
+		}
 		if _, loss := rescue(d.Name, d.Log, !d.Damaged); loss != "" {
 			damage = errors.Join(damage, errcode.StoreFormat.Errorf("document %q is damaged", d.Name))
 			return nil
@@ -112,15 +115,20 @@ func readLive(ctx context.Context, place, scratch string, visit func(storedDocum
 	return receiveFromHost(ctx, conn, visit)
 }
 
-// A storedDocument is a log up to its end, or up to its damage.
+// A storedDocument is a log up to its end, or up to its damage, or what a deletion has left.
 type storedDocument struct {
 	Name    string
 	Log     store.Batch
 	Damaged bool
+	Deleted bool
+	Note    []byte
 }
 
 func readStored(ctx context.Context, s store.Store, name string) (storedDocument, error) {
 	found, err := readSound(ctx, s, name)
+	if deleted, ok := errors.AsType[*store.DeletedError](err); ok {
+		return storedDocument{Name: name, Deleted: true, Note: deleted.Note}, nil
+	}
 	if err != nil && !errors.Is(err, errcode.StoreFormat) {
 		return storedDocument{}, fmt.Errorf("read %q: %w", name, err)
 	}
@@ -128,7 +136,7 @@ func readStored(ctx context.Context, s store.Store, name string) (storedDocument
 }
 
 func eachDocument(ctx context.Context, s store.Store, visit func(storedDocument) error) error {
-	names, err := s.List(ctx)
+	names, err := store.Names(ctx, s)
 	if err != nil {
 		return err
 	}

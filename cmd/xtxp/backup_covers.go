@@ -12,7 +12,7 @@ import (
 )
 
 // checkCovers fails if the earlier backup is being served, or has anything that the draft
-// lacks. Documents only grow, so the source is then another one, or has lost its data.
+// lacks. Documents only grow or are deleted, so the source is then another one, or has lost its data.
 func (f *backupFolder) checkCovers(ctx context.Context) (err error) {
 	earlier, err := bolt.Open(f.dir)
 	if err != nil {
@@ -29,7 +29,7 @@ func (f *backupFolder) checkCovers(ctx context.Context) (err error) {
 		if errors.Is(err, errcode.NoDocument) {
 			return errcode.NoDocument.Errorf("the backup in %s has %q, and the source does not; restore it, or choose another folder", f.dir, had.Name)
 		}
-		if err == nil && !covers(has, had) {
+		if err == nil && !has.Deleted && !covers(has, had) {
 			return fmt.Errorf("the backup in %s has edits or forks of %q that the source lacks; restore it, or choose another folder", f.dir, had.Name)
 		}
 		return err
@@ -40,7 +40,7 @@ func (f *backupFolder) checkCovers(ctx context.Context) (err error) {
 func covers(has, had storedDocument) bool {
 	before, _ := had.machine()
 	now, _ := has.machine()
-	if before == nil || now == nil { // a peer's journal is no document
+	if before == nil || now == nil { // a peer's journal is no document, and nor is a deleted one
 		return before == nil
 	}
 	for _, s := range before.Shared() {

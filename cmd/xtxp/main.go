@@ -34,6 +34,7 @@ func commands() []*cobra.Command {
 		tokenCommand(),
 		forkCommand(),
 		sessionsCommand(),
+		deleteCommand(),
 		backupCommand(),
 		restoreCommand(),
 		copyCommand(),

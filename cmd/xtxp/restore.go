@@ -20,16 +20,18 @@ import (
 // A restoration is one run of xtxp restore.
 type restoration struct {
 	from, to string
+	named    bool // the documents are, and not simply all
+	undelete bool
 
 	out, warnings io.Writer
-	dst           store.Replacer
+	dst           fullStore
 	kept          string // the folder that holds what is replaced, once there is one
 }
 
 func restoreCommand() *cobra.Command {
 	var r restoration
 	cmd := &cobra.Command{
-		Use:   "restore BACKUP TO [DOCUMENT...]",
+		Use:   "restore [--undelete] BACKUP TO [DOCUMENT...]",
 		Short: "Restore some or all documents from a backup",
 		Long: `Restore puts the named documents of the folder BACKUP, or all of them, into TO, a
 data folder or a NATS URL. Stop TO's hosts first. Each document arrives whole or
@@ -39,7 +41,8 @@ What is replaced is kept in a new folder, replaced-TIME, in TO or for NATS in th
 working folder. Its grants and revocations hold. The command prints who has access
 afterwards.
 
-A restore does not undo edits: writers send what they have when they reconnect.`,
+A restore does not undo edits: writers send what they have when they reconnect.
+A document that TO has deleted stays so, unless it is named with --undelete.`,
 		Example: "  xtxp restore /backups/xtxp xtxp-data\n  xtxp restore /backups/xtxp nats://127.0.0.1:4222 drawing.svg",
 		Args:    cobra.MinimumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -49,12 +52,17 @@ A restore does not undo edits: writers send what they have when they reconnect.`
 			return r.run(ctx, args[2:])
 		},
 	}
+	cmd.Flags().BoolVar(&r.undelete, "undelete", false, "restore the named documents even if TO has deleted them; their tokens work again")
 	return cmd
 }
 
 func (r *restoration) run(ctx context.Context, names []string) (err error) {
 	if isNATS(r.from) {
 		return usagef("BACKUP must be a folder")
+	}
+	r.named = len(names) > 0
+	if r.undelete && !r.named {
+		return usagef("--undelete needs the names of the documents")
 	}
 	if err := checkSource(r.from); err != nil {
 		return err
@@ -67,11 +75,11 @@ func (r *restoration) run(ctx context.Context, names []string) (err error) {
 		return err
 	}
 	return readStore(ctx, r.from, scratch, func(src store.Store) error {
-		all, err := src.List(ctx)
+		all, err := store.Names(ctx, src)
 		if err != nil {
 			return err
 		}
-		if len(names) == 0 {
+		if !r.named {
 			return r.restoreAll(ctx, src, all)
 		}
 		for _, name := range names {
@@ -137,14 +145,21 @@ func (r *restoration) restore(ctx context.Context, src store.Store, name string)
 	if err != nil {
 		return nil, err
 	}
-	m, whole := saved.machine()
-	if !whole {
-		return errcode.StoreFormat.Errorf("it is damaged in the backup"), nil
-	}
 	present, err := readStored(ctx, r.dst, name)
 	absent := errors.Is(err, errcode.NoDocument)
-	if err != nil && !absent {
+	m, whole := saved.machine()
+	switch {
+	case err != nil && !absent:
 		return nil, err
+	case saved.Deleted && (r.named || !absent && !present.Deleted):
+		return errcode.DocumentDeleted.Errorf("it was deleted before the backup was made"), nil
+	case present.Deleted && r.named && !r.undelete:
+		return errcode.DocumentDeleted.Errorf("it was deleted; to bring it back, add --undelete"), nil
+	case saved.Deleted, present.Deleted && !r.undelete:
+		fmt.Fprintf(r.out, "%s: stays deleted\n", name)
+		return nil, r.dst.Delete(ctx, name, saved.Note)
+	case !whole:
+		return errcode.StoreFormat.Errorf("it is damaged in the backup"), nil
 	}
 	records, notes, refusal := carryAccess(m, present)
 	if refusal != nil {
@@ -152,9 +167,12 @@ func (r *restoration) restore(ctx context.Context, src store.Store, name string)
 	}
 	saved.Log.Records = append(saved.Log.Records, records...)
 	outcome := "restored"
-	if absent {
+	switch {
+	case absent:
 		err = r.dst.Create(ctx, name, saved.Log)
-	} else {
+	case present.Deleted:
+		err = r.dst.Replace(ctx, name, saved.Log)
+	default:
 		err = r.replace(ctx, present, saved.Log)
 		outcome = "restored; what it replaces is in " + r.kept
 	}

@@ -50,7 +50,7 @@ func salvage(ctx context.Context, out io.Writer, from, to string) error {
 	}
 	ownKey := filepath.Join(from, ownerKeyFile)
 	return readStore(ctx, from, filepath.Join(to, "recovered.part"), func(src store.Store) error {
-		if names, err := src.List(ctx); err != nil || len(names) == 0 {
+		if names, err := store.Names(ctx, src); err != nil || len(names) == 0 {
 			return cmp.Or(err, errcode.StoreFormat.Errorf("nothing could be saved; if this is a peer's folder, its unsent edits are lost"))
 		}
 		if !isNATS(from) {
@@ -85,32 +85,30 @@ func copyKey(to, from string) error {
 	return errors.Join(err, f.Sync(), f.Close())
 }
 
-func salvageAll(ctx context.Context, out io.Writer, dst, src store.Store) error {
-	names, err := src.List(ctx)
-	if err != nil {
-		return err
-	}
-	damaged := 0
-	for _, name := range names {
-		found, err := readSound(ctx, src, name)
-		if err != nil && !errors.Is(err, errcode.StoreFormat) {
-			return fmt.Errorf("read %q: %w", name, err)
+func salvageAll(ctx context.Context, out io.Writer, dst store.Eraser, src store.Store) error {
+	all, damaged := 0, 0
+	err := eachDocument(ctx, src, func(d storedDocument) error {
+		if d.Deleted {
+			fmt.Fprintf(out, "%s: deleted\n", d.Name)
+			return dst.Delete(ctx, d.Name, d.Note)
 		}
-		saved, loss := rescue(name, found, err == nil)
+		all++
+		saved, loss := rescue(d.Name, d.Log, !d.Damaged)
 		if saved != nil {
-			if err := dst.Create(ctx, name, *saved); err != nil {
+			if err := dst.Create(ctx, d.Name, *saved); err != nil {
 				return err
 			}
 		}
 		if loss != "" {
 			damaged++
 		}
-		fmt.Fprintf(out, "%s: %s\n", name, cmp.Or(loss, "whole"))
+		fmt.Fprintf(out, "%s: %s\n", d.Name, cmp.Or(loss, "whole"))
+		return nil
+	})
+	if err == nil && damaged > 0 {
+		return errcode.StoreFormat.Errorf("not whole: %d of %d documents", damaged, all)
 	}
-	if damaged > 0 {
-		return errcode.StoreFormat.Errorf("not whole: %d of %d documents", damaged, len(names))
-	}
-	return nil
+	return err
 }
 
 // readSound returns a log up to its end, or up to the damage that its error tells of.

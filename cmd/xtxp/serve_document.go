@@ -60,6 +60,10 @@ func (f *serveFlags) openDocument(ctx context.Context, cmd *cobra.Command, args 
 	if errors.Is(err, errcode.NoDocument) {
 		return fmt.Errorf("%w; to start it empty, add --root xmesh", err)
 	}
+	if errors.Is(err, errcode.DocumentDeleted) { // a host that is restarted as it was must go on serving the others
+		f.host.Logger.Warn("no URLs printed: the document was deleted, and its name cannot be used again; choose another with --path", "document", path)
+		return nil
+	}
 	if denied, ok := errors.AsType[*session.Error](err); ok && denied.Key == owner {
 		f.host.Logger.Warn("no URLs printed: another key owns the document", "document", path)
 		return nil

@@ -18,8 +18,14 @@ import (
 	"github.com/xtxp/xtxp/store/nats"
 )
 
+// A fullStore can do all that the commands need.
+type fullStore interface {
+	store.Replacer
+	store.Eraser
+}
+
 // openStore opens place, which is the URL of a cluster or else a data folder.
-func openStore(ctx context.Context, place string, cluster bool, logger *slog.Logger) (store.Replacer, error) {
+func openStore(ctx context.Context, place string, cluster bool, logger *slog.Logger) (fullStore, error) {
 	if !cluster {
 		return bolt.Open(place)
 	}
@@ -73,7 +79,7 @@ another. Each of FROM and TO is a data folder or a NATS URL. The names of the
 copied documents go to standard output.
 
 A document that is damaged, or that TO already has, is left alone, and makes the
-command fail once the others are copied.
+command fail once the others are copied. Names that are deleted stay so in TO.
 
 Stop the hosts first: later edits stay behind.`,
 		Example: "  xtxp copy data nats://127.0.0.1:4222\n  xtxp copy nats://127.0.0.1:4222 backup",
@@ -95,7 +101,7 @@ Stop the hosts first: later edits stay behind.`,
 				fmt.Fprintln(cmd.OutOrStdout(), name)
 			}
 			if err == nil && len(skipped) > 0 {
-				return errcode.DocumentExists.Errorf("left alone %d that the target already has, such as %q", len(skipped), skipped[0])
+				return errcode.DocumentExists.Errorf("left alone %d that the target already has, or has deleted, such as %q", len(skipped), skipped[0])
 			}
 			return err
 		},

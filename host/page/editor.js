@@ -23,6 +23,7 @@ const refusals = {
   no_read_access: "This link has no access to the drawing, or there is no such drawing.",
   revoked: "This link's access has been revoked.",
   no_document: "The host has no such document.",
+  document_deleted: "This drawing has been deleted.",
   no_session: "The document has no such session.",
 };
 

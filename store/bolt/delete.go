@@ -20,14 +20,16 @@ func (s *Store) Delete(ctx context.Context, name string, note []byte) error {
 	if err := s.removeDamagedCopies(); err != nil {
 		return err
 	}
+	var found error
 	err := s.submit(ctx, &write{name: name, apply: func(tx *bbolt.Tx) (refusal, err error) {
-		if _, err := findDocument(tx, name); errors.Is(err, errcode.DocumentDeleted) {
+		_, found = findDocument(tx, name)
+		if errors.Is(found, errcode.DocumentDeleted) {
 			return nil, nil
 		}
 		s.holdReaders(name, math.MaxUint64) // only so that the commit wakes them
 		return nil, replaceDocument(tx, name, contents{checkpoint: note, deleted: true})
 	}})
-	if err != nil {
+	if err != nil || errors.Is(found, errcode.NoDocument) {
 		return err
 	}
 	return s.purge(ctx)

@@ -121,6 +121,8 @@ func CloseStatus(err error) int {
 		return 4404
 	case errcode.GenesisMismatch, errcode.WrongProfile:
 		return 4409
+	case errcode.DocumentDeleted:
+		return 4410
 	}
 	return 4400
 }

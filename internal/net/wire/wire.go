@@ -68,6 +68,7 @@ const (
 	Feed
 	Discard
 	Recover
+	Delete
 	endOfTypes
 )
 
