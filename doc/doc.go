@@ -50,13 +50,19 @@ func New(opts ...Option) *Doc {
 	for _, opt := range opts {
 		opt(&d.options)
 	}
-	d.store = yrs.NewStore()
-	d.tree = xmltree.New(d.store, d.options.root)
-	d.store.PendingLimit = d.options.pendingLimit
+	d.tree = d.options.newTree()
+	d.store = d.tree.Store()
 	return d
 }
 
-// Load returns a replica of a saved state.
+// newTree returns the tree of a new store.
+func (o *options) newTree() *xmltree.Tree {
+	s := yrs.NewStore()
+	s.PendingLimit = o.pendingLimit
+	return xmltree.New(s, o.root)
+}
+
+// Load returns a replica of what [Doc.Save] or [Doc.State] returned.
 //
 // If the state has its XML under another root than the one to open, or lacks the
 // root that [WithRoot] names, the error is [errcode.NoRoot] and names the roots.

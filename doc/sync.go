@@ -12,7 +12,7 @@ const smallUpdate = 4 << 10
 
 var largeUpdates = sync.Pool{New: func() any { return new(yrs.Update) }}
 
-// Apply merges an update in Yjs's format v1. Updates may come in any order and
+// Apply merges an update in Yjs's format v1, or what [Doc.Save] returned. They may come in any order and
 // more than once; what depends on a missing one waits (see [Doc.Pending]).
 // An update is refused whole if it is malformed, or gives other content to an
 // ID that the replica knows. Apply does not keep the slice.
@@ -20,6 +20,9 @@ func (d *Doc) Apply(update []byte) error { return d.ApplyFrom(nil, update) }
 
 // ApplyFrom is [Doc.Apply] with an origin, which subscribers are told.
 func (d *Doc) ApplyFrom(origin any, update []byte) error {
+	if yrs.IsSaved(update) {
+		return d.applySaved(origin, update)
+	}
 	return d.apply(origin, update, (*yrs.Update).Decode, nil)
 }
 

@@ -21,6 +21,10 @@ func FromV2(update []byte) ([]byte, error) {
 // ToV2 converts an update from format v1 to v2, which is mostly smaller for a
 // whole state. It refuses to write one that [Doc.ApplyV2] would not read.
 func ToV2(update []byte) ([]byte, error) {
+	update, err := yrs.AsUpdate(update)
+	if err != nil {
+		return nil, err
+	}
 	var u yrs.Update
 	if err := u.Decode(update); err != nil {
 		return nil, err

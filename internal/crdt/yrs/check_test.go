@@ -14,7 +14,13 @@ type fataler interface {
 // check verifies that the store's redundant structures agree with each other.
 func (s *Store) check(t fataler) {
 	t.Helper()
-	items := uint32(1 + len(s.roots))
+	s.unpack()
+	var items uint32
+	for r := range Ref(s.items.Len()) {
+		if s.Len(r) == 0 { // a root's, or one that a rollback has freed
+			items++
+		}
+	}
 	for _, c := range s.clients.all {
 		var dead []Span
 		next := uint32(0)

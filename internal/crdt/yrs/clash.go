@@ -63,7 +63,7 @@ func (s *Store) overlaps(c *client, b *Block, visit func(part, known *Block) boo
 		return visit(part, known)
 	}
 	for b.Len > 0 && b.Clock < c.next {
-		it := s.item(c.holding(b.Clock))
+		it := s.item(s.holding(c, b.Clock))
 		s.blockOf(known, c, it)
 		if known.HasParent() {
 			s.nameParent(known, it.parent)

@@ -11,6 +11,8 @@ type client struct {
 	index uint32
 	next  uint32 // the first clock that is not integrated
 	items clockOrder
+	// gapsEnd is the clock after the last that is packed, or zero.
+	gapsEnd uint32
 	// dead is the client's delete set. The first tidy spans are in normal
 	// form; the rest are in the order of deletion.
 	dead []Span

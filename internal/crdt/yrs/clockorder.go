@@ -23,7 +23,7 @@ func (e entry) ref(clock uint32) Ref {
 	return Ref(e.val)
 }
 
-// holding returns the item that holds an integrated clock.
+// holding returns the item that holds an integrated clock, or zero if that is packed.
 func (c *client) holding(clock uint32) Ref {
 	return c.items.at(c.items.seek(clock)).ref(clock)
 }
@@ -50,7 +50,7 @@ func (o *clockOrder) drop(it *item) {
 	o.follower = 0
 }
 
-// A clockWalk goes through a client's items. A split invalidates it.
+// A clockWalk goes through a client's items, and is at item zero in a gap. A split invalidates it.
 type clockWalk struct {
 	ref   Ref
 	order *clockOrder

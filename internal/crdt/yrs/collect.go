@@ -36,6 +36,7 @@ func (s *Store) addGhost(g ghost) {
 
 // haunt lets the ghosts act that are ready, once an update's deletes have taken effect.
 func (s *Store) haunt() {
+	s.unpack()
 	for client, ghosts := range s.waiting {
 		ready := seekGhost(ghosts, s.Clock(client))
 		s.due = append(s.due, ghosts[:ready]...)
@@ -164,22 +165,5 @@ func (s *Store) skipLost(at *destination) {
 	}
 	for s.isCollected(at.rightOrigin) {
 		at.rightOrigin = s.Right(at.rightOrigin)
-	}
-}
-
-// writeLost writes a block, with a GC struct for what is lost of it.
-func (s *Store) writeLost(w *sectionWriter, b *Block) {
-	for _, sp := range s.lost[firstAfter(s.lost, b.ID):] {
-		if sp.Client != b.Client || sp.Start >= b.End() {
-			break
-		}
-		if sp.Start > b.Clock {
-			w.write(new(b.take(sp.Start)))
-		}
-		part := b.take(sp.End)
-		w.write(&Block{ID: part.ID, Len: part.Len})
-	}
-	if b.Len > 0 {
-		w.write(b)
 	}
 }

@@ -225,15 +225,16 @@ func (p *packed) read(r *reader) {
 			p.key, p.keySize = uint32(r.pos-n), uint32(n)
 		}
 	}
-	p.readContent(r, kind)
+	p.readContent(r, r, kind)
 }
 
-func (p *packed) readContent(r *reader, kind Kind) {
+// readContent validates content. The number with which that of a run starts comes from lengths.
+func (p *packed) readContent(lengths, r *reader, kind Kind) {
 	start := r.pos
 	p.length = 1
 	switch kind {
 	case KindAny, KindJSON:
-		p.length = uint32(r.count(1))
+		p.length = lengths.clock()
 		start = r.pos
 		for n := p.length; n > 0 && r.err == nil; n-- {
 			if kind == KindAny {
@@ -243,12 +244,12 @@ func (p *packed) readContent(r *reader, kind Kind) {
 			}
 		}
 	case KindString:
-		text := r.string()
+		text := r.text(r.take(lengths.uint()))
 		start, p.length = r.pos-len(text), uint32(UTF16Len(text))
 	case KindType:
 		r.sharedType()
 	case KindDeleted:
-		p.length = r.clock()
+		p.length = lengths.clock()
 		start = r.pos
 	case KindBinary:
 		r.bytes()

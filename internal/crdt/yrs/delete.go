@@ -79,6 +79,14 @@ func (s *Store) deleteRange(c *client, from, to uint32) {
 	var w clockWalk
 	w.start(c, from)
 	for {
+		if w.ref == 0 { // what is packed is deleted
+			if w.until >= to {
+				return
+			}
+			from = w.until
+			w.enter(from)
+			continue
+		}
 		it := s.item(w.ref)
 		if !it.deleted() && (it.clock < from || it.end() > to) {
 			s.Isolate(Span{c.id, from, min(it.end(), to)})

@@ -8,21 +8,32 @@ import (
 // Diff returns, as an update, what a peer with state vector sv lacks: later
 // items, all that is pending, and the whole delete set.
 func (s *Store) Diff(sv map[uint64]uint32) []byte {
-	var spans []Span
+	spans, deletes := s.spansFrom(sv), s.allDeletes()
+	size := 16 + maxOverhead + rangeSize*len(deletes)
+	if len(sv) == 0 {
+		s.unpack()
+		size += s.stateSize() + s.queue.bytes
+	}
+	return s.AppendUpdate(make([]byte, 0, size), spans, deletes)
+}
+
+// spansFrom returns the clocks, integrated or pending, that a state vector lacks.
+func (s *Store) spansFrom(sv map[uint64]uint32) (spans []Span) {
 	for _, c := range s.clients.ascending() {
 		if from, to := sv[c.id], s.lastClock(c); from < to {
 			spans = append(spans, Span{c.id, from, to})
 		}
 	}
+	return spans
+}
+
+// allDeletes is [Store.DeleteSet] with the deletes that are pending.
+func (s *Store) allDeletes() []Span {
 	deletes := s.DeleteSet()
 	if pending := s.pendingDeletes(); len(pending) > 0 {
-		deletes = union(deletes, pending)
+		return union(deletes, pending)
 	}
-	size := 16 + maxOverhead + rangeSize*len(deletes)
-	if len(sv) == 0 {
-		size += s.stateSize() + s.queue.bytes
-	}
-	return s.AppendUpdate(make([]byte, 0, size), spans, deletes)
+	return deletes
 }
 
 // DeleteSet returns all deleted clocks in normal form.
@@ -62,11 +73,22 @@ func (s *Store) EncodeChanges() []byte {
 // AppendUpdate appends an update that holds the items of spans, of which each
 // client has at most one, and a delete set. Both lists are in normal form.
 func (s *Store) AppendUpdate(dst []byte, spans, deletes []Span) []byte {
+	if s.lost != nil {
+		return s.appendErased(dst, spans, deletes, &erasure{gone: s.lost})
+	}
+	return s.appendErased(dst, spans, deletes, nil)
+}
+
+// appendErased is [Store.AppendUpdate] less what e, which may be nil, erases.
+func (s *Store) appendErased(dst []byte, spans, deletes []Span, e *erasure) []byte {
+	if s.past != nil && slices.ContainsFunc(spans, func(sp Span) bool { return sp.Start < s.clients.find(sp.Client).gapsEnd }) {
+		s.unpack()
+	}
 	dst = appendUint(dst, uint64(len(spans)))
 	if at, share := s.halve(spans); at > 0 {
-		dst = s.appendInHalves(dst, spans[at:], spans[:at], share)
+		dst = s.appendInHalves(dst, spans[at:], spans[:at], share, e)
 	} else {
-		dst = s.appendSections(dst, spans)
+		dst = s.appendSections(dst, spans, e)
 	}
 	return appendDeletes(dst, deletes)
 }
@@ -94,9 +116,9 @@ func appendRanges(dst []byte, spans []Span) []byte {
 }
 
 // appendSections appends the items of spans, by descending client. It changes nothing that another client's section reads.
-func (s *Store) appendSections(dst []byte, spans []Span) []byte {
+func (s *Store) appendSections(dst []byte, spans []Span, e *erasure) []byte {
 	for _, sp := range slices.Backward(spans) {
-		dst = s.appendSection(dst, s.clients.byID[sp.Client], sp) // find would write to its cache
+		dst = s.appendSection(dst, s.clients.byID[sp.Client], sp, e) // find would write to its cache
 	}
 	return dst
 }
@@ -104,10 +126,10 @@ func (s *Store) appendSections(dst []byte, spans []Span) []byte {
 // itemsIn guesses the number of items in a span of c's clocks.
 func (c *client) itemsIn(sp Span) int { return int(min(sp.End-sp.Start, c.items.count)) }
 
-func (s *Store) appendSection(dst []byte, c *client, sp Span) []byte {
+func (s *Store) appendSection(dst []byte, c *client, sp Span, e *erasure) []byte {
 	// The count comes first but is known last: leave room for a guess.
 	head, room := len(dst), uvarintLen(uint64(c.itemsIn(sp)))
-	w := sectionWriter{dst: append(dst, make([]byte, room)...)}
+	w := sectionWriter{dst: append(dst, make([]byte, room)...), erasure: e}
 	if sp.Start < c.next {
 		s.writeItems(&w, c, sp.Start, min(sp.End, c.next))
 	}
@@ -162,11 +184,7 @@ func (s *Store) writeItems(w *sectionWriter, c *client, from, to uint32) {
 		if b.Clock < from || b.End() > to {
 			b.narrow(from, to)
 		}
-		if s.lost != nil {
-			s.writeLost(w, &b)
-		} else {
-			w.write(&b)
-		}
+		w.writeKept(&b)
 	}
 }
 

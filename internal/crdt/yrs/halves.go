@@ -30,12 +30,12 @@ func (s *Store) halve(spans []Span) (at int, share float64) {
 
 // appendInHalves is appendSections for first and then second, both at once.
 // They divide the spare capacity of dst, of which first has share.
-func (s *Store) appendInHalves(dst []byte, first, second []Span, share float64) []byte {
+func (s *Store) appendInHalves(dst []byte, first, second []Span, share float64, e *erasure) []byte {
 	middle := len(dst) + int(share*float64(cap(dst)-len(dst)))
 	var back []byte
 	var done sync.WaitGroup
-	done.Go(func() { back = s.appendSections(dst[middle:middle:cap(dst)], second) })
-	front := s.appendSections(dst[:len(dst):middle], first)
+	done.Go(func() { back = s.appendSections(dst[middle:middle:cap(dst)], second, e) })
+	front := s.appendSections(dst[:len(dst):middle], first, e)
 	done.Wait()
 	if cap(front) == middle { // it has not outgrown its part
 		front = dst[:len(front)]

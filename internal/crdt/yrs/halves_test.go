@@ -28,7 +28,7 @@ func TestTwoCoresWriteWhatOneDoes(t *testing.T) {
 		if at, _ := s.halve(spans); at == 0 {
 			t.Fatal("the state is not divided")
 		}
-		want := append(s.appendSections([]byte{'x', byte(len(spans))}, spans), 0)
+		want := append(s.appendSections([]byte{'x', byte(len(spans))}, spans, nil), 0)
 		for _, room := range []int{1, 100, len(want) - 1, len(want), 2 * len(want), 10 * len(want)} {
 			if got := s.AppendUpdate(append(make([]byte, 0, room), 'x'), spans, nil); !bytes.Equal(got, want) {
 				t.Fatalf("with long values from client %d and room for %d bytes, the halves differ from the whole", long, room)

@@ -288,11 +288,18 @@ func deliver(t *testing.T, updates []*hostile.Update) error {
 	if err := apply(loaded, s.Diff(nil)); err != nil || m.clash {
 		return err
 	}
+	opened, err := yrs.Load(s.Save())
+	if err != nil {
+		return err
+	}
 	want := m.String()
-	for i, store := range []*yrs.Store{s, loaded, follower} {
+	for i, store := range []*yrs.Store{s, loaded, follower, opened} {
 		if got := describe(store); got != want {
-			return fmt.Errorf("%s has\n%s\nwant\n%s", []string{"the replica", "its state", "what it passed on"}[i], got, want)
+			return fmt.Errorf("%s has\n%s\nwant\n%s", []string{"the replica", "its state", "what it passed on", "its saved form"}[i], got, want)
 		}
+	}
+	if got, want := opened.Diff(nil), loaded.Diff(nil); !slices.Equal(got, want) {
+		return fmt.Errorf("its saved form has the state %x, want %x", got, want)
 	}
 	return nil
 }

@@ -55,12 +55,20 @@ func (s *Store) Inspect(p *Plan, n *News) {
 }
 
 func (s *Store) inspectDelete(sp Span, n *News) {
-	for r, part := range s.Items(sp) {
+	c := s.clients.find(sp.Client)
+	for c != nil && sp.Start < min(sp.End, c.next) {
+		var w clockWalk
+		w.start(c, sp.Start)
+		it := s.item(w.ref)
+		part := Span{sp.Client, sp.Start, min(it.end(), sp.End)}
+		if w.ref == 0 { // what is packed is deleted
+			part.End = min(w.until, c.next, sp.End)
+		}
 		sp.Start = part.End
-		if s.Deleted(r) {
+		if w.ref == 0 || it.deleted() {
 			n.Stale = true
 		} else {
-			n.Deletes, n.Types = appendSpan(n.Deletes, part), n.Types || s.Kind(r) == KindType
+			n.Deletes, n.Types = appendSpan(n.Deletes, part), n.Types || it.kind() == KindType
 		}
 	}
 	if sp.Start < sp.End {

@@ -100,7 +100,7 @@ func (s *Store) lastOf(r Ref) origin {
 // Find returns the item that holds id, or zero if it is not integrated.
 func (s *Store) Find(id ID) Ref {
 	if c := s.clients.find(id.Client); c != nil && id.Clock < c.next {
-		return c.holding(id.Clock)
+		return s.holding(c, id.Clock)
 	}
 	return 0
 }
@@ -139,7 +139,13 @@ func (s *Store) Deleted(r Ref) bool { return s.item(r).deleted() }
 func (s *Store) Shown(r Ref) bool { return s.item(r).bits&flagShown != 0 }
 
 // Left returns the item before r in its list or map entry.
-func (s *Store) Left(r Ref) Ref { return s.item(r).left }
+func (s *Store) Left(r Ref) Ref {
+	it := s.item(r)
+	if s.past != nil && it.isEntry() && it.left != 0 {
+		s.unpack()
+	}
+	return it.left
+}
 
 // Right returns the item after r in its list or map entry.
 func (s *Store) Right(r Ref) Ref { return s.item(r).right }

@@ -83,19 +83,19 @@ func (s *Store) Rollback() {
 		switch c.op {
 		case opInsert:
 			s.clientOf(it).next = it.clock
-			s.dropNewest()
+			s.unlink(c.ref)
 		case opExtend:
 			s.clientOf(it).next = it.clock + c.length
 			s.resize(c.ref, it, c.length, c.size)
 		case opSplit:
-			s.dropNewest()
+			s.unlink(it.right)
 			s.resize(c.ref, it, c.length, c.size)
 		case opMangle:
 			it.data, it.size = c.data, 4
 		case opRoot:
 			delete(s.roots, string(s.Name(s.BranchOf(c.ref))))
 			s.dropBranch(c.ref)
-			s.items.Truncate(s.items.Len() - 1)
+			s.dropItem(c.ref)
 		case opHold:
 			s.setHolds(s.branch(Branch(c.data)), Holds(c.size))
 		case opDelete:
@@ -127,9 +127,8 @@ func (s *Store) Rollback() {
 	s.End()
 }
 
-// dropNewest takes the newest item out of the store.
-func (s *Store) dropNewest() {
-	r := Ref(s.items.Len() - 1)
+// unlink takes the transaction's newest item out of the store.
+func (s *Store) unlink(r Ref) {
 	s.Show(r, false)
 	it := s.item(r)
 	parent := s.branch(it.parent)
@@ -160,7 +159,15 @@ func (s *Store) dropNewest() {
 	if it.kind() == KindType {
 		s.dropBranch(r)
 	}
-	s.items.Truncate(s.items.Len() - 1)
+	s.dropItem(r)
+}
+
+// dropItem frees an item, which is the last unless the past has been unpacked since.
+func (s *Store) dropItem(r Ref) {
+	*s.item(r) = item{}
+	if uint32(r) == s.items.Len()-1 {
+		s.items.Truncate(uint32(r))
+	}
 }
 
 func (s *Store) dropBranch(r Ref) {
@@ -237,7 +244,7 @@ func (s *Store) SetString(parent Branch, name, value string) {
 // Newest returns the item that holds the transaction's latest clock, or zero if its client has none.
 func (s *Store) Newest() Ref {
 	if c := s.local.client; c.next > 0 {
-		return c.holding(c.next - 1)
+		return s.holding(c, c.next-1)
 	}
 	return 0
 }

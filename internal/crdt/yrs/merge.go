@@ -14,22 +14,44 @@ const (
 
 // Merge returns one update that holds the structs and deletes of all. It fails if two of them clash.
 func Merge(updates [][]byte, mode MergeMode) ([]byte, error) {
-	s := NewStore()
-	s.PendingLimit = math.MaxInt // the caller holds it all already
-	add := s.parkUpdate
-	if mode == Compact {
-		add = s.Apply
-	}
-	var u Update
-	for _, update := range updates {
-		if err := u.Decode(update); err != nil {
-			return nil, err
-		}
-		if err := add(&u); err != nil {
-			return nil, err
-		}
+	s, err := merge(updates, mode)
+	if err != nil {
+		return nil, err
 	}
 	return s.Diff(nil), nil
+}
+
+// Load returns a new store, with no layout, that has applied updates or saved forms.
+func Load(updates ...[]byte) (*Store, error) { return merge(updates, Compact) }
+
+func merge(updates [][]byte, mode MergeMode) (*Store, error) {
+	s := NewStore()
+	s.PendingLimit = math.MaxInt // the caller holds it all already
+	var u Update
+	for _, update := range updates {
+		if err := s.add(&u, update, mode); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+// add merges an update or a saved form, with u as scratch space.
+func (s *Store) add(u *Update, data []byte, mode MergeMode) error {
+	if IsSaved(data) && mode == Compact && s.IsEmpty() {
+		return s.Open(data)
+	}
+	update, err := AsUpdate(data)
+	if err != nil {
+		return err
+	}
+	if err := u.Decode(update); err != nil {
+		return err
+	}
+	if mode == Compact {
+		return s.Apply(u)
+	}
+	return s.parkUpdate(u)
 }
 
 // parkUpdate queues all of u, whether or not it could be integrated, in a store that is only there to encode it.

@@ -175,6 +175,8 @@ func (r *replica) pull(t *rapid.T, other *replica) {
 			saved := r.Diff(nil)
 			r.Store = NewStore()
 			mustApply(t, r.Store, saved)
+		case 4:
+			r.Store = mustOpen(t, r.Save())
 		case 2:
 			mustApply(t, r.Store, rapid.SampledFrom(other.seen).Draw(t, "again").update)
 		case 3:

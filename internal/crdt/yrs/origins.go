@@ -68,7 +68,7 @@ func (s *Store) holder(o origin) Ref {
 	if o.none() {
 		return 0
 	}
-	return s.clients.all[o.client-1].holding(o.clock)
+	return s.holding(s.clients.all[o.client-1], o.clock)
 }
 
 // CompareInList orders two items of one list, in logarithmic time.

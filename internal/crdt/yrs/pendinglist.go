@@ -84,7 +84,7 @@ func (s *Store) lastClock(c *client) uint32 {
 func (s *Store) writeParked(w *sectionWriter, c *client, from uint32) {
 	for b := range s.parkedFrom(c, from) {
 		b.narrow(from, MaxClock)
-		w.write(b)
+		w.writeKept(b)
 	}
 }
 

@@ -230,12 +230,17 @@ func (s *Store) reserve(p *Plan) {
 			return
 		}
 	}
-	s.items.Reserve(u.size() - u.keystrokes)
-	s.branches.Reserve(u.types)
-	s.reserveSlots(u.keys)
-	s.content.reserve(u.content - u.typeContent + min(u.typeContent, 1024)) // tags are mostly shared
+	s.reserveTables(u.size()-u.keystrokes, u.types, u.keys, u.content-u.typeContent, u.typeContent)
+}
+
+// reserveTables makes room for items, of which some are shared types and some start a key, and for their bytes.
+func (s *Store) reserveTables(items, types, keys, content, typeContent int) {
+	s.items.Reserve(items)
+	s.branches.Reserve(types)
+	s.reserveSlots(keys)
+	s.content.reserve(content + min(typeContent, 1024)) // tags are mostly shared
 	if s.layout != nil {
-		s.layout.Reserve(u.types)
+		s.layout.Reserve(types)
 	}
 }
 

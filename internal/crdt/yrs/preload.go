@@ -49,7 +49,7 @@ func (s *Store) preloadItems(refs []Ref) {
 // It returns after how many structs to do so again, which is later if there was little to read.
 func (s *Store) preloadOrigins(u *Update, client uint64, from, to int) int {
 	const pause = 16 * Batch
-	if s.items.Len() < cachedItems {
+	if s.items.Len() < cachedItems || s.past != nil {
 		return pause
 	}
 	var room [2 * Batch]Ref

@@ -109,8 +109,10 @@ func (r *reader) bytes() []byte {
 	return r.take(r.uint())
 }
 
-func (r *reader) string() []byte {
-	b := r.bytes()
+func (r *reader) string() []byte { return r.text(r.bytes()) }
+
+// text checks that what was read is UTF-8.
+func (r *reader) text(b []byte) []byte {
 	if !isASCII(b) && !utf8.Valid(b) {
 		r.fail("a string is not UTF-8")
 		return nil

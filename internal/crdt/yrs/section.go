@@ -6,6 +6,11 @@ type sectionWriter struct {
 	count uint64
 	next  uint32
 
+	erasure *erasure // or nil
+	// gc is the latest GC struct that the erasure has made, and gcAt and gcEnd are where its length is in dst.
+	gc          Span
+	gcAt, gcEnd int
+
 	// An element's attributes follow each other, and each names it as parent.
 	// Without this cache, encoding a drawing takes 15% longer.
 	parent      ID
@@ -19,6 +24,27 @@ const shortCopy = 32
 
 // maxOverhead bounds what writing a block touches, beyond its names and content.
 const maxOverhead = 3 + 7*maxVarint + shortCopy
+
+// writeKept writes what the erasure leaves of a block, which it may consume.
+func (w *sectionWriter) writeKept(b *Block) {
+	if w.erasure != nil {
+		w.erasure.write(w, b)
+	} else {
+		w.write(b)
+	}
+}
+
+// writeGC writes a GC struct, or lengthens the one before.
+func (w *sectionWriter) writeGC(id ID, length uint32) {
+	if w.gcEnd == len(w.dst) && w.gc.End == id.Clock && w.count > 0 {
+		w.gc.End += length
+		w.dst, w.next = appendUint(w.dst[:w.gcAt], uint64(w.gc.End-w.gc.Start)), w.gc.End
+	} else {
+		w.write(&Block{ID: id, Len: length})
+		w.gc, w.gcAt = Span{id.Client, id.Clock, id.Clock + length}, len(w.dst)-uvarintLen(uint64(length))
+	}
+	w.gcEnd = len(w.dst)
+}
 
 func (w *sectionWriter) write(b *Block) {
 	dst := withRoom(w.dst, maxOverhead+len(b.Root)+len(b.Key)+len(b.Content))

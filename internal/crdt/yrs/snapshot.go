@@ -111,24 +111,31 @@ func (s *Store) StateAt(snapshot []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := s.CheckSnapshot(sn); err != nil {
+		return nil, err
+	}
+	defer func(lost []Span) { s.lost = lost }(s.lost)
+	s.lost = nil // they were not collected then
+	return s.AppendUpdate(make([]byte, 0, s.stateSize()+rangeSize*len(sn.Deleted)), sn.Spans(), sn.Deleted), nil
+}
+
+// CheckSnapshot fails unless the store has all the units and deletes of a version, and the content of what is live in it.
+func (s *Store) CheckSnapshot(sn Snapshot) error {
 	for _, id := range sn.State {
 		if have := s.Clock(id.Client); id.Clock > have {
-			return nil, errcode.UnknownSnapshot.Errorf("the snapshot has client %d up to clock %d, this replica up to %d", id.Client, id.Clock, have)
+			return errcode.UnknownSnapshot.Errorf("the snapshot has client %d up to clock %d, this replica up to %d", id.Client, id.Clock, have)
 		}
 	}
 	spans, dead := sn.Spans(), s.DeleteSet()
 	if unknown := append(Subtract(sn.Deleted, spans), Subtract(sn.Deleted, dead)...); len(unknown) > 0 {
-		return nil, errcode.UnknownSnapshot.Errorf("the snapshot deletes %d:%d, which this replica has not seen deleted by then", unknown[0].Client, unknown[0].Start)
+		return errcode.UnknownSnapshot.Errorf("the snapshot deletes %d:%d, which this replica has not seen deleted by then", unknown[0].Client, unknown[0].Start)
 	}
-	since := Subtract(dead, sn.Deleted)
-	for _, sp := range Subtract(since, Subtract(since, spans)) {
+	for _, sp := range Intersect(Subtract(dead, sn.Deleted), spans) {
 		for r, part := range s.Items(sp) {
 			if s.Kind(r).collected() {
-				return nil, errcode.ContentCollected.Errorf("the snapshot shows %d:%d, whose content a peer has collected", part.Client, part.Start)
+				return errcode.ContentCollected.Errorf("the snapshot shows %d:%d, whose content was collected", part.Client, part.Start)
 			}
 		}
 	}
-	defer func(lost []Span) { s.lost = lost }(s.lost)
-	s.lost = nil // they were not collected then
-	return s.AppendUpdate(make([]byte, 0, s.stateSize()+rangeSize*len(sn.Deleted)), spans, sn.Deleted), nil
+	return nil
 }

@@ -126,6 +126,9 @@ func Subtract(a, b []Span) []Span {
 	return out
 }
 
+// Intersect returns the clocks that are in both a and b. All three are in normal form.
+func Intersect(a, b []Span) []Span { return Subtract(a, Subtract(a, b)) }
+
 // Covers reports whether spans in normal form hold id.
 func Covers(spans []Span, id ID) bool {
 	i := firstAfter(spans, id)

@@ -4,7 +4,7 @@ import "unicode/utf8"
 
 // startAt returns the item that starts at an integrated clock, splitting a run if need be.
 func (s *Store) startAt(c *client, clock uint32) Ref {
-	r := c.holding(clock)
+	r := s.holding(c, clock)
 	if it := s.item(r); clock > it.clock && it.kind() != KindGC {
 		_, r = s.Split(r, clock-it.clock)
 	}
@@ -13,7 +13,7 @@ func (s *Store) startAt(c *client, clock uint32) Ref {
 
 // endAt returns the item that ends just before a clock, splitting a run if need be.
 func (s *Store) endAt(c *client, clock uint32) Ref {
-	r := c.holding(clock - 1)
+	r := s.holding(c, clock-1)
 	if it := s.item(r); clock < it.end() && it.kind() != KindGC {
 		r, _ = s.Split(r, clock-it.clock)
 	}

@@ -77,6 +77,7 @@ type Store struct {
 	summaries   table.Table[summary] // by node, for those of texts that were asked
 	siblings    map[spot][]sibling
 	queue       queue
+	past        *packedPast
 
 	repairs   map[origin]origin // by an item's first unit, the right origin that stands in for its own
 	witnesses witnesses

@@ -152,7 +152,7 @@ func (d *v2Reader) block(p *packed) {
 	start := len(d.buf)
 	d.buf = d.appendContent(d.buf, kind)
 	v1 := reader{buf: d.buf, pos: start}
-	p.readContent(&v1, kind)
+	p.readContent(&v1, &v1, kind)
 	if v1.err != nil {
 		d.rest.fail("content is bad in its v1 form, %v", v1.err)
 	}

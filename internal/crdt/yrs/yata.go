@@ -28,6 +28,9 @@ type sibling struct {
 
 // findLeft returns the item that a new item of client c follows, by the rules of YATA.
 func (s *Store) findLeft(c *client, at *destination) Ref {
+	if s.past != nil && at.entry && s.item(at.origin).origin.none() && s.Winner(at.parent, at.key) != at.origin {
+		s.unpack() // the scan starts at a head
+	}
 	var first Ref
 	switch {
 	case at.origin != 0:
