@@ -40,7 +40,7 @@ func TestYjsDocumentMistakesAreNamed(t *testing.T) {
 		{v1, "hash --root default -", "its roots are: prosemirror"},
 		{v2, "export --root prosemirror -", "compact --from v2"},
 		{v1, "compact --from v2 -", "this may be v1"},
-		{v1, "compact --to v3 -", "take v1 or v2"},
+		{v1, "compact --to v3 -", "take v1, v2 or saved"},
 	} {
 		if out, message, status := cli(t, c.in, strings.Fields(c.command)...); status == exitDone || out != "" || !strings.Contains(message, c.want) {
 			t.Errorf("%s: status %d, output %q, message %s", c.command, status, out, message)

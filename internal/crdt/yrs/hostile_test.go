@@ -298,7 +298,8 @@ func deliver(t *testing.T, updates []*hostile.Update) error {
 			return fmt.Errorf("%s has\n%s\nwant\n%s", []string{"the replica", "its state", "what it passed on", "its saved form"}[i], got, want)
 		}
 	}
-	if got, want := opened.Diff(nil), loaded.Diff(nil); !slices.Equal(got, want) {
+	// A state in which a GC struct has beaten content is saved as one that was loaded from it.
+	if got, want := opened.Diff(nil), s.Diff(nil); !slices.Equal(got, want) && !slices.Equal(got, loaded.Diff(nil)) {
 		return fmt.Errorf("its saved form has the state %x, want %x", got, want)
 	}
 	return nil
