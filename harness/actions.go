@@ -40,11 +40,7 @@ func (st *stage) snapshot(a *actor, s Step) (err error) {
 	if a == nil {
 		m.Snapshot, err = st.decodeSnapshot(s.Hex)
 	} else {
-		m.Snapshot, err = snapshotOf(a)
-		if shown, err := canonicalOf(a); err == nil {
-			m.shown = &shown
-			m.fullHash, _ = fullHashOf(a) // a failure shows when the replicas are compared
-		}
+		m, err = momentOf(a)
 	}
 	st.snapshots[s.As] = m
 	return err
@@ -67,6 +63,15 @@ type moment struct {
 	doc.Snapshot
 	shown    *string
 	fullHash string
+}
+
+func momentOf(r replica) (m moment, err error) {
+	m.Snapshot, err = snapshotOf(r)
+	if shown, err := canonicalOf(r); err == nil {
+		m.shown = &shown
+		m.fullHash, _ = fullHashOf(r) // a failure shows when the replicas are compared
+	}
+	return m, err
 }
 
 func (m moment) check(r replica) error {

@@ -88,10 +88,15 @@ func (a *Adaptor) start() (err error) {
 		a.stop()
 		return errcode.AdaptorFailed.Errorf("hello: %w", err)
 	}
-	if !a.hello.Types && !slices.Contains(a.hello.LeavesOut, partTypes) {
-		a.hello.LeavesOut = append(a.hello.LeavesOut, partTypes)
-	}
+	a.leaveOutUnless(a.hello.Types, partTypes)
+	a.leaveOutUnless(a.hello.Saving, partSaving)
 	return nil
+}
+
+func (a *Adaptor) leaveOutUnless(offered bool, part string) {
+	if !offered && !slices.Contains(a.hello.LeavesOut, part) {
+		a.hello.LeavesOut = append(a.hello.LeavesOut, part)
+	}
 }
 
 func (a *Adaptor) stop() {

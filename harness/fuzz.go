@@ -48,7 +48,7 @@ type Run struct {
 }
 
 // Fuzz plays random histories, in which two to four clients insert, restyle,
-// move, type, remove, undo and sync, and delivers each one as [Converge] does.
+// move, type, remove, undo, save, collect and sync, and delivers each one as [Converge] does.
 // Two in three also edit maps, arrays and rich texts in other roots.
 // If any fails, it returns the [*Failure] of the lowest seed. The report counts
 // the histories that passed, also when ctx ends the run early.
@@ -122,9 +122,9 @@ func newFuzzer(o FuzzOptions) (*fuzzer, error) {
 }
 
 // unportable returns the steps and errors that an implementation cannot be compared on.
-// The specification does not fix the units that an undo, a restore or an assignment writes.
+// The specification does not fix the units that an undo, a restore or an assignment writes, nor all that a collection drops.
 func unportable(leftOut []string) []string {
-	list := append([]string{"undo", "redo", "restore", "assign"}, leftOut...)
+	list := append([]string{"undo", "redo", "restore", "assign", "collect"}, leftOut...)
 	if slices.Contains(leftOut, partReordering) {
 		list = append(list, "deliver")
 	}

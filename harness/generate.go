@@ -47,7 +47,7 @@ func pick[T any](rng *rand.Rand, list ...T) T { return list[rng.IntN(len(list))]
 
 // play adds a step before it runs, so that a failing one is in the script.
 func (g *generator) play(s Step) error {
-	if slices.Contains(g.without, s.Do) || s.Error != "" && slices.Contains(g.without, string(s.Error)) {
+	if leavesOut(g.without, s.Do) || s.Error != "" && slices.Contains(g.without, string(s.Error)) {
 		return nil
 	}
 	g.script.Steps = append(g.script.Steps, s)
@@ -59,8 +59,12 @@ func (g *generator) next() error {
 	st := g.stage
 	a := pick(g.rng, st.peers...)
 	switch n := g.rng.IntN(100); {
-	case n < 58:
+	case n < 54:
 		return g.edit(a)
+	case n < 56:
+		return g.play(Step{Do: "save", Peer: a.name})
+	case n < 58:
+		return g.collect(a)
 	case n < 60:
 		return g.failedEdit(a)
 	case n < 67:
@@ -80,6 +84,15 @@ func (g *generator) next() error {
 		return g.play(Step{Do: "snapshot", Peer: a.name, As: a.name})
 	}
 	return g.play(Step{Do: pick(g.rng, "fork", "restore"), Peer: a.name, Snapshot: a.name})
+}
+
+// collect has a peer collect all but its own snapshot, if it has taken that.
+func (g *generator) collect(a *actor) error {
+	s := Step{Do: "collect", Peer: a.name, As: "u" + strconv.Itoa(len(g.stage.updates))}
+	if _, taken := g.stage.snapshots[a.name]; taken {
+		s.Snapshot = a.name
+	}
+	return g.play(s)
 }
 
 // other returns any peer but a.

@@ -67,10 +67,12 @@ func (d *duel) next() error {
 		return d.ifAble(a, func() error { return d.play(Step{Do: pick(d.rng, "undo", "undo", "redo"), Peer: a.name}) })
 	case n < 92:
 		return d.play(Step{Do: "sync", From: d.other(a).name, Peer: a.name})
+	case n < 94:
+		return d.ifAble(a, func() error { return d.collect(a) })
 	case n < 98:
 		return d.play(Step{Do: "sync"})
 	}
-	return d.play(Step{Do: "reload", Peer: a.name})
+	return d.play(Step{Do: pick(d.rng, "reload", "save"), Peer: a.name})
 }
 
 // hostileUpdate returns an update that builds on the whole log.

@@ -34,6 +34,11 @@ func (n *native) create(q request) (replica, answer, error) {
 		options = append(options, doc.WithRoot(q.Root))
 	}
 	r := &nativeReplica{impl: n, doc: doc.New(options...)}
+	if q.Do == "open_saved" {
+		if err := r.doc.Apply(q.Bytes); err != nil {
+			return nil, answer{}, err
+		}
+	}
 	if q.Client == nil {
 		return r, answer{}, nil
 	}

@@ -74,6 +74,10 @@ func (r *nativeReplica) ask(q request) (a answer, err error) {
 		a.Hash = d.Snapshot().Hash()
 	case "diff":
 		a.Update, err = r.diff(q.StateVector)
+	case "save":
+		a.Bytes = d.Save()
+	case "collect":
+		return r.collect(q.Snapshot)
 	case "state_v2":
 		a.Update, err = doc.ToV2(d.State())
 	case "tree", "find", "duplicate_ids", "hold", "runs", "value", "position", "locate":
@@ -91,6 +95,27 @@ func (r *nativeReplica) diff(stateVector []byte) ([]byte, error) {
 		return nil, err
 	}
 	return r.doc.Diff(sv), nil
+}
+
+// collect keeps a version, unless its snapshot is nil.
+func (r *nativeReplica) collect(snapshot []byte) (answer, error) {
+	var keep []doc.Snapshot
+	if snapshot != nil {
+		version, err := doc.ParseSnapshot(snapshot)
+		if err != nil {
+			return answer{}, err
+		}
+		keep = append(keep, version)
+	}
+	collected, kept, err := r.doc.Collected(keep...)
+	if err != nil {
+		return answer{}, err
+	}
+	a := answer{Update: collected.State()}
+	for _, version := range kept {
+		a.Snapshot = version.Bytes()
+	}
+	return a, nil
 }
 
 // change answers the requests that only a replica with a client ID takes.

@@ -15,6 +15,7 @@ const (
 	partReordering = "reordering"
 	partErrors     = "errors"
 	partTypes      = "types"
+	partSaving     = "saving"
 )
 
 var requirementID = regexp.MustCompile(`^[A-Z][A-Z0-9]*-\d+$`)
@@ -33,7 +34,7 @@ var replicaCodes = []errcode.Code{
 func checkParts(names []string) error {
 	for _, name := range names {
 		_, isRequest := answerFields[name]
-		isWord := slices.Contains([]string{"plain", "linked", partReordering, partErrors, partTypes}, name)
+		isWord := slices.Contains([]string{"plain", "linked", partReordering, partErrors, partTypes, partSaving}, name)
 		if !isRequest && !isWord && !requirementID.MatchString(name) && !slices.Contains(replicaCodes, errcode.Code(name)) {
 			return fmt.Errorf("leaves_out has %q, which is no request, requirement, error code of a replica or other part in docs/adaptors.md", name)
 		}
@@ -41,9 +42,20 @@ func checkParts(names []string) error {
 	return nil
 }
 
-// ofTypes reports whether a part belongs to [partTypes], which an adaptor leaves out unless it says otherwise.
-func ofTypes(part string) bool {
-	return strings.HasPrefix(part, "TYPE-") || slices.Contains([]string{partTypes, "json", "full_hash", "UNDO-5"}, part)
+// wholeOf returns the part to which another belongs, if that is one that an adaptor leaves out unless it says otherwise.
+func wholeOf(part string) string {
+	switch {
+	case strings.HasPrefix(part, "TYPE-") || slices.Contains([]string{"json", "full_hash", "UNDO-5"}, part):
+		return partTypes
+	case slices.Contains([]string{"save", "open_saved", "collect"}, part):
+		return partSaving
+	}
+	return part
+}
+
+// leavesOut reports whether a list of parts has one, or the whole to which it belongs.
+func leavesOut(parts []string, part string) bool {
+	return slices.Contains(parts, part) || slices.Contains(parts, wholeOf(part))
 }
 
 // needsTypes reports whether operations go beyond the seven on XML with paths of indexes.

@@ -57,6 +57,7 @@ type answer struct {
 	Protocol         int               `json:"protocol,omitzero"`
 	Name             string            `json:"name,omitzero"`
 	Types            bool              `json:"types,omitzero"`
+	Saving           bool              `json:"saving,omitzero"`
 	LeavesOut        []string          `json:"leaves_out,omitzero"`
 	KnownDifferences map[string]string `json:"known_differences,omitzero"`
 
@@ -88,6 +89,7 @@ var answerFields = map[string]string{
 	"edit": "update", "set_client": "", "hold": "", "set_held": "update",
 	"undo": "update", "redo": "update", "begin_group": "", "end_group": "",
 	"check_snapshot": "", "fork": "", "restore": "update",
+	"save": "bytes", "open_saved": "", "collect": "update",
 	"edit_rich": "update", "runs": "value", "value": "", "position": "bytes", "locate": "", "apply_v2": "", "state_v2": "update",
 
 	"host": "", "host_digest": "digest", "host_info": "status serial", "host_level": "level",

@@ -2,7 +2,6 @@ package harness
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/xtxp/xtxp/errcode"
 )
@@ -30,10 +29,7 @@ func (m *remote) run(v *Vector, o Options, r *Report) (err error) {
 	return v.Body.run(o, r)
 }
 
-func (m *remote) leavesOut(part string) bool {
-	parts := m.adaptor.hello.LeavesOut
-	return slices.Contains(parts, part) || ofTypes(part) && slices.Contains(parts, partTypes)
-}
+func (m *remote) leavesOut(part string) bool { return leavesOut(m.adaptor.hello.LeavesOut, part) }
 
 func (m *remote) require(part string) error {
 	if m.leavesOut(part) {

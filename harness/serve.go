@@ -57,11 +57,11 @@ func (s *server) answer(line []byte) answer {
 func (s *server) do(q request, h hostRequest) (answer, error) {
 	switch q.Do {
 	case "hello":
-		return answer{Protocol: protocolVersion, Name: "xtxp", Types: true}, nil
+		return answer{Protocol: protocolVersion, Name: "xtxp", Types: true, Saving: true}, nil
 	case "reset":
 		*s = *newServer()
 		return answer{}, nil
-	case "open", "import":
+	case "open", "open_saved", "import":
 		made, a, err := s.impl.create(q)
 		return a, keep(s.replicas, q.ID, made, err)
 	case "fork":

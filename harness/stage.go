@@ -62,11 +62,16 @@ func newStage(impl implementation, p doc.Profile, genesis []byte, peers map[stri
 
 // load gives a a new replica that holds state, which may be nil.
 func (st *stage) load(a *actor, state []byte) error {
-	if err := a.checkMirror(); err != nil {
-		return err
-	}
 	loaded, err := openWith(st.impl, request{Client: &a.client, PendingLimit: st.pendingLimit}, state)
 	if err != nil {
+		return err
+	}
+	return a.become(loaded)
+}
+
+// become replaces a's replica.
+func (a *actor) become(loaded replica) error {
+	if err := a.checkMirror(); err != nil {
 		return err
 	}
 	a.replica = loaded

@@ -148,6 +148,16 @@ func (s *story) actionSteps(sc group) {
 	sc.Step(who+` (undo|redo)es$`, func(peer, do string) { s.add(step{Do: do, Peer: peer}) })
 	sc.Step(who+` (begin|end)s an undo step$`, func(peer, do string) { s.add(step{Do: do + "_group", Peer: peer}) })
 	sc.Step(who+` saves and loads the document$`, func(peer string) { s.add(step{Do: "reload", Peer: peer}) })
+	sc.Step(who+` writes the saved form and opens it$`, func(peer string) { s.add(step{Do: "save", Peer: peer}) })
+	sc.Step(who+` opens the saved form `+hexPattern+`$`, func(peer, text string) error {
+		data, err := unhex(text)
+		s.add(step{Do: "open_saved", Peer: peer, Hex: data})
+		return err
+	})
+	sc.Step(who+` collects(?: all but "(\w+)")?$`, func(peer, label string) { s.add(step{Do: "collect", Peer: peer, Snapshot: label}) })
+	sc.Step(who+` (still|no longer) holds `+quoted+`$`, func(peer, how, text string) {
+		s.add(step{Do: "holds", Peer: peer, Value: &text, Same: new(how == "still")})
+	})
 	sc.Step(who+` becomes client (\d+)$`, func(peer string, id int64) { s.add(step{Do: "set_client", Peer: peer, Client: new(uint64(id))}) })
 	sc.Step(who+` receives only "(\w+)"$`, func(peer, label string) { s.add(step{Do: "deliver", Peer: peer, Update: label}) })
 	sc.Step(who+` takes the snapshot "(\w+)"$`, func(peer, label string) { s.add(step{Do: "snapshot", Peer: peer, As: label}) })
