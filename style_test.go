@@ -52,7 +52,8 @@ func TestDocCompilesNoNetworkStorageOrTestLibrary(t *testing.T) {
 	for pkg := range strings.FieldsSeq(string(out)) {
 		host, _, _ := strings.Cut(pkg, "/")
 		expected := !strings.Contains(host, ".") || strings.Contains(pkg, "/xtxp/") ||
-			pkg == "github.com/beevik/etree" || pkg == "github.com/antchfx/xpath" || strings.HasPrefix(pkg, "golang.org/x/text/")
+			pkg == "github.com/beevik/etree" || pkg == "github.com/antchfx/xpath" || strings.HasPrefix(pkg, "golang.org/x/text/") ||
+			strings.HasPrefix(pkg, "github.com/klauspost/compress")
 		if !expected || pkg == "net" || pkg == "testing" || pkg == "runtime/cgo" {
 			t.Errorf("package doc compiles %s", pkg)
 		}

@@ -57,7 +57,8 @@ func (d *Doc) Collected(keep ...Snapshot) (*Doc, []Snapshot, error) {
 	}
 	snapshots := make([]Snapshot, len(keep))
 	for i, v := range kept.Versions {
-		if snapshots[i], err = ParseSnapshot(v.Encode()); err != nil {
+		snapshots[i], err = ParseSnapshot(v.Encode())
+		if err != nil {
 			return nil, nil, err
 		}
 	}

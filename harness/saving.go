@@ -64,7 +64,8 @@ func (st *stage) collect(a *actor, s Step) ([]byte, error) {
 		return nil, err
 	}
 	if keeps {
-		if kept.Snapshot, err = doc.ParseSnapshot(collected.Snapshot); err != nil {
+		kept.Snapshot, err = doc.ParseSnapshot(collected.Snapshot)
+		if err != nil {
 			return nil, err
 		}
 		st.snapshots[s.Snapshot] = kept

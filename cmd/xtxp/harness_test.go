@@ -131,7 +131,7 @@ func TestAnAdaptorThatChecksNothingFails(t *testing.T) {
 func TestFuzzHasThreeSearches(t *testing.T) {
 	wantAll(t, mustCLI(t, "", "fuzz", "--hostile", "--count", "3"), "no failure in 3 histories")
 	wantAll(t, mustCLI(t, "", "fuzz", "--exhaustive", "--nodes", "2", "--edits", "1"), "no failure in all 14 histories")
-	wantAll(t, mustCLI(t, "", "fuzz", implFlag("", ""), "--count", "2", "--orders", "2"), "Mine, which leaves out types", "no failure in 2 histories")
+	wantAll(t, mustCLI(t, "", "fuzz", implFlag("", ""), "--count", "2", "--orders", "2"), "Mine, which leaves out types, saving", "no failure in 2 histories")
 }
 
 // FuzzSplitWords checks that words which are quoted come back as they were.

@@ -128,7 +128,8 @@ func (w *presentWriter) takeTurn(c *client) (missing origin) {
 			w.writePlaceless(c, kind)
 			continue
 		}
-		if missing = w.missing(r); !missing.none() {
+		missing = w.missing(r)
+		if !missing.none() {
 			break
 		}
 		w.writeItem(c, r)
@@ -156,7 +157,8 @@ func (w *presentWriter) writePlaceless(c *client, kind Kind) {
 		if k, placeless := w.placeless(walk.ref); !placeless || k != kind {
 			break
 		}
-		if p.next = w.s.item(walk.ref).end(); p.next == c.next {
+		p.next = w.s.item(walk.ref).end()
+		if p.next == c.next {
 			break
 		}
 	}
