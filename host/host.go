@@ -22,6 +22,7 @@ import (
 	"sync/atomic"
 
 	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
 	"github.com/xtxp/xtxp/session"
 	"github.com/xtxp/xtxp/store"
 )
@@ -95,9 +96,13 @@ func New(s store.Store, o Options) (*Host, error) {
 
 // Create adds a document at path, with one session, "main". If the path is
 // taken it changes nothing, and fails with [errcode.DocumentExists]. That of a
-// deleted document stays taken.
+// deleted document stays taken. The genesis may be a saved form.
 func (h *Host) Create(ctx context.Context, path string, c session.Config) error {
 	t, err := h.resolve(path + "@" + session.Main)
+	if err != nil {
+		return err
+	}
+	c.Genesis, err = yrs.AsUpdate(c.Genesis)
 	if err != nil {
 		return err
 	}

@@ -105,12 +105,21 @@ func (c *Client) Fork(ctx context.Context, name string, at *doc.Snapshot) error 
 
 // Preview returns a new replica of the session as it would be with source merged.
 func (c *Client) Preview(ctx context.Context, source string) (*doc.Doc, error) {
-	reply, err := c.conn.Call(ctx, wire.JSON(wire.Preview, 0, wire.SourceBody{Source: source}))
+	return c.fetch(ctx, wire.Preview, wire.SourceBody{Source: source})
+}
+
+// fetch sends a request whose answer is a whole document.
+func (c *Client) fetch(ctx context.Context, t wire.Type, body any) (*doc.Doc, error) {
+	reply, err := c.conn.Call(ctx, wire.JSON(t, 0, body))
+	if err != nil {
+		return nil, err
+	}
+	state, err := updateIn(reply)
 	if err != nil {
 		return nil, err
 	}
 	d := doc.New(doc.WithRoot(c.conn.Welcome.Root))
-	if err := d.Apply(reply.Data); err != nil {
+	if err := d.Apply(state); err != nil {
 		return nil, err
 	}
 	return d, nil

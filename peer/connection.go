@@ -9,6 +9,7 @@ import (
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
 	"github.com/xtxp/xtxp/internal/net/hostconn"
 	"github.com/xtxp/xtxp/internal/net/wire"
 )
@@ -176,7 +177,11 @@ func (c *connection) catchUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return p.doc.ApplyFrom(p, reply.Data)
+	update, err := updateIn(reply)
+	if err != nil {
+		return err
+	}
+	return p.doc.ApplyFrom(p, update)
 }
 
 func (c *connection) handle(m wire.Message) error {
@@ -193,24 +198,34 @@ func (c *connection) handle(m wire.Message) error {
 	return nil
 }
 
+// updateIn returns a message's update. A replica would read a saved form too, which can stand
+// for a thousand times its size, and which Yjs cannot read. So that never travels.
+func updateIn(m wire.Message) ([]byte, error) {
+	if yrs.IsSaved(m.Data) {
+		return nil, errcode.MalformedUpdate.Errorf("the host has sent a saved form, where only an update may travel")
+	}
+	return m.Data, nil
+}
+
 func (c *connection) receive(m wire.Message) error {
 	p := c.p
 	d := p.replica()
-	var err error
+	update, err := updateIn(m)
 	switch {
+	case err != nil:
 	case d != nil:
-		err = d.ApplyFrom(p, m.Data)
+		err = d.ApplyFrom(p, update)
 	case m.Type == wire.Update:
-		c.early = append(c.early, m.Data)
+		c.early = append(c.early, update)
 	default:
-		err = c.firstSync(append([][]byte{m.Data}, c.early...))
+		err = c.firstSync(append([][]byte{update}, c.early...))
 	}
 	if err == nil && m.Type == wire.Step2 {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		c.heard++
 		if p.options.Stock || d != nil {
-			c.step2 = m.Data
+			c.step2 = update
 		}
 		p.changed.Broadcast()
 	}

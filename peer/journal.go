@@ -9,9 +9,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/crdt/framing"
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
 	"github.com/xtxp/xtxp/store"
 	"github.com/xtxp/xtxp/store/bolt"
 )
@@ -19,13 +19,15 @@ import (
 // journalName names the one log in a peer's folder.
 const journalName = "replica"
 
-// compactBytes is the least that a journal grows between compactions.
-const compactBytes = 1 << 20
+const (
+	compactBytes = 1 << 20  // the least that a journal grows between compactions
+	looseBytes   = 16 << 10 // of updates, which a closed journal may have beside its saved form
+)
 
 // A journal record is one of these bytes, a LEB128 number, and data.
 const (
 	recordOrigin   = 'o' // 0, the origin as JSON
-	recordReceived = 'r' // 0, an update from the host
+	recordReceived = 'r' // 0, an update from the host or, in a checkpoint, a saved form
 	recordEdit     = 'e' // the edit's number, a local update
 	recordAdmitted = 'a' // the number up to which edits are admitted, nothing
 	recordKept     = 'k' // 0, the name of the session in which edits last waited
@@ -94,14 +96,27 @@ func (s *saved) replay(record []byte) error {
 	return nil
 }
 
+// isLoose reports whether so much is outside the saved form that it slows down opening.
+func (s *saved) isLoose() bool {
+	packed, loose := 0, 0
+	for _, update := range s.updates {
+		if yrs.IsSaved(update) {
+			packed += len(update)
+		} else {
+			loose += len(update)
+		}
+	}
+	return loose > max(looseBytes, packed/4)
+}
+
 // checkpoint returns the fewest records that replay to s.
 func (s *saved) checkpoint() ([]byte, error) {
-	merged, err := doc.MergeUpdates(s.updates...)
+	merged, err := yrs.Load(s.updates...)
 	if err != nil {
 		return nil, err
 	}
 	state := framing.Append(nil, encodeRecord(recordOrigin, 0, s.origin.bytes()))
-	state = framing.Append(state, encodeRecord(recordReceived, 0, merged))
+	state = framing.Append(state, encodeRecord(recordReceived, 0, merged.Save()))
 	state = framing.Append(state, encodeRecord(recordAdmitted, s.admitted, nil))
 	state = framing.Append(state, encodeRecord(recordKept, 0, []byte(s.kept)))
 	for _, e := range s.edits {
@@ -122,7 +137,8 @@ type journal struct {
 	queue []store.Record
 
 	writing     sync.Mutex
-	base, grown int // bytes in the largest of the checkpoint and the records, and in the rest
+	base, grown int  // bytes in the largest of the checkpoint and the records, and in the rest
+	unread      bool // records have been written since the log was last read
 }
 
 func openJournal(ctx context.Context, dir string) (_ *journal, s saved, err error) {
@@ -159,7 +175,7 @@ func (j *journal) read(ctx context.Context) (s saved, pos uint64, err error) {
 		return s, 0, err
 	}
 	records, err := framing.Split(all.Checkpoint)
-	j.base, j.grown = len(all.Checkpoint), 0
+	j.base, j.grown, j.unread = len(all.Checkpoint), 0, false
 	for _, r := range all.Records {
 		records = append(records, r.Data)
 		j.count(r)
@@ -227,18 +243,19 @@ func (j *journal) flush() error {
 	for _, r := range records {
 		j.count(r)
 	}
+	j.unread = true
 	// The log keeps its own appends in memory until they are read back.
 	if _, err := j.log.Next(ctx); err != nil || j.grown < max(compactBytes, j.base) {
 		return err
 	}
-	return j.compact(ctx)
+	return j.compactIf(ctx, func(*saved) bool { return true })
 }
 
-// compact works from the log and not from the replica, which may already hold
+// compactIf works from the log and not from the replica, which may already hold
 // an edit that the log has not been told of.
-func (j *journal) compact(ctx context.Context) error {
+func (j *journal) compactIf(ctx context.Context, worthwhile func(*saved) bool) error {
 	s, pos, err := j.read(ctx)
-	if err != nil {
+	if err != nil || !worthwhile(&s) {
 		return err
 	}
 	state, err := s.checkpoint()
@@ -253,5 +270,9 @@ func (j *journal) close() error {
 	if j == nil {
 		return nil
 	}
-	return errors.Join(j.flush(), j.store.Close())
+	err := j.flush()
+	if err == nil && j.unread {
+		err = j.compactIf(context.Background(), (*saved).isLoose)
+	}
+	return errors.Join(err, j.store.Close())
 }

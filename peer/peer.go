@@ -239,7 +239,7 @@ func (p *Peer) lastEdit() uint64 { return p.admitted + uint64(len(p.edits)) }
 // peer's own edits. Changes from the host have the Peer as their origin.
 func (p *Peer) Doc() *doc.Doc { return p.doc }
 
-// Apply applies an update that was made elsewhere, as this peer's own work. So does
+// Apply applies an update, or a saved form, that was made elsewhere, as this peer's own work. So does
 // [doc.Doc.Apply], but that sends only what takes effect at once. Apply also sends what
 // waits for updates that the replica lacks, and the host holds it until it has them.
 func (p *Peer) Apply(update []byte) error {

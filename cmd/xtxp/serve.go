@@ -47,8 +47,8 @@ func serveCommand() *cobra.Command {
 		Use:   "serve [--listen ADDR] [--data FOLDER] [FILE]",
 		Short: "Host documents for people and programs to edit together",
 		Long: `Serve hosts the documents in the data folder, and adds FILE to them unless one of
-its name is there. FILE is XML, or a Yjs update if --root is given or its name
-ends in .update or .updates. It is never written to.
+its name is there. FILE is XML, or else a Yjs update or a saved form if --root is
+given or its name ends in .update, .updates or .saved. It is never written to.
 
 It prints the URL of the live page, and one for Yjs clients and xtxp peer.
 Both hold a token that lets its bearer edit. Nobody else has access until the

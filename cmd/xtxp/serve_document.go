@@ -26,7 +26,7 @@ import (
 func (f *serveFlags) openDocument(ctx context.Context, cmd *cobra.Command, args []string, s store.Store, h *host.Host) error {
 	path, owner := f.path, session.KeyOf(f.host.Key)
 	if len(args) == 1 && args[0] != "-" {
-		path = cmp.Or(path, strings.TrimSuffix(strings.TrimSuffix(filepath.Base(args[0]), framing.Ext), ".update"))
+		path = cmp.Or(path, strings.TrimSuffix(filepath.Base(args[0]), updateExt(args[0])))
 	}
 	if path == "" {
 		if len(args) == 1 || cmd.Flags().Changed("root") {
@@ -73,9 +73,17 @@ func (f *serveFlags) openDocument(ctx context.Context, cmd *cobra.Command, args 
 	return f.printURLs(cmd, address)
 }
 
+// updateExt returns the ending of a file's name if that says it holds updates or a saved form.
+func updateExt(name string) string {
+	if ext := filepath.Ext(name); ext == ".update" || ext == ".saved" || ext == framing.Ext {
+		return ext
+	}
+	return ""
+}
+
 // readDocument reads FILE, as updates or as XML.
 func (f *serveFlags) readDocument(cmd *cobra.Command, name string) (*doc.Doc, error) {
-	if ext := filepath.Ext(name); cmd.Flags().Changed("root") || ext == ".update" || ext == framing.Ext {
+	if cmd.Flags().Changed("root") || updateExt(name) != "" {
 		d, err := loadDoc(cmd, []string{name})
 		if err != nil || !cmd.Flags().Changed("root") && roots.OnlyData(d) {
 			return d, err

@@ -192,3 +192,12 @@ func TestInteractivePeer(t *testing.T) {
 		t.Errorf("the last edit was not flushed: %s", xml)
 	}
 }
+
+func TestServeAndPeerReadTheSavedForm(t *testing.T) {
+	genesis := tempFile(t, "d.update", mustCLI(t, servedDrawing, "import", "-"))
+	s := startServe(t, t.TempDir(), tempFile(t, "d.svg.saved", mustCLI(t, "", "compact", "--to", "saved", genesis)))
+	edit := mustCLI(t, setAttrOp("x", "1"), "edit", "--ops", "-", genesis)
+	saved := mustCLI(t, edit, "compact", "--to", "saved", genesis, "-")
+	mustCLI(t, saved, "peer", "--send", "-", s.sync)
+	wantParts(t, s.url+mustCLI(t, "", "peer", s.sync), "/d.svg@main", `<rect id="a" x="1"/>`)
+}

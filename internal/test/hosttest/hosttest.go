@@ -256,3 +256,18 @@ func Get(d *doc.Doc, name string) (value string) {
 	})
 	return value
 }
+
+// LogSize returns how many bytes opening a document reads: its checkpoint, and the records after it.
+func LogSize(t testing.TB, s store.Store, name string) int {
+	t.Helper()
+	log, err := s.Open(Context(t), name)
+	Must(t, err)
+	defer log.Close()
+	all, err := store.Load(Context(t), log)
+	Must(t, err)
+	size := len(all.Checkpoint)
+	for _, record := range all.Records {
+		size += len(record.Data)
+	}
+	return size
+}
