@@ -121,6 +121,42 @@ Feature: Saving and collection
       Then in the end everyone sees `<a x="1"><b>text</b></a>`
 
     @COLL-3
+    Scenario: A removed node that a kept version shows loses what was written into it later
+      Given the document `<a><b x="1">text</b></a>`
+      When Ana takes the snapshot "draft"
+      And Ana sets x to `secret` on [0]
+      And Ana types `secret` at 2 in [0, 0]
+      And Ana removes [0]
+      And Ana collects all but "draft"
+      Then Ana no longer holds `secret`
+      When Ana restores "draft"
+      Then in the end everyone sees `<a><b x="1">text</b></a>`
+
+    @COLL-1
+    Scenario: A deleted value goes also while it is pending
+      Given the document `<a/>`
+      When Ana inserts `<b/>` into the root at 0
+      And Ana sets x to `secret` on [0]
+      And that update is called "first"
+      And Ana sets x to `2` on [0]
+      And that update is called "second"
+      And Ben receives only "first"
+      And Ben receives only "second"
+      And Ben collects
+      Then Ben no longer holds `secret`
+      And in the end everyone sees `<a><b x="2"/></a>`
+
+    @linked @COLL-4
+    Scenario: A removal that was collected elsewhere is not undone
+      Given the document `<a><b/></a>`
+      When Ana removes [0]
+      And Ben hears from Ana
+      And Ben collects
+      And Ana hears from Ben
+      And Ana undoes
+      Then in the end everyone sees `<a/>`
+
+    @COLL-3
     Scenario: A version that was not kept cannot be read
       Given the document `<a x="1"/>`
       When Ana takes the snapshot "draft"

@@ -21,6 +21,8 @@ type sweep struct {
 	spared []yrs.Branch
 	// skipped has the removes that some version skips.
 	skipped map[yrs.ID]bool
+	// shown is the attributes and text that the versions to keep show.
+	shown []yrs.Span
 }
 
 // Sweep returns the update, of deletes alone, that deletes a linked document's removed nodes; nil if
@@ -41,13 +43,13 @@ func Sweep(s *yrs.Store, keep yrs.Keep) (deletes []byte, kept yrs.Keep, err erro
 		return nil, keep, err
 	}
 	w := &sweep{Tree: now, left: make([]uint8, len(now.nodes)), skipped: map[yrs.ID]bool{}}
-	w.spareShown(now)
+	w.spareShown(now, whole)
 	for _, v := range keep.Versions {
 		then, err := treeAt(s, v)
 		if err != nil {
 			return nil, keep, err
 		}
-		w.spareShown(then)
+		w.spareContent(then, w.spareShown(then, shell))
 	}
 	if keep.Since != nil {
 		w.spareRecent(keep.Since.Spans())
@@ -97,8 +99,9 @@ func (w *sweep) spare(b yrs.Branch, how uint8) {
 
 func (t *Tree) isPlacement(b yrs.Branch) bool { return t.nodes[b].flags&flagPlacement != 0 }
 
-// spareShown keeps whole each type that a version has, and has not removed.
-func (w *sweep) spareShown(t *Tree) {
+// spareShown keeps each type that a version has, and has not removed. It tells which they are there, but for the roots.
+func (w *sweep) spareShown(t *Tree, how uint8) (shown []bool) {
+	shown = make([]bool, len(t.nodes))
 	for b := yrs.Branch(1); int(b) < len(t.nodes); b++ {
 		switch n := &t.nodes[b]; {
 		case t.store.ItemOf(b) == 0:
@@ -108,7 +111,19 @@ func (w *sweep) spareShown(t *Tree) {
 				w.skipped[t.store.BranchID(b)] = true
 			}
 		case n.flags&flagDeleted == 0 && t.rootOf(b) != t.removed:
-			w.spare(w.store.BranchOf(w.store.Find(t.store.BranchID(b))), whole)
+			w.spare(w.store.BranchOf(w.store.Find(t.store.BranchID(b))), how)
+			shown[b] = true
+		}
+	}
+	return shown
+}
+
+// spareContent keeps what some types hold in a version, and not what was written into them later.
+func (w *sweep) spareContent(t *Tree, types []bool) {
+	s := t.store
+	for r := yrs.Ref(1); int(r) < s.NumItems(); r++ {
+		if types[s.Parent(r)] && !s.Deleted(r) && s.BranchOf(r) == 0 && w.left[w.store.Parent(w.store.Find(s.ID(r)))] != whole {
+			w.shown = append(w.shown, s.Span(r))
 		}
 	}
 }
@@ -174,7 +189,7 @@ func (w *sweep) units() (units []yrs.Span) {
 			units = append(units, w.store.Span(r))
 		}
 	}
-	return yrs.Normalize(units)
+	return yrs.Subtract(yrs.Normalize(units), yrs.Normalize(w.shown))
 }
 
 func (w *sweep) stays(r yrs.Ref) bool {
