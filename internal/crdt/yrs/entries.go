@@ -142,6 +142,24 @@ func (s *Store) reserveSlots(n int) {
 	}
 }
 
+// packSlots gives back the room of maps that have moved, if there is much of it.
+func (s *Store) packSlots(entries int) {
+	if len(s.slots) <= entries+entries/4 {
+		return
+	}
+	slots, keys := s.slots, s.slotKeys
+	s.slots, s.slotKeys = nil, nil
+	s.reserveSlots(entries + entries/16)
+	for b := Branch(1); int(b) < s.NumBranches(); b++ {
+		br, at := s.branch(b), len(s.slots)
+		s.resizeSlots(at + int(br.entries))
+		copy(s.slots[at:], slots[br.slots:])
+		copy(s.slotKeys[at:], keys[br.slots:])
+		br.slots = uint32(at)
+		br.marks &^= markRoomy
+	}
+}
+
 // dropEntry undoes the latest addEntry of a branch.
 func (s *Store) dropEntry(b Branch, br *branch, k Key) {
 	if br.marks&markRoomy == 0 && int(br.slots+br.entries) == len(s.slots) {

@@ -44,10 +44,10 @@ func (s *Store) integrate(c *client, b *Block) {
 // locate finds the origins of a block and the sequence that it belongs in. One that is collected has no parent.
 func (s *Store) locate(at *destination, b *Block) {
 	if b.HasRight() {
-		at.rightOrigin = s.startAt(s.clients.find(b.Right.Client), b.Right.Clock)
+		at.rightOrigin = s.startAt(s.holding(s.clients.find(b.Right.Client), b.Right.Clock), b.Right.Clock)
 	}
 	if b.HasOrigin() {
-		at.origin = s.endAt(s.clients.find(b.Origin.Client), b.Origin.Clock+1)
+		at.origin = s.endAt(s.holding(s.clients.find(b.Origin.Client), b.Origin.Clock), b.Origin.Clock)
 	}
 	if b.HasParent() {
 		if b.Rooted {
@@ -64,17 +64,22 @@ func (s *Store) locate(at *destination, b *Block) {
 	if s.lost != nil && (s.isCollected(at.origin) || s.isCollected(at.rightOrigin)) {
 		return
 	}
+	if s.takeSequence(at) {
+		s.local.noteFault(b.ID, "its origins are in two sequences")
+	}
+}
+
+// takeSequence gives a destination the parent and key of its origins, unless those are torn between two.
+func (s *Store) takeSequence(at *destination) (torn bool) {
 	neighbour := s.item(cmp.Or(at.origin, at.rightOrigin))
 	if at.origin != 0 && at.rightOrigin != 0 && neighbour.right != at.rightOrigin {
 		right := s.item(at.rightOrigin)
 		if right.parent != neighbour.parent || right.isEntry() != neighbour.isEntry() || right.isEntry() && right.aux != neighbour.aux {
-			if right.parent != 0 && neighbour.parent != 0 {
-				s.local.noteFault(b.ID, "its origins are in two sequences")
-			}
-			return
+			return right.parent != 0 && neighbour.parent != 0
 		}
 	}
 	at.parent, at.key, at.entry = neighbour.parent, Key(neighbour.aux), neighbour.isEntry()
+	return false
 }
 
 // newItem appends an unlinked item to a client's clocks.

@@ -1,6 +1,9 @@
 package yrs
 
-import "encoding/binary"
+import (
+	"cmp"
+	"encoding/binary"
+)
 
 // The writes to a key form trees, by their origins. A write with no origin is a head.
 // The past lists, for each head that has any, its descendants but for the key's last
@@ -33,7 +36,9 @@ func (b *bitset) add(r Ref) {
 func (k Kind) packs() bool { return k != KindGC && k != KindString && k != KindType && k < KindSkip }
 
 // overwritten returns the items that belong in the past, which it first parts from heads and last writes.
-func (s *Store) overwritten() (packed bitset) {
+// headOf has the head of each last write whose origin is among them.
+func (s *Store) overwritten() (packed bitset, headOf map[Ref]Ref) {
+	headOf = map[Ref]Ref{}
 	for b := Branch(1); int(b) < s.NumBranches(); b++ {
 		for _, last := range s.Entries(b) {
 			if it := s.item(last); it.left == 0 && it.length == 1 || !s.packable(last) {
@@ -42,17 +47,29 @@ func (s *Store) overwritten() (packed bitset) {
 			if n := s.Len(last); n > 1 {
 				_, last = s.Split(last, n-1)
 			}
-			for r := s.item(last).left; r != 0; r = s.item(r).left {
-				if it := s.item(r); !it.origin.none() {
-					packed.add(r)
-				} else if it.length > 1 {
-					_, rest := s.Split(r, 1)
-					packed.add(rest)
-				}
+			if head := s.markPast(last, &packed); packed.has(s.Origin(last)) {
+				headOf[last] = head
 			}
 		}
 	}
-	return packed
+	return packed, headOf
+}
+
+// markPast adds a key's writes between its heads and its last, and returns the last head before that.
+func (s *Store) markPast(last Ref, packed *bitset) (head Ref) {
+	for r := s.item(last).left; r != 0; r = s.item(r).left {
+		it := s.item(r)
+		if !it.origin.none() {
+			packed.add(r)
+			continue
+		}
+		if it.length > 1 {
+			_, rest := s.Split(r, 1)
+			packed.add(rest)
+		}
+		head = cmp.Or(head, r)
+	}
+	return head
 }
 
 // packable reports whether a key's writes, from its last, are such as an editor makes of plain values.

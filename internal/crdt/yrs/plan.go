@@ -237,7 +237,7 @@ func (s *Store) reserve(p *Plan) {
 func (s *Store) reserveTables(items, types, keys, content, typeContent int) {
 	s.items.Reserve(items)
 	s.branches.Reserve(types)
-	s.reserveSlots(keys)
+	s.reserveSlots(keys + keys/16)                      // so that the first new keys do not double them
 	s.content.reserve(content + min(typeContent, 1024)) // tags are mostly shared
 	if s.layout != nil {
 		s.layout.Reserve(types)

@@ -4,13 +4,14 @@ import "github.com/xtxp/xtxp/errcode"
 
 // A presentReader integrates the present of a saved form, item by item. The clients' numbers are their indexes.
 type presentReader struct {
-	s      *Store
-	cols   columnReaders
-	keys   keyOrder
-	newest []Branch // by client
-	heads  []Ref
-	gaps   int
-	heirs  int // the items whose origins are in the past
+	s       *Store
+	cols    columnReaders
+	keys    keyOrder
+	newest  []Branch // by client
+	heads   []Ref
+	gaps    int
+	entries int // a hint at the number of keys in all maps
+	heirs   int // the items whose origins are in the past
 	// failed is where a fault that no one column has is noted.
 	failed *reader
 }
@@ -34,6 +35,7 @@ func readPresent(s *Store, table savedTable) (*presentReader, error) {
 			r.readItem(c)
 		}
 	}
+	s.packSlots(r.entries)
 	return r, cols.fault()
 }
 
@@ -41,7 +43,7 @@ func readPresent(s *Store, table savedTable) (*presentReader, error) {
 func (r *presentReader) readHead(items uint32) error {
 	s, head := r.s, &r.cols[presentHead]
 	types := int(min(head.clock(), items))
-	entries := int(min(head.clock(), items))
+	r.entries = int(min(head.clock(), items))
 	clients := min(head.count(1), int(items))
 	if err := s.checkRoom(0, 0, clients); err != nil {
 		return err
@@ -69,7 +71,7 @@ func (r *presentReader) readHead(items uint32) error {
 			content += len(col.buf)
 		}
 	}
-	s.reserveTables(placed, types, entries, content, len(r.cols[presentLanes+laneTypes].buf))
+	s.reserveTables(placed, types, r.entries, content, len(r.cols[presentLanes+laneTypes].buf))
 	return nil
 }
 
@@ -114,19 +116,20 @@ func (r *presentReader) readItem(c *client) {
 		return
 	}
 	var at destination
-	var b Block
 	var packedOrigin origin
 	var isHead bool
 	switch anchor := shape >> anchorShift; anchor {
 	case anchorNone:
-		r.readNeighbours(&at, &b, origin{}, r.unit(c))
+		at.rightOrigin = r.starting(r.unit(c))
+		s.takeSequence(&at)
 	case anchorPrevious:
-		r.readRight(c, &at, &b, origin{c.index + 1, start - 1})
+		r.readBetween(c, &at, origin{c.index + 1, start - 1})
 	case anchorOrigin:
-		r.readRight(c, &at, &b, r.unit(c))
+		r.readBetween(c, &at, r.unit(c))
 	case anchorPacked:
 		packedOrigin = r.unit(c)
-		r.readNeighbours(&at, &b, r.unit(c), origin{})
+		at.origin = r.ending(r.unit(c))
+		s.takeSequence(&at)
 		if !at.entry || s.Right(at.origin) != 0 || s.holder(packedOrigin) != 0 {
 			r.failed.fail("an item that follows the past is not the last of a key")
 		}
@@ -159,7 +162,11 @@ func (r *presentReader) readItem(c *client) {
 	if kind == KindType {
 		r.newest[c.index] = s.BranchOf(ref)
 	}
-	if shape&shapeDeleted != 0 {
+	switch it := s.item(ref); {
+	case shape&shapeDeleted == 0:
+	case it.clock == start && it.length == p.length: // it was neither joined nor chopped
+		s.Delete(ref)
+	default:
 		s.deleteRange(c, start, c.next)
 	}
 }
@@ -177,33 +184,47 @@ func (r *presentReader) readPlaceless(c *client, kind Kind) {
 	}
 }
 
-func (r *presentReader) readRight(c *client, at *destination, b *Block, left origin) {
+// readBetween finds the place of an item that has an origin, and reads its right origin.
+func (r *presentReader) readBetween(c *client, at *destination, left origin) {
+	s := r.s
+	at.origin = r.ending(left)
 	var right origin
 	switch how := r.cols[presentRights].byte(); how {
 	case rightNone:
 	case rightFollowing:
 		right = origin{left.client, left.clock + 1}
 	case rightShared:
-		right = r.s.item(r.placed(left)).rightOrigin
+		right = s.item(at.origin).rightOrigin
 	case rightGiven:
 		right = r.unit(c)
 	default:
 		r.failed.fail("a right origin is told in way %d", how)
 	}
-	r.readNeighbours(at, b, left, right)
+	switch next := s.item(at.origin).right; {
+	case right.none():
+	case right == s.firstOf(next):
+		at.rightOrigin = next
+	default:
+		at.rightOrigin = r.starting(right)
+		at.origin = r.ending(left) // that may have split it
+	}
+	s.takeSequence(at)
 }
 
-// readNeighbours finds the place between two origins, of which one may be none.
-func (r *presentReader) readNeighbours(at *destination, b *Block, left, right origin) {
-	if !left.none() && r.placed(left) != 0 {
-		b.Info, b.Origin = b.Info|infoOrigin, r.s.idOf(left)
+// starting returns the item that starts with a unit of the present.
+func (r *presentReader) starting(o origin) Ref {
+	if ref := r.placed(o); ref != 0 {
+		return r.s.startAt(ref, o.clock)
 	}
-	if !right.none() && r.placed(right) != 0 {
-		b.Info, b.Right = b.Info|infoRight, r.s.idOf(right)
+	return 0
+}
+
+// ending returns the item that ends with a unit of the present.
+func (r *presentReader) ending(o origin) Ref {
+	if ref := r.placed(o); ref != 0 {
+		return r.s.endAt(ref, o.clock)
 	}
-	if r.failed.err == nil {
-		r.s.locate(at, b)
-	}
+	return 0
 }
 
 func (r *presentReader) readParent(c *client, anchor byte) Branch {

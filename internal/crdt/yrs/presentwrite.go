@@ -52,6 +52,7 @@ type presentWriter struct {
 	s      *Store
 	cols   [presentLanes + numLanes][]byte
 	packed bitset
+	headOf map[Ref]Ref
 	numbers
 	progress []clientProgress // by the client's index
 	heads    []Ref
@@ -72,7 +73,8 @@ type clientProgress struct {
 }
 
 func newPresentWriter(s *Store) *presentWriter {
-	w := &presentWriter{s: s, packed: s.overwritten(), progress: make([]clientProgress, len(s.clients.all))}
+	w := &presentWriter{s: s, progress: make([]clientProgress, len(s.clients.all))}
+	w.packed, w.headOf = s.overwritten()
 	w.clients = make([]uint32, len(s.clients.all))
 	for i, id := range s.StateVector() {
 		w.clients[s.clients.find(id.Client).index] = uint32(i)
@@ -166,18 +168,6 @@ func (w *presentWriter) writePlaceless(c *client, kind Kind) {
 	w.put(presentLengths, p.next-start)
 }
 
-// headOf returns the write with no origin that an item descends from, if its own origin is in the past.
-func (w *presentWriter) headOf(r Ref) Ref {
-	s := w.s
-	if !s.item(r).isEntry() || !w.packed.has(s.Origin(r)) {
-		return 0
-	}
-	for !s.item(r).origin.none() {
-		r = s.item(r).left
-	}
-	return r
-}
-
 // missing returns something that an item builds on and that is not written.
 func (w *presentWriter) missing(r Ref) origin {
 	it := w.s.item(r)
@@ -189,7 +179,10 @@ func (w *presentWriter) missing(r Ref) origin {
 	case !w.has(parent):
 		return parent
 	}
-	if head := w.s.firstOf(w.headOf(r)); !w.has(head) {
+	if !it.isEntry() || it.origin.none() {
+		return origin{}
+	}
+	if head := w.s.firstOf(w.headOf[r]); !w.has(head) {
 		return head
 	}
 	return origin{}
@@ -222,7 +215,7 @@ func (w *presentWriter) writeAnchor(c *client, r Ref) (anchor byte) {
 		}
 		return anchor
 	}
-	switch head := w.headOf(r); {
+	switch head := w.headOf[r]; {
 	case head != 0:
 		w.writeID(c, it.origin)
 		w.writeID(c, w.s.firstOf(head))

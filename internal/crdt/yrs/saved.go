@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"slices"
+	"sync"
 
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/crdt/columnar"
@@ -25,6 +26,9 @@ const (
 	maxExpansion  = 1024 // for each of its bytes
 	itemWeight    = 64
 )
+
+// largePast is the size from which the past is copied while the present is read.
+const largePast = 1 << 16
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
@@ -92,12 +96,18 @@ func (s *Store) Open(saved []byte) error {
 	if err := s.checkRoom(int(present.Size+past.Size), 4*(int(present.items)+int(past.items)), 0); err != nil {
 		return err
 	}
+	var copying sync.WaitGroup
+	if past.Size > largePast {
+		copying.Go(func() { past.Table = past.Clone() })
+	} else {
+		past.Table = past.Clone()
+	}
 	r, err := readPresent(s, present)
+	copying.Wait()
 	if err != nil {
 		return err
 	}
 	if r.gaps > 0 { // each heir has its origin in one
-		past.Table = past.Clone()
 		s.past = &packedPast{savedTable: past, heads: r.heads, heirs: r.heirs, keys: r.keys, clients: len(s.clients.all)}
 	}
 	var pending Update

@@ -2,20 +2,18 @@ package yrs
 
 import "unicode/utf8"
 
-// startAt returns the item that starts at an integrated clock, splitting a run if need be.
-func (s *Store) startAt(c *client, clock uint32) Ref {
-	r := s.holding(c, clock)
+// startAt returns the item that starts at one of r's clocks, splitting r if need be.
+func (s *Store) startAt(r Ref, clock uint32) Ref {
 	if it := s.item(r); clock > it.clock && it.kind() != KindGC {
 		_, r = s.Split(r, clock-it.clock)
 	}
 	return r
 }
 
-// endAt returns the item that ends just before a clock, splitting a run if need be.
-func (s *Store) endAt(c *client, clock uint32) Ref {
-	r := s.holding(c, clock-1)
-	if it := s.item(r); clock < it.end() && it.kind() != KindGC {
-		r, _ = s.Split(r, clock-it.clock)
+// endAt returns the item that ends with one of r's clocks, splitting r if need be.
+func (s *Store) endAt(r Ref, clock uint32) Ref {
+	if it := s.item(r); clock+1 < it.end() && it.kind() != KindGC {
+		r, _ = s.Split(r, clock+1-it.clock)
 	}
 	return r
 }
@@ -23,8 +21,8 @@ func (s *Store) endAt(c *client, clock uint32) Ref {
 // Isolate splits runs so that integrated clocks start and end with an item.
 func (s *Store) Isolate(sp Span) {
 	c := s.clients.find(sp.Client)
-	s.startAt(c, sp.Start)
-	s.endAt(c, sp.End)
+	s.startAt(s.holding(c, sp.Start), sp.Start)
+	s.endAt(s.holding(c, sp.End-1), sp.End-1)
 }
 
 // Split cuts an item after n clocks, where 0 < n < its length, and returns
