@@ -77,7 +77,7 @@ func (b *bench) result(engine string, job suite.Job, scale float64) (r result, e
 			b.faults = append(b.faults, fmt.Errorf("%s: wrong result", name))
 		}
 	}
-	log.Printf("%s: %s (%d runs)", name, r.cell(false), r.Runs)
+	log.Printf("%s: %s (%d runs)", name, r.cell(suite.Time), r.Runs)
 	b.measured[saved] = r
 	if !keep || r.Runs == 0 {
 		return r, nil

@@ -2,10 +2,12 @@
 // and prints a Markdown table. See docs/performance.md.
 //
 //	go run . [flags]          compare with Yrs, Loro and Yjs
+//	go run . [flags] lives    compare what long histories cost to store and to open
 //	go run . [flags] scale    show how xtxp's costs grow with size
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -54,7 +56,11 @@ func main() {
 	flag.IntVar(&b.largest, "max", 1_000_000, "largest size in scale mode, in elements")
 	flag.Usage = usage
 	flag.Parse()
-	mode, ok := map[string]func() error{"": b.compare, "scale": b.grow}[strings.Join(flag.Args(), " ")]
+	mode, ok := map[string]func() error{
+		"":      func() error { return b.compare(suite.Compared) },
+		"lives": func() error { return b.compare(suite.Lives) },
+		"scale": b.grow,
+	}[strings.Join(flag.Args(), " ")]
 	if !ok || b.scale <= 0 || b.runs < 1 || b.largest < smallest || !b.validSelection() {
 		usage()
 		os.Exit(2)
@@ -71,10 +77,10 @@ func main() {
 }
 
 func usage() {
-	fmt.Fprintln(os.Stderr, "usage: go run . [flags] [scale]")
+	fmt.Fprintln(os.Stderr, "usage: go run . [flags] [lives | scale]")
 	flag.PrintDefaults()
 	fmt.Fprint(os.Stderr, "rows:")
-	for _, row := range slices.Concat(suite.Compared, suite.Own) {
+	for _, row := range slices.Concat(suite.Compared, suite.Lives, suite.Own) {
 		fmt.Fprint(os.Stderr, " ", row.ID)
 	}
 	fmt.Fprintln(os.Stderr)
@@ -84,7 +90,7 @@ var engines = []string{suite.XTXP, suite.Yrs, suite.Loro, suite.Yjs}
 
 func (b *bench) validSelection() bool {
 	known := slices.DeleteFunc(slices.Clone(engines), func(e string) bool { return !b.uses(e) })
-	return len(known) == len(strings.Split(b.peers, ",")) && len(b.selected(suite.Compared, suite.Own)) > 0
+	return len(known) == len(strings.Split(b.peers, ",")) && len(b.selected(suite.Compared, suite.Lives, suite.Own)) > 0
 }
 
 func (b *bench) uses(engine string) bool {
@@ -96,9 +102,9 @@ func (b *bench) selected(lists ...[]suite.Row) []suite.Row {
 }
 
 // compare measures each row on every engine in turn, so that a ratio's two sides are close in time.
-func (b *bench) compare() error {
+func (b *bench) compare(rows []suite.Row) error {
 	var lines []line
-	for _, row := range b.selected(suite.Compared) {
+	for _, row := range b.selected(rows) {
 		l, err := b.line(row)
 		if errors.Is(err, suite.ErrNoData) {
 			log.Printf("skipping %s: %v", row.ID, err)
@@ -124,19 +130,38 @@ func (b *bench) line(row suite.Row) (l line, err error) {
 	l = line{row, map[string]result{}}
 	for _, engine := range row.Engines {
 		if b.uses(engine) {
-			l.results[engine], err = b.result(engine, row.Job, b.scale)
+			l.results[engine], err = b.best(engine, row)
 			if err != nil {
 				return l, err
 			}
 		}
 	}
 	for _, target := range row.Targets {
-		if target.Job != nil && b.uses(suite.XTXP) {
-			l.results[target.Rival], err = b.result(suite.XTXP, *target.Job, b.scale)
+		if engine := cmp.Or(target.Peer, suite.XTXP); target.Job != nil && b.uses(engine) {
+			l.results[target.Rival], err = b.result(engine, *target.Job, b.scale)
 			if err != nil {
 				return l, err
 			}
 		}
 	}
 	return l, nil
+}
+
+// best returns an engine's result on a row: of several forms, the one that costs least, or one with a fault.
+func (b *bench) best(engine string, row suite.Row) (result, error) {
+	tasks := row.Forms[engine]
+	if tasks == nil {
+		tasks = []string{row.Task}
+	}
+	var results []result
+	for _, task := range tasks {
+		job := row.Job
+		job.Task = task
+		r, err := b.result(engine, job, b.scale)
+		if err != nil || r.Fault != "" {
+			return r, err
+		}
+		results = append(results, r)
+	}
+	return slices.MinFunc(results, func(x, y result) int { return cmp.Compare(x.cost(row.Cost), y.cost(row.Cost)) }), nil
 }

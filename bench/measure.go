@@ -12,18 +12,19 @@ import (
 
 // A result is what one engine did on one job.
 type result struct {
-	Time  time.Duration // the median, or the cap if Over
-	Over  bool
-	Runs  int
-	Live  int64  // heap bytes held by what the task built
-	Work  int64  // Go only: bytes allocated in the timed part, or a command's peak resident set
-	Fault string // "", "wrong result" or "failed"
+	Time   time.Duration // the median, or the cap if Over
+	Over   bool
+	Runs   int
+	Live   int64  // heap bytes held by what the task built
+	Work   int64  // Go only: bytes allocated in the timed part, or a command's peak resident set
+	Stored int64  // the size of what the task opened
+	Fault  string // "", "wrong result" or "failed"
 }
 
 // measure starts a runner and returns its result and check value.
 //
 // For each line on its standard input, a runner sets its task up afresh, prints "start", does the
-// timed part and prints "time NANOSECONDS". After the first run it also prints "result LIVE WORK CHECK".
+// timed part and prints "time NANOSECONDS". After the first run it also prints "result LIVE WORK STORED CHECK".
 // A run that passes limit ends the measurement.
 func (b *bench) measure(argv []string, limit time.Duration) (r result, check string, err error) {
 	cmd := exec.Command(argv[0], argv[1:]...)
@@ -81,7 +82,7 @@ func (b *bench) measure(argv []string, limit time.Duration) (r result, check str
 		if len(times) > 1 {
 			continue
 		}
-		if err := expect("result", &r.Live, &r.Work, &check); err != nil {
+		if err := expect("result", &r.Live, &r.Work, &r.Stored, &check); err != nil {
 			return r, "", err
 		}
 	}

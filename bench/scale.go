@@ -40,17 +40,17 @@ func (b *bench) grow() error {
 			} else if err != nil {
 				return err
 			}
-			if row.Memory {
+			if row.Cost == suite.Memory {
 				r.Work = r.Live
 			}
-			times = append(times, r.cell(false)+growth(int64(last.Time), int64(r.Time)))
+			times = append(times, r.cell(suite.Time)+growth(int64(last.Time), int64(r.Time)))
 			if r.Over || r.Fault != "" {
 				break
 			}
 			memory = append(memory, size(r.Work)+growth(last.Work, r.Work))
 			last = r
 		}
-		if !row.Memory {
+		if row.Cost == suite.Time {
 			writeCells(os.Stdout, times)
 		}
 		writeCells(os.Stdout, memory)

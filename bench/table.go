@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -28,10 +29,10 @@ type ratio struct {
 // ratio reports false unless xtxp finished with the right result and the rival has a figure.
 func (l line) ratio(t suite.Target) (ratio, bool) {
 	ours, theirs := l.results[suite.XTXP], l.results[t.Rival]
-	if ours.Over || ours.Fault != "" || ours.cost(l.Memory) <= 0 || theirs.cost(l.Memory) <= 0 {
+	if ours.Over || ours.Fault != "" || ours.cost(l.Cost) <= 0 || theirs.cost(l.Cost) <= 0 {
 		return ratio{}, false
 	}
-	return ratio{t, theirs.cost(l.Memory) / ours.cost(l.Memory), theirs.Over}, true
+	return ratio{t, theirs.cost(l.Cost) / ours.cost(l.Cost), theirs.Over}, true
 }
 
 func (r ratio) String() string {
@@ -41,22 +42,19 @@ func (r ratio) String() string {
 	return figure(r.value) + "×"
 }
 
-func (r result) cost(memory bool) float64 {
-	if memory {
-		return float64(r.Live)
-	}
-	return float64(r.Time)
+func (r result) cost(c suite.Cost) float64 {
+	return float64([]int64{suite.Time: int64(r.Time), suite.Memory: r.Live, suite.Stored: r.Stored}[c])
 }
 
-func (r result) cell(memory bool) string {
+func (r result) cell(c suite.Cost) string {
 	text := duration(r.Time)
 	switch {
 	case r.Runs == 0:
 		return cmp.Or(r.Fault, "–")
 	case r.Over:
 		return "over " + text
-	case memory:
-		text = size(r.Live)
+	case c != suite.Time:
+		text = size(int64(r.cost(c)))
 	}
 	if r.Fault != "" {
 		text += ", " + r.Fault
@@ -67,19 +65,24 @@ func (r result) cell(memory bool) string {
 // verdict returns the texts of a target's ratio and goal, and whether it is met.
 func (l line) verdict(t suite.Target) (got, goal, met string) {
 	got, goal = "–", figure(t.Factor)+"× "+t.Rival
-	if t.Job != nil {
+	if t.IsOwn() {
 		goal = "within " + figure(1/t.Factor) + "×"
-	} else if l.Memory {
+	} else if l.Cost != suite.Time {
 		goal = figure(100/t.Factor) + "% of " + t.Rival
 	}
 	r, ok := l.ratio(t)
 	switch {
-	case ok && t.Job != nil:
-		got = fmt.Sprintf("%s× the time of %s (%s)", figure(1/r.value), t.Rival, l.results[t.Rival].cell(false))
-	case ok && l.Memory:
+	case ok && t.IsOwn() && l.Cost == suite.Time:
+		got = fmt.Sprintf("%s× the time of %s", figure(1/r.value), t.Rival)
+	case ok && t.IsOwn():
+		got = fmt.Sprintf("%s× the size of %s", figure(1/r.value), t.Rival)
+	case ok && l.Cost != suite.Time:
 		got = fmt.Sprintf("%s%% of %s", figure(100/r.value), t.Rival)
 	case ok:
 		got = fmt.Sprintf("%s %s", r, t.Rival)
+	}
+	if ok && t.Job != nil { // it has no column
+		got += " (" + l.results[t.Rival].cell(l.Cost) + ")"
 	}
 	ours := l.results[suite.XTXP]
 	switch {
@@ -94,11 +97,14 @@ func (l line) verdict(t suite.Target) (got, goal, met string) {
 }
 
 func writeTable(w io.Writer, lines []line) {
-	writeHeader(w, append(append([]string{"Work"}, engines...), "Ratio", "Target", "Met"))
+	columns := slices.DeleteFunc(slices.Clone(engines), func(engine string) bool {
+		return !slices.ContainsFunc(lines, func(l line) bool { return slices.Contains(l.Engines, engine) })
+	})
+	writeHeader(w, slices.Concat([]string{"Work"}, columns, []string{"Ratio", "Target", "Met"}))
 	for _, l := range lines {
 		cells := []string{l.Title}
-		for _, engine := range engines {
-			cells = append(cells, l.results[engine].cell(l.Memory))
+		for _, engine := range columns {
+			cells = append(cells, l.results[engine].cell(l.Cost))
 		}
 		var ratios, goals, met []string
 		for _, target := range l.Targets {

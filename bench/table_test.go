@@ -12,7 +12,7 @@ import (
 func took(ms time.Duration) result { return result{Time: ms * time.Millisecond, Runs: 1} }
 
 func against(ours, yrs result) []line {
-	row := suite.Row{Title: "a < b", Targets: []suite.Target{{Rival: suite.Yrs, Factor: 2}}}
+	row := suite.Row{Title: "a < b", Engines: engines, Targets: []suite.Target{{Rival: suite.Yrs, Factor: 2}}}
 	return []line{{row, map[string]result{suite.XTXP: ours, suite.Yrs: yrs}}}
 }
 
@@ -37,6 +37,22 @@ func TestTable(t *testing.T) {
 		if want := "| a < b | " + c.want + " |\n"; !strings.HasSuffix(out.String(), want) {
 			t.Errorf("got\n%swant last\n%s", &out, want)
 		}
+	}
+}
+
+func TestSizes(t *testing.T) {
+	sized := func(bytes int64) result { return result{Time: time.Second, Live: 1, Stored: bytes, Runs: 1} }
+	row := suite.Row{Title: "saved", Cost: suite.Stored, Engines: []string{suite.XTXP, suite.Loro}, Targets: []suite.Target{
+		{Rival: suite.Loro, Factor: 2},
+		{Rival: "zipped", Factor: 1, Job: &suite.Job{}, Peer: suite.Yrs},
+		{Rival: "the document", Factor: 1 / 1.5, Job: &suite.Job{}},
+	}}
+	var out strings.Builder
+	writeTable(&out, []line{{row, map[string]result{suite.XTXP: sized(1e6), suite.Loro: sized(4e6), "zipped": sized(5e5), "the document": sized(8e5)}}})
+	want := "| saved | 1 MB | 4 MB | 25% of Loro; 200% of zipped (500 kB); 1.25× the size of the document (800 kB) | " +
+		"50% of Loro; 100% of zipped; within 1.5× | yes; **no**; yes |\n"
+	if !strings.HasSuffix(out.String(), want) {
+		t.Errorf("got\n%swant last\n%s", &out, want)
 	}
 }
 

@@ -2,6 +2,7 @@
 import * as Y from 'yjs'
 import { VALUES, WORDS, chance, comment, drawing, idOf, int, pick, stroke, u32 } from './drawing.mjs'
 import { edit, elements, replica } from './replica.mjs'
+import { attributeWriters } from './writers.mjs'
 
 /** @param {Y.Doc} doc @param {Uint8Array[]} updates */
 export function applyAll (doc, updates) {
@@ -27,33 +28,41 @@ function find (doc, id) {
   return item.deleted ? null : /** @type {Y.ContentType} */ (item.content).type
 }
 
+/** @typedef {{receive: (updates: Uint8Array[]) => unknown, write: () => Uint8Array}} Client */
+
 /**
  * Eight clients edit in random turns. After every `period()` of its own edits a
  * client receives the shared log, except for the newest `lag()` updates.
  * @param {Uint8Array} genesis @param {number} count
- * @param {() => number} period @param {() => number} lag @param {(doc: Y.Doc) => void} change
+ * @param {() => number} period @param {() => number} lag @param {(id: number) => Client} join
  */
-function collaborate (genesis, count, period, lag, change) {
-  const clients = clientIds(8).map(c => ({ doc: replica(c, [genesis]), seen: 0, wait: period() }))
+function collaborate (genesis, count, period, lag, join) {
+  const clients = clientIds(8).map(c => ({ ...join(c), seen: 0, wait: period() }))
   /** @type {{by: object, update: Uint8Array}[]} */
   const log = []
   while (log.length < count) {
     const me = pick(clients)
     if (me.wait-- === 0) {
       const upTo = Math.max(me.seen, log.length - lag())
-      applyAll(me.doc, log.slice(me.seen, upTo).filter(e => e.by !== me).map(e => e.update))
+      me.receive(log.slice(me.seen, upTo).filter(e => e.by !== me).map(e => e.update))
       me.seen = upTo
       me.wait = period()
     }
-    log.push({ by: me, update: edit(me.doc, () => change(me.doc)) })
+    log.push({ by: me, update: me.write() })
   }
   return [genesis, ...log.map(e => e.update)]
+}
+
+/** Clients with a replica each. @param {Uint8Array} genesis @param {(doc: Y.Doc) => void} change @returns {(id: number) => Client} */
+const replicas = (genesis, change) => id => {
+  const doc = replica(id, [genesis])
+  return { receive: updates => applyAll(doc, updates), write: () => edit(doc, () => change(doc)) }
 }
 
 /** Inserts, attribute writes, removals and text edits. @param {number} size of the drawing @param {number} count */
 export function mixed (size, count) {
   const { genesis, groups, shapes, texts } = drawing(size)
-  return collaborate(genesis, count, () => 10 + int(90), () => int(400), doc => {
+  return collaborate(genesis, count, () => 10 + int(90), () => int(400), replicas(genesis, doc => {
     for (;;) {
       const roll = int(100)
       const node = find(doc, pick(roll < 35 ? groups : roll < 80 ? shapes : texts))
@@ -74,17 +83,17 @@ export function mixed (size, count) {
       }
       return
     }
-  })
+  }))
 }
 
 /** 90% of the writes go to the transform of one of ten hot shapes. @param {number} size of the drawing @param {number} count */
 export function drag (size, count) {
   const { genesis, shapes } = drawing(size)
   const hot = Array.from({ length: 10 }, () => pick(shapes))
-  return collaborate(genesis, count, () => 24 + int(36), () => 0, doc => {
+  return collaborate(genesis, count, () => 24 + int(36), () => 0, attributeWriters(genesis, () => {
     const [target, key] = chance(90) ? [pick(hot), 'transform'] : [pick(shapes), pick(Object.keys(VALUES))]
-    find(doc, target).setAttribute(key, VALUES[key]())
-  })
+    return { target, key, value: VALUES[key]() }
+  }))
 }
 
 /** Each client inserts a first child, having seen only the genesis. @param {number} clients */

@@ -147,6 +147,6 @@ let first = true
 readline.createInterface({ input: process.stdin }).on('line', () => {
   const before = liveBytes()
   const check = tasks[task]()
-  if (first) say(`result ${liveBytes() - before} 0 ${check()}`)
+  if (first) say(`result ${liveBytes() - before} 0 0 ${check()}`)
   first = false
 })

@@ -7,6 +7,8 @@
 // NAME.v2            the final state as one v2 update
 // NAME.script.json   local edits to make after the genesis: see Script in replica.mjs
 // NAME.turns.json    how a map, an array or a text came about, for Loro to play: see History in shared.mjs
+// NAME.steps.json    how an XML document came about, for Loro to play: see Step in lives.mjs
+// NAME.edit.json     the edit to make once the final state is opened: see NextEdit in lives.mjs
 // NAME.sources       XML files, framed in the same way
 // NAME.want.json     the expected check values, from Yjs or from a plain model; written last
 import { execFileSync } from 'node:child_process'
@@ -18,6 +20,7 @@ import * as Y from 'yjs'
 import { canonical, hash, jsonHash, shape, snapshotHash } from './canonical.mjs'
 import { applyAll, drag, mixed, sameSpot } from './collaborate.mjs'
 import { SVG, VALUES, drawing, element, id, int, pick, reseed, u32 } from './drawing.mjs'
+import { dragAgain, stepsOf, typeAgain } from './lives.mjs'
 import { List, Tree } from './models.mjs'
 import { attributeWriter, edit, elements, frame, replica, rootOf, typist } from './replica.mjs'
 import { randomInserts, records, typists } from './shared.mjs'
@@ -65,6 +68,24 @@ function trace () {
   const { doc } = drawing(1)
   elements(doc)[0].insert(0, [element(SVG + 'text', {}, startContent)])
   return { doc, patches: Array.from({ length: scaled(all.length) }, (_, i) => all[i % all.length]) }
+}
+
+/** That trace, an update for each keystroke. */
+function typed () {
+  const { doc, patches } = trace()
+  const genesis = Y.encodeStateAsUpdate(doc)
+  return { patches, updates: [genesis].concat(typist(replica(u32(), [genesis]), { patches })()) }
+}
+
+/** Saves a log, its state, the steps for Loro, and one more edit. @param {Uint8Array[]} updates */
+function life (updates, steps = stepsOf(updates), editAgain = dragAgain) {
+  const doc = applyAll(replica(1), updates)
+  save('updates', frame(updates))
+  save('states', frame([Y.encodeStateAsUpdate(doc)]))
+  save('steps.json', JSON.stringify(steps))
+  const before = hash(doc)
+  save('edit.json', JSON.stringify(editAgain(doc)))
+  return { hash: before, edited: hash(doc) }
 }
 
 /** A script in which each client makes `count` moves without seeing the others. @param {number} clients @param {number} count */
@@ -126,10 +147,17 @@ const workloads = {
     })))
   },
 
-  typing () {
-    const { doc, patches } = trace()
-    const genesis = Y.encodeStateAsUpdate(doc)
-    return log([genesis].concat(typist(replica(u32(), [genesis]), { patches })()))
+  typing: () => log(typed().updates),
+
+  // The histories of the workloads of these names, to be saved and opened. No peer plays the longer drag.
+  'life-drawing': () => life([drawing(scaled(100000)).genesis]),
+  'life-drag': () => life(drag(scaled(5000, 50), scaled(200000))),
+  'life-drag10': () => life(drag(scaled(5000, 50), scaled(2000000)), []),
+  'life-mixed': () => life(mixed(scaled(1000, 50), scaled(100000))),
+  'life-typing' () {
+    // Yjs walks the whole text to say what a keystroke did, so the steps come from the trace.
+    const { patches, updates } = typed()
+    return life(updates, stepsOf(updates.slice(0, 1)).concat(patches.map(patch => ({ Type: [1, ...patch] }))), typeAgain)
   },
 
   keystrokes () {

@@ -22,8 +22,8 @@ var (
 // "go tool pprof -tagfocus=timed" leaves that out.
 func BenchmarkRows(b *testing.B) {
 	env := must(suite.NewEnv())
-	for _, row := range slices.Concat(suite.Compared, suite.Own) {
-		if row.Memory || !slices.Contains(row.Engines, suite.XTXP) {
+	for _, row := range slices.Concat(suite.Compared, suite.Lives, suite.Own) {
+		if row.Cost != suite.Time || !slices.Contains(row.Engines, suite.XTXP) {
 			continue
 		}
 		b.Run(row.ID, func(b *testing.B) {

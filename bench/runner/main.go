@@ -36,6 +36,7 @@ var tasks = map[string]task{
 	"load-v2": loadV2, "to-v2": toV2, "rich-type": richType, "rich-cursor": richCursor, "rich-runs": richRuns,
 	"shared-edit": sharedEdit, "shared-apply": sharedApply, "shared-load": sharedLoad, "shared-json": sharedJSON,
 	"observe": observe, "decode": decode, "assign": assign, "full-hash": fullHash, "cmd-json": cmdJSON,
+	"open": openSaved, "open-collected": openCollected, "host-open": hostOpen,
 	"fork": fork, "merge": merge, "preview": preview, "redline": redline,
 	"cmd-import": cmdImport, "cmd-export": cmdExport, "cmd-hash": cmdHash, "cmd-edit": cmdEdit,
 	"cmd-compact": cmdCompact, "cmd-diff": cmdDiff, "cmd-patch": cmdPatch, "cmd-merge": cmdMerge,
@@ -49,6 +50,7 @@ type trial struct {
 	program  string // the xtxp command
 	timed    func(work func())
 	peak     int64 // the resident bytes of a timed command
+	stored   int64 // the size of what the task opened
 }
 
 func main() {
@@ -81,7 +83,7 @@ func main() {
 		if strings.HasPrefix(flag.Arg(0), "cmd-") {
 			allocated = t.peak
 		}
-		fmt.Println("result", int64(with)-int64(collect().HeapAlloc), allocated, value)
+		fmt.Println("result", int64(with)-int64(collect().HeapAlloc), allocated, t.stored, value)
 	}
 }
 

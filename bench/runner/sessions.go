@@ -10,11 +10,14 @@ import (
 
 const draft = "draft"
 
-var owner = session.KeyOf(ed25519.NewKeyFromSeed(bytes.Repeat([]byte{1}, ed25519.SeedSize)))
+var (
+	ownerKey = ed25519.NewKeyFromSeed(bytes.Repeat([]byte{1}, ed25519.SeedSize))
+	owner    = session.KeyOf(ownerKey)
+	address  = session.Address{Host: "bench.example", Path: "drawing.svg", Name: session.Main}
+)
 
 func hosted(genesis []byte) *session.Machine {
-	at := session.Address{Host: "bench.example", Path: "drawing.svg", Name: session.Main}
-	return must(session.New(at, session.Config{Owner: owner, Genesis: genesis}))
+	return must(session.New(address, session.Config{Owner: owner, Genesis: genesis}))
 }
 
 // edit sends updates to a session, each admitted by itself.

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -109,7 +110,7 @@ func (e *Env) Workload(name string, seed int, scale float64) (Workload, error) {
 }
 
 func (e *Env) generate(dir, name string, seed int, scale float64) error {
-	if name == "corpus" || name == "typing" || name == "keystrokes" {
+	if slices.Contains([]string{"corpus", "typing", "life-typing", "keystrokes"}, name) {
 		if _, err := os.Stat(e.Shared()); err != nil && os.Getenv("CI") != "true" {
 			return ErrNoData
 		}
@@ -134,7 +135,7 @@ func (e *Env) generate(dir, name string, seed int, scale float64) error {
 // generatorVersion changes with the generator's source, so that no stale workload is used.
 func (e *Env) generatorVersion() (string, error) {
 	js, sum := os.DirFS(filepath.Join(e.Source, "js")), sha256.New()
-	for _, name := range []string{"canonical", "collaborate", "drawing", "models", "replica", "shared", "workloads"} {
+	for _, name := range []string{"canonical", "collaborate", "drawing", "lives", "models", "replica", "shared", "workloads", "writers"} {
 		source, err := fs.ReadFile(js, name+".mjs")
 		if err != nil {
 			return "", err

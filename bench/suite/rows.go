@@ -14,17 +14,33 @@ type Job struct {
 type Target struct {
 	Rival  string
 	Factor float64
-	// Job, if set, makes the rival another job of the Go runner instead of a peer.
-	Job *Job
+	// Job, if set, makes the rival another job than the row's: one of Peer, or else of xtxp.
+	Job  *Job
+	Peer string
 }
+
+// IsOwn reports whether the rival is a job of the Go runner.
+func (t Target) IsOwn() bool { return t.Job != nil && t.Peer == "" }
+
+// A Cost is what a row compares.
+type Cost int
+
+// The costs.
+const (
+	Time   Cost = iota
+	Memory      // the live heap of what the task built
+	Stored      // the size of what the task opened
+)
 
 // A Row is one line of the results.
 type Row struct {
 	ID, Title string // titles give the sizes at scale 1
 	Job
-	Memory  bool     // compare the live heap of what the task built, not its time
+	Cost    Cost
 	Engines []string // who runs the job
 	Targets []Target
+	// Forms gives a peer tasks to run in place of the job's. The one that costs least counts.
+	Forms map[string][]string
 }
 
 // The engines.
@@ -59,7 +75,12 @@ func shared(workload, task, title string) Row {
 }
 
 func memory(r Row) Row {
-	r.Memory = true
+	r.Cost = Memory
+	return r
+}
+
+func stored(r Row) Row {
+	r.Cost = Stored
 	return r
 }
 

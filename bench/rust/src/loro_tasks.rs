@@ -13,7 +13,7 @@ struct Base {
     nodes: Vec<TreeID>,
 }
 
-fn tree_of(doc: &LoroDoc) -> LoroTree {
+pub fn tree_of(doc: &LoroDoc) -> LoroTree {
     let tree = doc.get_tree("tree");
     tree.enable_fractional_index(0);
     tree

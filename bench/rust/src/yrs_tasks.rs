@@ -12,10 +12,9 @@ use yrs::{
 /// How many of a workload's last updates the diff and snapshot tasks follow.
 const TAIL: usize = 200;
 
-/// A document with the two options that the format requires.
-fn new_doc() -> Doc {
-    let doc =
-        Doc::with_options(Options { skip_gc: true, offset_kind: OffsetKind::Utf16, ..Options::with_client_id(ClientID::new(1)) });
+/// A document with UTF-16 offsets. The format also requires `skip_gc`, which is not Yrs's default.
+pub fn new_doc(skip_gc: bool) -> Doc {
+    let doc = Doc::with_options(Options { skip_gc, offset_kind: OffsetKind::Utf16, ..Options::with_client_id(ClientID::new(1)) });
     doc.get_or_insert_xml_fragment("xmesh");
     doc
 }
@@ -25,7 +24,7 @@ pub fn apply(doc: &Doc, update: &[u8]) {
 }
 
 fn replay<'a>(updates: impl IntoIterator<Item = &'a Vec<u8>>) -> Doc {
-    let doc = new_doc();
+    let doc = new_doc(true);
     updates.into_iter().for_each(|update| apply(&doc, update));
     doc
 }
@@ -36,7 +35,7 @@ pub fn edit(doc: &Doc, change: impl FnOnce(&mut TransactionMut)) -> Vec<u8> {
     txn.encode_update_v1()
 }
 
-fn hash(doc: &Doc) -> String {
+pub fn hash(doc: &Doc) -> String {
     sha256(canonical::write(&doc.transact()))
 }
 
@@ -99,7 +98,7 @@ pub fn run(task: &str, input: &Input) -> Check {
             hashes(timed(|| states.iter().map(|state| replay([state])).collect()))
         }
         "load-v2" => {
-            let (state, doc) = (input.file("v2"), new_doc());
+            let (state, doc) = (input.file("v2"), new_doc(true));
             timed(|| doc.transact_mut().apply_update(Update::decode_v2(&state).unwrap()).unwrap());
             hashes(vec![doc])
         }
