@@ -15,7 +15,6 @@ package bolt
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"maps"
 	"os"
 	"path/filepath"
@@ -48,7 +47,10 @@ type Store struct {
 	stopped chan struct{} // closed once nothing commits any more
 	failing atomic.Bool   // whether the last commit failed
 
-	tidying sync.Mutex // held while the file is wiped or shrunk
+	tidyings atomic.Uint64 // how many calls of [Store.tidy] have had their turn
+	tidying  sync.Mutex    // held while the file is wiped or shrunk
+	wiped    uint64        // the last turn that has wiped it
+	rested   []byte        // the mark that [Store.rest] last saw
 
 	writing sync.Mutex      // held during a commit, and to keep commits away
 	touched map[string]bool // the documents written to, while a shrink needs to know
@@ -98,18 +100,8 @@ func (s *Store) resume(path string) (err error) {
 	if err := errors.Join(s.db.Sync(), syncFolder(s.path), removeDrafts(s.path)); err != nil {
 		return err
 	}
-	mark, err := s.db.unwiped()
-	if mark != nil {
-		s.tidyOrWarn(s.life)
-	}
-	return err
-}
-
-// tidyOrWarn is for a caller that has not asked for a purge, and so should not fail with one.
-func (s *Store) tidyOrWarn(ctx context.Context) {
-	if err := s.tidy(ctx, restedShare); err != nil {
-		slog.Warn("the store's free pages are not wiped yet", "file", s.path, "error", err)
-	}
+	s.tidyIfMarked(s.life)
+	return nil
 }
 
 // Create implements [store.Store].
@@ -208,7 +200,7 @@ func (s *Store) Close() error {
 		resting.Stop()
 		ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 		defer cancel()
-		s.tidyOrWarn(ctx)
+		s.tidyIfMarked(ctx)
 	}
 	s.tidying.Lock()
 	defer s.tidying.Unlock()

@@ -270,6 +270,29 @@ func TestAFileAtRestIsLittleMoreThanItsCheckpoint(t *testing.T) {
 	}
 }
 
+// Growth leaves some of a small file unused, too.
+func TestAFileThatOnlyGrowsIsNotWrittenAnew(t *testing.T) {
+	s := open(t, t.TempDir())
+	log, file := create(t, s, "d"), s.db.file
+	for range 40 {
+		ok(t, log.Append(t.Context(), store.Record{Data: filler(2000)}))
+		s.rest()
+	}
+	if s.db.file != file {
+		t.Error("the file is another")
+	}
+}
+
+func TestAWipeLooksOnlyAtFreePages(t *testing.T) {
+	s := open(t, t.TempDir())
+	ok(t, s.Create(t.Context(), "public", store.Batch{Checkpoint: filler(4 << 20)}))
+	checkpoint(t, withSecret(t, s, 1000), []byte("collected"))
+	pages, err := s.pagesToWipe()
+	if size := len(pages) * os.Getpagesize(); err != nil || size == 0 || size > 1<<20 {
+		t.Errorf("it would look at %d bytes, or %v", size, err)
+	}
+}
+
 // A process that waits for the lock of a file that is then replaced must not get the old one.
 func TestAShrinkLetsNoOtherProcessIn(t *testing.T) {
 	s := open(t, t.TempDir())

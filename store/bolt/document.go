@@ -148,7 +148,7 @@ func (d *document) append(values ...[]byte) error {
 // replace makes state the checkpoint at pos, and drops what it stands for.
 func (d *document) replace(pos uint64, state []byte) error {
 	next := slot{pos: pos + 1}.key()
-	if err := errors.Join(dropBefore(d.log, next), dropBefore(d.checkpoint, next), markUnwiped(d.log.Tx())); err != nil {
+	if err := errors.Join(dropBefore(d.log, next), dropBefore(d.checkpoint, next)); err != nil {
 		return err
 	}
 	// The digest starts afresh, since what was dropped may have been damaged.
@@ -186,10 +186,13 @@ func dropBefore(b *bbolt.Bucket, stop []byte) error {
 	for k, _ := c.First(); k != nil && (stop == nil || bytes.Compare(k, stop) < 0); k, _ = c.Next() {
 		keys = append(keys, k)
 	}
+	if len(keys) == 0 {
+		return nil
+	}
 	for _, k := range slices.Backward(keys) {
 		if err := b.Delete(k); err != nil {
 			return err
 		}
 	}
-	return nil
+	return markUnwiped(b.Tx())
 }

@@ -6,14 +6,10 @@ import (
 	"errors"
 	"maps"
 	"os"
-	"runtime"
 	"slices"
 
 	"go.etcd.io/bbolt"
 )
-
-// canShrink is false where a file that is open cannot be replaced.
-const canShrink = runtime.GOOS != "windows"
 
 const (
 	// copyStepBytes bounds a transaction that copies, since bbolt cannot map a
@@ -102,23 +98,23 @@ type copier struct {
 func (c *copier) documents(names []string) (rest []string, err error) {
 	for ; len(names) > 0; names = names[1:] {
 		name := []byte(names[0])
-		if err := errors.Join(c.value(headsBucket, name), c.entries(checkpointsBucket, name), c.entries(logsBucket, name)); err != nil {
+		if err := errors.Join(c.head(name), c.entries(checkpointsBucket, name), c.entries(logsBucket, name)); err != nil {
 			return nil, err
 		}
 		if c.room <= 0 {
 			break
 		}
 	}
-	return names, c.value(metaBucket, []byte(unwipedKey))
+	return names, nil
 }
 
-func (c *copier) value(bucket string, key []byte) error {
-	value := c.from.Bucket([]byte(bucket)).Get(key)
+func (c *copier) head(name []byte) error {
+	value := c.from.Bucket([]byte(headsBucket)).Get(name)
 	if value == nil {
 		return nil
 	}
 	c.room -= len(value)
-	return c.to.Bucket([]byte(bucket)).Put(key, value)
+	return c.to.Bucket([]byte(headsBucket)).Put(name, value)
 }
 
 // entries copies what is new in one of a document's buckets. Entries only leave at its

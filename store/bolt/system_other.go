@@ -1,12 +1,12 @@
-//go:build !linux
+//go:build !linux && !darwin && !freebsd
 
 package bolt
 
-import (
-	"errors"
-	"os"
-)
+import "os"
 
-func punchHole(*os.File, int64, int64) error { return errors.ErrUnsupported }
+// canShrink is false since Windows cannot replace a file that is open.
+const canShrink = false
+
+func diskRoom(*os.File) int64 { return 0 }
 
 func keepOwner(*os.File, os.FileInfo) {}

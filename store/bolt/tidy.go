@@ -1,8 +1,10 @@
 package bolt
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -15,28 +17,61 @@ import (
 const (
 	leastWaste  = 32 << 10
 	purgedShare = 1.0 / 32 // after a purge
-	restedShare = 1.0 / 5  // after restAfter without a write, and at Close
+	restedShare = 1.0 / 5  // after restAfter without a write, at Close and at Open
+
+	spareRoom = 16 << 20 // that a copy must leave on the disk
 
 	restAfter    = time.Second
 	closeTimeout = 5 * time.Second // what Close leaves unwiped, Open wipes
 )
 
 // tidy wipes what commits have dropped, and shrinks the file if more than share of it is unused.
+// Callers that wait meanwhile share the next wipe.
 func (s *Store) tidy(ctx context.Context, share float64) error {
+	begunBefore := s.tidyings.Load()
 	s.tidying.Lock()
 	defer s.tidying.Unlock()
+	turn := s.tidyings.Add(1)
+	mark, err := s.db.unwiped()
+	if err != nil {
+		return err
+	}
+	if mark == nil || s.wiped > begunBefore {
+		s.shrinkIfWasteful(ctx, share)
+		return nil
+	}
 	if err := s.wipe(ctx); err != nil {
 		return err
 	}
+	s.wiped = turn
 	s.shrinkIfWasteful(ctx, share)
-	return nil
+	if ctx.Err() != nil { // the mark stays, so that the next Open shrinks the file
+		return nil
+	}
+	return s.unmark(mark)
 }
 
-// rest runs when the store has not been written to for a while.
+// tidyIfMarked is for a caller that has not asked for a purge, and so should not fail with one.
+func (s *Store) tidyIfMarked(ctx context.Context) {
+	mark, err := s.db.unwiped()
+	if mark != nil {
+		err = s.tidy(ctx, restedShare)
+	}
+	if err != nil {
+		slog.Warn("the store's free pages are not wiped yet", "file", s.path, "error", err)
+	}
+}
+
+// rest runs when the store has not been written to for a while. It tries once for each
+// time that content was dropped: a file that only grows is not written anew.
 func (s *Store) rest() {
 	s.tidying.Lock()
 	defer s.tidying.Unlock()
-	s.shrinkIfWasteful(s.life, restedShare)
+	mark, _ := s.db.unwiped() // the next call reports a failure
+	if mark != nil && !bytes.Equal(mark, s.rested) {
+		s.rested = mark
+		s.shrinkIfWasteful(s.life, restedShare)
+	}
 }
 
 // shrinkIfWasteful only logs a failure, such as a full disk: the store is as it was.
@@ -45,7 +80,11 @@ func (s *Store) shrinkIfWasteful(ctx context.Context, share float64) {
 		return
 	}
 	size, used, err := s.db.sizes()
-	if err == nil && float64(size-used) > leastWaste+share*float64(size) {
+	switch {
+	case err != nil, float64(size-used) <= leastWaste+share*float64(size):
+	case diskRoom(s.db.file) < used+spareRoom: // a copy that fills the disk would fail the commits beside it
+		err = fmt.Errorf("the disk has no room for a copy of %d bytes", used)
+	default:
 		err = s.shrink(ctx)
 	}
 	if err != nil && ctx.Err() == nil {

@@ -4,10 +4,13 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"errors"
 	"os"
 	"time"
 
 	"go.etcd.io/bbolt"
+
+	"github.com/xtxp/xtxp/store/internal/boltfile"
 )
 
 // A step of a wipe holds up commits, so it ends after either of these.
@@ -34,80 +37,118 @@ func (db *database) unwiped() (mark []byte, err error) {
 	return mark, err
 }
 
-// wipe durably clears all that the file's trees do not use, if it is marked. Commits go on
-// between its steps: a page that one of them takes first is overwritten whole.
-func (s *Store) wipe(ctx context.Context) error {
-	mark, err := s.db.unwiped()
-	if mark == nil {
+// unmark removes mark, which is no longer there if more has been dropped since.
+func (s *Store) unmark(mark []byte) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	now, err := s.db.unwiped()
+	if now == nil || !bytes.Equal(now, mark) {
 		return err
 	}
-	for page := firstDataPage; page > 0; {
+	return s.db.update(func(tx *bbolt.Tx) error { return tx.Bucket([]byte(metaBucket)).Delete([]byte(unwipedKey)) })
+}
+
+// wipe durably clears all that the file's trees do not use. Commits go on between its
+// steps: a page that one of them takes first is overwritten whole.
+func (s *Store) wipe(ctx context.Context) error {
+	pages, err := s.pagesToWipe()
+	for more := true; more && err == nil; more = len(pages) > 0 {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		page, err = s.wipeStep(page)
+		pages, err = s.wipeStep(pages)
+	}
+	if err != nil {
+		return err
+	}
+	return coded(s.db.file.Sync())
+}
+
+// pagesToWipe returns the free pages. A full disk may have no room for their list, and
+// then it returns all pages.
+func (s *Store) pagesToWipe() (pages []uint64, err error) {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	pages, err = s.db.freePages()
+	if err == nil {
+		return pages, nil
+	}
+	s.failing.Store(true)
+	pages = nil
+	err = s.db.view(func(tx *bbolt.Tx) error {
+		for page := range uint64(tx.Size()) / uint64(tx.DB().Info().PageSize) {
+			pages = append(pages, page)
+		}
+		return nil
+	})
+	return pages, err
+}
+
+// freePages has a commit write the list of free pages, since bbolt tells of them otherwise
+// only by reading each page. A second commit drops the list, which has no checksum.
+func (db *database) freePages() (pages []uint64, err error) {
+	nothing := func(*bbolt.Tx) error { return nil }
+	db.NoFreelistSync = false
+	err = db.update(nothing)
+	db.NoFreelistSync = true
+	if err != nil {
+		return nil, err
+	}
+	err = db.view(func(tx *bbolt.Tx) error {
+		f, err := boltfile.Open(db.file, tx.Size())
 		if err != nil {
 			return err
 		}
-	}
-	if err := s.db.file.Sync(); err != nil {
-		return coded(err)
-	}
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	return s.db.update(func(tx *bbolt.Tx) error {
-		if !bytes.Equal(unwiped(tx), mark) { // more was dropped meanwhile
-			return nil
-		}
-		return tx.Bucket([]byte(metaBucket)).Delete([]byte(unwipedKey))
+		pages, err = f.FreePages()
+		return err
 	})
+	return pages, errors.Join(err, db.update(nothing))
 }
 
-// firstDataPage follows bbolt's two headers.
-const firstDataPage = 2
-
-// wipeStep clears the free pages from first on, and returns where to go on, or 0 at the end.
-func (s *Store) wipeStep(first int) (next int, err error) {
+// wipeStep clears some of pages, if they are still free, and returns the rest.
+func (s *Store) wipeStep(pages []uint64) (rest []uint64, err error) {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	if s.failing.Load() { // the commit that freed them may not be on disk
 		if err := s.db.file.Sync(); err != nil {
-			return 0, coded(err)
+			return nil, coded(err)
 		}
 	}
 	s.db.awaitReaders() // who may still use what is free
 	err = s.db.transact(true, func(tx *bbolt.Tx) (err error) {
-		next, err = wipePages(tx, s.db.file, first)
-		return err
+		rest, err = wipePages(tx, s.db.file, pages)
+		if err != nil || len(rest) > 0 {
+			return err
+		}
+		info, err := s.db.file.Stat()
+		if err != nil {
+			return err
+		}
+		return wipeRange(s.db.file, tx.Size(), info.Size()) // which can hold a commit that failed
 	})
-	return next, err
+	return rest, err
 }
 
-func wipePages(tx *bbolt.Tx, file *os.File, first int) (next int, err error) {
+func wipePages(tx *bbolt.Tx, file *os.File, pages []uint64) (rest []uint64, err error) {
 	pageSize, start := int64(tx.DB().Info().PageSize), time.Now()
-	wipe := func(from, to int) error { return wipeRange(file, int64(from)*pageSize, int64(to)*pageSize) }
-	run := first // the pages from here to next are free
-	for next = first; next == first || next < first+wipeStepPages && time.Since(start) < wipeStepTime; next++ {
-		page, err := tx.Page(next)
+	var from, to int64 // a run of free pages, in bytes
+	for n := 0; len(pages) > 0 && (n == 0 || n < wipeStepPages && time.Since(start) < wipeStepTime); n, pages = n+1, pages[1:] {
+		page, err := tx.Page(int(pages[0]))
 		if err != nil {
-			return 0, err
+			return nil, err
 		}
-		if page == nil { // what follows can hold a commit that failed
-			info, err := file.Stat()
-			if err != nil {
-				return 0, err
-			}
-			return 0, wipeRange(file, int64(run)*pageSize, info.Size())
-		}
-		if page.Type == "free" {
+		if page == nil || page.Type != "free" {
 			continue
 		}
-		if err := wipe(run, next); err != nil {
-			return 0, err
+		if at := int64(page.ID) * pageSize; at != to {
+			if err := wipeRange(file, from, to); err != nil {
+				return nil, err
+			}
+			from, to = at, at
 		}
-		run = next + 1
+		to += pageSize
 	}
-	return next, wipe(run, next)
+	return pages, wipeRange(file, from, to)
 }
 
 // wipeRange makes a stretch of the file read as zeros.

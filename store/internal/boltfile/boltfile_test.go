@@ -49,6 +49,7 @@ func walk(file []byte) (lines []string, sound bool) {
 	if err != nil {
 		return nil, false
 	}
+	_, _ = f.FreePages() // must not panic
 	sound = !f.Cut && !f.Doubtful && !f.Mended
 	f.Walk(func(e Entry) error {
 		value, err := e.Value()
@@ -101,6 +102,37 @@ func TestBboltReadsWhatTheWalkPasses(t *testing.T) {
 			flipped[at] ^= 1 << (at / 3 % 8)
 			agree(t, flipped)
 		}
+	}
+}
+
+func TestFreePagesAreBbolts(t *testing.T) {
+	for _, size := range []int{10, 1 << 16} { // in pages; the count of the second does not fit a header
+		path := filepath.Join(t.TempDir(), "db")
+		db, err := bbolt.Open(path, 0o600, &bbolt.Options{PageSize: minPageSize, NoSync: true})
+		ok(t, err)
+		ok(t, db.Update(func(tx *bbolt.Tx) error {
+			b, err := tx.CreateBucket([]byte("b"))
+			return errors.Join(err, b.Put([]byte("key"), make([]byte, size*minPageSize)))
+		}))
+		ok(t, db.Update(func(tx *bbolt.Tx) error { return tx.DeleteBucket([]byte("b")) }))
+		file, err := os.Open(path)
+		ok(t, err)
+		ok(t, db.View(func(tx *bbolt.Tx) error {
+			var want []uint64
+			for id := range int(tx.Size() / minPageSize) {
+				if page, _ := tx.Page(id); page.Type == "free" {
+					want = append(want, uint64(id))
+				}
+			}
+			f, err := Open(file, tx.Size())
+			ok(t, err)
+			got, err := f.FreePages()
+			if len(want) < size || !slices.Equal(got, want) {
+				t.Errorf("got %d pages, and bbolt has %d", len(got), len(want))
+			}
+			return err
+		}))
+		ok(t, errors.Join(file.Close(), db.Close()))
 	}
 }
 

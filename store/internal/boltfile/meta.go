@@ -39,7 +39,7 @@ type File struct {
 }
 
 // A meta is what a meta page says of a commit.
-type meta struct{ pageSize, root, pages, commit uint64 }
+type meta struct{ pageSize, root, freeList, pages, commit uint64 }
 
 // Open reads the two meta pages of a file of size bytes.
 func Open(r io.ReaderAt, size int64) (*File, error) {
@@ -86,7 +86,10 @@ func (f *File) readMeta(at uint64) (meta, bool) {
 func parseMeta(b []byte) (meta, bool) {
 	sum := fnv.New64a()
 	sum.Write(b[:56])
-	m := meta{pageSize: uint64(order.Uint32(b[8:])), root: order.Uint64(b[16:]), pages: order.Uint64(b[40:]), commit: order.Uint64(b[48:])}
+	m := meta{
+		pageSize: uint64(order.Uint32(b[8:])), root: order.Uint64(b[16:]), freeList: order.Uint64(b[32:]),
+		pages: order.Uint64(b[40:]), commit: order.Uint64(b[48:]),
+	}
 	if order.Uint32(b) != magic || order.Uint32(b[4:]) != version || order.Uint64(b[56:]) != sum.Sum64() ||
 		m.pageSize < minPageSize || m.pageSize > maxPageSize {
 		return meta{}, false

@@ -9,8 +9,8 @@ import (
 const (
 	headerSize, elementSize, bucketSize = 16, 16, 16
 
-	branchPage, leafPage = 1, 2
-	bucketElement        = 1
+	branchPage, leafPage, freeListPage = 1, 2, 16
+	bucketElement                      = 1
 
 	maxKeySize = 1 << 15
 )

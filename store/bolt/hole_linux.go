@@ -10,10 +10,3 @@ func punchHole(file *os.File, from, size int64) error {
 	const keepSize, punch = 0x1, 0x2 // of fallocate(2)
 	return syscall.Fallocate(int(file.Fd()), keepSize|punch, from, size)
 }
-
-// keepOwner gives file the owner of another, which matters if root has opened a user's store.
-func keepOwner(file *os.File, other os.FileInfo) {
-	if stat, ok := other.Sys().(*syscall.Stat_t); ok {
-		_ = file.Chown(int(stat.Uid), int(stat.Gid)) // others may not, and need not
-	}
-}
