@@ -83,13 +83,14 @@ func (c *conn) leaveToDelete() error {
 	return nil
 }
 
-// endIfDeleted ends the room if err says that its document was deleted, which is no failure.
+// endIfDeleted ends the room if err says that its document was deleted, which is no failure. Nor is
+// a call that this end has cut short.
 func (r *room) endIfDeleted(err error) bool {
-	deleted := errors.Is(err, errcode.DocumentDeleted)
-	if deleted {
+	if errors.Is(err, errcode.DocumentDeleted) {
 		r.end(err)
+		return true
 	}
-	return deleted
+	return errors.Is(context.Cause(r.life), errcode.DocumentDeleted)
 }
 
 // The note of a deleted document is a tag for each key and each session that it could read.

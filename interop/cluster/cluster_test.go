@@ -200,6 +200,34 @@ func TestClusterActsAsOneHost(t *testing.T) {
 		until(ctx, t, "Ben sees her leave", func() bool { return len(ben.Presence()) == 0 })
 	})
 
+	t.Run("a deletion holds on every host", func(t *testing.T) {
+		create(t, c.store, "deleted", "<a/>")
+		var writers sync.WaitGroup
+		for i := range size {
+			p := c.open(ctx, t, "deleted", owner, i)
+			writers.Go(func() {
+				var err error
+				for err == nil {
+					err = errors.Join(setAttr(p, fmt.Sprint("by", i), "x"), p.Sync(ctx))
+				}
+				if !errors.Is(err, errcode.DocumentDeleted) {
+					t.Errorf("the peer of host %d ends with %v", i, err)
+				}
+			})
+		}
+		admin, err := peer.Dial(ctx, urlOf("deleted"), c.as(owner, 0))
+		ok(t, err)
+		defer admin.Close()
+		err = admin.Delete(ctx)
+		writers.Wait()
+		ok(t, err)
+		for i := range size {
+			if _, err := peer.Open(ctx, urlOf("deleted"), c.as(owner, i)); !errors.Is(err, errcode.DocumentDeleted) {
+				t.Errorf("host %d answers %v", i, err)
+			}
+		}
+	})
+
 	t.Run("a client ID has one owner", func(t *testing.T) {
 		create(t, c.store, "clients", "<a/>")
 		admin, err := peer.Dial(ctx, urlOf("clients"), c.as(owner, 0))

@@ -67,6 +67,14 @@ func TestStockClientEditsAPlainDocumentWithYjsAlone(t *testing.T) {
 	yjs.comesToShow("yjs", `<svg><rect id="r"></rect><circle r="5"></circle></svg>`)
 }
 
+func TestStockClientIsToldOfADeletion(t *testing.T) {
+	r := openRoom(t, doc.Plain)
+	yjs := r.join(r.key, "write")
+	xtxp(t, "delete", "--key", r.key, r.url)
+	yjs.isDenied("document_deleted")
+	yjs.shows("canonical", drawing)
+}
+
 func TestStockClientMovesANodeOfALinkedDocument(t *testing.T) {
 	r := openRoom(t, doc.Linked)
 	yjs := r.join(r.key, "write")

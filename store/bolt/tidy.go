@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// The file is written anew if more than leastWaste and a share of it are unused, which
+// The file is written anew if what is unused exceeds both leastWaste and a share of it, which
 // bounds the work for each byte that is gained.
 const (
 	leastWaste  = 32 << 10
@@ -81,7 +81,7 @@ func (s *Store) shrinkIfWasteful(ctx context.Context, share float64) {
 	}
 	size, used, err := s.db.sizes()
 	switch {
-	case err != nil, float64(size-used) <= leastWaste+share*float64(size):
+	case err != nil, float64(size-used) <= max(leastWaste, share*float64(size)):
 	case diskRoom(s.db.file) < used+spareRoom: // a copy that fills the disk would fail the commits beside it
 		err = fmt.Errorf("the disk has no room for a copy of %d bytes", used)
 	default:

@@ -63,15 +63,20 @@ func load(t *testing.T, s *Store, name string) (string, error) {
 	return text, err
 }
 
-// The fixture is a server's folder, written through the first release. It must never be written again.
-func TestAStoreWithoutChecksumsOpens(t *testing.T) {
-	t.Parallel()
+// released serves a folder that was written through the first release. It must never be written again.
+func released(t *testing.T) *Store {
 	fixture, err := zip.OpenReader("testdata/unsealed.zip")
 	ok(t, err)
 	defer fixture.Close()
 	dir := t.TempDir()
 	ok(t, os.CopyFS(dir, fixture))
 	s, _ := serveFolder(t, dir)
+	return s
+}
+
+func TestAStoreWithoutChecksumsOpens(t *testing.T) {
+	t.Parallel()
+	s := released(t)
 	info, err := s.stream.Info(t.Context())
 	ok(t, err)
 	if got := info.Config.Metadata[formatKey]; got != format {

@@ -85,13 +85,15 @@ func (d document) sweep(ctx context.Context) error {
 }
 
 // sweepIfDue sweeps a deleted document unless it has just the two messages that a sweep leaves.
+// An upload that timed out, or an end mark, can arrive after one.
 func (d document) sweepIfDue(ctx context.Context) error {
 	counts, countErr := d.s.count(ctx, d.s.stream, d.subject("*"))
+	uploads, uploadsErr := d.uploads(ctx)
 	_, marked, err := d.endMark(ctx)
-	if err := errors.Join(countErr, err); err != nil {
+	if err := errors.Join(countErr, uploadsErr, err); err != nil {
 		return err
 	}
-	if !marked && maps.Equal(counts, map[string]uint64{d.subject(baseKind): 1, d.subject(deletedKind): 1}) {
+	if !marked && len(uploads) == 0 && maps.Equal(counts, map[string]uint64{d.subject(baseKind): 1, d.subject(deletedKind): 1}) {
 		return nil
 	}
 	return d.sweep(ctx)
