@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"runtime"
+	"runtime/debug"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -53,8 +56,16 @@ func (body filesBody) run(cmd *cobra.Command, w io.Writer, names []string) (conf
 		defer f.Close()
 		in = append(in, f) // a file tells its name, and its size, which spares copies
 	}
+	delayCollection()
 	return body(cmd, w, in)
 }
+
+// delayCollection puts off the first garbage collection until the heap has 64 MB, and leaves the later
+// ones as they were. Earlier ones would free little, since a tool keeps its trees until it ends.
+var delayCollection = sync.OnceFunc(func() {
+	usual := debug.SetGCPercent(1600)
+	runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+})
 
 // filesCommand completes a command that runs body. The output is written only
 // once body has succeeded, so it may be one of the inputs.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"fmt"
 	"io"
@@ -50,9 +51,11 @@ empty BASE means that both sides created the file.`,
 		if err != nil {
 			return fmt.Errorf("%s%w", prefix, err)
 		}
+		messages := bufio.NewWriter(cmd.ErrOrStderr())
 		for _, c := range conflicts {
-			fmt.Fprintf(cmd.ErrOrStderr(), "conflict: %s%v\n", prefix, c)
+			fmt.Fprintf(messages, "conflict: %s%v\n", prefix, c)
 		}
+		_ = messages.Flush() // the result is written all the same
 		if *output == "-" {
 			_, err = result.WriteTo(cmd.OutOrStdout())
 		} else {
@@ -84,5 +87,6 @@ func mergeFiles(cmd *cobra.Command, merger ops.Merger, w io.Writer, names []stri
 		}
 		in = append(in, f)
 	}
+	delayCollection()
 	return merger.Merge(w, in[0], in[1], in[2])
 }
