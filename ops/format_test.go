@@ -45,6 +45,12 @@ func TestResultsKeepTheFilesFormat(t *testing.T) {
 	}
 }
 
+func TestAPatchedValueKeepsItsLines(t *testing.T) {
+	const base = "<path d='M 1 2\n\tL 3 4\n\tL 5 6'/>"
+	want := edited(t, base, "3 4", "7 8")
+	sameText(t, must(patch(base, diff(base, want))), want)
+}
+
 func TestMergeTakesAChangeOfFormatFromEitherSide(t *testing.T) {
 	base, edited := twoValues("0", "0"), twoValues("1", "0")
 	for _, sides := range [][2]string{{edited, crlf(base)}, {crlf(base), edited}} {

@@ -6,6 +6,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/cespare/xxhash/v2"
+
+	"github.com/xtxp/xtxp/internal/file/xmlfile"
 )
 
 // A Hunk replaces the bytes from Start to End of an old text with Text.
@@ -133,4 +135,14 @@ func common(a, b []string) []pairing {
 		between(i, n, j, m, aligned)
 	})
 	return pairs
+}
+
+// NewSpeller returns a speller for a parsed file that finds what has changed by [Characters].
+func NewSpeller(top *xmlfile.Node) *xmlfile.Speller {
+	return xmlfile.NewSpeller(top, func(old, updated string) (list []xmlfile.Replacement) {
+		for _, h := range Characters(old, updated) {
+			list = append(list, xmlfile.Replacement(h))
+		}
+		return list
+	})
 }

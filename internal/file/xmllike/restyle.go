@@ -23,7 +23,7 @@ func restyle(top, model *xmlfile.Node) *xmlfile.Node {
 	takeDecl(top, model)
 	m := pair(model, top)
 	s := styler{
-		mates: m.Old, speller: xmlfile.NewSpeller(model, edits), lent: map[*xmlfile.Node]int{},
+		mates: m.Old, speller: treediff.NewSpeller(model), lent: map[*xmlfile.Node]int{},
 		namespaces: newNamespaces(model, top, m.Old), tags: newTags(model, m.Old),
 	}
 	top.Source, top.LaidOut = model.Source, model.LaidOut
@@ -40,13 +40,6 @@ func restyle(top, model *xmlfile.Node) *xmlfile.Node {
 	}
 	s.topLevel(top)
 	return top
-}
-
-func edits(old, updated string) (list []xmlfile.Replacement) {
-	for _, h := range treediff.Characters(old, updated) {
-		list = append(list, xmlfile.Replacement(h))
-	}
-	return list
 }
 
 // takeDecl gives a document the model's XML declaration, or its lack of one,

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/file/treediff"
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
 	"github.com/xtxp/xtxp/internal/xml/xmllimit"
 	"github.com/xtxp/xtxp/internal/xml/xmlname"
@@ -31,7 +32,7 @@ func Parse(raw string) (*xmlfile.Node, error) {
 func Apply(top, patch *xmlfile.Node) error {
 	root := patch.Child(tree.KindElement)
 	namespace, _ := xmlname.Split(root.Name)
-	a := applier{target: newTarget(top, top.Size()+patch.Size())}
+	a := applier{target: newTarget(top, top.Size()+patch.Size()), speller: treediff.NewSpeller(top)}
 	root.Bind(&a.scope)
 	count := 0
 	for op := range root.Children() {
@@ -53,7 +54,8 @@ func Apply(top, patch *xmlfile.Node) error {
 
 type applier struct {
 	target
-	scope xmlname.Scope // of the patch
+	scope   xmlname.Scope // of the patch
+	speller *xmlfile.Speller
 }
 
 // options lists each operation's attributes other than "sel".
@@ -190,7 +192,7 @@ func (a *applier) replace(op *xmlfile.Node, sel selector, n *xmlfile.Node) error
 		if sel.namespace != "" {
 			return a.replaceNamespace(n, sel.namespace, value)
 		}
-		a.attr(n, sel.attr).SetValue(value)
+		a.speller.Value(a.attr(n, sel.attr), value)
 		a.attrChanged(n, sel.attr)
 		return nil
 	}

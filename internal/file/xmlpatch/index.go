@@ -160,7 +160,7 @@ func (t *target) answer(b *block, q query) (found []*xmlfile.Node) {
 func (t *target) addBlock(l *list, index int, nodes []*xmlfile.Node) {
 	b := &block{list: l, nodes: slices.Clone(nodes)}
 	for _, n := range nodes {
-		t.blocks[n] = b
+		t.blocks.Set(n, b)
 	}
 	l.blocks = slices.Insert(l.blocks, index, b)
 	for ; index < len(l.blocks); index++ {
@@ -172,11 +172,11 @@ func (t *target) addBlock(l *list, index int, nodes []*xmlfile.Node) {
 func (t *target) enlist(l *list, n *xmlfile.Node) {
 	b, at := l.blocks[0], 0
 	if n.Prev != nil {
-		b = t.blocks[n.Prev]
+		b = t.blocks.Get(n.Prev)
 		at = slices.Index(b.nodes, n.Prev) + 1
 	}
 	b.nodes = slices.Insert(b.nodes, at, n)
-	t.blocks[n] = b
+	t.blocks.Set(n, b)
 	t.noteValues(n)
 	t.changed(n)
 	t.changed(n.Next) // which may now start a run of text, or no longer
@@ -188,7 +188,7 @@ func (t *target) enlist(l *list, n *xmlfile.Node) {
 
 // changed drops the answers that involve n.
 func (t *target) changed(n *xmlfile.Node) {
-	if b := t.blocks[n]; b != nil {
+	if b := t.blocks.Get(n); b != nil {
 		b.scans, b.sorted = 0, nil
 		b.list.counts.dropAfter(b.index)
 	}
@@ -199,7 +199,7 @@ func (t *target) attrChanged(n *xmlfile.Node, name string) {
 	if xmlfile.IsID(name) {
 		t.noteID(n)
 	}
-	if b := t.blocks[n]; b != nil {
+	if b := t.blocks.Get(n); b != nil {
 		t.noteValue(b.list, n, name)
 		before := len(b.sorted)
 		b.sorted = slices.DeleteFunc(b.sorted, func(s sorting) bool { return s.attr == name })

@@ -14,7 +14,7 @@ import (
 type target struct {
 	top    *xmlfile.Node
 	lists  map[*xmlfile.Node]*list // by parent, for those with many children
-	blocks map[*xmlfile.Node]*block
+	blocks xmlfile.Table[*block]
 	attrs  map[*xmlfile.Node]map[string]int // by element, for those with many attributes
 	ids    map[string][]*xmlfile.Node       // nil until needed; may list nodes that lost the id
 	gone   map[*xmlfile.Node]bool
@@ -27,7 +27,7 @@ type target struct {
 func newTarget(top *xmlfile.Node, size int) target {
 	t := target{
 		top: top, budget: xmllimit.Visits(size),
-		lists: map[*xmlfile.Node]*list{}, blocks: map[*xmlfile.Node]*block{}, attrs: map[*xmlfile.Node]map[string]int{},
+		lists: map[*xmlfile.Node]*list{}, attrs: map[*xmlfile.Node]map[string]int{},
 	}
 	t.names.Earn(size)
 	return t
@@ -196,7 +196,7 @@ func (t *target) insert(parent, prev, n *xmlfile.Node) {
 }
 
 func (t *target) remove(n *xmlfile.Node) {
-	if b := t.blocks[n]; b != nil {
+	if b := t.blocks.Get(n); b != nil {
 		i := slices.Index(b.nodes, n)
 		b.nodes = slices.Delete(b.nodes, i, i+1)
 		t.changed(n)

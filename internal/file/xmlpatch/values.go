@@ -9,8 +9,8 @@ import (
 // A value is rare if at most this many of a list's nodes have had it.
 const maxRare = 8
 
-// queriesToIndex spares a patch of a few edits the cost of an index.
-const queriesToIndex = 8
+// queriesToIndex spares a patch of a few edits the cost of an index, and the blocks that of keeping answers which it gives.
+const queriesToIndex = scansToKeep
 
 // values find the sibling with a rare value, such as an id, without asking each block.
 type values struct {
@@ -50,13 +50,21 @@ func (t *target) valuesOf(l *list, attr string) map[string][]*xmlfile.Node {
 	}
 	v.queries++
 	if v.queries == queriesToIndex {
-		v.nodes = map[string][]*xmlfile.Node{}
+		v.nodes = make(map[string][]*xmlfile.Node, expectedValues(l, attr))
 		for n := range l.parent.Children() {
 			t.budget--
 			t.noteValue(l, n, attr)
 		}
 	}
 	return v.nodes
+}
+
+// expectedValues guesses how many values an attribute has in a list: every other node may be white space, and names are few.
+func expectedValues(l *list, attr string) int {
+	if attr == nameAttr {
+		return 0
+	}
+	return len(l.blocks) * blockSize / 2
 }
 
 // noteValue lists n under the value that it now has.
@@ -73,7 +81,7 @@ func (t *target) noteValue(l *list, n *xmlfile.Node, attr string) {
 
 // noteValues lists a node that is new, or has new names.
 func (t *target) noteValues(n *xmlfile.Node) {
-	if b := t.blocks[n]; b != nil {
+	if b := t.blocks.Get(n); b != nil {
 		for attr := range b.list.values {
 			t.noteValue(b.list, n, attr)
 		}
