@@ -15,8 +15,8 @@ import (
 // A Conflict is a place where the two sides of a merge disagree.
 type Conflict struct {
 	// Kind is "attribute", "text", "name", "move", "removal", "replacement",
-	// "duplicate", "duplicate id", "creation" or "unresolved"; or, if an input
-	// is not XML, "lines" or "binary".
+	// "identity", "table", "duplicate", "duplicate id", "creation" or "unresolved";
+	// or, if an input is not XML, "lines" or "binary".
 	Kind string
 	// Path says where it is in the result, such as //rect[@id="a"]/@fill or "line 7".
 	Path string

@@ -16,7 +16,7 @@ func TestASmallFileOfManyPartsTakesLittleMemory(t *testing.T) {
 		mib   uint64 // the most that one call may allocate
 	}{
 		"words":    {"# ", 500_000, 110},
-		"lines":    {"#\n", 500_000, 450},
+		"lines":    {"#\n", 500_000, 110},
 		"elements": {`<a k="#"/>`, 40_000, 270},
 	} {
 		file := func(value string) string {

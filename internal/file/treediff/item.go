@@ -22,10 +22,13 @@ type item struct {
 	index   int   // in parent.kids
 	end     int32 // the index after its subtree, in its tree's list
 	run     int32 // how many text nodes it stands for
-	wary    bool  // it is being matched for a merge
 	mixed   bool  // it has text among them
 	doubted bool  // it has a rival, so it is matched only if firm
 	branch  bool  // it has elements among its children
+
+	schema   *Schema // nil unless it is being matched for a merge
+	mark     uint64
+	searched bool // for its mark
 
 	key     uint64 // its [Schema.Name], once the matcher has needed it
 	id      string
@@ -36,6 +39,9 @@ type item struct {
 	attrs    []uint64 // a hash for each attribute
 	sketches *sketches
 }
+
+// wary reports whether it is being matched for a merge.
+func (it *item) wary() bool { return it.schema != nil }
 
 // text returns the node's text, with that of any text nodes joined to it.
 func (it *item) text() string {
@@ -164,6 +170,9 @@ func (it *item) traits(yield func(uint64)) {
 	for _, kid := range it.kids {
 		yield(mix(kid.hash, 1))
 	}
+	if it.wary() && it.marked() != 0 {
+		yield(mix(it.mark, 2))
+	}
 }
 
 // compatible reports whether old can have become n. A replica cannot rename a
@@ -182,7 +191,7 @@ func likeness(a, b *item) (rank, strength int32) {
 	if strength >= alikeInPlace && redrawn(a, b) || mistrusted(a, b) {
 		return 0, 0
 	}
-	if a.wary && strength < alikeInPlace && (grown(a, b) || sameHeading(a, b)) {
+	if a.wary() && strength < alikeInPlace && (grown(a, b) || sameHeading(a, b)) {
 		strength = alikeInPlace
 	}
 	return rank, strength
@@ -192,8 +201,8 @@ func likeness(a, b *item) (rank, strength int32) {
 // one has a rival, or they are passages with too little in common.
 func mistrusted(a, b *item) bool {
 	const long, alikeInWords = 6, 450
-	if doubted := a.doubted || b.doubted; !a.wary || doubted || !a.mixed {
-		return a.wary && doubted
+	if doubted := a.doubted || b.doubted; !a.wary() || doubted || !a.mixed {
+		return a.wary() && doubted
 	}
 	x, y := a.sketched().deep, b.sketched().deep
 	return len(x)+len(y) >= 2*(long+len(a.attrs)) && alike(x, y) < alikeInWords && !grown(a, b)
@@ -238,8 +247,12 @@ func resemblance(a, b *item) (rank, strength int32) {
 		own = alike(a.sketches.own, b.sketches.own)
 	}
 	strength = max(own, deep)
-	if a.wary && strength >= alikeMoved && reshaped(a.node, b.node) {
-		strength = alikeMoved - 1 // its style alone does not follow a shape to another place
+	switch {
+	case !a.wary():
+	case sameMark(a, b):
+		return (own+deep)/2 + 2*clearLead, max(strength, alikeMoved)
+	case strength >= alikeMoved && (a.marked() != b.marked() || reshaped(a.node, b.node)):
+		strength = alikeMoved - 1 // its style alone does not follow an element to another place
 	}
 	return (own + deep) / 2, strength
 }

@@ -114,7 +114,7 @@ func (m *matcher) run() {
 func (m *matcher) digest() {
 	count := 0
 	m.each(func(_ int, it *item) {
-		it.wary = m.schema != nil
+		it.schema = m.schema
 		if it.id != "" {
 			count++
 		}
@@ -205,7 +205,7 @@ func (m *matcher) drain() {
 // movable reports whether old can have become n in another parent. A field
 // belongs to its record: an equal one in another is chance.
 func (m *matcher) movable(old, n *item) bool {
-	if m.schema.IsField(old.node) && m.schema.IsField(n.node) && !isLong(n.node) {
+	if m.schema.IsField(old.node) && m.schema.IsField(n.node) && !isLong(n.node) || m.isSetting(old, n) {
 		return false
 	}
 	if old.key != 0 && old.mate != nil && old.mate != n && old.mate.key == old.key && old.mate.parent == old.parent.mate { // it is still there, and n is a copy
@@ -216,6 +216,16 @@ func (m *matcher) movable(old, n *item) bool {
 		was, is = m.schema.Name(old.parent.node), m.schema.Name(n.parent.node)
 	}
 	return compatible(old, n) && (was == 0 || is == 0 || was == is || old.hash == n.hash && m.schema.Label(old.node) == 0)
+}
+
+// isSetting reports whether two items of like records are what each such record has one
+// of: they bear a name that recurs, are slight parts of marked records, or are the one of their tag and merely alike.
+func (m *matcher) isSetting(old, n *item) bool {
+	if m.schema == nil || old.parent.mate == n.parent || old.parent.node.Name != n.parent.node.Name {
+		return false
+	}
+	return m.schema.recurs(old.node) || old.parent.marked() != 0 && !n.substantial() ||
+		old.hash != n.hash && old.parent.mate != nil && m.schema.isSole(old.node) && m.schema.familyOf(old.parent.node).most > 1
 }
 
 // findMoves makes firm the subtrees that each tree has once, under different

@@ -15,7 +15,7 @@ func (m *matcher) loose(it *item) bool {
 	if !it.node.Is(tree.KindElement) || it.parent.parent == nil {
 		return false
 	}
-	if mate := it.mate; mate != nil && (it.hash == mate.hash || it.id != "" && it.id == mate.id || it.key != 0 && it.key == mate.key) {
+	if mate := it.mate; mate != nil && (it.hash == mate.hash || it.id != "" && it.id == mate.id || it.key != 0 && it.key == mate.key || sameMark(it, mate)) {
 		return false
 	}
 	return it.mate == nil || it.parent.mate != it.mate.parent || !m.schema.isPart(it.node)
@@ -71,7 +71,7 @@ func (m *matcher) weighRivals() {
 		m.findMovedTwins()
 	}
 	for _, old := range loose[0] {
-		if c := contests[old]; c != nil && old.mate == nil && c.new.mate == nil && c.strength > alikeInPlace {
+		if c := contests[old]; c != nil && old.mate == nil && c.new.mate == nil && c.strength > alikeInPlace && old.marked() == c.new.marked() {
 			m.likely = append(m.likely, c.candidate)
 		}
 	}
@@ -194,7 +194,7 @@ func (m *matcher) findKeyedMoves(loose [2][]*item) {
 	named := func(it *item) bool { return it.id != "" || m.schema.Name(it.node) != 0 }
 	for _, n := range loose[1] {
 		old, ok := keys.unique(mix(n.key, nameHash(n)))
-		if ok && compatible(old, n) && (!named(old.parent) || !named(n.parent)) {
+		if ok && compatible(old, n) && !m.isSetting(old, n) && (!named(old.parent) || !named(n.parent)) {
 			m.firm = append(m.firm, [2]*item{old, n})
 		}
 	}

@@ -1,7 +1,6 @@
 package treediff
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -181,7 +180,7 @@ func (c *family) namedKey(fields []field, counts map[field]int) []field {
 		}
 	}
 	for _, f := range fields {
-		if common(f) && isNameWord(lastWord(localName(f.name))) {
+		if common(f) && f.isName() {
 			named = append(named, f)
 		}
 	}
@@ -223,7 +222,7 @@ func (c *family) leadingKey(fields []field) rule {
 			}
 		case size == 1 && (c.most > 2 || c.most > 1 && f.where == inChild) && c.repeats(key) == 0:
 			// A title will do, and so will a number if it is not one of several.
-			numeric := func(f field) bool { return !isWordy(f.of(c.members[0])) && !date.MatchString(f.of(c.members[0])) }
+			numeric := func(f field) bool { return isNumber(f.of(c.members[0])) }
 			if !numeric(f) || !slices.ContainsFunc(fields[1:], numeric) {
 				return rule{fields: key}
 			}
@@ -241,7 +240,11 @@ func (f field) isCommon(n *xmlfile.Node) bool {
 	return same(element(n, false)) || same(element(n, true))
 }
 
-var date = regexp.MustCompile(`^\d{4}-\d\d-\d\d`)
+// isNumber reports whether a value is neither a word, nor a path, nor a date.
+func isNumber(value string) bool {
+	date := len(value) >= len("2000-01-01") && value[4] == '-' && value[7] == '-'
+	return !isWordy(value) && !strings.Contains(value, "/") && !date
+}
 
 // repeats counts the elements whose key an earlier sibling has.
 func (c *family) repeats(key []field) (count int) {
@@ -279,6 +282,9 @@ func isNameWord(name string) bool {
 	return slices.ContainsFunc(nameWords, func(word string) bool { return strings.EqualFold(name, word) })
 }
 
+// isName reports whether a field's name ends in one of the nameWords.
+func (f field) isName() bool { return isNameWord(lastWord(localName(f.name))) }
+
 func localName(name string) string {
 	_, local := xmlname.Split(name)
 	return local
@@ -313,5 +319,9 @@ func isIdentifier(value string) bool {
 
 // CouldName reports whether a value is one word or path, and no answer such as "true".
 func CouldName(value string) bool {
-	return isWordy(value) && isToken(value) && !slices.Contains([]string{"true", "false", "yes", "no"}, strings.ToLower(value))
+	return isWordy(value) && isToken(value) && !isAnswer(value)
+}
+
+func isAnswer(value string) bool {
+	return slices.ContainsFunc([]string{"true", "false", "yes", "no"}, func(answer string) bool { return strings.EqualFold(value, answer) })
 }

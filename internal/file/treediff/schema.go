@@ -33,6 +33,17 @@ type family struct {
 
 	compare  sync.Once
 	distinct bool // no two siblings are equal
+
+	search sync.Once
+	mark   uint64 // the column of their marks, if marked
+	marked bool
+
+	group      sync.Once
+	namesakes  map[namesake][]*xmlfile.Node // nil if no key repeats
+	qualifiers []field                      // that tell namesakes apart
+
+	tally sync.Once
+	names map[uint64]int32 // how often the first version has each
 }
 
 // NewSchema reads the versions of a file, the oldest first. Their elements must
@@ -104,14 +115,17 @@ func (s *Schema) IsField(n *xmlfile.Node) bool {
 	return c.most == 1 && !c.isInline() && leaf && !isShape(n)
 }
 
+// isSole reports whether no like parent has two elements like n, and it is no shape.
+// If such elements come in lists elsewhere, it may be a list of one.
+func (s *Schema) isSole(n *xmlfile.Node) bool {
+	c := s.familyOf(n)
+	return c != nil && c.most == 1 && !s.listed[n.Name] && !isDrawn(n)
+}
+
 // isPart reports whether n is a field, or a plain container of which no like parent has two.
 func (s *Schema) isPart(n *xmlfile.Node) bool {
 	c := s.familyOf(n)
-	if c == nil || c.most > 1 || c.isInline() || len(n.Attrs) > 0 {
-		return false
-	}
-	// If such elements come in lists elsewhere, this may be a list of one.
-	return !s.listed[n.Name] && !isLong(n) && !isDrawn(n)
+	return s.isSole(n) && !c.isInline() && len(n.Attrs) == 0 && !isLong(n)
 }
 
 // isLong reports whether an element starts with several words.
@@ -125,17 +139,7 @@ func (s *Schema) Once(n *xmlfile.Node) (once, sure bool) {
 	if c == nil || c.most > 1 || c.isInline() || isDrawn(n) {
 		return false, false
 	}
-	const enough = 16
-	fields, lists := 0, 0
-	for sibling := n.Parent.First; sibling != nil && fields+lists < enough; sibling = sibling.Next {
-		switch other := s.familyOf(sibling); {
-		case other == nil || other == c:
-		case other.most == 1 && !isDrawn(sibling):
-			fields++
-		default:
-			lists++
-		}
-	}
+	fields, lists := s.company(n)
 	text, simple := leafText(n)
 	simple = simple && len(n.Attrs) == 0 && isToken(text)
 	seen := c.inBase >= 2 || c.inBase == 1 && fields > 0
@@ -150,11 +154,26 @@ func (s *Schema) Once(n *xmlfile.Node) (once, sure bool) {
 	return seen && fields > 0 || record, !strings.HasSuffix(text, ".") && (fields >= 3 || (seen || record && n.First != nil && text == "") && fields >= 2)
 }
 
+// company counts those of n's first siblings of other tags that come singly, and those that come in lists.
+func (s *Schema) company(n *xmlfile.Node) (fields, lists int) {
+	const enough = 16
+	for sibling := n.Parent.First; sibling != nil && fields+lists < enough; sibling = sibling.Next {
+		switch other := s.familyOf(sibling); {
+		case other == nil || sibling.Name == n.Name:
+		case other.most == 1 && !isDrawn(sibling):
+			fields++
+		default:
+			lists++
+		}
+	}
+	return fields, lists
+}
+
 // MayBeOnce is [Schema.Once] on the least evidence: nothing shows a list of such
 // elements, and n is a number or stands beside a part of its parent.
 func (s *Schema) MayBeOnce(n *xmlfile.Node) bool {
 	c := s.familyOf(n)
-	if c == nil || c.most > 1 || c.isInline() || s.listed[n.Name] || isDrawn(n) {
+	if !s.isSole(n) || c.isInline() {
 		return false
 	}
 	text, leaf := leafText(n)
@@ -164,6 +183,12 @@ func (s *Schema) MayBeOnce(n *xmlfile.Node) bool {
 // IsUnnamed reports whether only its content tells n from like elements, and it is no shape.
 func (s *Schema) IsUnnamed(n *xmlfile.Node) bool {
 	return s.Name(n) == 0 && GivenName(n) == "" && !isDrawn(n)
+}
+
+// IsCell reports whether n is one of a list in which only its position says what it means.
+func (s *Schema) IsCell(n *xmlfile.Node) bool {
+	c := s.familyOf(n)
+	return c != nil && c.most > 1 && !c.isInline() && s.IsUnnamed(n)
 }
 
 // leafText returns the text of an element that holds nothing else.

@@ -12,15 +12,21 @@ import (
 
 var shapes = []string{"rect", "circle", "ellipse", "line", "path", "polygon", "polyline", "text", "use", "image"}
 
+// geometry is what a shape has one of.
+var geometry = []string{"x", "y", "cx", "cy", "r", "x1", "y1", "x2", "y2", "width", "height", "d", "points", "transform", "fill", "stroke", "style"}
+
+// isShape reports whether n is an SVG shape. Other formats have such tags too, so outside SVG's namespace it takes a geometry.
 func isShape(n *xmlfile.Node) bool {
 	uri, local := xmlname.Split(n.Name)
-	return (uri == "" || uri == xmlname.SVG) && slices.Contains(shapes, local)
+	placed := func(a xmlfile.Attr) bool { return slices.Contains(geometry, a.Name) }
+	return slices.Contains(shapes, local) && (uri == xmlname.SVG || uri == "" && slices.ContainsFunc(n.Attrs[:min(len(n.Attrs), maxFields)], placed))
 }
 
 // isDrawn reports whether n is a shape or a group of them.
 func isDrawn(n *xmlfile.Node) bool {
 	uri, local := xmlname.Split(n.Name)
-	return (uri == "" || uri == xmlname.SVG) && local == "g" || isShape(n)
+	_, leaf := leafText(n)
+	return local == "g" && (uri == xmlname.SVG || uri == "" && !leaf) || isShape(n)
 }
 
 // redrawn reports whether n is better read as a new SVG shape than as an edit
@@ -52,7 +58,7 @@ func redrawn(from, to *item) bool {
 			changed = true
 		}
 	}
-	return dragged && (changed || outlined) || from.wary && outlined && changed
+	return dragged && (changed || outlined) || from.wary() && outlined && changed
 }
 
 // reshaped reports whether a shape has another outline.
@@ -76,7 +82,7 @@ func (it *item) numbers(outline string) sketch {
 		for number := range strings.FieldsFuncSeq(outline, func(r rune) bool { return r != '.' && (r < '0' || r > '9') }) {
 			h := xxhash.Sum64String(number)
 			features = append(features, uint32(mix(before, h)))
-			if it.wary { // two outlines may share numbers by chance, but seldom pairs of them
+			if it.wary() { // two outlines may share numbers by chance, but seldom pairs of them
 				before = h
 			}
 		}

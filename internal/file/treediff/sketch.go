@@ -102,7 +102,7 @@ func (it *item) sketch() {
 	for word := range strings.FieldsSeq(it.text()) {
 		h := xxhash.Sum64String(word)
 		features = append(features, uint32(h))
-		if it.wary && before != 0 { // any two sentences share words, but seldom pairs of them
+		if it.wary() && before != 0 { // any two sentences share words, but seldom pairs of them
 			features = append(features, uint32(mix(before, h)))
 		}
 		before = h

@@ -76,12 +76,14 @@ func (m *merger) text(e *entity, base, out *xmlfile.Node) {
 		from = second
 	case out.Kind == tree.KindPI && out.Name == VersionMarker:
 		ok = true
+	case e.base == nil && out.Kind == tree.KindComment: // they differ in layout alone
+		ok = true
 	case ok, e.base == nil, e.blank(), out.Kind == tree.KindDoctype, out.Kind == tree.KindDecl:
 	case m.schema == nil:
 		from = &xmlfile.Node{}
 		from.Text, ok = mergeWords(base.Text, first.Text, second.Text)
 	default:
-		excerpts, outcome := mergeSentences(base.Text, [2]string{first.Text, second.Text})
+		excerpts, outcome := m.mergeSentences(base.Text, [2]string{first.Text, second.Text})
 		var parts []xmlfile.Excerpt
 		for _, x := range excerpts {
 			parts = append(parts, xmlfile.Excerpt{Node: e.side[x.side], From: x.from, To: x.to})

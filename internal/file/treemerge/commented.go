@@ -18,11 +18,10 @@ func (m *merger) findCommented() {
 	var lists []list
 	comments := map[list]string{}
 	note := func(l list, comment *xmlfile.Node) {
-		const enough = 1 << 16
 		if comments[l] == "" {
 			lists = append(lists, l)
 		}
-		if len(comments[l]) < enough {
+		if len(comments[l]) < maxComments {
 			comments[l] += squeeze(comment.Text)
 		}
 	}
@@ -61,6 +60,14 @@ func (m *merger) checkCommented(e *entity, s int, old bool, comments string) {
 	}
 	m.conflict(e, c)
 }
+
+// commentsOut reports whether a comment holds an element. It does not search a very long one.
+func commentsOut(comment, n *xmlfile.Node) bool {
+	return len(comment.Text) < maxComments && strings.Contains(squeeze(comment.Text), squeeze(fragment(n)))
+}
+
+// maxComments is how many bytes of comments are searched for an element.
+const maxComments = 1 << 16
 
 func holdsMarkup(n *xmlfile.Node) bool {
 	return n.Is(tree.KindComment) && strings.Contains(n.Text, "<")

@@ -22,6 +22,8 @@ const (
 	Move        Kind = "move"         // both moved one node, or moved two into each other
 	Removal     Kind = "removal"      // one removed what the other changed
 	Replacement Kind = "replacement"  // both replaced one node
+	Identity    Kind = "identity"     // one changed an element that the other may have replaced
+	Table       Kind = "table"        // together the changes leave rows of different lengths
 	Duplicate   Kind = "duplicate"    // both added one thing, and not alike
 	DuplicateID Kind = "duplicate id" // the result has an id more often than either side
 	Creation    Kind = "creation"     // both created the document, and not alike

@@ -36,7 +36,7 @@ func (m *merger) findDisplacedSentences() {
 			sentence = unwrap(sentence)
 			for s := range holders {
 				holder := holders[s][sentence]
-				if holder == nil || holders[1-s][sentence] != nil || !isSentence(sentence) || strings.Count(sentence, " ") < 2 ||
+				if holder == nil || holders[1-s][sentence] != nil || !isSentence(sentence) || !strings.Contains(sentence, " ") ||
 					m.parentIn(holder, s) == m.entities.Get(e.base.Parent) || holder.base != nil && strings.Contains(unwrap(holder.base.Text), sentence) {
 					continue
 				}

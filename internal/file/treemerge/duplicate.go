@@ -1,6 +1,7 @@
 package treemerge
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
@@ -40,7 +41,7 @@ func (m *merger) findDuplicates() {
 	if brought[0] == nil || brought[1] == nil {
 		return
 	}
-	ours := map[thing]*entity{}
+	ours, shortened := map[thing]*entity{}, map[thing]*entity{}
 	for s, list := range brought {
 		for _, e := range list {
 			n, t := e.side[s], thing{list: e.parent}
@@ -52,11 +53,15 @@ func (m *merger) findDuplicates() {
 			}
 			var sure bool
 			t.identity, sure = m.identity(n)
-			switch first := ours[t]; {
+			short := thing{t.list, 0}
+			if name := m.schema.ShortName(n); name != 0 {
+				short.identity = hashStrings(name, n.Name)
+			}
+			switch first := cmp.Or(ours[t], ours[short], shortened[t]); {
 			case t.identity == 0:
 			case s == 0:
-				ours[t] = e
-			case first != nil && m.repeats(first.side[0], n):
+				ours[t], shortened[short] = e, e
+			case first != nil && (m.repeats(first.side[0], n) || m.schema.Qualified(first.side[0], n)):
 			case first != nil && !slices.ContainsFunc(m.found[first], func(c Conflict) bool { return c.Kind == Replacement && c.firm }):
 				m.found[first] = slices.DeleteFunc(m.found[first], func(c Conflict) bool { return c.Kind == Replacement })
 				m.conflict(first, Conflict{Kind: Duplicate, nodes: [2]*xmlfile.Node{first.side[0], n}, firm: sure})
@@ -142,6 +147,9 @@ func (m *merger) findDuplicateIDs() {
 				continue
 			}
 			a, b := last[0], last[1]
+			if a.node.Name == b.node.Name && m.schema.Qualified(a.node, b.node) {
+				continue
+			}
 			if a.node.Parent == b.node.Parent || a.shared(b) > min(closest[a.node.Name], closest[b.node.Name]) {
 				first, second := m.entities.Get(a.node), m.entities.Get(b.node)
 				m.conflict(first, Conflict{Kind: DuplicateID, nodes: [2]*xmlfile.Node{first.side[0], second.side[1]}, firm: true})

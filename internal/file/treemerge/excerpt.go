@@ -22,7 +22,12 @@ const (
 
 // mergeSentences merges edits to different [units] of a text. If it cannot, it
 // returns all of the first side's text.
-func mergeSentences(base string, sides [2]string) ([]excerpt, outcome) {
+func (m *merger) mergeSentences(base string, sides [2]string) ([]excerpt, outcome) {
+	// Units take many times their text's memory, which only a text in proportion to its file may ask for.
+	const allowance, perByte = 128 << 10, 8
+	if len(base)+len(sides[0])+len(sides[1]) > allowance+perByte*(m.base.Size()+m.sides[0].Tree.Size()+m.sides[1].Tree.Size()) {
+		return []excerpt{{0, 0, len(sides[0])}}, clashes
+	}
 	t := textMerger{base: units(base), sides: [2][]string{units(sides[0]), units(sides[1])}}
 	hunks := [2][]linemerge.Hunk{t.hunks(0), t.hunks(1)}
 	bothInsert := func(a, b linemerge.Range) bool { return a.Start == a.End && b.Start == b.End }

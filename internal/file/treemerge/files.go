@@ -49,10 +49,14 @@ func Files(base, first, second *xmlfile.Node) *FileResult {
 	m.findCommented()
 	m.findRenumbered()
 	m.findDisplacedSentences()
-	m.findUnresolved(disputes)
+	m.noteEdits()
+	m.findGuesses()
+	m.findSharedMarks()
+	m.findRagged()
 	for _, restore := range putBack {
 		restore()
 	}
+	m.findUnresolved(disputes)
 	m.layOut()
 	if base != nil {
 		m.mergeProse()

@@ -2,6 +2,7 @@ package treemerge
 
 import (
 	"math/bits"
+	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -41,6 +42,21 @@ func treeHash(top *xmlfile.Node) (hash uint64) {
 		}
 		if !n.Blank() && n != top && neighbour(n, true) == nil {
 			hash++
+		}
+	}
+	return hash
+}
+
+// spaceHash hashes the white space between a node's children, and where it stands. A line break counts as a space.
+func spaceHash(n *xmlfile.Node) (hash uint64) {
+	for c := range n.Children() {
+		switch {
+		case !c.Blank():
+			hash++
+		case strings.Contains(c.Text, "\n"):
+			hash = hashStrings(hash, " ")
+		default:
+			hash = hashStrings(hash, c.Text)
 		}
 	}
 	return hash

@@ -103,14 +103,17 @@ func (m *merger) layOut() {
 	}
 }
 
-// checkSpace reports an element whose value is only white space within a line, which each side changed in its own way.
+// checkSpace reports an element whose value each side changed to other white space within a line.
 func (m *merger) checkSpace(e *entity) {
 	var values [3]string
 	for i, n := range e.versions() {
-		if e.out.First != nil || n == nil || !n.First.Blank() || n.First != n.Last || strings.Contains(n.First.Text, "\n") {
+		if e.out.First != nil || n == nil || n.First != n.Last || n.First != nil && n.First.Kind != tree.KindText {
 			return
 		}
-		values[i] = n.First.Text
+		values[i] = textOf(n.First)
+		if i > 0 && !xmlfile.IsBlank(values[i]) || strings.Contains(values[i], "\n") {
+			return
+		}
 	}
 	if _, ok := pick(values[0], values[1], values[2]); !ok {
 		m.conflict(e, Conflict{Kind: Text, Values: [2]string(values[1:]), firm: true})

@@ -123,6 +123,8 @@ func (c Conflict) outcome() string {
 		return "theirs removed it; what follows is our version."
 	case c.Kind == Replacement, c.Kind == Duplicate, c.Kind == DuplicateID, c.Kind == Creation:
 		return "the file has both versions."
+	case c.Kind == Identity, c.Kind == Table:
+		return "what follows has the changes of both, which may not belong together."
 	case c.Kind == Unresolved:
 		return "the two sides settled an earlier conflict in different ways."
 	}
@@ -232,6 +234,8 @@ func (m *merger) agreeOn(e *entity, subject string) bool {
 		case Kind(kind) == Move:
 			before := cmp.Or(m.entities.Get(neighbour(n, false)), m.parentIn(e, s))
 			has[s] = join(uint64(m.parentIn(e, s).number), uint64(before.number))
+		case Kind(kind) == Text:
+			has[s] = join(treeHash(n), spaceHash(n))
 		default:
 			has[s] = treeHash(n)
 		}

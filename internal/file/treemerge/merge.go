@@ -44,6 +44,7 @@ type entity struct {
 	reordered  [2]bool // the side moved it within its parent
 	reparented [2]bool // the side moved it to another
 	searched   [2]bool // for successors to its children
+	edited     [2]bool // the side alone changed it, or something in it
 	alive      bool
 	walk       int // the last walk up the tree that passed it
 }
@@ -144,6 +145,9 @@ func (m *merger) hashAdded(added [2][]*xmlfile.Node) (hashes xmlfile.Table[uint6
 	for _, list := range added {
 		for _, n := range slices.Backward(list) {
 			hash := shellHash(n)
+			if n.Kind == tree.KindComment { // which may be indented anew
+				hash = hashStrings(0, squeeze(n.Text))
+			}
 			for c := range n.Children() {
 				if e := m.entities.Get(c); e != nil && e.base != nil && !c.Blank() {
 					hash = join(hash, uint64(e.number))

@@ -215,5 +215,5 @@ func endsInComment(run []*entity) bool {
 
 func (e *entity) isNewComment() bool {
 	s, _ := e.present()
-	return e.base == nil && e.side[1-s] == nil && e.side[s].Is(tree.KindComment) && neighbour(e.side[s], true).Is(tree.KindElement)
+	return e.base == nil && e.side[1-s] == nil && e.side[s].Is(tree.KindComment) && !holdsMarkup(e.side[s]) && neighbour(e.side[s], true).Is(tree.KindElement)
 }

@@ -29,7 +29,7 @@ func (m *merger) mergeProse() {
 		if sides[0].text == base.text || sides[1].text == base.text {
 			continue
 		}
-		excerpts, outcome := mergeSentences(base.text, [2]string{sides[0].text, sides[1].text})
+		excerpts, outcome := m.mergeSentences(base.text, [2]string{sides[0].text, sides[1].text})
 		m.forgetTextConflicts(e)
 		m.refill(e, sides, excerpts)
 		if outcome != merged {

@@ -60,7 +60,7 @@ func (m *merger) namesAreUnique(parent *entity, known map[*entity]bool) bool {
 
 // fillsSlot reports whether only one of two like elements can stand in the place where both were added.
 func (m *merger) fillsSlot(a, b *xmlfile.Node) bool {
-	if m.schema.IsUnnamed(a) && nearlyEqual(a, b) {
+	if m.schema.IsUnnamed(a) && m.schema.Mark(a) == m.schema.Mark(b) && nearlyEqual(a, b) {
 		return true
 	}
 	if len(a.Attrs) == 0 || !xmlfile.SameAttrs(a, b) || !a.First.Is(tree.KindElement) {
@@ -82,8 +82,11 @@ func (m *merger) fillsSlot(a, b *xmlfile.Node) bool {
 
 // nearlyEqual reports whether two elements of several values or words have three quarters of them in common.
 func nearlyEqual(a, b *xmlfile.Node) bool {
+	if a.First == nil {
+		return false
+	}
 	x, y := values(a), values(b)
-	return a.First != nil && len(x) > 3 && 4*countShared(x, y) >= 3*max(len(x), len(y))
+	return len(x) > 3 && 4*countShared(x, y) >= 3*max(len(x), len(y))
 }
 
 // findConverged reports an element that one side added, beside one that the other edited into its equal.

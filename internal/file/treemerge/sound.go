@@ -14,12 +14,15 @@ func (r *FileResult) Firm() bool {
 	return slices.ContainsFunc(r.Conflicts, func(c Conflict) bool { return c.firm })
 }
 
-// Accepts reports whether another merge of the same files is sound. It is if r
-// is clean and has the same content and order. Otherwise no conflict may be firm, and the
-// other must agree with r wherever r is sure, and hold each side's changes under
-// the names that they were made for.
+// Accepts reports whether another merge of the same files is sound. No conflict may
+// be firm. The other must have r's content and order; or else agree with r wherever
+// that is sure, and hold each side's changes under the names that they were made for.
 func (r *FileResult) Accepts(other *xmlfile.Node) bool {
-	if r.Conflicts == nil {
+	if r.Firm() {
+		return false
+	}
+	// A doubt about identity leaves the result as it would be without it.
+	if !slices.ContainsFunc(r.Conflicts, func(c Conflict) bool { return c.Kind != Identity }) {
 		var hashes xmlfile.Table[uint64]
 		r.m.hashContent(r.Tree, &hashes)
 		r.m.hashContent(other, &hashes)
@@ -29,7 +32,7 @@ func (r *FileResult) Accepts(other *xmlfile.Node) bool {
 	}
 	open := r.open()
 	mingled := r.m.sides[0].Matching.Mingled || r.m.sides[1].Matching.Mingled
-	return len(open) > 0 && !r.Firm() && !mingled && r.m.agreesElsewhere(other, open) && r.m.holdsChanges(other)
+	return len(open) > 0 && !mingled && r.m.agreesElsewhere(other, open) && r.m.holdsChanges(other)
 }
 
 // open returns the result's nodes about which another merge may know better:
@@ -263,7 +266,6 @@ type renamings struct {
 // renamings finds the elements that changed only their tag, and those that
 // changed their id or key and kept several other attributes.
 func (m *merger) renamings() renamings {
-	const several = 3
 	r := renamings{map[string]bool{}, map[uint64]uint64{}}
 	for s := range m.successors {
 		for old := range m.base.All() {
@@ -275,16 +277,22 @@ func (m *merger) renamings() renamings {
 			if heir.renamed && old.Name != n.Name {
 				r.tags[old.Name], r.tags[n.Name] = true, true
 			}
-			changed := 0
-			for range xmlfile.ChangedAttrs(old, n) {
-				changed++
-			}
-			if kept := len(n.Attrs) - changed; kept >= max(several, changed) && m.nameOf(n) != 0 {
+			if keepsAttributes(old, n) && m.nameOf(n) != 0 {
 				r.names[m.nameOf(n)] = m.nameOf(old)
 			}
 		}
 	}
 	return r
+}
+
+// keepsAttributes reports whether n has several of old's attributes, and at least half of its own are old's.
+func keepsAttributes(old, n *xmlfile.Node) bool {
+	const several = 3
+	changed := 0
+	for range xmlfile.ChangedAttrs(old, n) {
+		changed++
+	}
+	return len(n.Attrs)-changed >= max(several, changed)
 }
 
 // facts yields each id and key in a document, and a hash for each word together

@@ -76,6 +76,10 @@ func (m *merger) findSuccessors(parent *entity, s int) {
 		// What both sides added is the successor only if there is enough of it.
 		heirs := slices.DeleteFunc(slices.Clone(g.added), func(e *entity) bool { return e.side[1-s] != nil })
 		shared := slices.DeleteFunc(g.added, func(e *entity) bool { return e.side[1-s] == nil })
+		// Where both sides lack a node, whatever stands alone in its place has replaced it.
+		if old := g.removed[0]; len(g.removed) == 1 && len(heirs) == 1 && len(shared) == 0 && old.side[1-s] == nil && old.base.Name != heirs[0].side[s].Name {
+			m.successors[s].Set(old.base, successor{entity: heirs[0]})
+		}
 		lists := [...][]*entity{heirs, shared}
 		if len(shared) >= len(g.removed) {
 			slices.Reverse(lists[:])
@@ -85,7 +89,7 @@ func (m *merger) findSuccessors(parent *entity, s int) {
 				middle := i * len(list) / len(g.removed)
 				for _, heir := range list[max(middle-near, 0):min(middle+near, len(list))] {
 					if m.successors[s].Get(e.base).entity == nil && m.related(e.base, heir.side[s]) {
-						m.successors[s].Set(e.base, successor{entity: heir})
+						m.successors[s].Set(e.base, successor{entity: heir, likely: heir.side[s].Kind != e.base.Kind})
 					}
 				}
 			}
@@ -130,8 +134,11 @@ func (m *merger) nameOf(n *xmlfile.Node) uint64 {
 	return m.schema.Name(n)
 }
 
-// related reports whether n may be a rewritten old, given that it stands in its place.
+// related reports whether n may be a rewritten old, or old commented out, given that it stands in its place.
 func (m *merger) related(old, n *xmlfile.Node) bool {
+	if old.Kind == tree.KindElement && holdsMarkup(n) {
+		return commentsOut(n, old)
+	}
 	if old.Kind != n.Kind || old.Name == n.Name && (m.nameOf(old) == 0 || m.nameOf(n) == 0) {
 		return old.Kind == n.Kind
 	}
