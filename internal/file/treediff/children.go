@@ -167,7 +167,7 @@ func (m *matcher) onlyOfName(old, n *item) {
 	names := tallyItems(old.kids, n.kids, nameHash)
 	for _, kid := range n.kids {
 		o, ok := names.unique(nameHash(kid))
-		if ok && (o.branch || kid.branch) && !mistrusted(o, kid) && (!o.wary() || !isDrawn(o.node)) && compatible(o, kid) && slices.Equal(o.attrs, kid.attrs) {
+		if ok && (o.branch || kid.branch) && !mistrusted(o, kid) && (!o.wary() || !IsDrawn(o.node)) && compatible(o, kid) && slices.Equal(o.attrs, kid.attrs) {
 			m.pair(o, kid)
 		}
 	}

@@ -26,7 +26,7 @@ func (s *Schema) Mark(n *xmlfile.Node) uint64 {
 // markColumn returns where n and its like have their marks.
 func (s *Schema) markColumn(n *xmlfile.Node) (column uint64, ok bool) {
 	c := s.familyOf(n)
-	if c == nil || c.most < 3 || c.isInline() || isDrawn(n) {
+	if c == nil || c.most < 3 || c.isInline() || IsDrawn(n) {
 		return 0, false
 	}
 	c.search.Do(func() {

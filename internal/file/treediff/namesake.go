@@ -16,7 +16,7 @@ type namesake struct {
 func (s *Schema) namesakes(c *family) map[namesake][]*xmlfile.Node {
 	c.group.Do(func() {
 		key := s.ruleOf(c).fields
-		if c.hasIDs() && !isDrawn(c.members[0]) {
+		if c.hasIDs() && !IsDrawn(c.members[0]) {
 			key = []field{{"id", inAttr}}
 		}
 		if c.repeats(key) == 0 {

@@ -54,7 +54,7 @@ func (s *Schema) infer(c *family) rule {
 		return rule{}
 	}
 	fields = slices.DeleteFunc(fields, func(f field) bool { return counts[f] < len(c.members) })
-	if r := c.leadingKey(fields); r.fields != nil && !isDrawn(first) {
+	if r := c.leadingKey(fields); r.fields != nil && !IsDrawn(first) {
 		return r
 	}
 	return rule{}

@@ -119,7 +119,7 @@ func (s *Schema) IsField(n *xmlfile.Node) bool {
 // If such elements come in lists elsewhere, it may be a list of one.
 func (s *Schema) isSole(n *xmlfile.Node) bool {
 	c := s.familyOf(n)
-	return c != nil && c.most == 1 && !s.listed[n.Name] && !isDrawn(n)
+	return c != nil && c.most == 1 && !s.listed[n.Name] && !IsDrawn(n)
 }
 
 // isPart reports whether n is a field, or a plain container of which no like parent has two.
@@ -136,7 +136,7 @@ func isLong(n *xmlfile.Node) bool { return n.First.Textual() && strings.Count(n.
 // list begins with one item: the parent must look like a record.
 func (s *Schema) Once(n *xmlfile.Node) (once, sure bool) {
 	c := s.familyOf(n)
-	if c == nil || c.most > 1 || c.isInline() || isDrawn(n) {
+	if c == nil || c.most > 1 || c.isInline() || IsDrawn(n) {
 		return false, false
 	}
 	fields, lists := s.company(n)
@@ -160,7 +160,7 @@ func (s *Schema) company(n *xmlfile.Node) (fields, lists int) {
 	for sibling := n.Parent.First; sibling != nil && fields+lists < enough; sibling = sibling.Next {
 		switch other := s.familyOf(sibling); {
 		case other == nil || sibling.Name == n.Name:
-		case other.most == 1 && !isDrawn(sibling):
+		case other.most == 1 && !IsDrawn(sibling):
 			fields++
 		default:
 			lists++
@@ -182,7 +182,7 @@ func (s *Schema) MayBeOnce(n *xmlfile.Node) bool {
 
 // IsUnnamed reports whether only its content tells n from like elements, and it is no shape.
 func (s *Schema) IsUnnamed(n *xmlfile.Node) bool {
-	return s.Name(n) == 0 && GivenName(n) == "" && !isDrawn(n)
+	return s.Name(n) == 0 && GivenName(n) == "" && !IsDrawn(n)
 }
 
 // IsCell reports whether n is one of a list in which only its position says what it means.

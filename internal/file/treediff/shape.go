@@ -22,8 +22,8 @@ func isShape(n *xmlfile.Node) bool {
 	return slices.Contains(shapes, local) && (uri == xmlname.SVG || uri == "" && slices.ContainsFunc(n.Attrs[:min(len(n.Attrs), maxFields)], placed))
 }
 
-// isDrawn reports whether n is a shape or a group of them.
-func isDrawn(n *xmlfile.Node) bool {
+// IsDrawn reports whether n is a shape or a group of them.
+func IsDrawn(n *xmlfile.Node) bool {
 	uri, local := xmlname.Split(n.Name)
 	_, leaf := leafText(n)
 	return local == "g" && (uri == xmlname.SVG || uri == "" && !leaf) || isShape(n)

@@ -34,7 +34,7 @@ const (
 func (w *Witness) Judge(old, n, other *xmlfile.Node) Verdict {
 	s := w.Schema
 	c := s.familyOf(old)
-	if c == nil || c.isInline() || isDrawn(old) || old.IDAttr() != "" && old.IDAttr() == n.IDAttr() {
+	if c == nil || c.isInline() || IsDrawn(old) || old.IDAttr() != "" && old.IDAttr() == n.IDAttr() {
 		return Same
 	}
 	r := s.ruleOf(c)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/xtxp/xtxp/internal/file/treediff"
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
 	"github.com/xtxp/xtxp/tree"
 )
@@ -76,8 +77,9 @@ func (m *merger) findSuccessors(parent *entity, s int) {
 		// What both sides added is the successor only if there is enough of it.
 		heirs := slices.DeleteFunc(slices.Clone(g.added), func(e *entity) bool { return e.side[1-s] != nil })
 		shared := slices.DeleteFunc(g.added, func(e *entity) bool { return e.side[1-s] == nil })
-		// Where both sides lack a node, whatever stands alone in its place has replaced it.
-		if old := g.removed[0]; len(g.removed) == 1 && len(heirs) == 1 && len(shared) == 0 && old.side[1-s] == nil && old.base.Name != heirs[0].side[s].Name {
+		// Where both files lack a node, whatever stands alone in its place has replaced it. A shape has no such slot.
+		old, alone := g.removed[0], len(g.removed) == 1 && len(heirs) == 1 && len(shared) == 0
+		if alone && m.schema != nil && old.side[1-s] == nil && old.base.Name != heirs[0].side[s].Name && !treediff.IsDrawn(old.base) {
 			m.successors[s].Set(old.base, successor{entity: heirs[0]})
 		}
 		lists := [...][]*entity{heirs, shared}
