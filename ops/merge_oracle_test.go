@@ -157,7 +157,7 @@ func (t *truth) match(id, depth int, xml string, then func(rest string) bool) bo
 
 // steps counts what leads from base to r: each thing that is added, removed,
 // changed or moved is one, apart from what goes with its parent. An author
-// needs more steps than that to change a thing in several ways.
+// needs more steps than that to change a thing in several ways, and one fewer to draw a shape in the place of another.
 func (r reading) steps(base reading) (n, more int) {
 	// To replace all that a thing holds is as much as to replace the thing.
 	shared := map[int]bool{}
@@ -179,6 +179,9 @@ func (r reading) steps(base reading) (n, more int) {
 		case was.thing == nil:
 			if base[is.parent].thing != nil && (is.index == 0 || !refilled(is.parent)) {
 				n++
+				if old := base[is.parent].kids; is.index < len(old) && r[old[is.index].id].thing == nil && len(old[is.index].attrs) > 2 && len(is.attrs) > 2 {
+					more--
+				}
 			}
 			continue
 		case was.parent != is.parent:
