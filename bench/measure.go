@@ -85,6 +85,7 @@ func (b *bench) measure(argv []string, limit time.Duration) (r result, check str
 		if err := expect("result", &r.Live, &r.Work, &r.Stored, &check); err != nil {
 			return r, "", err
 		}
+		began = time.Now() // a first run may have played a whole history to set itself up
 	}
 	r.Time, r.Runs = median(times), len(times)
 	return r, check, nil
