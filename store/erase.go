@@ -11,8 +11,8 @@ import (
 const MaxNote = 32 << 10
 
 // An Eraser is a [Store] that can forget. A host needs one to delete a document, and
-// to remove from the disk what a collection has dropped. The stores of packages bolt
-// and nats are Erasers. A type that wraps one must embed Eraser, and not Store.
+// to remove from the disk what a collection has dropped. The stores of this
+// module are Erasers. A type that wraps one must embed Eraser, and not Store.
 //
 // After an error either call that erases may have done part of its work, and may be
 // made again.

@@ -6,14 +6,17 @@ import (
 	"testing"
 )
 
-func TestOnlyItsOwnStoreCompilesNATS(t *testing.T) {
-	for pkg, want := range map[string]bool{"./bolt": false, "./storetest": false, "../host": false, "../peer": false, "./nats": true} {
+func TestOnlyItsOwnStoreCompilesAClient(t *testing.T) {
+	clients := map[string]string{"./nats": "github.com/nats-io/", "./postgres": "github.com/jackc/"}
+	for _, pkg := range []string{"./bolt", "./storetest", "../host", "../peer", "./nats", "./postgres"} {
 		out, err := exec.Command("go", "list", "-deps", pkg).Output()
 		if err != nil {
 			t.Fatal(pkg, err)
 		}
-		if got := strings.Contains(string(out), "github.com/nats-io/"); got != want {
-			t.Errorf("whether %s compiles NATS: %v, want %v", pkg, got, want)
+		for owner, client := range clients {
+			if got := strings.Contains(string(out), client); got != (pkg == owner) {
+				t.Errorf("whether %s compiles %s: %v", pkg, client, got)
+			}
 		}
 	}
 }

@@ -10,7 +10,7 @@ import (
 var ErrInUse = errors.New("in use by another process or host")
 
 // A Replacer is a [Store] that can restore a document over one that it has. A host
-// does not need that. The stores of packages bolt and nats are Replacers.
+// does not need that. The stores of this module are Replacers.
 type Replacer interface {
 	Store
 

@@ -1,8 +1,8 @@
 // Package store defines the durable logs that a host keeps its documents in.
 //
 // A [Store] holds one ordered log of opaque records for each document. Package
-// store/bolt keeps them in a file, and package store/nats on NATS JetStream,
-// where any number of hosts share them.
+// store/bolt keeps them in a file, and packages store/nats and store/postgres on NATS
+// JetStream or in PostgreSQL, where any number of hosts share them.
 //
 // A host opens a [Log] and reads it with [Log.Next] for as long as it serves
 // the document. It never applies a record at the time it appends it: it waits

@@ -23,7 +23,7 @@ func backupCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "backup FROM TO",
 		Short: "Back up a host or a cluster, also while it runs",
-		Long: `Backup copies every document in FROM, a data folder or a NATS URL, to the folder
+		Long: `Backup copies every document in FROM, a data folder or a server's URL, to the folder
 TO, with the owner's key. Hosts may be running. TO has every edit that they had
 acknowledged when the command began, and can be served as it is.
 
@@ -36,7 +36,7 @@ exit status is 1. A document that was deleted leaves the backup too.`,
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
 			from, to := args[0], args[1]
-			if isNATS(to) {
+			if isServer(to) {
 				return usagef("TO must be a folder")
 			}
 			if err := checkSource(from); err != nil {
@@ -44,7 +44,7 @@ exit status is 1. A document that was deleted leaves the backup too.`,
 			}
 			key := cmp.Or(keyFile, filepath.Join(from, ownerKeyFile))
 			_, err := readKey(key)
-			if keyFile == "" && (isNATS(from) || errors.Is(err, fs.ErrNotExist)) {
+			if keyFile == "" && (isServer(from) || errors.Is(err, fs.ErrNotExist)) {
 				fmt.Fprintln(cmd.ErrOrStderr(), "warning: the owner's key is not backed up; give it with --key")
 				key = ""
 			} else if err != nil {

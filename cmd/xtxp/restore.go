@@ -34,10 +34,10 @@ func restoreCommand() *cobra.Command {
 		Use:   "restore [--undelete] BACKUP TO [DOCUMENT...]",
 		Short: "Restore some or all documents from a backup",
 		Long: `Restore puts the named documents of the folder BACKUP, or all of them, into TO, a
-data folder or a NATS URL. Stop TO's hosts first. Each document arrives whole or
+data folder or a server's URL. Stop TO's hosts first. Each document arrives whole or
 not at all, and TO's other documents are left alone.
 
-What is replaced is kept in a new folder, replaced-TIME, in TO or for NATS in the
+What is replaced is kept in a new folder, replaced-TIME, in TO or for a URL in the
 working folder. Its grants and revocations hold. The command prints who has access
 afterwards.
 
@@ -57,7 +57,7 @@ A document that TO has deleted stays so, unless it is named with --undelete.`,
 }
 
 func (r *restoration) run(ctx context.Context, names []string) (err error) {
-	if isNATS(r.from) {
+	if isServer(r.from) {
 		return usagef("BACKUP must be a folder")
 	}
 	r.named = len(names) > 0
@@ -98,7 +98,7 @@ func sameFolder(a, b string) bool {
 }
 
 func (r *restoration) restoreAll(ctx context.Context, src store.Store, names []string) (err error) {
-	r.dst, err = openStore(ctx, r.to, isNATS(r.to), nil)
+	r.dst, err = openStore(ctx, r.to)
 	switch {
 	case errors.Is(err, store.ErrInUse):
 		return fmt.Errorf("stop the host first: %w", err)
@@ -127,7 +127,7 @@ func (r *restoration) restoreAll(ctx context.Context, src store.Store, names []s
 // restoreKey gives a folder the backup's key, unless it has one.
 func (r *restoration) restoreKey() error {
 	from, to := filepath.Join(r.from, ownerKeyFile), filepath.Join(r.to, ownerKeyFile)
-	if isNATS(r.to) || !exists(from) {
+	if isServer(r.to) || !exists(from) {
 		return nil
 	}
 	if err := copyKey(to, from); err != nil {

@@ -14,7 +14,7 @@ import (
 
 // replace puts log in the place of present, once a copy of that is durable.
 func (r *restoration) replace(ctx context.Context, present storedDocument, log store.Batch) (err error) {
-	if isNATS(r.to) {
+	if isServer(r.to) {
 		err = r.keepDocument(ctx, present)
 	} else if r.kept == "" {
 		err = r.keepFile()

@@ -61,7 +61,7 @@ func TestRestoreAllIntoAnEmptyPlace(t *testing.T) {
 		c := backedUpScene(t, nil)
 		out := mustCLI(t, "", "restore", c.saved, place)
 		wantParts(t, out, "d.svg: restored\n", "other.svg: restored\n", publicKey("ben")+" may write", "check that list")
-		if isNATS(place) {
+		if isServer(place) {
 			flags = append(flags, "--key", c.owner)
 		}
 		s := startServe(t, data, append(flags, "--path", "d.svg")...)

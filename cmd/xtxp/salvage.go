@@ -25,7 +25,7 @@ func salvageCommand() *cobra.Command {
 		Short: "Save what can be saved of a damaged store",
 		Long: `Salvage copies all that is sound in FROM to the new folder TO, and says what
 became of each document. FROM is a host's data folder, a peer's folder or a
-NATS URL, and is not changed. Stop whatever uses it first.
+server's URL, and is not changed. Stop whatever uses it first.
 
 A document that is not whole is saved up to the damage. What it lost may have
 been a revocation, so every grant is revoked and every trust paused: grant
@@ -42,7 +42,7 @@ The exit status is 1 unless every document is whole.`,
 }
 
 func salvage(ctx context.Context, out io.Writer, from, to string) error {
-	if isNATS(to) {
+	if isServer(to) {
 		return usagef("TO must be a folder; xtxp copy moves one into a cluster")
 	}
 	if _, err := os.Stat(filepath.Join(to, bolt.FileName)); err == nil {
@@ -53,7 +53,7 @@ func salvage(ctx context.Context, out io.Writer, from, to string) error {
 		if names, err := store.Names(ctx, src); err != nil || len(names) == 0 {
 			return cmp.Or(err, errcode.StoreFormat.Errorf("nothing could be saved; if this is a peer's folder, its unsent edits are lost"))
 		}
-		if !isNATS(from) {
+		if !isServer(from) {
 			if err := copyKey(filepath.Join(to, ownerKeyFile), ownKey); err != nil {
 				return err
 			}

@@ -23,17 +23,20 @@ import (
 
 	"github.com/xtxp/xtxp/host"
 	"github.com/xtxp/xtxp/session"
+	"github.com/xtxp/xtxp/store/bolt"
+	"github.com/xtxp/xtxp/store/postgres"
 )
 
 const shutdownTimeout = 30 * time.Second
 
 type serveFlags struct {
-	listen, data, nats, keyFile string
-	certFile, certKeyFile       string
-	remotes                     []string
-	logJSON                     bool
-	logLevel                    slog.Level
-	host                        host.Options
+	listen, data, keyFile string
+	nats, postgres        string
+	certFile, certKeyFile string
+	remotes               []string
+	logJSON               bool
+	logLevel              slog.Level
+	host                  host.Options
 
 	// The document to create, and to print URLs for.
 	path, root string
@@ -64,6 +67,7 @@ owner, whose key is made on the first run, grants it.`,
 	flags.StringVar(&f.listen, "listen", "127.0.0.1:7070", "listen on `ADDR`; port 0 picks a free one")
 	flags.StringVar(&f.data, "data", "xtxp-data", "keep the documents and the owner's key in `FOLDER`")
 	flags.StringVar(&f.nats, "nats", "", "keep the documents in the NATS cluster at `URL` instead (NATS_CREDS may name a credentials file)")
+	flags.StringVar(&f.postgres, "postgres", "", "keep the documents in the PostgreSQL database at `URL` instead (PGPASSWORD may have the password)")
 	flags.StringVar(&f.keyFile, "key", "", "the owner's private key `FILE`, made if absent (default owner.key in the data folder)")
 	flags.StringVar(&f.host.Name, "name", "", "the `HOST[:PORT]` that clients dial, which signatures name (default the listening address)")
 	flags.StringArrayVar(&f.host.Origins, "origin", nil, "let pages from other origins that match `PATTERN` connect")
@@ -81,7 +85,18 @@ owner, whose key is made on the first run, grants it.`,
 	flags.BoolVar(&f.logJSON, "log-json", false, "log JSON, and not key=value text")
 	flags.TextVar(&f.logLevel, "log-level", slog.LevelInfo, "log from `LEVEL` up: info, warn or error")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
+	cmd.MarkFlagsMutuallyExclusive("nats", "postgres")
 	return cmd
+}
+
+func (f *serveFlags) openStore(ctx context.Context) (fullStore, error) {
+	switch {
+	case f.postgres != "":
+		return postgres.Open(ctx, f.postgres, postgres.Options{Logger: f.host.Logger})
+	case f.nats != "":
+		return openNATS(ctx, f.nats, f.host.Logger)
+	}
+	return bolt.Open(f.data)
 }
 
 func (f *serveFlags) run(cmd *cobra.Command, args []string) (err error) {
@@ -101,12 +116,12 @@ func (f *serveFlags) run(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	s, err := openStore(ctx, cmp.Or(f.nats, f.data), f.nats != "", f.host.Logger)
+	s, err := f.openStore(ctx)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
-	if f.nats == "" {
+	if f.nats == "" && f.postgres == "" {
 		withdraw := offerBackups(s, f.data, f.host.Logger)
 		defer withdraw()
 	}

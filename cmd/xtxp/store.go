@@ -16,6 +16,7 @@ import (
 	"github.com/xtxp/xtxp/store"
 	"github.com/xtxp/xtxp/store/bolt"
 	"github.com/xtxp/xtxp/store/nats"
+	"github.com/xtxp/xtxp/store/postgres"
 )
 
 // A fullStore can do all that the commands need.
@@ -24,21 +25,28 @@ type fullStore interface {
 	store.Eraser
 }
 
-// openStore opens place, which is the URL of a cluster or else a data folder.
-func openStore(ctx context.Context, place string, cluster bool, logger *slog.Logger) (fullStore, error) {
-	if !cluster {
-		return bolt.Open(place)
+// openStore opens place, which is a data folder or the URL of PostgreSQL or of NATS.
+func openStore(ctx context.Context, place string) (fullStore, error) {
+	switch {
+	case strings.HasPrefix(place, "postgres://"), strings.HasPrefix(place, "postgresql://"):
+		return postgres.Open(ctx, place, postgres.Options{})
+	case isServer(place):
+		return openNATS(ctx, place, nil)
 	}
+	return bolt.Open(place)
+}
+
+func openNATS(ctx context.Context, url string, logger *slog.Logger) (fullStore, error) {
 	o := nats.Options{Logger: logger}
 	if file := os.Getenv("NATS_CREDS"); file != "" {
 		o.Connect = append(o.Connect, natsclient.UserCredentials(file))
 	}
-	return nats.Open(ctx, place, o)
+	return nats.Open(ctx, url, o)
 }
 
 // checkSource fails if place is a folder with no store in it.
 func checkSource(place string) error {
-	if isNATS(place) {
+	if isServer(place) {
 		return nil
 	}
 	if _, err := os.Stat(filepath.Join(place, bolt.FileName)); err != nil {
@@ -51,7 +59,7 @@ func checkSource(place string) error {
 // it removes, since to open a folder's own file may migrate or rebuild it.
 func readStore(ctx context.Context, place, scratch string, use func(store.Store) error) error {
 	var unlisted error
-	if !isNATS(place) {
+	if !isServer(place) {
 		defer os.RemoveAll(scratch)
 		complete, err := bolt.Recover(scratch, place)
 		if err != nil {
@@ -62,7 +70,7 @@ func readStore(ctx context.Context, place, scratch string, use func(store.Store)
 		}
 		place = scratch
 	}
-	s, err := openStore(ctx, place, isNATS(place), nil)
+	s, err := openStore(ctx, place)
 	if err != nil {
 		return err
 	}
@@ -73,10 +81,10 @@ func readStore(ctx context.Context, place, scratch string, use func(store.Store)
 func copyCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "copy FROM TO",
-		Short: "Copy every document between a data folder and a NATS cluster",
+		Short: "Copy every document between data folders, NATS and PostgreSQL",
 		Long: `Copy every document, with its sessions, grants and history, from one store to
-another. Each of FROM and TO is a data folder or a NATS URL. The names of the
-copied documents go to standard output.
+another. Each of FROM and TO is a data folder or a NATS or PostgreSQL URL. The
+names of the copied documents go to standard output.
 
 A document that is damaged, or that TO already has, is left alone, and makes the
 command fail once the others are copied. Names that are deleted stay so in TO.
@@ -90,7 +98,7 @@ Stop the hosts first: later edits stay behind.`,
 			}
 			var stores [2]store.Store
 			for i, place := range args {
-				stores[i], err = openStore(cmd.Context(), place, isNATS(place), nil)
+				stores[i], err = openStore(cmd.Context(), place)
 				if err != nil {
 					return err
 				}
@@ -108,4 +116,4 @@ Stop the hosts first: later edits stay behind.`,
 	}
 }
 
-func isNATS(place string) bool { return strings.Contains(place, "://") }
+func isServer(place string) bool { return strings.Contains(place, "://") }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/internal/test/natstest"
+	"github.com/xtxp/xtxp/internal/test/pgtest"
 	"github.com/xtxp/xtxp/store"
 	"github.com/xtxp/xtxp/store/bolt"
 )
@@ -33,6 +34,13 @@ func BenchmarkEdits(b *testing.B) {
 			return c.fleet
 		}
 	}
+	onPostgres := func(hosts int) func(*testing.B) *fleet {
+		return func(b *testing.B) *fleet {
+			c := startOnPostgres(b, pgtest.Start(b), hosts, noRateLimit...)
+			fill(b, c.store)
+			return c.fleet
+		}
+	}
 	for _, setup := range []struct {
 		name  string
 		start func(*testing.B) *fleet
@@ -47,6 +55,8 @@ func BenchmarkEdits(b *testing.B) {
 		}},
 		{"nats", onNATS(natstest.Options{})},
 		{"nats-fsync", onNATS(natstest.Options{JetStream: "sync_interval: always"})},
+		{"postgres-1", onPostgres(1)},
+		{"postgres-3", onPostgres(size)},
 	} {
 		b.Run(setup.name, func(b *testing.B) {
 			f := setup.start(b)

@@ -13,19 +13,22 @@ import (
 
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/test/natstest"
+	"github.com/xtxp/xtxp/internal/test/pgtest"
 	"github.com/xtxp/xtxp/peer"
 	"github.com/xtxp/xtxp/session"
+	"github.com/xtxp/xtxp/store"
 	"github.com/xtxp/xtxp/store/nats"
+	"github.com/xtxp/xtxp/store/postgres"
 	"github.com/xtxp/xtxp/tree"
 )
 
 const size = 3
 
-// A cluster is three NATS servers, and three hosts.
+// A cluster is three hosts, and their three NATS servers unless they are on PostgreSQL.
 type cluster struct {
 	*fleet
 	servers *natstest.Cluster
-	store   *nats.Store
+	store   store.Store
 }
 
 func startCluster(tb testing.TB, o natstest.Options, flags ...string) *cluster {
@@ -37,6 +40,14 @@ func startCluster(tb testing.TB, o natstest.Options, flags ...string) *cluster {
 	return &cluster{startFleet(tb, size, flags...), servers, s}
 }
 
+func startOnPostgres(tb testing.TB, server *pgtest.Server, hosts int, flags ...string) *cluster {
+	url := server.Fresh(tb)
+	s, err := postgres.Open(tb.Context(), url, postgres.Options{})
+	ok(tb, err)
+	tb.Cleanup(func() { ok(tb, s.Close()) })
+	return &cluster{fleet: startFleet(tb, hosts, append(flags, "--postgres", url)...), store: s}
+}
+
 func bounded(t *testing.T) context.Context {
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	t.Cleanup(cancel)
@@ -45,7 +56,22 @@ func bounded(t *testing.T) context.Context {
 
 func TestClusterSurvivesAHostAndThenTheLeader(t *testing.T) {
 	t.Parallel()
-	ctx, c, vectors := bounded(t), startCluster(t, natstest.Options{}), readVectors(t)
+	c := startCluster(t, natstest.Options{})
+	survive(t, c, func() { c.servers.Kill(c.servers.Leader("XTXP")) })
+}
+
+func TestClusterSurvivesAHostAndThenACrashOfPostgreSQL(t *testing.T) {
+	t.Parallel()
+	server := pgtest.Start(t)
+	survive(t, startOnPostgres(t, server, size), func() {
+		server.Stop("immediate")
+		server.Resume()
+	})
+}
+
+// survive plays the vectors and writes a ledger, while a host is killed and then the store is harmed.
+func survive(t *testing.T, c *cluster, harm func()) {
+	ctx, vectors := bounded(t), readVectors(t)
 	for _, v := range vectors {
 		create(t, c.store, v.name, *v.Seed)
 	}
@@ -78,10 +104,7 @@ func TestClusterSurvivesAHostAndThenTheLeader(t *testing.T) {
 		})
 	}
 	var beforeKills []int
-	for i, kill := range []func(){
-		func() { c.kill(0) },
-		func() { c.servers.Kill(c.servers.Leader("XTXP")) },
-	} {
+	for i, kill := range []func(){func() { c.kill(0) }, harm} {
 		until(ctx, t, "more vectors are played", func() bool {
 			return played.Load() >= int64((i+1)*len(vectors)/4) && len(ledger.acknowledged()) > 0
 		})
@@ -96,7 +119,7 @@ func TestClusterSurvivesAHostAndThenTheLeader(t *testing.T) {
 		t.Error("the kills did not fall in the midst of the work")
 	}
 
-	c.start(0) // cold: it knows only what NATS has
+	c.start(0) // cold: it knows only what the store has
 	var hashes []string
 	for i := range size {
 		for _, v := range vectors {

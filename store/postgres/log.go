@@ -152,10 +152,10 @@ func (l *docLog) takeOwn() (batch store.Batch, stale bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.sent = slices.DeleteFunc(l.sent, func(e *entry) bool {
-		switch {
-		case e.after == place{}: // it is on its way
+		switch e.after {
+		case place{}: // it is on its way
 			return false
-		case e.after == l.read:
+		case l.read:
 			l.read = place{e.after.pos + 1, e.token}
 			batch.Records, batch.Pos = append(batch.Records, e.records...), l.read.pos
 			return true

@@ -93,8 +93,12 @@ func Open(ctx context.Context, url string, o Options) (*Store, error) {
 	return s, nil
 }
 
-// settings hold whatever the database's own defaults are.
+// settings hold whatever the database's own defaults are. Each query goes by a primary
+// key, so one plan is right for it, also one that was made while the tables were small.
 const settings = `
+SET plan_cache_mode = force_generic_plan;
+SET enable_seqscan = off;
+SET jit = off;
 SET default_transaction_isolation = 'read committed';
 SET idle_in_transaction_session_timeout = '1min';
 SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`

@@ -268,56 +268,51 @@ func TestRestartsLoseNoAcknowledgedAppend(t *testing.T) {
 	follower := openLog(t, b, "d")
 
 	writing, stop := context.WithCancel(ctx)
-	var acknowledged []string
-	progress := make(chan string)
+	acks := make(chan string)
 	var wg sync.WaitGroup
-	defer wg.Wait()
-	defer stop()
 	for w, s := range []store.Store{a, b} {
 		log := openLog(t, s, "d")
 		wg.Go(func() {
 			for i := 0; writing.Err() == nil; i++ {
 				text := fmt.Sprintf("%d:%d", w, i)
 				if log.Append(writing, records(text+" ")...) == nil {
-					progress <- text
+					acks <- text
 				}
 			}
 		})
 	}
-	collected := make(chan struct{}, 1)
 	go func() {
-		for text := range progress {
-			acknowledged = append(acknowledged, text)
-			if len(acknowledged)%50 == 0 {
-				select {
-				case collected <- struct{}{}:
-				default:
-				}
-			}
-		}
-		close(collected)
+		wg.Wait()
+		close(acks)
 	}()
-	advance := func() {
-		for range 2 { // the first may be old
-			select {
-			case <-collected:
-			case <-ctx.Done():
-				t.Fatal("the writers are stuck")
+	var acknowledged []string
+	await := func(n int) {
+		for text := range acks {
+			acknowledged = append(acknowledged, text)
+			n--
+			if n == 0 {
+				return
 			}
 		}
 	}
 	for _, mode := range []string{"fast", "immediate"} {
-		advance()
-		server.Stop(mode)
-		wantCode(t, a.Health(ctx), errcode.StoreFailed)
-		server.Resume()
+		await(100)
+		wg.Go(func() { // while the writers go on
+			server.Stop(mode)
+			if err := a.Health(ctx); !errors.Is(err, errcode.StoreFailed) {
+				t.Errorf("without a server the health is %v", err)
+			}
+			server.Resume()
+			acks <- ""
+		})
+		for !slices.Contains(acknowledged, "") && ctx.Err() == nil {
+			await(1)
+		}
+		acknowledged = slices.DeleteFunc(acknowledged, func(text string) bool { return text == "" })
 	}
-	advance()
+	await(100)
 	stop()
-	wg.Wait()
-	close(progress)
-	for range collected { //nolint:revive // it waits for the collector
-	}
+	await(-1)
 
 	all, err := store.Load(ctx, follower)
 	ok(t, errors.Join(err, a.Health(ctx)))

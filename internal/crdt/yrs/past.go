@@ -72,7 +72,7 @@ func (s *Store) restorePast(r *pastReader) bool {
 	refs := make([]Ref, len(r.items))
 	for index, positions := range order {
 		c := s.clients.all[index]
-		s.fillGaps(c, func(gap Span, it *item, ref Ref) {
+		s.fillGaps(c, func(_ Span, it *item, ref Ref) {
 			i := uint32(positions[0])
 			positions, refs[i] = positions[1:], ref
 			read := &r.items[i]
