@@ -8,7 +8,9 @@ const (
 	InvalidRequest Code = "invalid_request"
 	// NoSession: the document has no session of that name.
 	NoSession Code = "no_session"
-	// NameTaken: another session has the name.
+	// NoVersion: the session has no version of that name.
+	NoVersion Code = "no_version"
+	// NameTaken: another session, or another version of the session, has the name.
 	NameTaken Code = "name_taken"
 	// WrongSessionKind: a connection's session is given where a shared one is needed, or the reverse.
 	WrongSessionKind Code = "wrong_session_kind"

@@ -209,6 +209,7 @@ Feature: Admission
     Given olga1 moves [0] into [1] at 0
     And olga1 inserts `<c>text</c>` into [] at 0
     And olga1 removes [0]
+    And olga1 inserts `<d>text</d>` into [] at 0
     And session main is now at "before"
     When pat1 sends:
       | <id> | | delete 1 |
@@ -221,7 +222,8 @@ Feature: Admission
       | an element           | 0:2 |
       | the flag             | 0:4 |
       | a move's placement   | 1:0 |
-      | a text node          | 1:2 |
+      | a text node          | 1:9 |
+      | a removed element    | 1:1 |
       | a remove's placement | 1:7 |
 
   @linked @ADM-8

@@ -64,7 +64,7 @@ Feature: Forks, merges and review
     And Pat forks main as early
     When olga1 removes [2]
     And olga1 clears k on [1]
-    And Pat forks main as late at "before"
+    And Olga forks main as late at "before"
     Then session main holds `<svg><a/><b/></svg>`
     And session early holds `<svg><a/><b k="1"/><c>text</c></svg>`
     And session late holds `<svg><a/><b k="1"/><c>text</c></svg>`

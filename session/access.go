@@ -108,7 +108,7 @@ func (m *Machine) applyGrant(s *session, r *record) error {
 		return err
 	}
 	if _, known := s.grants[r.to]; !known && (r.to != s.owner || m.lenient) {
-		if err := m.pay(s, s.owner, entryCost); err != nil {
+		if err := m.pay(s); err != nil {
 			return err
 		}
 	}

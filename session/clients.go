@@ -17,6 +17,7 @@ type client struct {
 	locked bool
 	copy   *recovery // nil unless another key has sent some of its clocks
 	end    uint32    // the clock after the last that any session has
+	lease  lease     // of the binding, which counts until it has clocks
 	runs   []run
 	forks  []share // in the order of the sessions
 }
@@ -122,6 +123,8 @@ func (m *Machine) applyBinding(s *session, b Binding) error {
 	delete(m.clients, b.Client)
 	m.charge(s, b.Key, entryCost)
 	m.bind(b, false)
+	m.tick(b.Key)
+	m.clients[b.Client].lease = m.renew(b.Key)
 	return nil
 }
 
@@ -137,7 +140,7 @@ func (m *Machine) checkAuthor(s *session, r *replica, from sender) error {
 	for _, sp := range r.news.Items {
 		switch c := m.clients[sp.Client]; {
 		case c.heldBy(s.owner):
-		case c == nil && from.claim && sp.Client != 0:
+		case c == nil && (from.claim || m.leases.lapsed) && sp.Client != 0:
 		case c != nil && from.claim && m.mayTake(c, s.parent, s.owner) && m.needsID(c, r, sp, from):
 			r.taken = append(r.taken, sp.Client)
 		case c != nil && from.recover && c.mayRecover(s, sp, from):

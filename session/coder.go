@@ -24,7 +24,7 @@ func (c *coder) require(ok bool) {
 }
 
 // codeUint codes a number of at most limit as unsigned LEB128.
-func codeUint[T ~uint8 | ~uint32 | ~uint64 | ~int](c *coder, v *T, limit T) {
+func codeUint[T ~uint8 | ~uint32 | ~uint64 | ~int | ~int64](c *coder, v *T, limit T) {
 	if !c.reading {
 		c.buf = binary.AppendUvarint(c.buf, uint64(*v))
 		return
@@ -41,6 +41,9 @@ func codeUint[T ~uint8 | ~uint32 | ~uint64 | ~int](c *coder, v *T, limit T) {
 func (c *coder) uint(v *uint64)  { codeUint(c, v, math.MaxUint64) }
 func (c *coder) clock(v *uint32) { codeUint(c, v, math.MaxUint32) }
 func (c *coder) int(v *int)      { codeUint(c, v, math.MaxInt) }
+
+// time codes Unix seconds, up to the year 9999.
+func (c *coder) time(v *int64) { codeUint(c, v, lastSecond) }
 
 func (c *coder) bool(v *bool) {
 	var n uint8

@@ -132,7 +132,7 @@ func (s *session) blankDiscarded(r *replica) error {
 // harmless reports whether the examined outline would leave the document as it is.
 func (r *replica) harmless() bool {
 	defer r.retract()
-	h := r.try(false)
+	h := r.try()
 	if !h.none() || len(r.placed) > 0 {
 		return false
 	}

@@ -68,6 +68,9 @@ func (e Edit) prepare(m *Machine) (record, error) {
 		return record{}, err
 	}
 	rec := record{kind: nextEditRecord, index: s.index, sender: sender{e.Claim, e.Recover, e.Client}, data: e.Update}
+	if !s.begun() || m.leases.age(s.lease) > freshTerm {
+		rec.kind, rec.target, rec.by, rec.name = firstEditRecord, parent.name, e.By, e.Session
+	}
 	writer := parent.grant(e.By).level == Write && !e.ReadOnly
 	first, sole := yrs.SoleStart(e.Update)
 	if r := parent.replica; writer && s.begun() && len(e.Update) <= smallUpdate && r != nil && sole && !r.store.Has(first) {
@@ -98,9 +101,6 @@ func (e Edit) prepare(m *Machine) (record, error) {
 	if r.news.Stale {
 		rec.data = r.trimmed()
 	}
-	if !s.begun() {
-		rec.kind, rec.target, rec.by, rec.name = firstEditRecord, parent.name, e.By, e.Session
-	}
 	if !writer {
 		if err := m.afford(parent, e.By, m.arrivalCost(s, r.news.Items)); err != nil {
 			return record{}, err
@@ -119,6 +119,17 @@ func (e Edit) reserve(m *Machine, id uint64) error {
 		return nil
 	}
 	return e.Reserve(id)
+}
+
+func (m *Machine) applyNextEdit(rec *record) error {
+	s := m.numbered(rec.index)
+	switch {
+	case s == nil && rec.index < m.begun:
+		return errcode.Unavailable.Errorf("the connection's session ended while its edit was on the way: send it again")
+	case s == nil || !s.isConnection():
+		return errcode.MalformedRecord.Errorf("the record is for connection %d of another log", rec.index)
+	}
+	return m.applyEdit(s, rec)
 }
 
 func (m *Machine) applyEdit(s *session, rec *record) error {
@@ -146,7 +157,7 @@ func (m *Machine) applyEdit(s *session, rec *record) error {
 	m.arrive(s, s.parent, arrival{rec.sender, r.news.Items, r.taken})
 	s.passed++
 	m.gain(s.parent, s.name, edit{m.keepNews(r), &s.owner})
-	s.base = len(s.parent.log)
+	s.base = s.parent.version()
 	return nil
 }
 
@@ -183,17 +194,20 @@ func (m *Machine) claimCost(items []yrs.Span) (bytes int) {
 
 // arrive records that an edit of s is kept, in s or in its parent.
 func (m *Machine) arrive(s, in *session, a arrival) {
+	a.claim = a.claim || m.leases.lapsed
 	if !s.begun() || a.claim {
 		m.charge(s.parent, s.owner, m.arrivalCost(s, a.items))
 	}
 	if !s.begun() {
+		m.tick(s.owner)
 		m.add(s)
 	}
+	s.lease = m.renew(s.owner)
 	if a.claim || a.recover {
 		m.claim(s, a)
 	}
 	m.noteItems(in, m.credible(s, a))
-	s.base = len(s.parent.log)
+	s.base = s.parent.version()
 	m.stir(s)
 }
 

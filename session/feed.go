@@ -11,6 +11,12 @@ import (
 
 // Export returns what a session has beyond a state vector, for an [Import] on another host.
 func (m *Machine) Export(name string, sv doc.StateVector) (Feed, error) {
+	return m.all().Export(name, sv)
+}
+
+// Export is [Machine.Export] for the view's key.
+func (v View) Export(name string, sv doc.StateVector) (Feed, error) {
+	m := v.m
 	s, err := m.findShared(name)
 	if err != nil {
 		return Feed{}, err
@@ -20,18 +26,18 @@ func (m *Machine) Export(name string, sv doc.StateVector) (Feed, error) {
 			return Feed{}, m.explain(&h, line, line.name, line.owner)
 		}
 	}
-	if s.parent != nil && s.forkPoint == nil {
+	if s.parent != nil && s.point == nil {
 		point, err := m.ForkPoint(name)
 		if err != nil {
 			return Feed{}, err
 		}
-		s.forkPoint = point.Bytes()
+		s.point = point.Bytes()
 	}
 	r, err := m.replica(s)
 	if err != nil {
 		return Feed{}, err
 	}
-	feed := Feed{Genesis: m.genesisHash, Update: r.store.Diff(sv), Inherited: slices.Clone(s.forkPoint)}
+	feed := Feed{Genesis: m.genesis.hash, Update: v.diff(r, sv), Inherited: slices.Clone(s.point)}
 	for _, id := range r.store.StateVector() {
 		if id.Clock <= sv[id.Client] {
 			continue
@@ -134,7 +140,7 @@ func (m *Machine) applyImport(target *session, rec *record) error {
 	if h := m.tryArrival(target, r); !h.none() {
 		return m.explain(&h, nil, rec.source.String(), Anyone)
 	}
-	m.charge(target, target.owner, m.claimCost(r.news.Items))
+	m.chargeEntries(target, m.claimCost(r.news.Items))
 	target.fed = true
 	m.unbind(r.taken)
 	for _, b := range bindings {

@@ -35,10 +35,10 @@ func (m *Machine) newFork(parent *session, name string, by Key, at []byte) (*ses
 	if err != nil {
 		return nil, err
 	}
-	s := &session{name: name, owner: by, parent: parent, base: len(parent.log), shared: new(shared)}
+	s := &session{name: name, owner: by, parent: parent, base: parent.version(), shared: new(shared)}
 	if len(at) > 0 && !bytes.Equal(r.snapshot(), at) {
 		r, err = r.at(at)
-		if err == nil && (r.examine(m.genesis) != nil || !r.news.Empty()) {
+		if err == nil && !r.store.Snapshot().Includes(m.genesis.snapshot) {
 			err = errcode.UnknownSnapshot.Errorf("the snapshot is from before the genesis")
 		}
 		s.snapshot = bytes.Clone(at)
@@ -69,13 +69,16 @@ func (f Fork) prepare(m *Machine) (record, error) {
 		r.data = sn.Encode()
 	}
 	_, err = m.newFork(parent, f.Name, f.By, r.data)
+	if err == nil && len(r.data) > 0 {
+		err = m.As(f.By, Write).checkShown(parent.replica, parent.name, r.data)
+	}
 	return r, err
 }
 
 func (m *Machine) applyFork(parent *session, r *record) error {
 	s, err := m.newFork(parent, r.name, r.by, r.data)
 	if err == nil {
-		m.charge(s, s.owner, entryCost+len(s.snapshot))
+		m.chargeFork(s, entryCost+len(s.snapshot))
 		m.add(s)
 	}
 	return err
@@ -88,7 +91,7 @@ func (s *session) holds(other *session) uint64 {
 	}
 	for child := s; child.parent != nil && child.snapshot == nil; child = child.parent {
 		if child.parent == other {
-			return max(s.merged[other], uint64(child.base))
+			return max(s.merged[other], child.base)
 		}
 	}
 	return s.merged[other]
@@ -101,13 +104,13 @@ func (s *session) noteMerged(source *session, version uint64) {
 		if source.snapshot != nil {
 			return
 		}
-		source, version = source.parent, uint64(source.base)
+		source, version = source.parent, source.base
 	}
 }
 
 // unadmittedAncestor returns the nearest session from which source inherits edits
 // that target, whose replica is r, does not have. Deletes count as much as items.
-func unadmittedAncestor(source, target *session, r *replica) *session {
+func (m *Machine) unadmittedAncestor(source, target *session, r *replica) *session {
 	for s := source; s != target && s.parent != nil; s = s.parent {
 		if _, checked := target.merged[s]; checked && !s.isConnection() {
 			break
@@ -118,11 +121,33 @@ func unadmittedAncestor(source, target *session, r *replica) *session {
 			}
 			return s.parent
 		}
-		for _, e := range s.parent.between(target.holds(s.parent), uint64(s.base)) {
-			if r.examine(e.update) != nil || !r.news.Empty() {
-				return s.parent
-			}
+		if !m.hasEdits(r, s.parent, target.holds(s.parent), s.base) {
+			return s.parent
 		}
 	}
 	return nil
+}
+
+// hasEdits reports whether r has a shared session's edits between two versions, and in the same form.
+func (m *Machine) hasEdits(r *replica, s *session, from, to uint64) bool {
+	if from >= to {
+		return true
+	}
+	var all extent
+	for row, err := range s.ledger.rows(from, to) {
+		if err != nil || !r.spans(row.items) {
+			return false
+		}
+		all.add(row)
+	}
+	all.normalize()
+	if len(yrs.Subtract(all.deletes, r.store.DeleteSet())) > 0 {
+		return false
+	}
+	theirs, err := m.peek(s)
+	if err != nil {
+		return false
+	}
+	items, err := theirs.encode(extent{items: all.items})
+	return err == nil && r.examine(items) == nil
 }

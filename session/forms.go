@@ -60,24 +60,9 @@ func (m *Machine) noteForms(target *session, r *replica) {
 	}
 }
 
-// findShares notes the shares of a fork that has been loaded.
-func (m *Machine) findShares(fork *session) {
-	var u yrs.Update
-	var last yrs.Block
-	for _, e := range fork.log {
-		if u.Decode(e.update) != nil {
-			continue // building the fork reports it
-		}
-		for _, sec := range u.Sections {
-			u.Block(&last, sec.Client, sec.To-1)
-			m.noteShare(fork, sec.Client, last.End())
-		}
-	}
-}
-
 // tryArrival is [replica.try] for items that come from outside the shared sessions.
 func (m *Machine) tryArrival(target *session, r *replica) hold {
-	h := r.try(m.lenient)
+	h := r.try()
 	for i := 0; h.none() && !m.lenient && i < len(r.news.Items); i++ {
 		if sp := r.news.Items[i]; !slices.Contains(r.taken, sp.Client) {
 			h = m.formHold(target, r, sp)
@@ -106,7 +91,7 @@ func (m *Machine) formHold(target *session, r *replica, sp yrs.Span) hold {
 		if err != nil {
 			return holdFor(err)
 		}
-		switch difference := theirs.store.Compare(&r.update, sp); {
+		switch difference := m.compare(theirs, r, sp); {
 		case difference >= yrs.Clash && unproved:
 			r.spoils = append(r.spoils, spoiling{other.in, c.Client})
 		case difference == yrs.Erasure:
@@ -121,6 +106,42 @@ func (m *Machine) formHold(target *session, r *replica, sp yrs.Span) hold {
 		}
 	}
 	return hold{}
+}
+
+// compare is [yrs.Store.Compare] for the items on trial in r. Once the document has been collected,
+// replicas may still send the content that theirs has dropped.
+func (m *Machine) compare(theirs, r *replica, sp yrs.Span) (worst yrs.Difference) {
+	if !m.collection.done {
+		return theirs.store.Compare(&r.update, sp)
+	}
+	for item, part := range theirs.store.Items(sp) {
+		difference := theirs.store.Compare(&r.update, part)
+		if difference != yrs.Erasure || !theirs.mayHaveDropped(item, part, r) {
+			worst = max(worst, difference)
+		}
+	}
+	return worst
+}
+
+// mayHaveDropped reports whether a collection can have made an item of r from a part of another replica.
+func (r *replica) mayHaveDropped(item yrs.Ref, part yrs.Span, other *replica) bool {
+	if r.store.Kind(item) != yrs.KindGC {
+		return r.store.Kind(item) == yrs.KindDeleted
+	}
+	for whole := range other.store.Items(part) {
+		parent := other.store.Parent(whole)
+		if parent == 0 {
+			continue
+		}
+		if other.store.ItemOf(parent) == 0 {
+			return false
+		}
+		holder := r.store.Find(other.store.BranchID(parent))
+		if holder == 0 || !r.store.Deleted(holder) {
+			return false
+		}
+	}
+	return true
 }
 
 // isPrivate reports whether s is a fork of a key, which no other has worked in, forked or been able to write to.

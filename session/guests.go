@@ -5,6 +5,9 @@ import "github.com/xtxp/xtxp/errcode"
 // entryCost is what a session, a binding, a grant or a trust counts for.
 const entryCost = 256
 
+// nameOverhead is what the name of a discarded fork counts for, beyond its bytes.
+const nameOverhead = 32
+
 // isGuest reports whether a key may not write to Main.
 func (m *Machine) isGuest(key Key) bool { return m.sessions[0].grant(key).level < Write }
 
@@ -40,11 +43,41 @@ func (m *Machine) charge(s *session, key Key, bytes int) {
 	}
 }
 
-// pay charges bytes, unless there is no room for them.
-func (m *Machine) pay(s *session, key Key, bytes int) error {
-	err := m.afford(s, key, bytes)
+// refund takes back a charge, from whoever would answer for it now.
+func (m *Machine) refund(s *session, key Key, bytes int) {
+	guest, _ := m.payer(s, key)
+	if s.parent != nil || guest != s.owner {
+		m.count(&m.guests, guest, -min(bytes, m.guests.byKey[guest]))
+	}
+}
+
+// chargeFork charges a session's owner for what goes with the session, or refunds a negative number of bytes.
+func (m *Machine) chargeFork(s *session, bytes int) {
+	if s.parent == nil {
+		return
+	}
+	s.charged = max(s.charged+bytes, 0)
+	if bytes < 0 {
+		m.refund(s, s.owner, -bytes)
+	} else {
+		m.charge(s, s.owner, bytes)
+	}
+}
+
+// chargeEntries is chargeFork for what the checkpoints of the earlier formats do not tell, and so is never refunded there.
+func (m *Machine) chargeEntries(s *session, bytes int) {
+	if m.early {
+		m.charge(s, s.owner, bytes)
+	} else {
+		m.chargeFork(s, bytes)
+	}
+}
+
+// pay charges a session's owner for a grant or a trust, unless there is no room for it.
+func (m *Machine) pay(s *session) error {
+	err := m.afford(s, s.owner, entryCost)
 	if err == nil {
-		m.charge(s, key, bytes)
+		m.chargeEntries(s, entryCost)
 	}
 	return err
 }

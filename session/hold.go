@@ -39,11 +39,15 @@ func holdFor(err error) hold {
 
 // try returns why the examined update cannot be committed. If it can, it is left on
 // trial in the store, until [replica.commit] keeps it or [replica.retract] takes it back.
-func (r *replica) try(lenient bool) hold {
+func (r *replica) try() hold { return r.tryFrom(false) }
+
+// tryFrom is [replica.try] for edits that may come from a shared session.
+func (r *replica) tryFrom(shared bool) hold {
 	if missing := r.news.Missing; len(missing) > 0 {
 		return hold{code: errcode.MissingDependency, needs: slices.Clone(missing[:min(len(missing), maxNeeds)])}
 	}
-	check := treeCheck{replica: r, lenient: lenient, oldFlag: r.flag(), blank: r.store.First(r.main) == 0}
+	lenient := r.rules.lenient
+	check := treeCheck{replica: r, vetted: shared, oldFlag: r.flag(), blank: r.store.First(r.main) == 0}
 	fault := r.store.Try(r.plan)
 	r.trying = true
 	h := check.deleteHold()
@@ -69,7 +73,7 @@ func (m *Machine) checkRepeats(r *replica, name string, by Key) error {
 		return nil
 	}
 	defer r.retract()
-	if h := r.try(false); h.code == errcode.InconsistentUpdate {
+	if h := r.try(); h.code == errcode.InconsistentUpdate {
 		return m.explain(&h, nil, name, by)
 	}
 	return nil
@@ -102,7 +106,7 @@ func (h *hold) lifted(r *replica) bool {
 	case errcode.MissingDependency:
 		return !slices.ContainsFunc(h.needs, func(id yrs.ID) bool { return !r.store.Has(id) })
 	case errcode.RankTooHigh:
-		return r.placements >= h.placements
+		return r.placementsHad() >= h.placements
 	}
 	return false
 }
@@ -110,7 +114,8 @@ func (h *hold) lifted(r *replica) bool {
 // less returns what is left of h once the examined update waits too.
 func (h hold) less(r *replica) hold {
 	h.needs = slices.DeleteFunc(slices.Clone(h.needs), r.update.Holds)
-	h.placements -= min(h.placements, uint64(len(r.placed)))
+	_, added := r.ranks()
+	h.placements -= min(h.placements, added)
 	return h
 }
 

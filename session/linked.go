@@ -27,11 +27,13 @@ func placementIn(b *yrs.Block) (p placement, ok bool) {
 // examinePlacements lists the examined update's new placements,
 // and adds the nodes that they lack to what is missing.
 func (r *replica) examinePlacements() {
-	r.placed = r.placed[:0]
+	r.placed, r.blanks = r.placed[:0], false
 	var b yrs.Block
 	for _, sp := range r.news.Items {
 		for i, to := r.update.Seek(sp); i < to; i++ {
-			if r.update.Kind(i) != yrs.KindType {
+			kind := r.update.Kind(i)
+			r.blanks = r.blanks || kind == yrs.KindGC || kind == yrs.KindDeleted
+			if kind != yrs.KindType {
 				continue
 			}
 			r.update.Block(&b, sp.Client, i)
@@ -53,7 +55,9 @@ func (r *replica) flag() yrs.Ref { return r.store.Get(r.meta, xmltree.FlagKey) }
 // A treeCheck holds an open trial to the rules of the tree layer.
 type treeCheck struct {
 	*replica
-	lenient bool
+	// vetted tells that the edits come from a shared session, which has checked their deletes.
+	vetted bool
+	sweep  *sweepCheck // made on demand
 	// Before the trial: the flag, and whether the document was empty.
 	oldFlag yrs.Ref
 	blank   bool
@@ -76,12 +80,26 @@ func (c *treeCheck) deleteHold() hold {
 	}
 	for i := 0; c.news.Types && i < len(c.news.Deletes); i++ {
 		for item := range c.store.Items(c.news.Deletes[i]) {
-			if c.store.Kind(item) == yrs.KindType && c.mustKeep(item) {
+			if c.store.Kind(item) == yrs.KindType && c.mustKeep(item) && !c.maySweep(item) {
 				return forbid(item)
 			}
 		}
 	}
 	return hold{}
+}
+
+// maySweep reports whether a part that must be kept is deleted by a collection, which spares the root element.
+func (c *treeCheck) maySweep(item yrs.Ref) bool {
+	if c.rules.early || c.listOf(item) == c.main {
+		return false
+	}
+	if c.vetted {
+		return true
+	}
+	if c.sweep == nil {
+		c.sweep = newSweepCheck(c)
+	}
+	return c.sweep.explains(item)
 }
 
 // writesFlag reports whether a new item names the flag's key, or one of its writes as an origin.
@@ -113,12 +131,29 @@ func (c *treeCheck) rankHold() hold {
 	for _, p := range c.placed {
 		rank = max(rank, p.rank)
 	}
-	added := uint64(len(c.placed))
-	if rank <= c.placements+added || c.lenient && c.oldFlag == 0 {
+	had, added := c.ranks()
+	if rank <= had+added || c.rules.lenient && c.oldFlag == 0 {
 		return hold{}
 	}
 	return hold{code: errcode.RankTooHigh, placements: rank - added,
-		detail: fmt.Sprintf("it has a placement of rank %d, and the document would have %d placements", rank, c.placements+added)}
+		detail: fmt.Sprintf("it has a placement of rank %d, and the document would have %d placements", rank, had+added)}
+}
+
+// ranks returns how many placements r may have had, and how many the examined update may add.
+// Once units have been collected, any unit counts.
+func (r *replica) ranks() (had, added uint64) {
+	if r.rules.uncounted || r.blanks && !r.rules.early {
+		return r.clocks, r.newClocks()
+	}
+	return r.placements, uint64(len(r.placed))
+}
+
+// placementsHad is [replica.ranks] with no update.
+func (r *replica) placementsHad() uint64 {
+	if r.rules.uncounted {
+		return r.clocks
+	}
+	return r.placements
 }
 
 // editHold holds what would change the rules under which others write, or show them a node that may be deleted.
@@ -131,6 +166,9 @@ func (c *treeCheck) editHold() hold {
 	}
 	for _, p := range c.placed {
 		item, node := c.store.Find(p.id), c.store.Find(p.node)
+		if c.store.Parent(item) == 0 && !c.rules.early {
+			continue // it was put into a node that has been collected, and so is it
+		}
 		removes := c.store.Parent(item) == c.removed && !c.isEntry(item)
 		if !removes && !c.inElement(item) || c.store.Kind(node) == yrs.KindType && !c.inElement(node) {
 			return hold{code: errcode.ForbiddenEdit,
@@ -204,7 +242,7 @@ func (c *treeCheck) inDocument(b yrs.Branch) bool {
 			deep = append(deep, b)
 		}
 		b = c.listOf(c.store.ItemOf(b))
-		if b == 0 || b == c.main || !c.lenient && c.class(b).Kind != xmltree.Element {
+		if b == 0 || b == c.main || !c.rules.lenient && c.class(b).Kind != xmltree.Element {
 			inside = b == c.main
 			break
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
 	"github.com/xtxp/xtxp/internal/xml/xmltree"
 )
 
@@ -48,14 +49,15 @@ type Config struct {
 // A Machine holds the sessions of one document. It is not safe for concurrent
 // use, not even by readers.
 type Machine struct {
-	address     Address
-	genesis     []byte
-	genesisHash string
-	root        string
-	limits      Limits
+	address Address
+	genesis genesis
+	root    string
+	limits  Limits
 
 	sessions []*session // oldest first
 	byName   map[string]*session
+	begun    int             // the number of sessions that there have been
+	retired  map[string]bool // the names of discarded forks
 	clients  map[uint64]*client
 	forks    tally
 	arrivals uint64 // the number of merges that have had to wait
@@ -63,34 +65,56 @@ type Machine struct {
 	guests   tally
 	warm     []*session // the forks that have a replica, least recently used first
 
+	leases       leases
+	versionsMade uint64
+	collection   collection
+	rules
+
 	// Memory that is handed out in small parts, which are never reused.
 	spareBytes []byte
 	spareGains []Gain
 
 	// What the record that is being applied has done so far.
-	lenient bool // it is decided by the rules of the first format
+	time    int64
 	outcome Outcome
 	subject *merge // whose status is the record's
 	stirred []*session
+	tailed  []*session // the shared sessions with a log
+}
+
+// rules say how the record that is being applied is decided.
+type rules struct {
+	lenient bool // it is of the first format
+	early   bool // it is of a format that knew no collection
+	// uncounted tells that the document has had collected units, any of which may have been a placement.
+	uncounted bool
+}
+
+// genesis is what is kept of the document's first update.
+type genesis struct {
+	hash     string
+	size     int
+	snapshot yrs.Snapshot
 }
 
 // A session is its parent's history up to a point, then its own log.
 type session struct {
-	index  int
+	index  int // the number of sessions that began before it
 	name   string
 	owner  Key
 	parent *session
-	// base is the length of the parent's log that the session inherits. A
+	// base is the version of the parent that the session inherits. A
 	// connection follows its parent, so its base moves up with each edit.
-	base int
+	base uint64
 	// snapshot, if set, cuts what is inherited back to an earlier version.
 	snapshot []byte
-	// log is what was admitted to a shared session, or what waits in a connection's.
+	// log is what waits in a connection's session, or what a shared one has just gained.
 	log []edit
+	// passed counts the edits that are no longer in the log.
+	passed uint64
 
 	*shared // nil for a connection's session
-	// passed counts the edits of a connection that are no longer in its log.
-	passed uint64
+	lease   lease
 	// premature lists the clients whose clocks the log named before they existed.
 	premature []uint64
 	// spoilt lists the clients whose items in the log mean something else to other sessions.
@@ -116,9 +140,15 @@ type shared struct {
 
 	discards map[Key][]discard // of the connections to this session
 
+	ledger    ledger
+	content   content
+	versions  []*version
+	collected uint64 // the version up to which its deletes have been collected
+	charged   int    // what a fork itself, with its edits, versions, grants and trusts, counts for
+
 	// Caches.
-	replica   *replica
-	forkPoint []byte
+	replica *replica
+	point   []byte // the snapshot at which it forked
 }
 
 // An edit is an update, and the key that answers for it.
@@ -144,15 +174,19 @@ func New(at Address, c Config) (*Machine, error) {
 			return nil, errcode.InvalidRequest.Errorf("a limit is negative: %+v", c.Limits)
 		}
 	}
-	m.genesis = slices.Clone(c.Genesis)
-	if len(m.genesis) == 0 {
-		m.genesis = []byte{0, 0}
+	first := slices.Clone(c.Genesis)
+	if len(first) == 0 {
+		first = []byte{0, 0}
 	}
 	m.add(&session{name: Main, owner: c.Owner, shared: new(shared)})
-	main, err := m.start()
+	if err := m.address.check(); err != nil {
+		return nil, err
+	}
+	main, err := m.start(first)
 	if err != nil {
 		return nil, err
 	}
+	m.uncounted = main.blanks
 	for _, id := range main.store.StateVector() {
 		m.clients[id.Client] = &client{Binding: Binding{Client: id.Client}, locked: true, end: id.Clock}
 	}
@@ -163,27 +197,52 @@ func newMachine(at Address) *Machine {
 	return &Machine{address: at.With(Main), byName: map[string]*session{}, clients: map[uint64]*client{}}
 }
 
-// start checks what a new or loaded machine was given, by building Main.
-func (m *Machine) start() (*replica, error) {
-	if err := m.address.check(); err != nil {
+// start gives Main its first update, and returns its replica.
+func (m *Machine) start(first []byte) (*replica, error) {
+	main, r := m.sessions[0], newReplica(&m.rules)
+	if err := r.apply(first); err != nil {
 		return nil, err
 	}
-	sum := sha256.Sum256(m.genesis)
-	m.genesisHash = hex.EncodeToString(sum[:])
-	return m.replica(m.sessions[0])
+	sum := sha256.Sum256(first)
+	m.genesis = genesis{hex.EncodeToString(sum[:]), len(first), r.store.Snapshot()}
+	main.content.add(first)
+	main.replica = r
+	return r, nil
 }
 
 func (m *Machine) add(s *session) {
-	s.index = len(m.sessions)
+	s.index = m.begun
+	m.begun++
 	m.sessions, m.byName[s.name] = append(m.sessions, s), s
 	if s.parent != nil && !s.isConnection() {
 		m.count(&m.forks, s.owner, 1)
 	}
 }
 
+// numbered returns the session with an index, or nil.
+func (m *Machine) numbered(index int) *session {
+	i, found := slices.BinarySearchFunc(m.sessions, index, func(s *session, index int) int { return s.index - index })
+	if !found {
+		return nil
+	}
+	return m.sessions[i]
+}
+
+// sharedSessions yields Main and every fork, oldest first.
+func (m *Machine) sharedSessions(yield func(*session) bool) {
+	for _, s := range m.sessions {
+		if !s.isConnection() && !yield(s) {
+			return
+		}
+	}
+}
+
 func (m *Machine) find(name string) (*session, error) {
 	if s := m.byName[name]; s != nil {
 		return s, nil
+	}
+	if m.retired[name] {
+		return nil, refusal(errcode.NoSession, name, Anyone, "session %s was discarded", name)
 	}
 	return nil, refusal(errcode.NoSession, name, Anyone, "the document has no session %.80q", name)
 }
@@ -200,6 +259,9 @@ func (m *Machine) findShared(name string) (*session, error) {
 func (m *Machine) checkFree(name string) error {
 	if s := m.byName[name]; s != nil {
 		return refusal(errcode.NameTaken, name, s.owner, "there is a session %s already", name)
+	}
+	if m.retired[name] {
+		return refusal(errcode.NameTaken, name, Anyone, "session %s was discarded, and its name is not used again", name)
 	}
 	return CheckName(name)
 }
@@ -218,21 +280,9 @@ func (m *Machine) Prepare(r Request) (record []byte, err error) {
 	return rec.encode(), nil
 }
 
-// Impose is [Machine.Prepare] for a [Grant] or a [Trust] that its Signer has not signed. It is
-// for whoever keeps the log, and must close a document whose owners' keys are not at hand.
-func (m *Machine) Impose(r Request) ([]byte, error) {
-	statement, ok := r.(interface {
-		record(*Machine) (record, error)
-	})
-	if !ok {
-		return nil, errcode.InvalidRequest.Errorf("a %T is no grant or trust", r)
-	}
-	rec, err := statement.record(m)
-	if err != nil {
-		return nil, err
-	}
-	return rec.encode(), nil
-}
+// Impose is [Machine.Prepare] for a [Grant] or a [Trust] that its Signer has not signed, or a [Collect] that
+// the owner has not asked for. It is for whoever keeps the log, and must act without the owners' keys.
+func (m *Machine) Impose(r Request) ([]byte, error) { return m.Prepare(imposed{r}) }
 
 // Apply decides a record. The outcome depends on the records before it and on
 // nothing else, and a record that is damaged or was applied before does no harm.
@@ -248,10 +298,12 @@ func (m *Machine) Replay(data []byte) Outcome { return m.apply(data, false) }
 func (m *Machine) apply(data []byte, report bool) Outcome {
 	var r record
 	err := r.decode(data)
-	if err == nil {
-		m.lenient = r.lenient
-		err = m.decide(&r)
+	if err != nil {
+		return Outcome{Status: Rejected, Err: err}
 	}
+	m.lenient, m.early, m.time = r.format == firstFormat, r.format < format, r.time
+	m.dropTails()
+	err = m.decide(&r)
 	if err != nil {
 		m.outcome.Status, m.outcome.Err = Rejected, err
 	}
@@ -260,7 +312,11 @@ func (m *Machine) apply(data []byte, report bool) Outcome {
 	if m.subject != nil {
 		out.Status, out.Err = m.subject.status, m.reason(m.subject)
 	}
-	m.outcome, m.subject, m.lenient = Outcome{}, nil, false
+	if err == nil {
+		m.expire()
+	}
+	m.dropTails()
+	m.outcome, m.subject, m.lenient, m.early = Outcome{}, nil, false, false
 	if report && r.kind == mergeRecord && out.Status == Accepted {
 		out.Duplicates, _ = m.Duplicates(r.target) // a tree that cannot be read is still relayed
 	}
@@ -270,10 +326,7 @@ func (m *Machine) apply(data []byte, report bool) Outcome {
 // decide carries out a record. If it fails, it has changed nothing.
 func (m *Machine) decide(r *record) error {
 	if r.kind == nextEditRecord {
-		if r.index >= len(m.sessions) || !m.sessions[r.index].isConnection() {
-			return errcode.MalformedRecord.Errorf("the record is for connection %d of another log", r.index)
-		}
-		return m.applyEdit(m.sessions[r.index], r)
+		return m.applyNextEdit(r)
 	}
 	target, err := m.findShared(r.target)
 	if err != nil {
@@ -298,6 +351,14 @@ func (m *Machine) decide(r *record) error {
 		return m.applyMerge(target, r)
 	case discardRecord:
 		return m.applyDiscard(r)
+	case discardForkRecord:
+		return m.applyDiscardFork(target, r.by)
+	case makeVersionRecord:
+		return m.applyMakeVersion(target, r)
+	case dropVersionRecord:
+		return m.applyDropVersion(target, r)
+	case collectRecord:
+		return m.applyCollect(r)
 	default:
 		return m.applyImport(target, r)
 	}

@@ -117,7 +117,7 @@ func TestDamagedBytesChangeNothing(t *testing.T) {
 			want(t, m.Apply(r[:n]), session.Rejected, errcode.MalformedRecord)
 		}
 		want(t, m.Apply(append(slices.Clone(r), 0)), session.Rejected, errcode.MalformedRecord)
-		want(t, m.Apply(append([]byte{3}, r[1:]...)), session.Rejected, errcode.MalformedRecord)
+		want(t, m.Apply(append([]byte{4}, r[1:]...)), session.Rejected, errcode.MalformedRecord)
 		if !bytes.Equal(before, m.Checkpoint()) {
 			t.Fatal("a damaged record changed the state")
 		}

@@ -85,7 +85,32 @@ func (r Merge) prepare(m *Machine) (record, error) {
 	if r.Version > have {
 		return record{}, refusal(errcode.InvalidRequest, r.Source, r.By, "session %s is at version %d, not yet %d", r.Source, have, r.Version)
 	}
+	if r.Version > 0 && r.Version < have && !mg.source.isConnection() {
+		if err := m.checkEarlier(mg.source, r.Version, r.By); err != nil {
+			return record{}, err
+		}
+	}
 	return record{kind: mergeRecord, target: r.Target, by: r.By, name: r.Source, number: cmp.Or(r.Version, have)}, nil
+}
+
+// checkEarlier fails if an earlier version of a shared session may show content that is collected, or that a key may not read.
+func (m *Machine) checkEarlier(s *session, version uint64, by Key) error {
+	if version < s.collected {
+		return refusal(errcode.ContentCollected, s.name, by, "session %s has been collected since version %d: review it again", s.name, version)
+	}
+	view := m.As(by, Write)
+	if view.whole {
+		return nil
+	}
+	then, err := m.past(s, version)
+	if err != nil {
+		return err
+	}
+	now, err := m.peek(s)
+	if err != nil {
+		return err
+	}
+	return view.checkShown(now, s.name, then.snapshot())
 }
 
 func (m *Machine) applyMerge(target *session, r *record) error {
@@ -123,10 +148,13 @@ func (m *Machine) admit(mg *merge) hold {
 		return holdFor(err)
 	}
 	defer r.forget()
-	if ancestor := unadmittedAncestor(source, target, r); ancestor != nil {
+	if ancestor := m.unadmittedAncestor(source, target, r); ancestor != nil {
 		return hold{code: errcode.HeldDependency, ancestor: ancestor}
 	}
-	edits := source.between(target.holds(source), version)
+	edits, err := m.edits(source, target.holds(source), version)
+	if err != nil {
+		return holdFor(err)
+	}
 	if len(edits) > 0 {
 		h := m.tryMerge(mg, r, edits)
 		if h.none() {
@@ -159,7 +187,7 @@ func (m *Machine) tryMerge(mg *merge, r *replica, edits []edit) hold {
 	if mg.source.isConnection() {
 		h = m.tryArrival(mg.target, r)
 	} else {
-		h = r.try(m.lenient)
+		h = r.tryFrom(true)
 	}
 	// Only a writer who asks now can have seen what the edits destroy.
 	reviewed := mg.kind == requested && (mg == m.subject || m.lenient)
@@ -198,14 +226,21 @@ func (m *Machine) commit(mg *merge, r *replica, edits []edit) hold {
 
 // gain commits the update that the target's replica has examined.
 func (m *Machine) gain(target *session, from string, e edit) {
-	m.noteForms(target, target.replica)
-	target.replica.commit()
-	target.ringFor(target.replica)
-	if n := len(target.log); n == cap(target.log) {
-		target.log = slices.Grow(target.log, n) // append grows a long list too slowly
+	r := target.replica
+	m.noteForms(target, r)
+	m.uncounted = m.uncounted || r.blanks && !m.early
+	r.commit()
+	if len(r.store.Changes().Mangled) > 0 {
+		m.releaseBelow(target) // they are built from it, and must not differ from what they would be built as
 	}
-	target.log = append(target.log, e)
-	m.charge(target, target.owner, len(e.update)+editOverhead)
+	target.ringFor(r)
+	m.publish(target, from, e, extent{r.news.Items, r.news.Deletes})
+}
+
+// publish makes known an edit that a shared session has taken.
+func (m *Machine) publish(target *session, from string, e edit, has extent) {
+	m.enter(target, e, has)
+	m.chargeFork(target, len(e.update)+editOverhead)
 	if m.outcome.Gains == nil {
 		if len(m.spareGains) == 0 {
 			m.spareGains = make([]Gain, 32)
@@ -223,7 +258,7 @@ func (m *Machine) passOn(mg *merge, version uint64) {
 		return
 	}
 	m.drop(s, version)
-	s.base = len(s.parent.log)
+	s.base = s.parent.version()
 	for kind := range mergeKinds {
 		if other := s.parent.merges[mergeID{s, kind}]; other != nil && other != mg {
 			m.retry(other)

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/xtxp/xtxp/doc"
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
 	_ "github.com/xtxp/xtxp/internal/test/seeded"
 	"github.com/xtxp/xtxp/session"
 	"github.com/xtxp/xtxp/tree"
@@ -168,11 +169,13 @@ func (w *world) fork(t *rapid.T) {
 	parent, key := pick(t, w.shared), anyKey(t)
 	l := &line{name: fmt.Sprint("fork", len(w.shared)), owner: key, parent: parent, inherited: parent.may()}
 	fork := session.Fork{Name: l.name, Parent: parent.name, By: session.KeyOf(keys[key])}
+	hidden := false
 	if rapid.Bool().Draw(t, "at a snapshot") {
 		at := parent.history[rapid.IntRange(0, len(parent.history)-1).Draw(t, "version")]
 		fork.At, l.inherited = at.snapshot.Bytes(), at.may
+		hidden = w.shared[0].level(key) < session.Write && showsDeleted(at.snapshot, parent.listener.Snapshot())
 	}
-	if !expect(t, w.do(t, fork), parent.level(key) >= session.Read) {
+	if !expect(t, w.do(t, fork), parent.level(key) >= session.Read && !hidden) {
 		return
 	}
 	w.addShared(l)
@@ -183,6 +186,12 @@ func (w *world) fork(t *rapid.T) {
 	if rapid.Bool().Draw(t, "open") {
 		w.setGrant(t, l, -1, session.Write)
 	}
+}
+
+// showsDeleted reports whether something is live in one version and deleted in a later one.
+func showsDeleted(then, now doc.Snapshot) bool {
+	old := must(yrs.DecodeSnapshot(then.Bytes()))
+	return len(yrs.Intersect(yrs.Subtract(old.Spans(), old.Deleted), must(yrs.DecodeSnapshot(now.Bytes())).Deleted)) > 0
 }
 
 func (w *world) connect(t *rapid.T) {

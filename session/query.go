@@ -43,18 +43,18 @@ type TrustInfo struct {
 
 // Genesis returns the SHA-256 of the document's first update, in hex. It tells
 // documents apart where state vectors cannot.
-func (m *Machine) Genesis() string { return m.genesisHash }
+func (m *Machine) Genesis() string { return m.genesis.hash }
 
 // CheckGenesis fails if hash is neither empty nor [Machine.Genesis].
 func (m *Machine) CheckGenesis(hash string) error {
-	if hash != "" && hash != m.genesisHash {
-		return refusal(errcode.GenesisMismatch, Main, Anyone, "%v has genesis %s, not %.64q: it is another document", m.address, m.genesisHash, hash)
+	if hash != "" && hash != m.genesis.hash {
+		return refusal(errcode.GenesisMismatch, Main, Anyone, "%v has genesis %s, not %.64q: it is another document", m.address, m.genesis.hash, hash)
 	}
 	return nil
 }
 
 // GenesisSize returns the size of the document's first update.
-func (m *Machine) GenesisSize() int { return len(m.genesis) }
+func (m *Machine) GenesisSize() int { return m.genesis.size }
 
 // HasGenesis reports whether an update is valid, and its items of client 0 can be this document's.
 func (m *Machine) HasGenesis(update []byte) bool {
@@ -96,10 +96,8 @@ func (m *Machine) Sessions(viewer Key) []Info {
 // Shared describes [Main] and every fork, oldest first.
 func (m *Machine) Shared() []Info {
 	var list []Info
-	for _, s := range m.sessions {
-		if !s.isConnection() {
-			list = append(list, m.info(s))
-		}
+	for s := range m.sharedSessions {
+		list = append(list, m.info(s))
 	}
 	return list
 }
@@ -164,12 +162,9 @@ func (m *Machine) StateVector(name string) (doc.StateVector, error) {
 }
 
 // Diff returns, as an update, what a session has beyond a state vector; all of it for nil.
+// Like the machine's other queries it has deleted content, so answer a key through [Machine.As].
 func (m *Machine) Diff(name string, sv doc.StateVector) ([]byte, error) {
-	r, err := m.replicaOf(name)
-	if err != nil {
-		return nil, err
-	}
-	return r.store.Diff(sv), nil
+	return m.all().Diff(name, sv)
 }
 
 // Snapshot returns a session's current version, whose hash is its ETag.
@@ -182,10 +177,13 @@ func (m *Machine) ForkPoint(name string) (doc.Snapshot, error) {
 	if err != nil {
 		return doc.Snapshot{}, err
 	}
-	if s.snapshot != nil {
+	switch {
+	case s.parent == nil:
+		return doc.ParseSnapshot(m.genesis.snapshot.Encode())
+	case s.snapshot != nil:
 		return doc.ParseSnapshot(s.snapshot)
 	}
-	return snapshotOf(m.build(s, 0))
+	return snapshotOf(m.forkPoint(s))
 }
 
 func snapshotOf(r *replica, err error) (doc.Snapshot, error) {
@@ -196,13 +194,7 @@ func snapshotOf(r *replica, err error) (doc.Snapshot, error) {
 }
 
 // Doc builds a session into a new replica. Editing it does not change the session.
-func (m *Machine) Doc(name string) (*doc.Doc, error) {
-	state, err := m.Diff(name, nil)
-	if err != nil {
-		return nil, err
-	}
-	return m.load(state)
-}
+func (m *Machine) Doc(name string) (*doc.Doc, error) { return m.all().Doc(name) }
 
 // load is doc.Load for a document that may have nothing under its root fragment.
 func (m *Machine) load(state []byte) (*doc.Doc, error) {

@@ -5,8 +5,9 @@ import "github.com/xtxp/xtxp/errcode"
 // The first byte of every record and checkpoint is its format. A record's format
 // also says by which rules it is decided, so a log always replays as it first ran.
 const (
-	firstFormat = 1
-	format      = 2
+	firstFormat  = 1
+	secondFormat = 2
+	format       = 3
 )
 
 type recordKind uint8
@@ -22,19 +23,26 @@ const (
 	mergeRecord
 	discardRecord
 	importRecord
+	// From the third format on:
+	discardForkRecord
+	makeVersionRecord
+	dropVersionRecord
+	collectRecord
 )
 
 // A record is a verified request. Whatever depends on order is left to be decided
 // when it is applied. Each kind uses the fields that its case in code lists.
 type record struct {
-	kind    recordKind
-	lenient bool   // it is of the first format
-	target  string // the shared session that it acts on, or forks
-	name    string // the other session
-	by      Key
-	index   int // of a session
-	number  uint64
-	data    []byte // an update or a snapshot
+	kind   recordKind
+	format uint8
+	time   int64  // in Unix seconds, or zero
+	before int64  // likewise
+	target string // the shared session that it acts on, or forks
+	name   string // the other session
+	by     Key
+	index  int // of a session
+	number uint64
+	data   []byte // an update or a snapshot
 	sender
 	copied   bool // of a feed
 	to       Key
@@ -60,8 +68,12 @@ func (c *coder) sender(s *sender) {
 
 func (r *record) code(c *coder) {
 	c.format()
-	r.lenient = c.version == firstFormat
-	codeUint(c, &r.kind, importRecord)
+	r.format = c.version
+	codeUint(c, &r.kind, collectRecord)
+	c.require(r.kind <= importRecord || c.version > secondFormat)
+	if c.version > secondFormat {
+		c.time(&r.time)
+	}
 	if r.kind != nextEditRecord {
 		c.string(&r.target)
 		c.key(&r.by)
@@ -89,7 +101,13 @@ func (r *record) code(c *coder) {
 	case forkRecord:
 		c.string(&r.name)
 		c.bytes(&r.data)
-	case mergeRecord, discardRecord:
+	case discardForkRecord:
+	case makeVersionRecord:
+		c.string(&r.name)
+	case collectRecord:
+		c.uint(&r.number)
+		c.time(&r.before)
+	case mergeRecord, discardRecord, dropVersionRecord:
 		c.string(&r.name)
 		c.uint(&r.number)
 	case importRecord:
@@ -105,7 +123,7 @@ func (r *record) code(c *coder) {
 }
 
 func (r *record) encode() []byte {
-	c := coder{buf: make([]byte, 0, len(r.data)+len(r.name)+len(r.target)+16)}
+	c := coder{buf: make([]byte, 0, len(r.data)+len(r.name)+len(r.target)+24)}
 	r.code(&c)
 	return c.buf
 }

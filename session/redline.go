@@ -3,9 +3,11 @@ package session
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
+	"github.com/xtxp/xtxp/internal/crdt/yrs"
 	"github.com/xtxp/xtxp/tree"
 )
 
@@ -26,6 +28,12 @@ func (m *Machine) pair(sourceName, targetName string) (source, target *session, 
 // An empty target is the source's parent. Keep it apart from any replica that
 // edits: work built on a preview is held until the source is admitted.
 func (m *Machine) Preview(source, target string) (*doc.Doc, error) {
+	return m.all().Preview(source, target)
+}
+
+// Preview is [Machine.Preview] for the view's key.
+func (v View) Preview(source, target string) (*doc.Doc, error) {
+	m := v.m
 	_, t, err := m.pair(source, target)
 	if err != nil {
 		return nil, err
@@ -34,14 +42,21 @@ func (m *Machine) Preview(source, target string) (*doc.Doc, error) {
 	if err != nil {
 		return nil, err
 	}
-	state, err := m.Diff(source, nil)
+	state, err := v.Diff(source, nil)
 	if err == nil {
 		err = d.Apply(state)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return d, nil
+	if v.whole {
+		return d, nil
+	}
+	both, err := yrs.Load(d.State())
+	if err != nil {
+		return nil, err
+	}
+	return m.load(both.DiffCollected(nil, yrs.Keep{}))
 }
 
 // A Revision is one line of a redline.
@@ -88,6 +103,12 @@ func (r Revision) String() string {
 // [errcode.HeldDependency] or [errcode.MissingDependency] if source builds on work that
 // target lacks, since the list would leave out changes that a merge later makes.
 func (m *Machine) Redline(source, target string) ([]Revision, error) {
+	return m.all().Redline(source, target)
+}
+
+// Redline is [Machine.Redline] for the view's key. If that lacks deleted content, it lists nothing that a later edit deletes.
+func (v View) Redline(source, target string) ([]Revision, error) {
+	m := v.m
 	s, t, err := m.pair(source, target)
 	if err != nil {
 		return nil, err
@@ -97,13 +118,16 @@ func (m *Machine) Redline(source, target string) ([]Revision, error) {
 		return nil, err
 	}
 	defer r.forget()
-	if ancestor := unadmittedAncestor(s, t, r); ancestor != nil {
+	if ancestor := m.unadmittedAncestor(s, t, r); ancestor != nil {
 		return nil, m.explain(&hold{code: errcode.HeldDependency, ancestor: ancestor}, s, s.name, s.owner)
 	}
-	edits := s.between(t.holds(s), s.version())
+	edits, err := v.edits(s, t)
+	if err != nil {
+		return nil, err
+	}
 	// Only in a connection's session can edits be incomplete, and so not show.
 	if s.isConnection() && len(edits) > 0 && r.examineAll(edits) == nil && len(r.news.Missing) > 0 {
-		h := r.try(false)
+		h := r.try()
 		return nil, m.explain(&h, s, s.name, s.owner)
 	}
 	red := redliner{root: m.root}
@@ -133,6 +157,26 @@ func (m *Machine) Redline(source, target string) ([]Revision, error) {
 		}
 	}
 	return red.revisions, nil
+}
+
+// edits returns what a merge would take. A connection has one author, whose edits count by their net effect anyway.
+func (v View) edits(source, target *session) ([]edit, error) {
+	edits, err := v.m.edits(source, target.holds(source), source.version())
+	if err != nil || v.whole || source.isConnection() || len(edits) == 0 {
+		return edits, err
+	}
+	merged, err := v.m.past(target, target.version())
+	if err != nil {
+		return nil, err
+	}
+	merged.show(edits)
+	edits = slices.Clone(edits)
+	for i := range edits {
+		if edits[i].update, err = merged.withoutDeleted(edits[i].update); err != nil {
+			return nil, err
+		}
+	}
+	return edits, nil
 }
 
 // A redliner applies edits to after, and compares the two replicas.

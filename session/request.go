@@ -2,15 +2,47 @@ package session
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/tree"
 )
 
-// A Request is an [Edit], [Fork], [Merge], [Discard], [Import], [Binding], [Grant] or [Trust].
+// A Request is an [Edit], [Fork], [Merge], [Discard], [DiscardFork], [Import], [Binding], [Grant],
+// [Trust], [MakeVersion], [DropVersion], [RestoreVersion] or [Collect], or what [At] makes of one.
 type Request interface {
 	// prepare verifies the request. It returns a record of no kind if there is nothing to do.
 	prepare(*Machine) (record, error)
+}
+
+// At gives a request the time of its arrival, since a machine has no clock. It becomes that of
+// each edit that the request admits, or of the version that it makes, to the second.
+func At(t time.Time, r Request) Request { return timed{r, t} }
+
+type timed struct {
+	Request
+	time time.Time
+}
+
+func (t timed) prepare(m *Machine) (record, error) {
+	r, err := t.Request.prepare(m)
+	r.time = secondsOf(t.time)
+	return r, err
+}
+
+// imposed is a request that needs no proof of who makes it.
+type imposed struct{ Request }
+
+func (i imposed) prepare(m *Machine) (record, error) {
+	switch r := i.Request.(type) {
+	case timed:
+		return timed{imposed{r.Request}, r.time}.prepare(m)
+	case interface {
+		record(*Machine) (record, error)
+	}:
+		return r.record(m)
+	}
+	return record{}, errcode.InvalidRequest.Errorf("a %T is no grant, trust or collection", i.Request)
 }
 
 // An Edit is an update that arrives on a connection.
@@ -95,8 +127,10 @@ type Outcome struct {
 	Gains []Gain
 	// Changed lists the other waiting merges whose status changed, or the reason for which they are held.
 	Changed []Change
-	// Access names the session whose grants or trusts changed, if any.
+	// Access names the session whose grants or trusts changed, or that was discarded, if any.
 	Access string
+	// Collected tells that a [Collect] is done. The log has the dropped content until a checkpoint replaces it.
+	Collected bool
 	// Duplicates lists the target's duplicate ids after an accepted [Merge].
 	Duplicates []Duplicate
 }
@@ -108,6 +142,7 @@ type Gain struct {
 	From   string
 	Author Key
 	// Update holds only what is new to Session. It never changes, and must not be changed.
+	// It may have content that is deleted already: see [View.Relay].
 	Update []byte
 }
 

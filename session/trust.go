@@ -84,7 +84,7 @@ func (m *Machine) applyTrust(s *session, r *record) error {
 	}
 	t, i := trust{r.source, r.state}, s.findTrust(r.source)
 	if i < 0 {
-		if err := m.pay(s, s.owner, entryCost); err != nil {
+		if err := m.pay(s); err != nil {
 			return err
 		}
 	}

@@ -85,7 +85,7 @@ func (s *session) ringFor(r *replica) {
 	for _, sp := range r.news.Items {
 		s.ring(sp.Client, uint64(sp.End))
 	}
-	s.ring(placementCount, r.placements)
+	s.ring(placementCount, r.placementsHad())
 }
 
 // release retries the merges into s that are awake and may go on, in arrival order.

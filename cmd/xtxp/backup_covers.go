@@ -44,7 +44,7 @@ func covers(has, had storedDocument) bool {
 		return before == nil
 	}
 	for _, s := range before.Shared() {
-		if _, err := now.Info(s.Name); err != nil {
+		if _, err := now.Info(s.Name); err != nil && !now.WasDiscarded(s.Name) {
 			return false
 		}
 	}

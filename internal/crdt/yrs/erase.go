@@ -16,15 +16,20 @@ type erasure struct {
 
 // DiffCollected is [Store.Diff] with deleted content left out, as Yjs's collector leaves it.
 func (s *Store) DiffCollected(sv map[uint64]uint32, keep Keep) []byte {
-	spans, deletes := s.spansFrom(sv), s.allDeletes()
-	e := erasure{blank: deletes}
+	return s.AppendCollected(nil, s.spansFrom(sv), s.allDeletes(), keep)
+}
+
+// AppendCollected is [Store.AppendUpdate] with all content left out that is deleted by now.
+func (s *Store) AppendCollected(dst []byte, spans, deletes []Span, keep Keep) []byte {
+	dead := s.allDeletes()
+	e := erasure{blank: dead}
 	if keep.Since != nil {
 		e.blank = Intersect(e.blank, keep.Since.Deleted)
 	}
 	for _, v := range keep.Versions {
 		e.blank = Subtract(e.blank, Subtract(v.Spans(), v.Deleted))
 	}
-	for _, sp := range Intersect(deletes, spans) {
+	for _, sp := range Intersect(dead, spans) {
 		for r, part := range s.Items(sp) {
 			if parent := s.branch(s.Parent(r)); s.Parent(r) == 0 || parent.deleted && Covers(e.blank, s.idOf(parent.id)) {
 				e.gone = appendSpan(e.gone, part)
@@ -32,7 +37,7 @@ func (s *Store) DiffCollected(sv map[uint64]uint32, keep Keep) []byte {
 		}
 	}
 	e.gone = union(e.gone, s.lost)
-	return s.appendErased(nil, spans, deletes, &e)
+	return s.appendErased(dst, spans, deletes, &e)
 }
 
 // write writes a block, less what is erased of it.

@@ -31,6 +31,12 @@ func (sn Snapshot) Includes(other Snapshot) bool {
 		!slices.ContainsFunc(other.State, func(id ID) bool { return clocks[id.Client] < id.Clock })
 }
 
+// Deleting returns a version in which those of some units that it has are deleted.
+func (sn Snapshot) Deleting(units []Span) Snapshot {
+	sn.Deleted = union(sn.Deleted, Intersect(units, sn.Spans()))
+	return sn
+}
+
 // Clocks returns a state vector as a map.
 func Clocks(sv []ID) map[uint64]uint32 {
 	clocks := make(map[uint64]uint32, len(sv))
