@@ -104,6 +104,20 @@ func TestOnlyThoseWhoCouldReadLearnOfADeletion(t *testing.T) {
 	}
 }
 
+func TestAHostThatTrustedADeletedDocumentKeepsWhatItMerged(t *testing.T) {
+	source, ctx := hosttest.Start(t, host.Options{}), hosttest.Context(t)
+	target := hosttest.Start(t, host.Options{Key: owner, Remotes: map[string]string{source.Name: "ws://" + source.Name}})
+	author, follower := source.Peer(source.URL, peer.Options{Key: owner}), target.Peer(target.URL, peer.Options{Key: owner})
+	setAttr(t, author.Doc(), "merged", "x")
+	must(t, target.Client(target.URL, owner).Trust(ctx, source.Client(source.URL, owner).Address(), session.Active))
+	eventually(t, "the edit arrives", func() bool { return attr(follower.Doc(), "merged") == "x" })
+	must(t, source.Delete(ctx, hosttest.Path))
+	eventually(t, "the target is told", func() bool { return strings.Contains(target.Logs(), "document_deleted") })
+	if got := attr(target.Peer(target.URL, peer.Options{Key: owner}).Doc(), "merged"); got != "x" {
+		t.Errorf("the target has %q", got)
+	}
+}
+
 func TestADamagedDocumentCanBeDeleted(t *testing.T) {
 	h, ctx := hosttest.Start(t, host.Options{}), hosttest.Context(t)
 	must(t, h.Store.Create(ctx, "bad.svg", store.Batch{Checkpoint: []byte("no checkpoint")}))
