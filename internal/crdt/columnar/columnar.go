@@ -20,17 +20,15 @@ const (
 	ownFrame = 1 << 10
 )
 
-// The options are valid, so the constructors cannot fail.
+// The options are valid, so the constructors cannot fail. Neither uses a channel that it makes on
+// demand: one from a bubble of testing/synctest would stop the program when it is used in another.
 var (
 	encoders = sync.Pool{New: func() any {
 		e, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false),
 			zstd.WithAllLitEntropyCompression(true), zstd.WithWindowSize(1<<20))
 		return e
 	}}
-	decoders = sync.Pool{New: func() any {
-		d, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true))
-		return d
-	}}
+	decoder, _ = zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
 )
 
 // Pack returns the columns as a table.
@@ -58,7 +56,12 @@ func appendFrame(e *zstd.Encoder, dst, content []byte) []byte {
 	if len(content) == 0 {
 		return dst
 	}
-	return e.EncodeAll(content, dst)
+	frame := bytes.NewBuffer(dst)
+	e.ResetContentSize(frame, int64(len(content)))
+	_, _ = e.Write(content) // a buffer takes all
+	_ = e.Close()
+	e.Reset(nil)
+	return frame.Bytes()
 }
 
 // A Table is columns that are still compressed.
@@ -97,10 +100,8 @@ func (t Table) Clone() Table {
 
 // Columns decompresses the table. It allocates Size bytes, which the caller must have checked.
 func (t Table) Columns() ([][]byte, error) {
-	d := decoders.Get().(*zstd.Decoder)
-	defer decoders.Put(d)
 	const slack = 32 // lets the decoder copy in whole words
-	all, err := d.DecodeAll(t.stream, make([]byte, 0, t.Size+slack))
+	all, err := decoder.DecodeAll(t.stream, make([]byte, 0, t.Size+slack))
 	if err != nil {
 		return nil, fmt.Errorf("the columns do not decompress: %w", err)
 	}
