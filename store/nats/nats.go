@@ -132,11 +132,12 @@ func (s *Store) Create(ctx context.Context, name string, first store.Batch) erro
 		return err
 	}
 	_, err = d.latestBase(ctx)
-	if err == nil || errors.Is(err, errcode.StoreFormat) {
+	switch {
+	case err == nil, errors.Is(err, errcode.StoreFormat):
 		return errcode.DocumentExists.Errorf("%q", name)
-	} else if errors.Is(err, errcode.DocumentDeleted) {
+	case errors.Is(err, errcode.DocumentDeleted):
 		return errcode.DocumentExists.Errorf("%w", err)
-	} else if !errors.Is(err, errcode.NoDocument) {
+	case !errors.Is(err, errcode.NoDocument):
 		return err
 	}
 	o, err := d.putObject(ctx, encodeBase(first))
