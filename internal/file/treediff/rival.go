@@ -3,6 +3,7 @@ package treediff
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/xtxp/xtxp/tree"
 )
@@ -55,7 +56,7 @@ func (m *matcher) weighRivals() {
 		if c == nil || contests[c.old].new != n || n.mate == c.old && n.doubted {
 			continue
 		}
-		if c.rank >= max(c.second, contests[c.old].second)+clearLead && (n.mate == c.old || c.strength >= alikeMoved && n.substantial()) {
+		if c.rank >= max(c.second, contests[c.old].second)+clearLead && (n.mate == c.old || c.strength >= alikeMoved && n.substantial() && !renamed(c.old)) {
 			m.firm = append(m.firm, [2]*item{c.old, n})
 			again = again || n.mate != c.old
 		}
@@ -80,12 +81,14 @@ func (m *matcher) weighRivals() {
 // renamedAmong returns a test of whether an unmatched element is an old one under another tag.
 func (m *matcher) renamedAmong(loose []*item) func(old *item) bool {
 	free := unmatched(loose)
-	if len(free) == 0 || len(free) == len(loose) {
+	if len(free) == 0 {
 		return func(*item) bool { return false }
 	}
-	gists := tallyItems(free, nil, func(it *item) uint64 { return m.schema.Gist(it.node) })
+	gists := sync.OnceValue(func() *tally[*item] {
+		return tallyItems(free, nil, func(it *item) uint64 { return m.schema.Gist(it.node) })
+	})
 	return func(old *item) bool {
-		found := gists.find(m.schema.Gist(old.node))
+		found := gists().find(m.schema.Gist(old.node))
 		return found != nil && found.old.node.Name != old.node.Name
 	}
 }
@@ -131,6 +134,12 @@ func (m *matcher) traded(n *item) bool {
 	keptHeading := n.index < len(there) && sameHeading(there[n.index], n) &&
 		(!sameHeading(n.mate, n) || len(there) == len(n.parent.kids) && m.loose(there[n.index]))
 	emptied := len(n.kids) == 0 && n.mate.branch && n.id == ""
+	inNewSibling := func(kid *item) bool {
+		return kid.mate != nil && kid.mate.parent.mate == nil && kid.mate.parent.parent == n.parent && kid.mate.parent.node.Name == n.node.Name
+	}
+	if emptied && slices.ContainsFunc(n.mate.kids, inNewSibling) { // which may as well be the old one
+		return true
+	}
 	return (keptHeading || emptied || withSibling(n) || withSibling(n.mate)) &&
 		(m.positions.Of(n.node).OfName != m.positions.Of(n.mate.node).OfName || passedNeighbour(n) || passedNeighbour(n.mate))
 }

@@ -97,11 +97,14 @@ func (m *merger) findSuccessors(parent *entity, s int) {
 			}
 		}
 	}
-	// A renamed node may stand anywhere among its siblings, as in a sorted list.
+	// A renamed node may stand anywhere among its siblings, as in a sorted list. So may one that has lost its content.
 	heirs, inBase := map[uint64]*entity{}, map[uint64]int{}
 	for c := range parent.side[s].Children() {
 		if e := m.entities.Get(c); c.Kind == tree.KindElement && e.base == nil {
 			heirs[m.nameOf(c)], heirs[m.schema.Gist(c)] = e, e
+			if c.First == nil {
+				heirs[shellHash(c)] = e
+			}
 		}
 	}
 	delete(heirs, 0)
@@ -120,6 +123,9 @@ func (m *merger) findSuccessors(parent *entity, s int) {
 		}
 	}
 	for _, e := range removed {
+		if emptied := heirs[shellHash(e.base)]; emptied != nil && e.base.First != nil && m.successors[s].Get(e.base).entity == nil {
+			m.successors[s].Set(e.base, successor{entity: emptied})
+		}
 		for _, trait := range [...]uint64{m.schema.Gist(e.base), m.nameOf(e.base)} {
 			if heirs[trait] != nil && inBase[trait] == 1 {
 				m.successors[s].Set(e.base, successor{entity: heirs[trait], renamed: true})
