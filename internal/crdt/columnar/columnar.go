@@ -1,116 +1,185 @@
-// Package columnar compresses columns of bytes: their number and sizes as
-// unsigned LEB128 numbers, then one Zstandard stream of all their contents.
+// Package columnar compresses columns of bytes. A table is groups of columns, each of which has
+// their number and sizes as unsigned LEB128 numbers, and then a length and a Zstandard stream of their contents.
 package columnar
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
+	"runtime"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/xtxp/xtxp/internal/crdt/framing"
 )
 
 const (
 	// MaxColumns is the most columns of one table.
 	MaxColumns = 255
-	// ownFrame is the size from which a column starts a frame, and so has statistics of its own.
-	ownFrame = 1 << 10
+	// ownGroup is the size from which a column is a group by itself, and so has statistics of its own.
+	ownGroup = 1 << 10
+	// leastShare is the number of bytes that is worth a goroutine.
+	leastShare = 1 << 17
 )
 
-// The options are valid, so the constructors cannot fail. Neither uses a channel that it makes on
-// demand: one from a bubble of testing/synctest would stop the program when it is used in another.
+// The options are valid, so the constructors cannot fail.
 var (
 	encoders = sync.Pool{New: func() any {
 		e, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false),
 			zstd.WithAllLitEntropyCompression(true), zstd.WithWindowSize(1<<20))
 		return e
 	}}
-	decoder, _ = zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
+	decoders = sync.Pool{New: func() any {
+		d, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true))
+		return d
+	}}
 )
 
-// Pack returns the columns as a table.
-func Pack(columns [][]byte) []byte {
-	table := binary.AppendUvarint(nil, uint64(len(columns)))
-	for _, c := range columns {
-		table = binary.AppendUvarint(table, uint64(len(c)))
-	}
-	e := encoders.Get().(*zstd.Encoder)
-	defer encoders.Put(e)
-	var small []byte
-	for _, c := range columns {
-		if len(c) < ownFrame {
-			small = append(small, c...)
-			continue
-		}
-		table = appendFrame(e, table, small)
-		table = appendFrame(e, table, c)
-		small = small[:0]
-	}
-	return appendFrame(e, table, small)
-}
-
-func appendFrame(e *zstd.Encoder, dst, content []byte) []byte {
-	if len(content) == 0 {
-		return dst
-	}
-	frame := bytes.NewBuffer(dst)
-	e.ResetContentSize(frame, int64(len(content)))
-	_, _ = e.Write(content) // a buffer takes all
-	_ = e.Close()
-	e.Reset(nil)
-	return frame.Bytes()
+// A group is columns that are compressed together.
+type group struct {
+	first  int // the number of its first column
+	sizes  []uint64
+	size   uint64
+	stream []byte
+	err    error
 }
 
 // A Table is columns that are still compressed.
 type Table struct {
 	// Size is that of all the columns together, by the table's own word.
-	Size   uint64
-	sizes  []uint64
-	stream []byte
+	Size    uint64
+	columns int
+	groups  []group
+}
+
+func (t *Table) addColumn(size uint64) {
+	g := &t.groups[len(t.groups)-1]
+	g.sizes = append(g.sizes, size)
+	g.size += size
+	t.Size += size
+	t.columns++
+}
+
+// eachGroup works on the groups, the largest first, on as many cores as their size is worth.
+func (t Table) eachGroup(work func(*group)) {
+	order := make([]*group, len(t.groups))
+	for i := range order {
+		order[i] = &t.groups[i]
+	}
+	slices.SortFunc(order, func(a, b *group) int { return cmp.Compare(b.size, a.size) })
+	var taken atomic.Int32
+	worker := func() {
+		for i := int(taken.Add(1)); i <= len(order); i = int(taken.Add(1)) {
+			work(order[i-1])
+		}
+	}
+	var others sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(order), int(t.Size/leastShare)) - 1 {
+		others.Go(worker)
+	}
+	worker()
+	others.Wait()
+}
+
+// Pack returns the columns as a table.
+func Pack(columns [][]byte) (table []byte) {
+	var t Table
+	for i, c := range columns {
+		if i == 0 || len(c) >= ownGroup || len(c) > 0 && t.groups[len(t.groups)-1].sizes[0] >= ownGroup {
+			t.groups = append(t.groups, group{first: i})
+		}
+		t.addColumn(uint64(len(c)))
+	}
+	t.eachGroup(func(g *group) {
+		content := columns[g.first]
+		if uint64(len(content)) < g.size {
+			content = slices.Concat(columns[g.first:][:len(g.sizes)]...)
+		}
+		if len(content) > 0 {
+			e := encoders.Get().(*zstd.Encoder)
+			g.stream = e.EncodeAll(content, nil)
+			encoders.Put(e)
+		}
+	})
+	for _, g := range t.groups {
+		table = binary.AppendUvarint(table, uint64(len(g.sizes)))
+		for _, size := range g.sizes {
+			table = binary.AppendUvarint(table, size)
+		}
+		table = framing.Append(table, g.stream)
+	}
+	return table
 }
 
 var errSizes = errors.New("the sizes of the columns are unreadable")
 
 // Parse reads what [Pack] wrote, as far as the sizes. The table refers to data.
-func Parse(data []byte) (Table, error) {
-	count, n := binary.Uvarint(data)
-	if n <= 0 || count > MaxColumns {
-		return Table{}, errSizes
-	}
-	t := Table{sizes: make([]uint64, count), stream: data[n:]}
-	for i := range t.sizes {
-		t.sizes[i], n = binary.Uvarint(t.stream)
-		if n <= 0 || t.sizes[i] > math.MaxUint32 {
+func Parse(data []byte) (t Table, err error) {
+	for len(data) > 0 {
+		count, n := binary.Uvarint(data)
+		if n <= 0 || count == 0 || count > uint64(MaxColumns-t.columns) {
 			return Table{}, errSizes
 		}
-		t.Size += t.sizes[i]
-		t.stream = t.stream[n:]
+		data = data[n:]
+		t.groups = append(t.groups, group{first: t.columns, sizes: make([]uint64, 0, count)})
+		for range count {
+			size, n := binary.Uvarint(data)
+			if n <= 0 || size > math.MaxUint32 {
+				return Table{}, errSizes
+			}
+			t.addColumn(size)
+			data = data[n:]
+		}
+		stream, rest, ok := framing.Cut(data)
+		if !ok {
+			return Table{}, errSizes
+		}
+		t.groups[len(t.groups)-1].stream, data = stream, rest
 	}
 	return t, nil
 }
 
 // Clone returns a table that does not refer to the bytes that t was parsed from.
 func (t Table) Clone() Table {
-	t.stream = bytes.Clone(t.stream)
+	t.groups = slices.Clone(t.groups)
+	for i, g := range t.groups {
+		t.groups[i].stream = bytes.Clone(g.stream)
+	}
 	return t
 }
 
 // Columns decompresses the table. It allocates Size bytes, which the caller must have checked.
 func (t Table) Columns() ([][]byte, error) {
-	const slack = 32 // lets the decoder copy in whole words
-	all, err := decoder.DecodeAll(t.stream, make([]byte, 0, t.Size+slack))
-	if err != nil {
-		return nil, fmt.Errorf("the columns do not decompress: %w", err)
-	}
-	if uint64(len(all)) != t.Size {
-		return nil, fmt.Errorf("the columns have %d bytes, not %d", len(all), t.Size)
-	}
-	columns := make([][]byte, len(t.sizes))
-	for i, size := range t.sizes {
-		columns[i], all = all[:size], all[size:]
+	columns := make([][]byte, t.columns)
+	t.groups = slices.Clone(t.groups)
+	t.eachGroup(func(g *group) { g.err = g.unpack(columns[g.first:]) })
+	for _, g := range t.groups {
+		if g.err != nil {
+			return nil, g.err
+		}
 	}
 	return columns, nil
+}
+
+func (g *group) unpack(columns [][]byte) error {
+	d := decoders.Get().(*zstd.Decoder)
+	defer decoders.Put(d)
+	const slack = 32 // lets the decoder copy in whole words
+	all, err := d.DecodeAll(g.stream, make([]byte, 0, g.size+slack))
+	if err != nil {
+		return fmt.Errorf("the columns do not decompress: %w", err)
+	}
+	if uint64(len(all)) != g.size {
+		return fmt.Errorf("some columns have %d bytes, not %d", len(all), g.size)
+	}
+	for i, size := range g.sizes {
+		columns[i], all = all[:size], all[size:]
+	}
+	return nil
 }

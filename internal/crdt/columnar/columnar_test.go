@@ -8,8 +8,8 @@ import (
 )
 
 func TestATableOfRawFramesIsRead(t *testing.T) {
-	// Columns of 2, 0 and 1 bytes, in two frames of one raw block each, as RFC 8878 lays them out.
-	data, _ := hex.DecodeString("03020001" + "28b52ffd2001090000" + "61" + "28b52ffd2002110000" + "6263")
+	// Columns of 2, 0 and 1 bytes, in two groups with a frame of one raw block each, as RFC 8878 lays them out.
+	data, _ := hex.DecodeString("0202000b" + "28b52ffd2002110000" + "6162" + "01010a" + "28b52ffd2001090000" + "63")
 	table, err := Parse(data)
 	if err != nil {
 		t.Fatal(err)
@@ -36,8 +36,8 @@ func TestAStreamMustHaveTheSizeOfItsColumns(t *testing.T) {
 
 // FuzzTable reads its input as a table, and also packs it as columns.
 func FuzzTable(f *testing.F) {
-	f.Add(Pack([][]byte{[]byte("one"), nil, bytes.Repeat([]byte("two"), ownFrame)}))
-	f.Add(append(bytes.Repeat([]byte("large"), ownFrame), "\x00small\x00\x00end"...))
+	f.Add(Pack([][]byte{[]byte("one"), nil, bytes.Repeat([]byte("two"), ownGroup)}))
+	f.Add(append(bytes.Repeat([]byte("large"), ownGroup), "\x00small\x00\x00end"...))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if table, err := Parse(data); err == nil && table.Size < 1<<20 {
 			_, _ = table.Columns() // it may fail, and must not panic
