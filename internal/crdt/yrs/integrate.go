@@ -25,8 +25,7 @@ func (s *Store) integrate(c *client, b *Block) {
 	cuts := len(s.changes.cuts)
 	s.locate(&at, b)
 	if at.parent != 0 {
-		at.left = s.findLeft(c, &at)
-		s.insert(c, &at, b.Kind(), b.Content, b.Len)
+		s.settle(c, &at, b.Kind(), b.Content, b.Len)
 		return
 	}
 	// As in Yjs, what belongs in collected content is itself collected.
@@ -39,6 +38,33 @@ func (s *Store) integrate(c *client, b *Block) {
 			s.witnesses.add(b)
 		}
 	}
+}
+
+// settle finds the place of a client's next clocks between their origins, and inserts them.
+func (s *Store) settle(c *client, at *destination, kind Kind, content []byte, length uint32) Ref {
+	if at.entry && at.origin == 0 && kind == KindAny && length == 1 && s.isUnwritten(at) {
+		return s.insertFirstValue(c, at, content)
+	}
+	at.left = s.findLeft(c, at)
+	return s.insert(c, at, kind, content, length)
+}
+
+// isUnwritten reports whether a live parent has never had a key.
+func (s *Store) isUnwritten(at *destination) bool {
+	return !s.branch(at.parent).deleted && s.slot(at.parent, at.key) == nil
+}
+
+// insertFirstValue is insert for what most items of a document are: the only write to a key, which nothing contests.
+func (s *Store) insertFirstValue(c *client, at *destination, content []byte) Ref {
+	r, it := s.newItem(c, KindAny, 1)
+	s.local.record(change{op: opInsert, ref: r})
+	it.bits |= flagEntry
+	it.parent, it.aux = at.parent, uint32(at.key)
+	it.data, it.size = s.content.put(content), uint32(len(content))
+	s.wire.bytes += len(content) + 1 + len(s.keys.name(at.key))
+	s.wire.ids++
+	s.addEntry(at.parent, s.branch(at.parent), at.key, r)
+	return r
 }
 
 // locate finds the origins of a block and the sequence that it belongs in. One that is collected has no parent.

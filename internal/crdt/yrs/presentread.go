@@ -150,8 +150,7 @@ func (r *presentReader) readItem(c *client) {
 		r.failed.fail("the item at clock %d has no valid content", start)
 		return
 	}
-	at.left = s.findLeft(c, &at)
-	ref := s.insert(c, &at, kind, lane.buf[p.data:p.data+p.size], p.length)
+	ref := s.settle(c, &at, kind, lane.buf[p.data:p.data+p.size], p.length)
 	if !packedOrigin.none() {
 		s.item(ref).origin = packedOrigin
 		r.heirs++

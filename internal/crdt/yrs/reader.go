@@ -54,6 +54,10 @@ func (r *reader) byte() byte {
 
 // uint reads a number below 2^53.
 func (r *reader) uint() uint64 {
+	if p := r.pos; uint(p) < uint(len(r.buf)) && r.buf[p] < 0x80 {
+		r.pos = p + 1
+		return uint64(r.buf[p])
+	}
 	var n uint64
 	for i, shift := r.pos, uint(0); i < len(r.buf); i, shift = i+1, shift+7 {
 		b := r.buf[i]
