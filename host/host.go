@@ -124,9 +124,9 @@ func (h *Host) Authorize(ctx context.Context, address string, key session.Key, l
 }
 
 // Shutdown stops taking connections and edits, waits until the edits that it
-// has taken are durable and answered, and closes every connection. If ctx ends
-// first it returns at once, and the connections close without their answers.
-// [http.Server.Shutdown] does none of this for WebSockets.
+// has taken are durable and answered, writes checkpoints, and closes every
+// connection. If ctx ends first it returns at once, and the connections close
+// without their answers. [http.Server.Shutdown] does none of this for WebSockets.
 func (h *Host) Shutdown(ctx context.Context) error {
 	h.mu.Lock()
 	h.stopping = true

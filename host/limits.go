@@ -46,8 +46,9 @@ type Limits struct {
 	// IdleTimeout is how long an unused document stays in memory: 1 minute.
 	IdleTimeout time.Duration
 
-	// CompactBytes is the least that a document's log grows between
-	// checkpoints: 4 MiB. It also has to outgrow the last checkpoint.
+	// CompactBytes is how far a document's log grows before a checkpoint is written at
+	// once: 4 MiB. It also has to outgrow the last checkpoint. A shorter log gets one
+	// after a few seconds, or when the document is unloaded.
 	CompactBytes int
 }
 

@@ -41,9 +41,7 @@ type room struct {
 	audiences map[string]*audience
 	reserved  map[uint64][]*conn // by client ID
 	followers map[remoteTrust]context.CancelFunc
-
-	base, grown int // bytes in the last checkpoint, and in the log after it
-	compacting  bool
+	checkpoints
 }
 
 func newRoom(h *Host, t target) *room {
@@ -70,6 +68,8 @@ func (r *room) run() {
 		for _, info := range r.m.Trusting() {
 			r.followTrusts(info)
 		}
+		r.startRest(leastRest)
+		r.checkpointIfDue()
 		r.mu.Unlock()
 		close(r.loaded)
 		err = r.follow()
@@ -81,6 +81,7 @@ func (r *room) run() {
 	}
 	r.mu.Unlock()
 	r.tasks.Wait()
+	r.stopRest()
 	if r.log != nil {
 		_ = r.log.Close() // it holds nothing that is not durable
 	}
@@ -99,16 +100,17 @@ func (r *room) load() (err error) {
 	if err != nil {
 		return err
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.m, r.pos, r.base = m, all.Pos, len(all.Checkpoint)
+	log := checkpoints{base: len(all.Checkpoint)}
 	for _, record := range all.Records {
 		out := m.Replay(record.Data)
 		if isDamage(out.Err) {
 			return out.Err
 		}
-		r.grown += len(record.Data)
+		log.note(record, out)
 	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.m, r.pos, r.checkpoints = m, all.Pos, log
 	return nil
 }
 
@@ -171,7 +173,7 @@ func (r *room) apply(batch store.Batch) error {
 			return out.Err
 		}
 		outcomes[i] = out
-		r.grown += len(record.Data)
+		r.note(record, out)
 		for _, gain := range out.Gains {
 			if a := r.audiences[gain.Session]; a != nil {
 				a.gains = append(a.gains, gain.Update)
@@ -196,9 +198,7 @@ func (r *room) apply(batch store.Batch) error {
 	}
 	r.pos = batch.Pos
 	r.progress.Broadcast()
-	if !r.compacting && r.grown >= max(r.h.limits.CompactBytes, r.base) {
-		r.compact()
-	}
+	r.checkpointIfDue()
 	return nil
 }
 
@@ -211,24 +211,6 @@ func (r *room) accessChanged(name string) {
 	if info, err := r.m.Info(name); err == nil {
 		r.followTrusts(info)
 	}
-}
-
-func (r *room) compact() {
-	pos := r.pos
-	state := r.m.Checkpoint()
-	r.compacting = true
-	r.base, r.grown = len(state), 0
-	r.tasks.Go(func() {
-		err := r.log.Checkpoint(r.life, pos, state)
-		if err == nil {
-			r.h.metrics.checkpoints.Inc()
-		} else if r.life.Err() == nil {
-			r.storeFailed("cannot write a checkpoint", err)
-		}
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.compacting = false
-	})
 }
 
 func (r *room) wake() {
@@ -273,10 +255,11 @@ func (r *room) query(ctx context.Context, fn func(*session.Machine) error) error
 	return fn(r.m)
 }
 
-// drain refuses new records, and waits until the others are answered.
+// drain refuses new records, and waits until the others are answered and the log is short.
 func (r *room) drain(ctx context.Context) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.draining = true
 	_ = r.await(ctx, func() bool { return r.open == 0 }) // what is not answered was not acknowledged
+	r.checkpointLast(ctx)
 }
