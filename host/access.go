@@ -2,6 +2,7 @@ package host
 
 import (
 	"crypto/rand"
+	"errors"
 	"time"
 
 	"github.com/xtxp/xtxp/errcode"
@@ -91,6 +92,7 @@ func (c *conn) join() error {
 		if err != nil {
 			return err
 		}
+		c.whole = c.view().Whole()
 		if c.greeted.Load() {
 			err = c.welcome()
 		} else {
@@ -159,6 +161,10 @@ func (c *conn) sendWelcome() {
 // recheck brings a change of grants to an open connection.
 func (c *conn) recheck() {
 	level, err := authorize(c.room.m, c.address.Name, c.key, c.most)
+	if c.leaving && errors.Is(err, errcode.NoSession) {
+		return
+	}
+	c.whole = c.view().Whole()
 	if err == nil && level != c.level {
 		c.level = level
 		if c.welcomes > 0 {

@@ -18,12 +18,15 @@ type audience struct {
 	linked bool
 	gains  [][]byte // of the batch that is being applied
 
-	// The last answer to a sync step 1, which a crowd that joins at once shares.
-	asked, answer []byte
+	// The last answers to a sync step 1, with deleted content and without. A crowd that joins at once shares them.
+	whole, collected answer
 
 	presences map[uint64]*presence
 	changed   map[uint64]struct{} // presences that are yet to be announced
 }
+
+// An answer is the frame of a sync step 2, and the state vector that asked for it.
+type answer struct{ asked, frame []byte }
 
 // audience returns the audience of a session, which may be new.
 func (r *room) audience(name string) *audience {
@@ -35,18 +38,18 @@ func (r *room) audience(name string) *audience {
 	return a
 }
 
-// relay sends the gains of a batch to everyone, encoded once and as few
+// relay sends the gains of a batch to everyone, encoded once for each view and as few
 // messages as can be. An author gets its own edits too.
 func (a *audience) relay(m *session.Machine) {
 	a.linked = a.linked || len(a.gains) > 0 && m.Linked(a.name)
-	a.asked, a.answer = nil, nil
+	a.whole, a.collected = answer{}, answer{}
 	for gains := a.gains; len(gains) > 0 && len(a.conns) > 0; {
 		n, size := 1, len(gains[0])
 		for ; n < len(gains) && size+len(gains[n]) <= mergeBytes; n++ {
 			size += len(gains[n])
 		}
 		for _, update := range merge(gains[:n]) {
-			a.sendUpdate(wire.Message{Type: wire.Update, Data: update}.Bytes())
+			a.sendUpdate(update)
 		}
 		gains = gains[n:]
 	}
@@ -62,7 +65,8 @@ func merge(updates [][]byte) [][]byte {
 	return updates
 }
 
-func (a *audience) sendUpdate(frame []byte) {
+func (a *audience) sendUpdate(update []byte) {
+	var whole, collected []byte
 	for c := range a.conns {
 		if !c.hearsUpdates() {
 			continue
@@ -70,7 +74,19 @@ func (a *audience) sendUpdate(frame []byte) {
 		if a.linked && !c.showsLinked && c.welcomes == 0 { // an empty document has just become linked
 			c.close(errWrongProfile)
 		}
-		c.out.put(frame)
+		frame := &collected
+		if c.whole {
+			frame = &whole
+		}
+		if *frame == nil {
+			shown, err := c.view().Relay(a.name, update)
+			if err != nil {
+				c.close(err)
+				continue
+			}
+			*frame = wire.Message{Type: wire.Update, Data: shown}.Bytes()
+		}
+		c.out.put(*frame)
 	}
 }
 
@@ -82,21 +98,25 @@ func (a *audience) send(m wire.Message) {
 }
 
 // step2 returns the frame that answers a sync step 1.
-func (a *audience) step2(m *session.Machine, stateVector []byte) ([]byte, error) {
-	if a.answer == nil || !bytes.Equal(a.asked, stateVector) {
-		update, err := diff(m, a.name, stateVector)
+func (a *audience) step2(view session.View, stateVector []byte) ([]byte, error) {
+	last := &a.collected
+	if view.Whole() {
+		last = &a.whole
+	}
+	if last.frame == nil || !bytes.Equal(last.asked, stateVector) {
+		update, err := diff(view, a.name, stateVector)
 		if err != nil {
 			return nil, err
 		}
-		a.asked, a.answer = stateVector, wire.Message{Type: wire.Step2, Data: update}.Bytes()
+		*last = answer{stateVector, wire.Message{Type: wire.Step2, Data: update}.Bytes()}
 	}
-	return a.answer, nil
+	return last.frame, nil
 }
 
-func diff(m *session.Machine, name string, stateVector []byte) ([]byte, error) {
+func diff(view session.View, name string, stateVector []byte) ([]byte, error) {
 	sv, err := doc.ParseStateVector(stateVector)
 	if err != nil {
 		return nil, err
 	}
-	return m.Diff(name, sv)
+	return view.Diff(name, sv)
 }

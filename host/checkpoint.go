@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/session"
 	"github.com/xtxp/xtxp/store"
 )
@@ -12,8 +13,9 @@ import (
 // load far more than its place in a checkpoint. So one is written
 //
 //   - at once, when the tail has outgrown both [Limits.CompactBytes] and the last checkpoint;
-//   - after a rest, when it is a share of that checkpoint; and
-//   - when the room closes, unless the tail is next to nothing.
+//   - after a rest, when it is a share of that checkpoint;
+//   - when the room closes, unless the tail is next to nothing; and
+//   - after a collection, on every host that applies it or finds it in the tail.
 const (
 	leastTail    = 1 << 10
 	restedShare  = 4
@@ -38,6 +40,9 @@ type checkpoints struct {
 // note counts a record that has been decided.
 func (c *checkpoints) note(record store.Record, out session.Outcome) {
 	c.tail += len(record.Data)
+	if out.Collected {
+		c.collections++
+	}
 }
 
 // startRest starts the time after which a short tail is worth a checkpoint.
@@ -87,6 +92,22 @@ func (r *room) checkpointLast(ctx context.Context) {
 	_ = r.await(ctx, idle) // the log is whole without it
 }
 
+// erase returns once the store has dropped all that has been collected so far.
+func (r *room) erase(ctx context.Context) error {
+	want := max(r.collections, r.erased+1)
+	r.collections = want
+	over := func() bool { return r.erased >= want || !r.writing }
+	err := r.await(ctx, over) // one that began earlier does not count
+	if err == nil && r.erased < want {
+		r.checkpoint()
+		err = r.await(ctx, over)
+	}
+	if err == nil && r.erased < want {
+		return errcode.StoreFailed.Errorf("the document is collected, but the store still has the content: the host tries again, and so may you")
+	}
+	return err
+}
+
 // checkpoint starts one, unless one is being written. Edits go on meanwhile.
 func (r *room) checkpoint() {
 	if r.writing || r.life.Err() != nil {
@@ -95,10 +116,10 @@ func (r *room) checkpoint() {
 	start := time.Now()
 	pos, tail, collections := r.pos, r.tail, r.collections
 	purge := r.erased < collections
-	frozen := r.m.Checkpoint()
+	encode := r.m.StartCheckpoint()
 	r.writing = true
 	r.tasks.Go(func() {
-		state := frozen
+		state := encode()
 		err := r.store(pos, state, purge)
 		if err != nil && r.life.Err() == nil {
 			r.storeFailed("cannot write a checkpoint", err)
@@ -121,8 +142,8 @@ func (r *room) store(pos uint64, state []byte, purge bool) error {
 		return err
 	}
 	r.h.metrics.checkpoints.Inc()
-	if eraser, ok := r.h.store.(store.Eraser); ok && purge {
-		return eraser.Purge(r.life, r.path)
+	if !purge {
+		return nil
 	}
-	return nil
+	return r.h.purge(r.life, r.path)
 }

@@ -24,7 +24,7 @@ func (r *room) submit(request session.Request, answer func(session.Outcome)) (qu
 	var record []byte
 	err := errStopping
 	if !r.draining {
-		record, err = r.m.Prepare(request)
+		record, err = r.m.Prepare(session.At(time.Now(), request))
 	}
 	switch {
 	case err != nil:
@@ -51,6 +51,16 @@ func (r *room) do(ctx context.Context, request session.Request, answer func(sess
 		})
 		return r.await(ctx, func() bool { return answered })
 	})
+}
+
+// decide is do for a caller that only needs the outcome. A refusal is an error too.
+func (r *room) decide(ctx context.Context, request session.Request) (session.Outcome, error) {
+	answers := make(chan session.Outcome, 1)
+	if err := r.do(ctx, request, func(out session.Outcome) { answers <- out }); err != nil {
+		return session.Outcome{}, err
+	}
+	out := <-answers
+	return out, out.Err
 }
 
 // redeem answers a ticket, unless a failed write whose records turned up after

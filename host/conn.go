@@ -40,7 +40,8 @@ type conn struct {
 	challenge *session.Challenge
 	genesis   string
 	seen      requestIDs
-	warned    bool // of a limit on awareness
+	warned    bool           // of a limit on awareness
+	slow      sync.WaitGroup // requests during which pings must be answered
 
 	// Set by the reader before it joins the room, and constant afterwards.
 	room   *room
@@ -51,6 +52,8 @@ type conn struct {
 	// Guarded by the room's lock.
 	audience  *audience
 	level     session.Level
+	whole     bool // its view has deleted content
+	leaving   bool // it waits for the answer to a request, which may end its own session
 	welcomes  uint64
 	presences map[uint64]struct{}
 	reservations
@@ -116,6 +119,7 @@ func (h *Host) serveSocket(w http.ResponseWriter, r *http.Request, address strin
 	c.close(err)
 	writer.Wait()
 	c.link.Wait()
+	c.slow.Wait()
 }
 
 // read handles messages until the connection ends, and returns the reason if

@@ -46,7 +46,7 @@ func (h *Host) serveDocument(w http.ResponseWriter, r *http.Request, address str
 	if err != nil {
 		return err
 	}
-	asked := t.address
+	asked, named := t.address, r.URL.Query()["version"]
 	hashed := version == "" && snapshotHash.MatchString(asked.Name)
 	token, err := readerToken(tokenOf(r), asked, hashed)
 	if err != nil {
@@ -69,11 +69,16 @@ func (h *Host) serveDocument(w http.ResponseWriter, r *http.Request, address str
 			return err
 		}
 		wanted, err = findVersion(m, token.Key, now, version)
+		if named != nil && version != "" {
+			err = errcode.InvalidRequest.Errorf("the URL has both a snapshot and the name of a version")
+		} else if named != nil {
+			wanted, err = findNamed(m, t.address.Name, named[0])
+		}
 		if err != nil || wanted == now && hasETag(r, now) {
 			return err
 		}
 		root = m.Root()
-		state, err = m.Diff(t.address.Name, nil)
+		state, err = tokenView(m, t.address.Name, token.Key, token.Level).Diff(t.address.Name, nil)
 		return err
 	})
 	if isAbsence(err) {
@@ -126,6 +131,16 @@ func findVersion(m *session.Machine, key session.Key, now doc.Snapshot, version 
 		}
 	}
 	return now, errcode.UnknownSnapshot.Errorf("%s is not the hash of the present version or of a fork point: ask for the whole snapshot, as Content-Location gave it", version)
+}
+
+func findNamed(m *session.Machine, in, name string) (doc.Snapshot, error) {
+	versions, err := m.Versions(in)
+	for _, v := range versions {
+		if v.Name == name {
+			return doc.ParseSnapshot(v.Snapshot)
+		}
+	}
+	return doc.Snapshot{}, cmp.Or(err, errcode.NoVersion.Errorf("session %s has no version %.80q", in, name))
 }
 
 // export works on a replica of its own, so that it holds up no editor.

@@ -20,6 +20,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
@@ -46,6 +47,11 @@ type Options struct {
 	// Key is who this host is to its Remotes, and HTTPClient, if set, dials them.
 	Key        ed25519.PrivateKey
 	HTTPClient *http.Client
+
+	// CollectAfter, if positive, makes the host do as [Host.Collect] does with this age, to
+	// every document of its store, in use or not. It looks when it starts, and then each
+	// tenth of the age, but at least daily. By default a host keeps everything.
+	CollectAfter time.Duration
 
 	// Logger defaults to [slog.Default]. It is never given a token.
 	Logger *slog.Logger
@@ -83,6 +89,9 @@ func New(s store.Store, o Options) (*Host, error) {
 	if _, err := session.ParseAddress(o.Name + "/document"); err != nil || strings.Contains(o.Name, "://") {
 		return nil, errcode.InvalidAddress.Errorf("host name %q is not of the form example.com or 127.0.0.1:7070", o.Name)
 	}
+	if o.CollectAfter < 0 {
+		return nil, errcode.InvalidRequest.Errorf("the age after which to collect, %v, is negative", o.CollectAfter)
+	}
 	h := &Host{
 		store: s, options: o, limits: o.Limits.withDefaults(),
 		log:     cmp.Or(o.Logger, slog.Default()),
@@ -91,6 +100,9 @@ func New(s store.Store, o Options) (*Host, error) {
 	}
 	h.life, h.end = context.WithCancel(context.Background())
 	h.parts.open(h.life, h.limits)
+	if o.CollectAfter > 0 {
+		h.tasks.Go(h.collectAged)
+	}
 	return h, nil
 }
 
@@ -152,6 +164,12 @@ func (h *Host) Shutdown(ctx context.Context) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+func (h *Host) isStopping() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.stopping
 }
 
 // A target is a session as a request names it.

@@ -17,7 +17,7 @@ const healthTimeout = 3 * time.Second
 // ServeHTTP serves these paths:
 //
 //	/path, /path@name   a session: a WebSocket, or its XML; with ?format=json or ?format=full_hash, those
-//	/path@name~version  the same of an earlier version
+//	/path@name~version  the same of an earlier version; with ?version=NAME, of a named one
 //	/_page/             the live page
 //	/healthz            status 200 while the host can take edits, else 503
 //	/metrics            Prometheus metrics
@@ -48,10 +48,7 @@ func (h *Host) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (h *Host) serveHealth(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), healthTimeout)
 	defer cancel()
-	h.mu.Lock()
-	stopping := h.stopping
-	h.mu.Unlock()
-	if stopping {
+	if h.isStopping() {
 		httpError(w, errStopping)
 	} else if err := h.store.Health(ctx); err != nil {
 		h.log.Error("the store is not healthy", "error", err)
@@ -94,7 +91,7 @@ func httpError(w http.ResponseWriter, err error) {
 		status = http.StatusUnauthorized
 	case errcode.NoReadAccess, errcode.Revoked:
 		status = http.StatusForbidden
-	case errcode.NoDocument, errcode.NoSession, errcode.UnknownSnapshot:
+	case errcode.NoDocument, errcode.NoSession, errcode.UnknownSnapshot, errcode.NoVersion:
 		status = http.StatusNotFound
 	case errcode.ContentCollected, errcode.DocumentDeleted:
 		status = http.StatusGone

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/net/wire"
 	"github.com/xtxp/xtxp/session"
@@ -86,6 +85,14 @@ func (c *conn) answer(id uint64, out session.Outcome, data []byte) {
 	c.send(wire.Message{Type: wire.Ack, ID: id, Data: data})
 }
 
+// errOutcome is the outcome of a request that the log has no part in.
+func errOutcome(err error) session.Outcome {
+	if err != nil {
+		return session.Outcome{Status: session.Rejected, Err: err}
+	}
+	return session.Outcome{Status: session.Accepted}
+}
+
 // request carries out any request but an edit, and answers it.
 func (c *conn) request(m wire.Message) {
 	var data []byte
@@ -97,11 +104,11 @@ func (c *conn) request(m wire.Message) {
 	case m.Type == wire.Delete:
 		c.delete(m.ID)
 		return
-	case m.Type == wire.CatchUp, m.Type == wire.List, m.Type == wire.Preview, m.Type == wire.Redline, m.Type == wire.Feed:
-		err = c.room.query(c.life, func(machine *session.Machine) (err error) {
-			data, err = c.look(machine, m)
-			return err
-		})
+	case m.Type == wire.Collect:
+		c.collect(m)
+		return
+	case looks[m.Type] != nil:
+		data, err = c.look(m)
 	default:
 		var change session.Request
 		change, err = c.decodeChange(m)
@@ -110,7 +117,7 @@ func (c *conn) request(m wire.Message) {
 			return
 		}
 	}
-	c.answer(m.ID, session.Outcome{Status: session.Rejected, Err: err}, data)
+	c.answer(m.ID, errOutcome(err), data)
 }
 
 func (c *conn) decodeChange(m wire.Message) (session.Request, error) {
@@ -131,9 +138,29 @@ func (c *conn) decodeChange(m wire.Message) (session.Request, error) {
 	case wire.Merge:
 		body, err := decode[wire.SourceBody](m)
 		return session.Merge{Source: body.Source, Target: c.address.Name, By: c.key, Version: body.Version}, err
+	case wire.MakeVersion:
+		body, err := decode[wire.VersionBody](m)
+		return session.MakeVersion{Session: c.address.Name, Name: body.Name, By: c.key}, err
+	case wire.RestoreVersion:
+		body, err := decode[wire.VersionBody](m)
+		return session.RestoreVersion{Session: c.address.Name, Name: body.Name, By: c.key}, err
+	case wire.DropVersion:
+		body, err := decode[wire.VersionBody](m)
+		return session.DropVersion{Session: c.address.Name, Name: body.Name, By: c.key}, err
 	}
+	return c.decodeDiscard(m)
+}
+
+func (c *conn) decodeDiscard(m wire.Message) (session.Request, error) {
 	body, err := decode[wire.SourceBody](m)
-	return session.Discard{Session: body.Source, By: c.key}, err
+	c.room.mu.Lock()
+	defer c.room.mu.Unlock()
+	info, absent := c.room.m.Info(body.Source)
+	if err != nil || absent != nil || info.Connection {
+		return session.Discard{Session: body.Source, By: c.key}, err
+	}
+	c.leaving = body.Source == c.address.Name
+	return session.DiscardFork{Name: body.Source, By: c.key}, nil
 }
 
 func (c *conn) decodeBinding(m wire.Message) (session.Binding, error) {
@@ -164,7 +191,11 @@ func (c *conn) change(m wire.Message, request session.Request) {
 		}
 		c.answer(m.ID, out, data)
 		if m.Type != wire.Bind {
-			c.h.log.Info(requestNames[m.Type], "connection", c.own, "key", c.key.String(), "request", fmt.Sprintf("%.512s", m.Data), "status", out.Status.String(), "code", string(errcode.Of(out.Err)))
+			c.logRequest(m, out)
+		}
+		if c.leaving {
+			c.leaving = false
+			c.recheck()
 		}
 	})
 	if err != nil {
@@ -172,57 +203,11 @@ func (c *conn) change(m wire.Message, request session.Request) {
 	}
 }
 
-var requestNames = map[wire.Type]string{wire.Grant: "grant", wire.Trust: "trust", wire.Fork: "fork", wire.Merge: "merge", wire.Discard: "discard"}
-
-// look answers a request that changes nothing.
-func (c *conn) look(machine *session.Machine, m wire.Message) ([]byte, error) {
-	name := c.address.Name
-	switch m.Type {
-	case wire.CatchUp:
-		return diff(machine, name, m.Data)
-	case wire.List:
-		return json.Marshal(machine.Sessions(c.key))
-	case wire.Feed:
-		return feed(machine, name, m)
-	}
-	body, err := decode[wire.SourceBody](m)
-	if err != nil {
-		return nil, err
-	}
-	if err := machine.Authorize(body.Source, c.key, session.Read); err != nil {
-		return nil, err
-	}
-	if m.Type == wire.Redline {
-		revisions, err := machine.Redline(body.Source, name)
-		if err != nil {
-			return nil, err
-		}
-		return json.Marshal(revisions)
-	}
-	preview, err := machine.Preview(body.Source, name)
-	if err != nil {
-		return nil, err
-	}
-	return preview.State(), nil
+func (c *conn) logRequest(m wire.Message, out session.Outcome) {
+	c.h.log.Info(requestNames[m.Type], "connection", c.own, "key", c.key.String(), "request", fmt.Sprintf("%.512s", m.Data), "status", out.Status.String(), "code", string(errcode.Of(out.Err)))
 }
 
-// feed needs the trusting session's owner to be a reader too. Otherwise any
-// user of the other host could read with that host's key.
-func feed(machine *session.Machine, name string, m wire.Message) ([]byte, error) {
-	body, err := decode[wire.FeedBody](m)
-	if err != nil {
-		return nil, err
-	}
-	if err := machine.Authorize(name, body.For, session.Read); err != nil {
-		return nil, err
-	}
-	sv, err := doc.ParseStateVector(body.StateVector)
-	if err != nil {
-		return nil, err
-	}
-	news, err := machine.Export(name, sv)
-	if err != nil {
-		return nil, err
-	}
-	return json.Marshal(news)
+var requestNames = map[wire.Type]string{
+	wire.Grant: "grant", wire.Trust: "trust", wire.Fork: "fork", wire.Merge: "merge", wire.Discard: "discard",
+	wire.MakeVersion: "make version", wire.RestoreVersion: "restore version", wire.DropVersion: "drop version", wire.Collect: "collect",
 }

@@ -208,9 +208,11 @@ func (r *room) accessChanged(name string) {
 	for _, c := range r.conns {
 		c.recheck()
 	}
-	if info, err := r.m.Info(name); err == nil {
-		r.followTrusts(info)
+	info, err := r.m.Info(name)
+	if err != nil {
+		info = session.Info{Name: name} // a discarded fork has no trusts
 	}
+	r.followTrusts(info)
 }
 
 func (r *room) wake() {

@@ -61,12 +61,14 @@ func (h *Host) acquire(ctx context.Context, t target) (*room, error) {
 }
 
 // release unloads r after the idle time, unless it is used meanwhile.
-func (h *Host) release(r *room) {
+func (h *Host) release(r *room) { h.releaseFor(r, h.limits.IdleTimeout) }
+
+func (h *Host) releaseFor(r *room, idle time.Duration) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	r.users--
 	if r.users == 0 {
-		r.idle = time.AfterFunc(h.limits.IdleTimeout, r.unload)
+		r.idle = time.AfterFunc(idle, r.unload)
 	}
 }
 

@@ -67,7 +67,7 @@ func (c *conn) answerStep1(m wire.Message) error {
 }
 
 func (c *conn) sendStep2(stateVector []byte) error {
-	frame, err := c.audience.step2(c.room.m, stateVector)
+	frame, err := c.audience.step2(c.view(), stateVector)
 	if err == nil {
 		c.out.put(frame)
 	}

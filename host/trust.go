@@ -136,9 +136,6 @@ func (r *room) importOnce(ctx context.Context, source *hostconn.Conn, t remoteTr
 	if err := reply.Decode(&request.Feed); err != nil {
 		return err
 	}
-	var outcome session.Outcome
-	if err := r.do(ctx, request, func(out session.Outcome) { outcome = out }); err != nil {
-		return err
-	}
-	return outcome.Err
+	_, err = r.decide(ctx, request)
+	return err
 }

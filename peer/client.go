@@ -140,7 +140,9 @@ func (c *Client) Merge(ctx context.Context, source string, version uint64) (dupl
 }
 
 // Discard drops the edits that wait in a connection's session, which frees
-// their share of the cap on refused edits.
+// their share of the cap on refused edits. If name is a fork, it ends that for good,
+// with its versions and connections. The client must then own the fork, or a session
+// that it descends from.
 func (c *Client) Discard(ctx context.Context, name string) error {
 	return c.call(ctx, wire.Discard, wire.SourceBody{Source: name}, nil)
 }

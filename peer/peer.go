@@ -4,8 +4,8 @@
 // connected or not. The peer sends those edits, applies everyone else's, and
 // reconnects by itself. [Peer.Sync] waits for the host's verdict on the edits.
 //
-// [Dial] returns a [Client], which holds no replica: it grants access, and
-// forks, reviews and merges sessions.
+// [Dial] returns a [Client], which holds no replica: it grants access,
+// forks, reviews and merges sessions, names versions, and has a document collected.
 package peer
 
 import (

@@ -34,6 +34,7 @@ func commands() []*cobra.Command {
 		tokenCommand(),
 		forkCommand(),
 		sessionsCommand(),
+		versionsCommand(),
 		deleteCommand(),
 		backupCommand(),
 		restoreCommand(),

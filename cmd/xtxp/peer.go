@@ -19,8 +19,6 @@ import (
 // noticeAfter is how long a peer that is ending waits for the host before it says so.
 const noticeAfter = 300 * time.Millisecond
 
-const printable = "xml, canonical, json, hash, full-hash, snapshot, update or none"
-
 type peerFlags struct {
 	remote
 	ops, print  string
@@ -61,7 +59,7 @@ each with one line of JSON:
 	flags.BoolVar(&f.options.Offline, "offline", false, "do not connect; needs --data")
 	flags.StringVar(&f.ops, "ops", "", "apply the JSON array of operations in `FILE`")
 	flags.StringArrayVar(&f.updates, "send", nil, "apply and send an `UPDATE` file as this peer's work")
-	flags.StringVar(&f.print, "print", "", "`WHAT` to print: "+printable+" (default xml, or json if there is no XML)")
+	flags.StringVar(&f.print, "print", "", printUsage)
 	flags.BoolVarP(&f.interactive, "interactive", "i", false, "read commands from standard input")
 	flags.Uint64Var(&f.options.Client, "client", 0, "edit under client ID `N`, and not a fresh one for each connection")
 	flags.BoolVar(&f.options.Stock, "stock", false, "the host is a plain Yjs server, such as y-sweet")
@@ -72,10 +70,10 @@ each with one line of JSON:
 }
 
 func (f *peerFlags) run(cmd *cobra.Command, url string) (err error) {
-	show := printers[f.print]
+	show, err := printer(f.print)
 	switch {
-	case show == nil:
-		return usagef("--print %q is not %s", f.print, printable)
+	case err != nil:
+		return err
 	case f.options.Offline && f.options.Dir == "":
 		return usagef("--offline needs --data")
 	case f.options.Root != "" && !f.options.Stock:

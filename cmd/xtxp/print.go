@@ -10,6 +10,11 @@ import (
 	"github.com/xtxp/xtxp/internal/roots"
 )
 
+const (
+	printable  = "xml, canonical, json, hash, full-hash, snapshot, update or none"
+	printUsage = "`WHAT` to print: " + printable + " (default xml, or json if there is no XML)"
+)
+
 // printers are the forms in which a document can be printed.
 var printers = map[string]func(*doc.Doc, io.Writer) error{
 	"":          printDocument,
@@ -21,6 +26,14 @@ var printers = map[string]func(*doc.Doc, io.Writer) error{
 	"snapshot":  printSnapshot,
 	"hash":      ofXML(printHash),
 	"full-hash": printFullHash,
+}
+
+// printer returns the printer that --print names.
+func printer(what string) (func(*doc.Doc, io.Writer) error, error) {
+	if printers[what] == nil {
+		return nil, usagef("--print %q is not %s", what, printable)
+	}
+	return printers[what], nil
 }
 
 func ofXML(show func(*doc.Doc, io.Writer) error) func(*doc.Doc, io.Writer) error {

@@ -48,8 +48,18 @@ func (r *remote) loadKey(required bool) (err error) {
 	return err
 }
 
+// A remoteBody is a command's work on a host. args are those after the URL.
+type remoteBody func(cmd *cobra.Command, c *peer.Client, args []string) error
+
+// addSubcommand adds to group a command of fn, which takes so many arguments.
+func (r *remote) addSubcommand(group *cobra.Command, use, short string, args int, fn remoteBody) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(args), RunE: r.run(fn)}
+	group.AddCommand(cmd)
+	return cmd
+}
+
 // run makes a command of fn, whose first argument is the URL of a session.
-func (r *remote) run(fn func(cmd *cobra.Command, c *peer.Client, args []string) error) func(*cobra.Command, []string) error {
+func (r *remote) run(fn remoteBody) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		if err := r.loadKey(true); err != nil {
 			return err

@@ -78,6 +78,7 @@ owner, whose key is made on the first run, grants it.`,
 	flags.StringVar(&f.root, "root", defaultRoot, "FILE is a Yjs update with the root fragment `NAME`; with --path and no FILE, start empty")
 	flags.BoolVar(&f.plain, "plain", false, "create the document in the plain profile, which any Yjs client can edit")
 	flags.DurationVar(&f.tokenLife, "expires", defaultTokenLife, "how long the printed URLs last")
+	flags.DurationVar(&f.host.CollectAfter, "collect-after", 0, "drop for good what was deleted `AGE` ago, such as 720h (default: keep everything)")
 	flags.IntVar(&f.host.Limits.Connections, "max-connections", 0, "the most WebSockets at once (default 10000)")
 	flags.IntVar(&f.host.Limits.MessageBytes, "max-message", 0, "the largest message of a Yjs client or a reader, in `BYTES` (default 16 MiB)")
 	flags.IntVar(&f.host.Limits.TransferBytes, "max-transfer", 0, "the largest edit that a writer's peer sends in parts, in `BYTES` (default 4 GiB)")

@@ -17,7 +17,7 @@ func sessionsCommand() *cobra.Command {
 	var r remote
 	cmd := &cobra.Command{
 		Use:   "sessions COMMAND --key FILE URL ...",
-		Short: "List, review, merge and trust a document's sessions",
+		Short: "List, review, merge, discard and trust a document's sessions",
 		Long: `A session is a line of a document's history: main, a fork, or the edits of one
 connection. URL names the session to merge into, and SOURCE another session of
 the same document.`,
@@ -27,26 +27,21 @@ the same document.`,
   xtxp sessions merge ws://127.0.0.1:7070/drawing.svg draft`,
 	}
 	r.addFlags(cmd.PersistentFlags())
-	sub := func(use, short string, args int, fn func(*cobra.Command, *peer.Client, []string) error) *cobra.Command {
-		c := &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(args), RunE: r.run(fn)}
-		cmd.AddCommand(c)
-		return c
-	}
-	list := sub("list URL", "List the sessions that you may read", 1, listSessions)
+	list := r.addSubcommand(cmd, "list URL", "List the sessions that you may read", 1, listSessions)
 	list.Flags().Bool("all", false, "include connections whose edits are all admitted")
 	list.Flags().Bool("json", false, "print everything known of each, grants and trusts included")
-	sub("preview URL SOURCE", "Print the document as it would be after a merge", 2, previewSession).
+	r.addSubcommand(cmd, "preview URL SOURCE", "Print the document as it would be after a merge", 2, previewSession).
 		Flags().Bool("json", false, "print every root as JSON, also if there is XML")
-	sub("redline URL SOURCE", "List what a merge would change, by author", 2, redlineSession).
+	r.addSubcommand(cmd, "redline URL SOURCE", "List what a merge would change, by author", 2, redlineSession).
 		Flags().Bool("json", false, "print JSON")
-	sub("merge URL SOURCE", "Admit a session's edits", 2, mergeSession).
+	r.addSubcommand(cmd, "merge URL SOURCE", "Admit a session's edits", 2, mergeSession).
 		Flags().Uint64("version", 0, "merge only up to the VERSION that list showed before your review")
-	sub("discard URL SOURCE", "Drop a connection's edits that are held or refused", 2, func(cmd *cobra.Command, c *peer.Client, args []string) error {
+	r.addSubcommand(cmd, "discard URL SOURCE", "Drop a fork, or a connection's edits that are held or refused", 2, func(cmd *cobra.Command, c *peer.Client, args []string) error {
 		return c.Discard(cmd.Context(), args[0])
 	})
-	sub("trust URL SOURCE|SOURCE_URL", "Merge a session as it changes, also from another host", 2, setTrust(session.Active))
-	sub("pause URL SOURCE|SOURCE_URL", "Hold a trust until \"sessions trust\" is run again", 2, setTrust(session.Paused))
-	sub("release URL SOURCE|SOURCE_URL", "End a trust; what it merged stays", 2, setTrust(session.Released))
+	r.addSubcommand(cmd, "trust URL SOURCE|SOURCE_URL", "Merge a session as it changes, also from another host", 2, setTrust(session.Active))
+	r.addSubcommand(cmd, "pause URL SOURCE|SOURCE_URL", "Hold a trust until \"sessions trust\" is run again", 2, setTrust(session.Paused))
+	r.addSubcommand(cmd, "release URL SOURCE|SOURCE_URL", "End a trust; what it merged stays", 2, setTrust(session.Released))
 	return cmd
 }
 
@@ -125,10 +120,10 @@ func mergeSession(cmd *cobra.Command, c *peer.Client, args []string) error {
 	return err
 }
 
-func setTrust(state session.TrustState) func(*cobra.Command, *peer.Client, []string) error {
+func setTrust(state session.TrustState) remoteBody {
 	return func(cmd *cobra.Command, c *peer.Client, args []string) (err error) {
 		source := c.Address().With(args[0])
-		if strings.Contains(args[0], "://") {
+		if isURL(args[0]) {
 			source, err = (hostconn.Config{URL: args[0]}).Address()
 			if err != nil {
 				return err

@@ -66,6 +66,16 @@ type (
 		Version uint64 `json:"version,omitempty"`
 	}
 
+	// VersionBody names a version of the connection's session.
+	VersionBody struct {
+		Name string `json:"name"`
+	}
+
+	// CollectBody asks for a collection. It has no time, since the two clocks may differ.
+	CollectBody struct {
+		Age float64 `json:"age,omitempty"` // in seconds: what was deleted more recently stays
+	}
+
 	// FeedBody asks for what a trust merges.
 	FeedBody struct {
 		StateVector []byte      `json:"state_vector"`

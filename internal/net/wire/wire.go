@@ -69,6 +69,12 @@ const (
 	Discard
 	Recover
 	Delete
+	Versions
+	MakeVersion
+	ReadVersion
+	RestoreVersion
+	DropVersion
+	Collect
 	endOfTypes
 )
 
