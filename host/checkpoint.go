@@ -51,12 +51,14 @@ func (r *room) startRest(d time.Duration) {
 	if r.rest != nil {
 		r.rest.Stop()
 	}
-	r.rest = time.AfterFunc(d, func() {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.rested = true
-		r.checkpointIfDue()
-	})
+	r.rest = time.AfterFunc(d, r.endRest)
+}
+
+func (r *room) endRest() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.rested = true
+	r.checkpointIfDue()
 }
 
 // stopRest lets go of a room that has ended.

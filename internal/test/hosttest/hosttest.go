@@ -73,12 +73,12 @@ type Host struct {
 	Name  string // such as "127.0.0.1:40000"
 	URL   string // of the session main of Path, without a token
 	Store store.Store
+	Dir   string // of the store, if the host has opened that itself
 
-	t       testing.TB
-	dir     string
-	options host.Options
-	current atomic.Pointer[host.Host]
-	before  atomic.Pointer[func() error]
+	t                              testing.TB
+	options                        host.Options
+	current                        atomic.Pointer[host.Host]
+	beforeAppend, beforeCheckpoint hook
 
 	mu   sync.Mutex
 	logs strings.Builder
@@ -88,7 +88,7 @@ type Host struct {
 func Start(t testing.TB, o host.Options) *Host {
 	t.Helper()
 	h := listen(t, o)
-	h.dir = t.TempDir()
+	h.Dir = t.TempDir()
 	h.open()
 	t.Cleanup(h.Stop)
 	h.Add(Path, Drawing, doc.Linked)
@@ -96,12 +96,15 @@ func Start(t testing.TB, o host.Options) *Host {
 }
 
 // Twin runs a second host of the same name on h's store, as in a cluster.
-func (h *Host) Twin() *Host {
-	twin := listen(h.t, h.options)
-	twin.Store = h.Store
-	twin.open()
-	h.t.Cleanup(twin.Stop)
-	return twin
+func (h *Host) Twin() *Host { return StartOn(h.t, h.Store, h.options) }
+
+// StartOn runs a host on a store that the test closes, and adds no document.
+func StartOn(t testing.TB, s store.Store, o host.Options) *Host {
+	h := listen(t, o)
+	h.Store = s
+	h.open()
+	t.Cleanup(h.Stop)
+	return h
 }
 
 func listen(t testing.TB, o host.Options) *Host {
@@ -119,8 +122,8 @@ func listen(t testing.TB, o host.Options) *Host {
 
 func (h *Host) open() {
 	var err error
-	if h.dir != "" {
-		h.Store, err = bolt.Open(h.dir)
+	if h.Dir != "" {
+		h.Store, err = bolt.Open(h.Dir)
 		Must(h.t, err)
 	}
 	h.Host, err = host.New(hookedStore{h.Store.(store.Eraser), h}, h.options)
@@ -131,7 +134,7 @@ func (h *Host) open() {
 // Stop shuts the host down and closes its store.
 func (h *Host) Stop() {
 	Must(h.t, h.Shutdown(Context(h.t)))
-	if h.dir != "" {
+	if h.Dir != "" {
 		Must(h.t, h.Store.Close())
 	}
 }
@@ -195,7 +198,19 @@ func (h *Host) Grant(key ed25519.PrivateKey, level session.Level) {
 }
 
 // BeforeAppend runs fn before each write to a log. Its error fails the write.
-func (h *Host) BeforeAppend(fn func() error) { h.before.Store(&fn) }
+func (h *Host) BeforeAppend(fn func() error) { h.beforeAppend.Store(&fn) }
+
+// BeforeCheckpoint does the same before each checkpoint.
+func (h *Host) BeforeCheckpoint(fn func() error) { h.beforeCheckpoint.Store(&fn) }
+
+type hook struct{ atomic.Pointer[func() error] }
+
+func (h *hook) run() error {
+	if fn := h.Load(); fn != nil && *fn != nil {
+		return (*fn)()
+	}
+	return nil
+}
 
 // Write takes the host's log output.
 func (h *Host) Write(p []byte) (int, error) {
@@ -230,12 +245,17 @@ type hookedLog struct {
 }
 
 func (l hookedLog) Append(ctx context.Context, records ...store.Record) error {
-	if fn := l.h.before.Load(); fn != nil && *fn != nil {
-		if err := (*fn)(); err != nil {
-			return err
-		}
+	if err := l.h.beforeAppend.run(); err != nil {
+		return err
 	}
 	return l.Log.Append(ctx, records...)
+}
+
+func (l hookedLog) Checkpoint(ctx context.Context, pos uint64, state []byte) error {
+	if err := l.h.beforeCheckpoint.run(); err != nil {
+		return err
+	}
+	return l.Log.Checkpoint(ctx, pos, state)
 }
 
 // Set sets an attribute of d's root element, and returns the update.

@@ -25,6 +25,9 @@ const (
 	strangersKeptOut  rule = "the wrong client or document is turned away unchanged"
 	damageIsReported  rule = "damage is harmless or reported"
 	operationsWork    rule = "every valid operation works"
+	versionsStay      rule = "a named version shows what it showed"
+	onlyThePastGoes   rule = "a collection changes nothing on the screen"
+	thePastGoes       rule = "deleted content is gone for readers, and after a collection"
 )
 
 // rest ends the faults, and waits until every rule holds.
@@ -49,9 +52,14 @@ func (w *world) rest() {
 		for _, name := range w.sessions() {
 			served, err := w.witness(s, name)
 			w.must(err)
-			w.require(w.compare(replicasAgree, "a new replica of "+name, served, w.replicaOf(m, name)))
+			w.require(w.checkInStep("a new replica of "+name, served, w.replicaOf(m, name)))
+			if w.collectAfter == 0 { // or a host may have gone on since
+				w.require(w.compare(replicasAgree, "a new replica of "+name, served, w.replicaOf(m, name)))
+			}
 		}
 	}
+	w.checkReader(w.servers[0], m, pick(w.random, w.sessions()...))
+	w.checkVersions()
 	for _, name := range w.sessions() {
 		w.require(w.checkContent(nothingUnadmitted, name, w.replicaOf(m, name), w.genesis()))
 	}
@@ -191,6 +199,8 @@ func (w *world) checkUser(u *user, m *session.Machine) *violation {
 		return broken(nobodyLockedOut, "%v is told: %v", u, s.told)
 	case !s.synced || u.genesis == nil:
 		return broken(nobodyLockedOut, "%v does not get in step, and shows %v", u, s)
+	case w.hostsEdit:
+		return w.checkInStep(u.name, u.replica(), w.replicaOf(m, u.session))
 	}
 	return nil
 }
@@ -204,6 +214,9 @@ func (w *world) checkContent(r rule, name string, d *doc.Doc, g *genesis) *viola
 		if e.in(sv) {
 			w.must(want.Apply(e.update))
 		}
+	}
+	if w.hostsEdit { // which other rules check
+		w.must(want.Apply(d.Diff(want.StateVector())))
 	}
 	return w.compare(r, name, d, want)
 }

@@ -36,6 +36,8 @@ var faults = []fault{
 		"session/edit.go", "if len(s.log) > 0 || s.parent.grant(s.owner).level < Write {", "if len(s.log) > 0 {"},
 	{"another host's edits are not relayed", replicasAgree,
 		"host/room.go", "a := r.audiences[gain.Session]; a != nil", "a := r.audiences[gain.Session]; a != nil && record.Tag != nil"},
+	{"a read token shows deleted content", thePastGoes,
+		"host/sight.go", "return m.As(key, level)", "return m.As(key, session.Write)"},
 }
 
 // TestPlantedFaults runs the simulation with one fault at a time laid over the source.

@@ -53,7 +53,7 @@ func (w *world) bootAll() {
 		}
 		d := newDisk(w.store, split(w.random), upTo(w.random, w.latency))
 		h, err := host.New(d, host.Options{
-			Name: hostName, Logger: slog.New(hostLog{history: w.history, host: i}),
+			Name: hostName, CollectAfter: w.collectAfter, Logger: slog.New(hostLog{history: w.history, host: i}),
 			Limits: host.Limits{CompactBytes: w.compactBytes},
 		})
 		w.must(err)

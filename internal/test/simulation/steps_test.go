@@ -26,7 +26,8 @@ var (
 		{1, (*world).join}, {1, (*world).leave}, {1, (*world).idle},
 		{2, (*world).backUp}, {3, (*world).restore}, {4, (*world).damageStore}, {3, (*world).damageFolder},
 		{3, (*world).changeAccess}, {2, (*world).changeKey}, {1, (*world).importAfresh},
-		{2, (*world).fork}, {1, (*world).review},
+		{2, (*world).fork}, {1, (*world).review}, {1, (*world).discardFork},
+		{4, (*world).collect}, {2, (*world).makeVersion}, {2, (*world).restoreVersion}, {1, (*world).dropVersion},
 	}
 )
 
@@ -89,6 +90,10 @@ func (w *world) leave() {
 		return
 	}
 	w.did("departure", "%v leaves for good", u)
+	w.remove(u)
+}
+
+func (w *world) remove(u *user) {
 	w.stop(u)
 	w.must(u.close())
 	w.users = slices.DeleteFunc(w.users, func(other *user) bool { return other == u })

@@ -12,9 +12,10 @@ import (
 
 // A backup is a copy of the store.
 type backup struct {
-	store store.Store
-	forks []*fork
-	wrote []*identity // that it knows as writers, past or present
+	store    store.Store
+	forks    []*fork
+	versions []*version
+	wrote    []*identity // that it knows as writers, past or present
 }
 
 // replaceStore stops the hosts, and gives them an empty store that users cannot reach yet.
@@ -49,7 +50,7 @@ func (w *world) reopen() {
 // install imports the document into a new store.
 func (w *world) install(g *genesis) {
 	w.replaceStore()
-	w.backups, w.forks = nil, nil
+	w.backups, w.forks, w.versions = nil, nil, nil
 	for _, id := range w.identities {
 		id.onFile = false
 	}
@@ -100,7 +101,7 @@ func (w *world) workElsewhere(g *genesis) {
 
 // backUp copies the store while the hosts run.
 func (w *world) backUp() {
-	b := backup{newMemory().open(), slices.Clone(w.forks), where(w.identities, (*identity).hasWritten)}
+	b := backup{newMemory().open(), slices.Clone(w.forks), slices.Clone(w.versions), where(w.identities, (*identity).hasWritten)}
 	_, _, err := store.Copy(context.Background(), b.store, w.store)
 	w.must(err)
 	w.note("backup %d is taken", len(w.backups))
@@ -115,6 +116,7 @@ func (w *world) restore() {
 	_, _, err := store.Copy(context.Background(), w.store, w.backups[n].store)
 	w.must(err)
 	w.backups, w.forks = w.backups[:n+1], slices.Clone(w.backups[n].forks)
+	w.versions = slices.Clone(w.backups[n].versions)
 	for _, id := range w.identities {
 		id.onFile = slices.Contains(w.backups[n].wrote, id)
 	}

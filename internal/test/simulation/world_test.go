@@ -30,6 +30,7 @@ type world struct {
 	large        bool // whether some edits are too large for one frame
 	latency      time.Duration
 	compactBytes int
+	collectAfter time.Duration
 	root         string // of the folders
 	folders      int
 
@@ -50,6 +51,11 @@ type world struct {
 
 	geneses []*genesis // the last is the document's
 	edits   []*edit
+
+	versions  []*version // that main has
+	named     int
+	hostsEdit bool // a host may have restored a version, or deleted removed nodes
+	retried   bool // a restore that seemed to fail may yet land
 }
 
 // A violation ends a history, as a panic.
@@ -115,6 +121,10 @@ func (w *world) setUp() {
 	w.compactBytes = pick(r, 0, 1)
 	w.servers = make([]*server, pick(r, 1, 1, 2))
 	w.note("%v profile, %d hosts, bbolt %v, latency %v, early checkpoints %v", w.profile, len(w.servers), w.bolt, w.latency, w.compactBytes > 0)
+	if oneIn(r, 8) {
+		w.collectAfter, w.hostsEdit = 5*time.Second, true
+		w.did("collection by age", "the hosts collect after %v", w.collectAfter)
+	}
 	w.operator = w.addLink("operator", w.running)
 	w.operator.latency = time.Millisecond
 	w.addIdentity(session.Write)
