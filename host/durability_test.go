@@ -149,7 +149,7 @@ func TestCompactionKeepsHistoryForksAndGrants(t *testing.T) {
 	if got := attr(h.Peer(h.URL+"@draft", peer.Options{Key: ben}).Doc(), "v"); got != "first" {
 		t.Errorf("the fork has v=%q", got)
 	}
-	now := h.Peer(h.URL, peer.Options{Key: ben}).Doc()
+	now := h.Peer(h.URL, peer.Options{Key: owner}).Doc()
 	past, err := now.At(first)
 	must(t, err)
 	if attr(past, "v") != "first" || now.Snapshot() != p.Doc().Snapshot() {

@@ -1,7 +1,6 @@
 package simulation
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -114,11 +113,18 @@ func (w *world) collect() {
 
 // hasDeleted reports whether d has content that is deleted in a snapshot.
 func (w *world) hasDeleted(d *doc.Doc, at doc.Snapshot) bool {
-	s, err := yrs.Load(d.State())
-	w.must(err)
-	since, err := yrs.DecodeSnapshot(at.Bytes())
-	w.must(err)
-	return !bytes.Equal(s.Diff(nil), s.DiffCollected(nil, yrs.Keep{Since: &since}))
+	var state yrs.Update
+	then, err := yrs.DecodeSnapshot(at.Bytes())
+	w.must(errors.Join(err, state.Decode(d.State())))
+	for _, deleted := range then.Deleted {
+		from, to := state.Seek(deleted)
+		for i := from; i < to; i++ {
+			if kind := state.Kind(i); kind != yrs.KindGC && kind != yrs.KindDeleted {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // checkReader syncs a new replica with a token that only reads.
@@ -126,8 +132,9 @@ func (w *world) checkReader(s *server, m *session.Machine, name string) {
 	token := session.Token{Session: address(name), Level: session.Read, Expires: time.Now().Add(time.Hour)}
 	served, err := w.witness(s, name+"?token="+token.Sign(owner))
 	w.must(err)
-	w.require(w.checkInStep("a new reader of "+name, served, w.replicaOf(m, name)))
-	if w.hasDeleted(served, served.Snapshot()) {
+	stored := w.replicaOf(m, name)
+	w.require(w.checkInStep("a new reader of "+name, served, stored))
+	if w.hasDeleted(served, stored.Snapshot()) {
 		panic(broken(thePastGoes, "a new reader of %s is sent deleted content", name))
 	}
 }
