@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -161,7 +162,11 @@ func TestTheSocketIsPrivateAndOutlivesNoHost(t *testing.T) {
 	}
 
 	// A backup that stops reading holds up neither edits, other backups nor the host's end.
-	mustCLI(t, setAttrOp("large", strings.Repeat("x", 12<<20)), "peer", "--ops", "-", s.sync)
+	var large strings.Builder // that no checkpoint makes small
+	for large.Len() < 16<<20 {
+		large.WriteString(rand.Text())
+	}
+	mustCLI(t, setAttrOp("large", large.String()), "peer", "--ops", "-", s.sync)
 	stalled, err := dialHost(c.data)
 	hosttest.Must(t, err)
 	defer stalled.Close()

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"crypto/x509"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -124,7 +125,10 @@ func newScene(t *testing.T, before func(s served)) scene {
 	}
 	mustCLI(t, "", "grant", "--key", s.owner, s.url, ben, "none")
 	mustCLI(t, setAttrOp("late", "cy's edit"), "peer", "--key", c.cy, "--data", c.replica, "--ops", "-", s.url)
+	store := filepath.Join(c.data, bolt.FileName)
+	crashed, err := os.ReadFile(store) // a host that stops in order replaces the records by a checkpoint
 	s.stop()
+	hosttest.Must(t, errors.Join(err, os.WriteFile(store, crashed, 0o600)))
 	key := session.KeyOf(hosttest.Key("ben"))
 	c.revocation = string(key[:]) + "\x00"
 	return c
