@@ -49,9 +49,9 @@ func (s *Store) settle(c *client, at *destination, kind Kind, content []byte, le
 	return s.insert(c, at, kind, content, length)
 }
 
-// isUnwritten reports whether a live parent has never had a key.
+// isUnwritten reports whether a live parent has never had a key, not even by a write that is collected.
 func (s *Store) isUnwritten(at *destination) bool {
-	return !s.branch(at.parent).deleted && s.slot(at.parent, at.key) == nil
+	return s.spoiled == nil && !s.branch(at.parent).deleted && s.slot(at.parent, at.key) == nil
 }
 
 // insertFirstValue is insert for what most items of a document are: the only write to a key, which nothing contests.
