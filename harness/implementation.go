@@ -51,6 +51,8 @@ type host interface {
 	Doc(name string) (*doc.Doc, error)
 	Preview(source, target string) (*doc.Doc, error)
 	Redline(source, target string) ([]session.Revision, error)
+	// Read returns the full state that a key gets of a session, or of its named version.
+	Read(key session.Key, name, version string) ([]byte, error)
 }
 
 // requireError is require for the error, if any, that a vector is about to provoke.

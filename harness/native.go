@@ -87,7 +87,24 @@ func errUnknownRequest(q request) error {
 	return fmt.Errorf(`there is no request %q, or its "id" names nothing that takes it`, q.Do)
 }
 
-func (*native) newHost(at session.Address, c session.Config) (host, error) { return session.New(at, c) }
+func (*native) newHost(at session.Address, c session.Config) (host, error) {
+	m, err := session.New(at, c)
+	return nativeHost{m}, err
+}
+
+type nativeHost struct{ *session.Machine }
+
+func (h nativeHost) Read(key session.Key, name, version string) ([]byte, error) {
+	view := h.As(key, session.Write)
+	if version == "" {
+		return view.Diff(name, nil)
+	}
+	d, err := view.Version(name, version)
+	if err != nil {
+		return nil, err
+	}
+	return d.State(), nil
+}
 
 func (n *native) verifyAnswer(at session.Address, nonce []byte, key session.Key, signature []byte) error {
 	id := at.String() + string(nonce)

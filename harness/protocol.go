@@ -94,9 +94,11 @@ var answerFields = map[string]string{
 
 	"host": "", "host_digest": "digest", "host_info": "status serial", "host_level": "level",
 	"host_snapshot": "snapshot", "host_diff": "update", "host_feed": "update genesis_hash bindings",
-	"host_preview": "update", "host_redline": "revisions",
+	"host_preview": "update", "host_redline": "revisions", "host_read": "update",
 	"host_bind": "status", "host_grant": "status", "host_trust": "status", "host_edit": "status",
 	"host_fork": "status", "host_merge": "status", "host_discard": "status", "host_import": "status",
+	"host_discard_fork": "status", "host_collect": "status",
+	"host_make_version": "status", "host_drop_version": "status", "host_restore_version": "status",
 	"verify_answer": "", "verify_token": "level expires key",
 }
 

@@ -128,6 +128,16 @@ func toWire(r session.Request) (request, error) {
 		return request{Do: "host_merge", Host: &hostRequest{Session: r.Target, Source: r.Source, Key: &r.By, Version: r.Version}}, nil
 	case session.Discard:
 		return request{Do: "host_discard", Host: &hostRequest{Session: r.Session, Key: &r.By}}, nil
+	case session.DiscardFork:
+		return request{Do: "host_discard_fork", Host: &hostRequest{Session: r.Name, Key: &r.By}}, nil
+	case session.Collect:
+		return request{Do: "host_collect", Host: &hostRequest{Key: &r.By}}, nil
+	case session.MakeVersion:
+		return request{Do: "host_make_version", Name: r.Name, Host: &hostRequest{Session: r.Session, Key: &r.By}}, nil
+	case session.DropVersion:
+		return request{Do: "host_drop_version", Name: r.Name, Host: &hostRequest{Session: r.Session, Key: &r.By}}, nil
+	case session.RestoreVersion:
+		return request{Do: "host_restore_version", Name: r.Name, Host: &hostRequest{Session: r.Session, Key: &r.By}}, nil
 	case session.Import:
 		fields := hostRequest{Session: r.Target, SourceAddress: r.Source, GenesisHash: r.Feed.Genesis, Copied: r.Feed.Copied, Bindings: bindingsToWire(r.Feed.Bindings)}
 		return request{Do: "host_import", Update: present(r.Feed.Update), Snapshot: r.Feed.Inherited, Host: &fields}, nil
@@ -174,6 +184,16 @@ func fromWire(q request, h hostRequest) session.Request {
 		return session.Merge{Source: h.Source, Target: h.Session, By: key, Version: h.Version}
 	case "host_discard":
 		return session.Discard{Session: h.Session, By: key}
+	case "host_discard_fork":
+		return session.DiscardFork{Name: h.Session, By: key}
+	case "host_collect":
+		return session.Collect{By: key}
+	case "host_make_version":
+		return session.MakeVersion{Session: h.Session, Name: q.Name, By: key}
+	case "host_drop_version":
+		return session.DropVersion{Session: h.Session, Name: q.Name, By: key}
+	case "host_restore_version":
+		return session.RestoreVersion{Session: h.Session, Name: q.Name, By: key}
 	case "host_import":
 		feed := session.Feed{Genesis: h.GenesisHash, Update: q.Update, Inherited: q.Snapshot, Copied: h.Copied, Bindings: bindingsFromWire(h.Bindings)}
 		return session.Import{Target: h.Session, Source: h.SourceAddress, Feed: feed}

@@ -106,6 +106,11 @@ func (h remoteHost) Diff(name string, sv doc.StateVector) ([]byte, error) {
 	return a.Update, err
 }
 
+func (h remoteHost) Read(key session.Key, name, version string) ([]byte, error) {
+	a, err := h.ask(request{Do: "host_read", Name: version}, hostRequest{Session: name, Key: &key})
+	return a.Update, err
+}
+
 func (h remoteHost) Export(name string, sv doc.StateVector) (session.Feed, error) {
 	a, err := h.ask(request{Do: "host_feed", StateVector: sv.Bytes()}, hostRequest{Session: name})
 	if err != nil {

@@ -26,6 +26,9 @@ func serveHost(m host, q request, h hostRequest) (answer, error) {
 		return answer{Snapshot: snapshot.Bytes()}, err
 	case "host_diff", "host_feed":
 		return serveDiff(m, q, h)
+	case "host_read":
+		state, err := m.Read(orZero(h.Key), h.Session, q.Name)
+		return answer{Update: present(state)}, err
 	case "host_preview":
 		d, err := m.Preview(h.Source, h.Session)
 		if err != nil {

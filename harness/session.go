@@ -52,6 +52,9 @@ type SessionStep struct {
 	Session    string     `json:"session,omitzero"`
 	Source     string     `json:"source,omitzero"`
 	As         string     `json:"as,omitzero"`
+	Name       string     `json:"name,omitzero"`
+	Has        string     `json:"has,omitzero"`
+	Lacks      string     `json:"lacks,omitzero"`
 	Client     uint64     `json:"client,omitzero"`
 	Token      string     `json:"token,omitzero"`
 	Recover    bool       `json:"recover,omitzero"`

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -118,6 +119,18 @@ func (r *sessionRun) keyStep(h *hosted, at session.Address, s SessionStep) error
 		return r.request(h, session.Merge{Source: s.Source, Target: at.Name, By: by, Version: s.Version}, s)
 	case "discard":
 		return r.request(h, session.Discard{Session: at.Name, By: by}, s)
+	case "discard_fork":
+		return r.request(h, session.DiscardFork{Name: at.Name, By: by}, s)
+	case "collect":
+		return r.request(h, session.Collect{By: by}, s)
+	case "make_version":
+		return r.request(h, session.MakeVersion{Session: at.Name, Name: s.Name, By: by}, s)
+	case "drop_version":
+		return r.request(h, session.DropVersion{Session: at.Name, Name: s.Name, By: by}, s)
+	case "restore_version":
+		return r.request(h, session.RestoreVersion{Session: at.Name, Name: s.Name, By: by}, s)
+	case "read":
+		return r.read(h, at.Name, by, s)
 	case "grant", "trust":
 		info, _ := h.Info(at.Name) // the request fails if there is no such session
 		st := Statement{Kind: s.Do, Signer: s.By, Session: at, To: s.Key, Level: s.Level, State: s.State, Serial: info.Serial + 1}
@@ -219,6 +232,28 @@ func (r *sessionRun) expect(h *hosted, name string, s SessionStep) (err error) {
 	} else {
 		d, err = h.Doc(name)
 	}
+	if err != nil {
+		return err
+	}
+	return s.Expect.Check(d)
+}
+
+// read checks the state that a key gets of a session, or of its named version.
+func (r *sessionRun) read(h *hosted, name string, by session.Key, s SessionStep) error {
+	state, err := h.Read(by, name, s.Name)
+	switch {
+	case err != nil || s.Error != "":
+		return r.checkError(err, s)
+	case !bytes.Contains(state, []byte(s.Has)):
+		return fmt.Errorf("the state lacks %q", s.Has)
+	case s.Lacks != "" && bytes.Contains(state, []byte(s.Lacks)):
+		return fmt.Errorf("the state has %q", s.Lacks)
+	case s.Expect.isZero() && s.Has+s.Lacks == "":
+		return errNoExpectation
+	case s.Expect.isZero():
+		return nil
+	}
+	d, err := doc.Load(state)
 	if err != nil {
 		return err
 	}

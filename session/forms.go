@@ -108,16 +108,20 @@ func (m *Machine) formHold(target *session, r *replica, sp yrs.Span) hold {
 	return hold{}
 }
 
-// compare is [yrs.Store.Compare] for the items on trial in r. Once the document has been collected,
-// replicas may still send the content that theirs has dropped.
+// compare is [yrs.Store.Compare] for the items on trial in r. After a collection, replicas may still send
+// the content that theirs has dropped. One that brings back lost edits may also have dropped what theirs has.
 func (m *Machine) compare(theirs, r *replica, sp yrs.Span) (worst yrs.Difference) {
-	if !m.collection.done {
+	if !m.collection.done && !m.recovering {
 		return theirs.store.Compare(&r.update, sp)
 	}
-	for item, part := range theirs.store.Items(sp) {
-		difference := theirs.store.Compare(&r.update, part)
-		if difference != yrs.Erasure || !theirs.mayHaveDropped(item, part, r) {
-			worst = max(worst, difference)
+	for _, whole := range theirs.store.Items(sp) {
+		for ours, part := range r.store.Items(whole) {
+			difference := theirs.store.Compare(&r.update, part)
+			item := theirs.store.Find(yrs.ID{Client: part.Client, Clock: part.Start})
+			dropped := theirs.mayHaveDropped(item, part, r) || m.recovering && r.mayHaveDropped(ours, part, theirs)
+			if difference != yrs.Erasure || !dropped {
+				worst = max(worst, difference)
+			}
 		}
 	}
 	return worst

@@ -75,11 +75,12 @@ type Machine struct {
 	spareGains []Gain
 
 	// What the record that is being applied has done so far.
-	time    int64
-	outcome Outcome
-	subject *merge // whose status is the record's
-	stirred []*session
-	tailed  []*session // the shared sessions with a log
+	time       int64
+	recovering bool // it is an edit that may hold copies
+	outcome    Outcome
+	subject    *merge // whose status is the record's
+	stirred    []*session
+	tailed     []*session // the shared sessions with a log
 }
 
 // rules say how the record that is being applied is decided.
@@ -302,6 +303,7 @@ func (m *Machine) apply(data []byte, report bool) Outcome {
 		return Outcome{Status: Rejected, Err: err}
 	}
 	m.lenient, m.early, m.time = r.format == firstFormat, r.format < format, r.time
+	m.recovering = r.recover && !m.early
 	m.dropTails()
 	err = m.decide(&r)
 	if err != nil {

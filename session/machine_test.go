@@ -54,6 +54,13 @@ func sampleLog(t testing.TB) (first []byte, records [][]byte) {
 	ok(trust(m, olga, session.Main, elsewhere, session.Active))
 	ok(session.Import{Target: session.Main, Source: elsewhere, Feed: must(remote.Export(session.Main, nil))})
 
+	ok(session.At(time.Unix(100, 0), session.MakeVersion{Session: session.Main, Name: "gone", By: o}))
+	ok(session.DropVersion{Session: session.Main, Name: "gone", By: o})
+	ok(session.MakeVersion{Session: "old", Name: "kept", By: o})
+	ok(session.Fork{Name: "gone", Parent: "old", By: o})
+	ok(session.DiscardFork{Name: "gone", By: o})
+	ok(session.Collect{By: o})
+
 	if err := mine.Apply(refused.Update); err != nil {
 		t.Fatal(err)
 	}
@@ -277,8 +284,15 @@ func exercise(m *session.Machine) {
 	for _, info := range m.Sessions(session.KeyOf(olga)) {
 		_, _ = m.Redline(info.Name, "")
 		_, _ = m.ForkPoint(info.Name)
+		_, _ = m.Authors(info.Name)
+		_, _ = m.As(session.Anyone, session.Read).Redline(session.Main, info.Name)
+		_, _ = m.As(session.Anyone, session.Read).Version(info.Name, "kept")
 		m.Do(session.Merge{Source: info.Name, Target: session.Main, By: session.KeyOf(olga)})
 	}
+	m.Do(session.Collect{By: session.KeyOf(olga), Before: time.Unix(1, 0)})
+	m.Do(session.Collect{By: session.KeyOf(olga)})
+	m.Do(session.DiscardFork{Name: "old", By: session.KeyOf(olga)})
+	m.Checkpoint()
 }
 
 func FuzzApply(f *testing.F) {
@@ -304,10 +318,28 @@ func FuzzApply(f *testing.F) {
 func FuzzLoad(f *testing.F) {
 	state := replay(sampleLog(f)).Checkpoint()
 	f.Add(state[:len(state)-crc32.Size])
-	f.Fuzz(func(_ *testing.T, body []byte) {
-		if m, err := session.Load(home, binary.BigEndian.AppendUint32(slices.Clone(body), crc32.ChecksumIEEE(body))); err == nil {
-			exercise(m)
-		}
+	var first struct{ Last []byte }
+	if err := json.Unmarshal(must(os.ReadFile("testdata/format1.json")), &first); err != nil {
+		f.Fatal(err)
+	}
+	f.Add(first.Last[:len(first.Last)-crc32.Size])
+	f.Fuzz(func(_ *testing.T, body []byte) { exerciseBody(slices.Clone(body)) })
+}
+
+func exerciseBody(body []byte) {
+	if m, err := session.Load(home, binary.BigEndian.AppendUint32(body, crc32.ChecksumIEEE(body))); err == nil {
+		exercise(m)
+	}
+}
+
+// FuzzLoadColumns changes what FuzzLoad cannot reach through the compression.
+func FuzzLoadColumns(f *testing.F) {
+	parts := replay(sampleLog(f)).Dissect()
+	f.Add(parts.State, parts.Page, parts.Forks)
+	f.Fuzz(func(_ *testing.T, state, page, forks []byte) {
+		changed := parts
+		changed.State, changed.Page, changed.Forks = state, page, forks
+		exerciseBody(changed.Body())
 	})
 }
 

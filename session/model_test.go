@@ -310,6 +310,24 @@ func (w *world) repeat(t *rapid.T) {
 	}
 }
 
+// collect must leave every trace as it is, and so must the versions that it spares.
+func (w *world) collect(t *rapid.T) {
+	l := pick(t, w.shared)
+	name := fmt.Sprint("version", len(w.log))
+	expect(t, w.do(t, session.MakeVersion{Session: l.name, Name: name, By: session.KeyOf(keys[l.owner])}), true)
+	before, key := traces(l.listener), anyKey(t)
+	if !expect(t, w.do(t, session.Collect{By: session.KeyOf(keys[key])}), key == 0) {
+		return
+	}
+	kept := must(w.other.As(session.KeyOf(olga), session.Write).Version(l.name, name))
+	if !slices.Equal(traces(kept), before) || !slices.Equal(traces(must(w.other.Doc(l.name))), before) {
+		t.Fatalf("the collection has changed %s", l.name)
+	}
+	for _, l := range w.shared {
+		l.history = nil
+	}
+}
+
 func (w *world) restart(*rapid.T) { w.other = must(session.Load(home, w.other.Checkpoint())) }
 
 // spread lets the model's writers and trusts admit what they may.
@@ -332,8 +350,9 @@ func (w *world) spread() {
 
 // contains reports whether an update adds nothing to a copy of d.
 func contains(d *doc.Doc, update []byte) bool {
-	state := d.State()
-	return bytes.Equal(must(doc.MergeUpdates(state, update)), must(doc.MergeUpdates(state)))
+	both := must(doc.Load(d.State()))
+	return both.Apply(update) == nil && both.Snapshot() == d.Snapshot() && reflect.DeepEqual(both.Pending().Items, d.Pending().Items) &&
+		reflect.DeepEqual(both.Pending().Deletes, d.Pending().Deletes)
 }
 
 func traces(d *doc.Doc) (edits []int) {
@@ -404,7 +423,7 @@ func TestSessionsFollowModel(t *testing.T) {
 		actions := map[string]func(*rapid.T){
 			"fork": w.fork, "connect": w.connect, "edit": w.edit, "edit more": w.edit, "edit still more": w.edit,
 			"send late": w.sendLate, "catch up": w.catchUp, "grant": w.grant, "merge": w.merge, "merge more": w.merge,
-			"trust": w.trust, "trust more": w.trust, "repeat": w.repeat, "restart": w.restart, "": w.check,
+			"trust": w.trust, "trust more": w.trust, "repeat": w.repeat, "restart": w.restart, "collect": w.collect, "": w.check,
 		}
 		t.Repeat(actions)
 		w.finish(t)

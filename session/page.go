@@ -11,7 +11,8 @@ import (
 // predicts it best, so that typing and dragging make columns of one value.
 const (
 	authorColumn = iota
-	timeColumn   // less the time of the row before
+	timeColumn   // how much the time has changed, in each row where it has
+	pauseColumn  // and the number of rows since it last did
 	countColumn  // of the spans of items, then of deletes
 	idColumn     // of each client, where the page first names it
 	itemColumns  // and the two after it: the client's number, the start and the length
@@ -34,6 +35,7 @@ type pageWriter struct {
 	columns [pageColumns][]byte
 	rows    uint64
 	time    int64
+	changed uint64 // the row in which the time last did
 	trails  []trail
 	numbers map[uint64]int // of the trails
 	last    int            // the trail that was used last
@@ -48,10 +50,13 @@ func unzigzag(n uint64) int64 { return int64(n>>1) ^ -int64(n&1) }
 
 func (w *pageWriter) write(r row) {
 	w.put(authorColumn, uint64(r.author))
-	w.put(timeColumn, zigzag(r.time-w.time))
+	if r.time != w.time {
+		w.put(timeColumn, zigzag(r.time-w.time))
+		w.put(pauseColumn, w.rows-w.changed)
+		w.time, w.changed = r.time, w.rows
+	}
 	w.put(countColumn, uint64(len(r.items)))
 	w.put(countColumn, uint64(len(r.deletes)))
-	w.time = r.time
 	w.rows++
 	if len(r.items) > 1 {
 		r.items = yrs.Normalize(slices.Clone(r.items)) // an update lists its clients in another order
@@ -94,6 +99,7 @@ type pageReader struct {
 	columns [pageColumns]coder
 	failed  bool
 	row     row
+	pause   uint64 // the rows before the time next changes
 	trails  []trail
 }
 
@@ -110,7 +116,15 @@ func readColumns(columns [][]byte) *pageReader {
 	for i, c := range columns {
 		p.columns[i].buf = c
 	}
+	p.readPause()
 	return p
+}
+
+func (p *pageReader) readPause() {
+	p.pause = pageRows
+	if len(p.columns[pauseColumn].buf) > 0 {
+		p.pause = p.get(pauseColumn, pageRows)
+	}
 }
 
 func (p *pageReader) get(column int, limit uint64) (n uint64) {
@@ -123,7 +137,11 @@ func (p *pageReader) get(column int, limit uint64) (n uint64) {
 func (p *pageReader) read() (_ row, ok bool) {
 	r := &p.row
 	r.author = int(p.get(authorColumn, 1<<31-1))
-	r.time += unzigzag(p.get(timeColumn, 1<<64-1))
+	if p.pause == 0 {
+		r.time += unzigzag(p.get(timeColumn, 1<<64-1))
+		p.readPause()
+	}
+	p.pause--
 	items := p.get(countColumn, yrs.MaxClock)
 	deletes := p.get(countColumn, yrs.MaxClock)
 	r.items = p.spans(r.items[:0], itemColumns, 0, items)

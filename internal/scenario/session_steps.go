@@ -131,6 +131,13 @@ func (s *sessionStory) requestSteps(sc group) {
 		return set(&s.latest().Version, uint64(version))
 	})
 	sc.Step(who+` discards `+sessionPattern+`$`, func(by, name string) { s.ask(sessionStep{Do: "discard", By: s.key(by), Session: name}) })
+	sc.Step(who+` discards the fork `+sessionPattern+`$`, func(by, name string) {
+		s.ask(sessionStep{Do: "discard_fork", By: s.key(by), Session: name})
+	})
+	sc.Step(who+` collects `+sessionPattern+`$`, func(by, name string) { s.ask(sessionStep{Do: "collect", By: s.key(by), Session: name}) })
+	sc.Step(who+` (make|drop|restore)s the version (\S+) of `+sessionPattern+`$`, func(by, verb, version, name string) {
+		s.ask(sessionStep{Do: verb + "_version", By: s.key(by), Session: name, Name: version})
+	})
 	sc.Step(who+` makes the trust of `+targetPattern+` in `+sourcePattern+` (active|paused|released)$`, func(by, target, source, state string) {
 		s.ask(sessionStep{Do: "trust", By: s.key(by), Source: source, Session: target, State: state})
 	})
@@ -234,6 +241,22 @@ func (s *sessionStory) outcomeSteps(sc group) {
 func (s *sessionStory) querySteps(sc group) {
 	sc.Step(`^session `+sessionPattern+` holds `+quoted+`$`, func(name, xml string) {
 		s.check(sessionStep{Do: "expect", Session: name, Expect: harness.Expect{Canonical: &xml}})
+	})
+	const reading = `^what ` + keyPattern + ` reads of (?:the version (\S+) of )?` + sessionPattern
+	sc.Step(reading+` holds `+quoted+`$`, func(by, version, name, xml string) {
+		s.check(sessionStep{Do: "read", By: s.key(by), Session: name, Name: version, Expect: harness.Expect{Canonical: &xml}})
+	})
+	sc.Step(reading+` (has|lacks|fails with) (\w+)$`, func(by, version, name, verb, word string) {
+		step := sessionStep{Do: "read", By: s.key(by), Session: name, Name: version}
+		switch verb {
+		case "has":
+			step.Has = word
+		case "lacks":
+			step.Lacks = word
+		default:
+			step.Error = errcode.Code(word)
+		}
+		s.check(step)
 	})
 	sc.Step(`^session `+sessionPattern+` flags the ids `+quoted+`$`, func(name, text string) error {
 		step := sessionStep{Do: "expect", Session: name}
