@@ -148,6 +148,27 @@ Feature: Named versions, collection and deleted content
     Then what Quinn reads of quinn1 holds `<svg q="1"><g><a/>first</g><b/></svg>`
     And what Quinn reads of quinn1 lacks hunter2
 
+  @SES-16
+  Scenario Outline: A reader who guesses <guess> for deleted text learns nothing
+    Given Quinn forks main as behind
+    And olga1 types pin at 0 in [0, 1]
+    And olga1 runs the operations `[{"op": "delete_text", "path": [0, 1], "offset": 0, "len": 3}]`
+    And olga1 closes
+    And Quinn opens main as quinn1, client 3
+    And Quinn opens behind as quinn2, client 4, and may recover
+    When quinn1 sends:
+      | 1:0 | before 0:4 | text <guess> |
+    Then the request is accepted
+    When quinn2 sends:
+      | 1:0 | before 0:4 | text <guess> |
+    Then the request is accepted
+    And session behind holds `<svg><g><a/>first</g><b k="hunter2"/></svg>`
+
+    Examples:
+      | guess |
+      | pin   |
+      | pan   |
+
   @ADM-26
   Scenario: A replica that missed a collection goes on
     Given olga1 removes [0]

@@ -89,23 +89,23 @@ func (m *Machine) past(s *session, version uint64) (*replica, error) {
 	case version == s.version() && r != s.replica:
 		return r, nil
 	case version == s.version():
-		return r.cut(extentOf(r.store.Snapshot()))
+		return r.with(r.store.Diff(nil))
 	}
 	then, err := m.extent(s, version)
 	if err != nil {
 		return nil, err
 	}
-	return r.cut(then)
-}
-
-// cut returns a new replica that holds a part of r.
-func (r *replica) cut(e extent) (*replica, error) {
-	state, err := r.encode(e)
+	state, err := r.encode(then)
 	if err != nil {
 		return nil, err
 	}
-	part := newReplica(r.rules)
-	return part, part.apply(state)
+	return r.with(state)
+}
+
+// with returns a new replica of r's machine that holds a state.
+func (r *replica) with(state []byte) (*replica, error) {
+	other := newReplica(r.rules)
+	return other, other.apply(state)
 }
 
 // encode returns a part of r as an update.
@@ -132,8 +132,8 @@ func (r *replica) at(snapshot []byte) (*replica, error) {
 	if err != nil {
 		return nil, err
 	}
-	past := newReplica(r.rules)
-	if past.apply(state) != nil || !slices.Equal(past.snapshot(), snapshot) {
+	past, err := r.with(state)
+	if err != nil || !slices.Equal(past.snapshot(), snapshot) {
 		return nil, errcode.UnknownSnapshot.Errorf("the snapshot is no version of this document")
 	}
 	return past, nil

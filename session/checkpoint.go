@@ -16,8 +16,8 @@ import (
 // document, what each fork adds, and who sent what when. Machines in the same state return the same bytes.
 func (m *Machine) Checkpoint() []byte { return m.StartCheckpoint()() }
 
-// StartCheckpoint is [Machine.Checkpoint] in two steps. It takes no longer for a larger document or a
-// longer history. The function that it returns does the rest, on any goroutine, while the machine goes on.
+// StartCheckpoint is [Machine.Checkpoint] in two steps. It encodes the sessions and client IDs, but not the
+// document or its history. The function that it returns does the rest, on any goroutine, while the machine goes on.
 func (m *Machine) StartCheckpoint() (finish func() []byte) {
 	state := stateCoder{coder: coder{version: format}, m: m, placements: m.sessions[0].replica.placements}
 	state.machine()

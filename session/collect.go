@@ -162,13 +162,13 @@ func (c *collector) spareNeeds(s *session, sweeper *xmltree.Sweeper) error {
 	}
 	for _, build := range needs {
 		r, err := build()
-		if err == nil {
-			err = sweeper.Spare(r.store)
-		}
 		if err != nil {
 			return err
 		}
 		shown := r.store.Snapshot()
+		if err := sweeper.Spare(r.store, shown); err != nil {
+			return err
+		}
 		for line := s; line != nil; line = line.parent {
 			c.plans[line].keep.Versions = append(c.plans[line].keep.Versions, shown)
 		}

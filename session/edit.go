@@ -67,6 +67,13 @@ func (e Edit) prepare(m *Machine) (record, error) {
 	if err != nil {
 		return record{}, err
 	}
+	most := Write
+	if e.ReadOnly {
+		most = Read
+	}
+	if parent.grant(e.By).peak > None {
+		e.Update = m.As(e.By, most).withoutGuesses(parent, e.Update)
+	}
 	rec := record{kind: nextEditRecord, index: s.index, sender: sender{e.Claim, e.Recover, e.Client}, data: e.Update}
 	if !s.begun() || m.leases.age(s.lease) > freshTerm {
 		rec.kind, rec.target, rec.by, rec.name = firstEditRecord, parent.name, e.By, e.Session

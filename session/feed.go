@@ -58,6 +58,7 @@ func (i Import) prepare(m *Machine) (record, error) {
 	if err := cmp.Or(i.Source.check(), m.CheckGenesis(cmp.Or(i.Feed.Genesis, "none"))); err != nil {
 		return record{}, err
 	}
+	i.Feed.Update = m.As(target.owner, Write).withoutGuesses(target, i.Feed.Update)
 	rec := record{kind: importRecord, target: i.Target, source: i.Source, data: i.Feed.Update, bindings: i.Feed.Bindings, copied: i.Feed.Copied}
 	r, bindings, err := m.examineImport(target, &rec)
 	if err != nil {

@@ -62,7 +62,7 @@ func (e *ally) change(t *rapid.T, m *session.Machine, trace string) (update []by
 			err = tx.SetAttr(root, "k", trace)
 		case kind == "insert":
 			_, err = tx.InsertXML(root, rapid.IntRange(0, n).Draw(t, "index"), "<g>text</g>")
-		case kind == "move" && n > 1:
+		case kind == "move" && n > 1 && tx.Child(root, 0).Kind() != tree.KindText: // inline text cannot move
 			_, err = tx.Move(tx.Child(root, 0), root, n)
 		case kind == "remove" && n > 1:
 			err = tx.Remove(tx.Child(root, n-1))
@@ -253,6 +253,7 @@ func TestReaderTakesNothingFromWriters(t *testing.T) {
 				}
 			},
 		})
+		tw.do(t, session.Collect{By: session.KeyOf(olga)})
 		tw.newcomer(t, fixedKey(4))
 	})
 }
@@ -331,5 +332,15 @@ func TestWriterSpoilsNoLaterEdits(t *testing.T) {
 			},
 			"": func(t *rapid.T) { checkKept(t, must(m.Diff(session.Main, nil)), f.victims) },
 		})
+		shown := must(must(m.Doc(session.Main)).FullHash())
+		accept(t, m, session.Collect{By: session.KeyOf(olga)})
+		if m = replay(m.Checkpoint(), nil); must(must(m.Doc(session.Main)).FullHash()) != shown {
+			t.Fatal("the collection has changed main")
+		}
+		for i, e := range editors {
+			update, _ := e.change(t, m, fmt.Sprint("last", i))
+			accept(t, m, e.request(update))
+		}
+		accept(t, m, session.Merge{Source: team, Target: session.Main, By: session.KeyOf(olga)})
 	})
 }

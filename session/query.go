@@ -57,10 +57,11 @@ func (m *Machine) CheckGenesis(hash string) error {
 func (m *Machine) GenesisSize() int { return m.genesis.size }
 
 // HasGenesis reports whether an update is valid, and its items of client 0 can be this document's.
+// It does not compare those that are deleted.
 func (m *Machine) HasGenesis(update []byte) bool {
 	var u yrs.Update
-	store := m.sessions[0].replica.store
-	return u.Decode(update) == nil && !store.Clashes(&u, 0)
+	main := m.sessions[0]
+	return u.Decode(View{m: m}.withoutGuesses(main, update)) == nil && !main.replica.store.Clashes(&u, 0)
 }
 
 // Root returns the name of the document's root fragment.

@@ -161,17 +161,8 @@ func (r *replica) withoutDeleted(update []byte) ([]byte, error) {
 	switch {
 	case !r.spans(items):
 		return nil, errcode.InvalidRequest.Errorf("the update is not one that the session has gained")
-	case !slices.ContainsFunc(items, r.deletesAny):
+	case !slices.ContainsFunc(items, func(sp yrs.Span) bool { return r.appendDeleted(nil, sp) != nil }):
 		return update, nil
 	}
 	return r.store.AppendCollected(nil, items, u.Deletes, yrs.Keep{}), nil
-}
-
-func (r *replica) deletesAny(sp yrs.Span) bool {
-	for item := range r.store.Items(sp) {
-		if r.store.Deleted(item) {
-			return true
-		}
-	}
-	return false
 }

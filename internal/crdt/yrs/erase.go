@@ -40,6 +40,25 @@ func (s *Store) AppendCollected(dst []byte, spans, deletes []Span, keep Keep) []
 	return s.appendErased(dst, spans, deletes, &e)
 }
 
+// AppendBlanked appends u with Deleted content for some of its units, which are in normal form.
+func (u *Update) AppendBlanked(dst []byte, units []Span) []byte {
+	dst = appendUint(dst, uint64(len(u.Sections)))
+	var b Block
+	for _, sec := range u.Sections {
+		w := sectionWriter{erasure: &erasure{blank: units}}
+		for i := sec.From; i < sec.To; i++ {
+			u.Block(&b, sec.Client, i)
+			if b.Kind() == KindGC {
+				w.write(&b)
+			} else {
+				w.writeKept(&b)
+			}
+		}
+		dst = append(appendUint(dst, w.count), w.dst...)
+	}
+	return appendDeletes(dst, u.Deletes)
+}
+
 // write writes a block, less what is erased of it.
 func (e *erasure) write(w *sectionWriter, b *Block) {
 	for b.Len > 0 {

@@ -1,8 +1,6 @@
 package xmltree
 
 import (
-	"slices"
-
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
 )
 
@@ -35,45 +33,27 @@ func Sweep(s *yrs.Store, keep yrs.Keep) (deletes []byte, kept yrs.Keep, err erro
 			return nil, keep, err
 		}
 	}
-	if removed := s.FindRoot(RemovedRoot); removed == 0 || s.First(removed) == 0 {
-		return nil, keep, nil
-	}
-	now, err := treeAt(s, s.Snapshot())
-	if err != nil {
+	sweeper, err := NewSweeper(s)
+	if sweeper == nil {
 		return nil, keep, err
 	}
-	w := &sweep{Tree: now, left: make([]uint8, len(now.nodes)), skipped: map[yrs.ID]bool{}}
-	w.spareShown(now, whole)
 	for _, v := range keep.Versions {
-		then, err := treeAt(s, v)
-		if err != nil {
+		if err := sweeper.Spare(s, v); err != nil {
 			return nil, keep, err
 		}
-		w.spareContent(then, w.spareShown(then, shell))
 	}
-	if keep.Since != nil {
-		w.spareRecent(keep.Since.Spans())
-	}
-	w.spareShells()
-
-	units := w.units()
+	units := sweeper.Units(keep.Since)
 	fresh := yrs.Subtract(units, s.DeleteSet())
 	for _, v := range keep.Versions {
-		kept.Versions = append(kept.Versions, deleting(v, units))
+		kept.Versions = append(kept.Versions, v.Deleting(units))
 	}
 	if keep.Since != nil {
-		kept.Since = new(deleting(*keep.Since, fresh))
+		kept.Since = new(keep.Since.Deleting(fresh))
 	}
 	if len(fresh) > 0 {
 		deletes = s.AppendUpdate(nil, nil, fresh)
 	}
 	return deletes, kept, nil
-}
-
-// deleting returns a version in which some more of its units are deleted.
-func deleting(v yrs.Snapshot, units []yrs.Span) yrs.Snapshot {
-	v.Deleted = yrs.Normalize(slices.Concat(v.Deleted, yrs.Intersect(units, v.Spans())))
-	return v
 }
 
 // treeAt returns the tree of a new store that holds a version of s.

@@ -2,7 +2,7 @@ package xmltree
 
 import "github.com/xtxp/xtxp/internal/crdt/yrs"
 
-// A Sweeper is [Sweep] for a document with other lines of history, which will be merged with it.
+// A Sweeper is a [Sweep] under way, which can also spare what other lines of the document's history need.
 // For a store with no removed nodes it is nil, and does nothing.
 type Sweeper struct{ w *sweep }
 
@@ -20,12 +20,12 @@ func NewSweeper(s *yrs.Store) (*Sweeper, error) {
 	return &Sweeper{w}, nil
 }
 
-// Spare keeps what another replica shows, and all that its own nodes and placements stand in or name.
-func (sw *Sweeper) Spare(other *yrs.Store) error {
+// Spare keeps what a version of this or another replica shows, and all that its own nodes and placements stand in or name.
+func (sw *Sweeper) Spare(s *yrs.Store, v yrs.Snapshot) error {
 	if sw == nil {
 		return nil
 	}
-	t, err := treeAt(other, other.Snapshot())
+	t, err := treeAt(s, v)
 	if err != nil {
 		return err
 	}
