@@ -28,18 +28,27 @@ const (
 	leastShare = 1 << 17
 )
 
-// The options are valid, so the constructors cannot fail.
+// The options are valid, so the constructors cannot fail. Neither uses a channel that it makes on
+// demand: one from a bubble of testing/synctest would stop the program when it is used in another.
 var (
 	encoders = sync.Pool{New: func() any {
 		e, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false),
 			zstd.WithAllLitEntropyCompression(true), zstd.WithWindowSize(1<<20))
 		return e
 	}}
-	decoders = sync.Pool{New: func() any {
-		d, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true))
-		return d
-	}}
+	decoder, _ = zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
 )
+
+func compress(content []byte) []byte {
+	e := encoders.Get().(*zstd.Encoder)
+	defer encoders.Put(e)
+	var frame bytes.Buffer
+	e.ResetContentSize(&frame, int64(len(content)))
+	_, _ = e.Write(content) // a buffer takes all
+	_ = e.Close()
+	e.Reset(nil)
+	return frame.Bytes()
+}
 
 // A group is columns that are compressed together.
 type group struct {
@@ -102,9 +111,7 @@ func Pack(columns [][]byte) (table []byte) {
 			content = slices.Concat(columns[g.first:][:len(g.sizes)]...)
 		}
 		if len(content) > 0 {
-			e := encoders.Get().(*zstd.Encoder)
-			g.stream = e.EncodeAll(content, nil)
-			encoders.Put(e)
+			g.stream = compress(content)
 		}
 	})
 	for _, g := range t.groups {
@@ -168,10 +175,8 @@ func (t Table) Columns() ([][]byte, error) {
 }
 
 func (g *group) unpack(columns [][]byte) error {
-	d := decoders.Get().(*zstd.Decoder)
-	defer decoders.Put(d)
 	const slack = 32 // lets the decoder copy in whole words
-	all, err := d.DecodeAll(g.stream, make([]byte, 0, g.size+slack))
+	all, err := decoder.DecodeAll(g.stream, make([]byte, 0, g.size+slack))
 	if err != nil {
 		return fmt.Errorf("the columns do not decompress: %w", err)
 	}
