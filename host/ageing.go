@@ -45,11 +45,12 @@ func (h *Host) round(last map[string]visit, pause time.Duration) map[string]visi
 	visits := make(map[string]visit, len(paths))
 	for _, path := range paths {
 		v, err := h.visit(path, last[path], pause)
-		if h.life.Err() != nil {
-			break
-		} else if err != nil {
+		switch {
+		case h.life.Err() != nil:
+			return visits
+		case err != nil:
 			h.roundFailed(path, err)
-		} else {
+		default:
 			visits[path] = v
 		}
 	}

@@ -59,7 +59,7 @@ func (c *conn) edit(m wire.Message) error {
 	queued := false
 	queued = r.submit(session.Edit{
 		Session: c.own, Parent: c.address.Name, By: c.key, Update: m.Data,
-		Claim: !c.proved || kind == wire.Recover, ReadOnly: c.most < session.Write,
+		Claim: !c.proved || kind == wire.Recover, ReadOnly: c.most < session.Write, Blind: !c.whole,
 		Client: shown, Recover: true, Reserve: reserve,
 	}, func(out session.Outcome) {
 		if out.Err == nil && c.stillWaiting() {

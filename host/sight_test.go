@@ -227,3 +227,25 @@ func TestASavedFormIsNotAcceptedFromAClient(t *testing.T) {
 		wantCode(t, m.Err(), errcode.MalformedUpdate)
 	}
 }
+
+// A clash with deleted content would say that a guess is wrong.
+func TestDeletedContentCannotBeGuessed(t *testing.T) {
+	h, ctx := hosttest.Start(t, host.Options{}), hosttest.Context(t)
+	author := h.Peer(h.URL, peer.Options{Key: owner})
+	pasted := setAttr(t, author.Doc(), "note", secret)
+	setAttr(t, author.Doc(), "note", "nothing")
+	syncPeer(t, author)
+	must(t, h.Client(h.URL, owner).Fork(ctx, "draft", nil))
+	wrong := bytes.Replace(pasted, []byte("hunter2"), []byte("hunter3"), 1)
+	for url, want := range map[string]wire.Type{
+		h.TokenURL(owner, session.Write): wire.Refusal,
+		h.TokenURL(owner, session.Read):  wire.Ack,
+		h.URL + "@draft?token=" + h.Token(hosttest.Path+"@draft", owner, session.Write, time.Hour): wire.Ack,
+	} {
+		c := joinRaw(t, url)
+		c.send(wire.Message{Type: wire.Edit, ID: 1, Data: wrong})
+		if m, err := c.read(); err != nil || m.Type != want {
+			t.Errorf("%.60s: a message of type %d, want %d: %s %v", url, m.Type, want, m.Data, err)
+		}
+	}
+}

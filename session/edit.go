@@ -68,7 +68,7 @@ func (e Edit) prepare(m *Machine) (record, error) {
 		return record{}, err
 	}
 	most := Write
-	if e.ReadOnly {
+	if e.ReadOnly || e.Blind {
 		most = Read
 	}
 	if parent.grant(e.By).peak > None {

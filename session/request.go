@@ -63,6 +63,8 @@ type Edit struct {
 	Recover bool
 	// ReadOnly rejects anything new, for the bearer of a read token.
 	ReadOnly bool
+	// Blind says that the sender is not shown deleted content, even if By may be, and so must not guess it.
+	Blind bool
 	// Reserve, if set, is called by [Machine.Prepare] for each client ID of the new items,
 	// unless it is By's own. An error rejects the edit. Anonymous writers share one key,
 	// so no ID is their own, and only this can keep them apart.
