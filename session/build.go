@@ -182,6 +182,14 @@ func (m *Machine) buildMain(savedPlacements uint64) error {
 // Release frees the replicas of forks. They are built again when they are next read or edited.
 func (m *Machine) Release() { m.releaseBelow(m.sessions[0]) }
 
+// noteCuts frees a session's forks if its open trial cuts a surrogate pair. They are built from it,
+// so they will have the pair cut too, and their replicas must not differ from that.
+func (m *Machine) noteCuts(s *session) {
+	if r := s.replica; r.trying && len(r.store.Changes().Mangled) > 0 {
+		m.releaseBelow(s)
+	}
+}
+
 // releaseBelow frees the replicas of the forks that descend from a session.
 func (m *Machine) releaseBelow(ancestor *session) {
 	m.warm = slices.DeleteFunc(m.warm, func(s *session) bool {

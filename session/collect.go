@@ -113,6 +113,9 @@ func (c *collector) plan() error {
 		}
 	}
 	main := c.sessions[0]
+	if flag := main.replica.flag(); flag != 0 && !xmltree.IsLinkedFlag(main.replica.store, flag) {
+		return refusal(errcode.UnknownProfile, Main, Anyone, "the document's profile is unknown, and so is what it has removed")
+	}
 	sweeper, err := xmltree.NewSweeper(main.replica.store)
 	if err != nil {
 		return err

@@ -151,6 +151,12 @@ func TestCollectedGenesisTakesMoves(t *testing.T) {
 	accept(t, m, sending(d, session.Main, must(d.Update(move))))
 }
 
+func TestUnknownProfileIsNotCollected(t *testing.T) {
+	genesis := bytes.Replace(must(doc.Import(strings.NewReader(sampleXML))).State(), []byte("linked/1"), []byte("linked/2"), 1)
+	m := must(session.New(home, session.Config{Owner: session.KeyOf(olga), Genesis: genesis}))
+	want(t, m.Do(session.Collect{By: session.KeyOf(olga)}), session.Rejected, errcode.UnknownProfile)
+}
+
 func TestVersionsAreCapped(t *testing.T) {
 	m, o := newMachine(sampleXML), session.KeyOf(olga)
 	for i := range session.MaxVersions {

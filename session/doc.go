@@ -18,5 +18,6 @@
 // in a field By, which the caller vouches for.
 //
 // Queries such as [Machine.Doc], [Machine.Diff] and [Machine.Info] check nobody's
-// access: call [Machine.Authorize] first.
+// access: call [Machine.Authorize] first. They give deleted content too, which a
+// [View] keeps from the keys that may not write to Main, and a [Collect] drops.
 package session

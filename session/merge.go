@@ -208,6 +208,7 @@ func (m *Machine) commit(mg *merge, r *replica, edits []edit) hold {
 		}
 		return hold{}
 	}
+	m.noteCuts(mg.target)
 	for _, e := range edits { // many authors, each edit complete after the ones before it
 		if len(edits) > 1 {
 			if err := r.examine(e.update); err != nil {
@@ -229,10 +230,8 @@ func (m *Machine) gain(target *session, from string, e edit) {
 	r := target.replica
 	m.noteForms(target, r)
 	m.uncounted = m.uncounted || r.blanks && !m.early
+	m.noteCuts(target)
 	r.commit()
-	if len(r.store.Changes().Mangled) > 0 {
-		m.releaseBelow(target) // they are built from it, and must not differ from what they would be built as
-	}
 	target.ringFor(r)
 	m.publish(target, from, e, extent{r.news.Items, r.news.Deletes})
 }

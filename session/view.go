@@ -108,7 +108,7 @@ func (v View) version(session, name string) (*replica, []byte, error) {
 		return nil, nil, err
 	}
 	r, err := v.m.replica(s)
-	if err == nil && !(v.writes && found.author == v.key) {
+	if err == nil && (!v.writes || found.author != v.key) {
 		err = v.checkShown(r, session, found.snapshot)
 	}
 	return r, found.snapshot, err
