@@ -210,6 +210,18 @@ Feature: Named versions, collection and deleted content
       | seen a group be removed     | 1     |
       | not seen a group be removed | 2     |
 
+  @linked @ADM-26
+  Scenario: A collection wins over another host's move out of the removed node
+    Given Olga hosts `<svg><g><a/>first</g><b k="hunter2"/></svg>` at b.example/d.svg
+    And Olga makes the trust of b.example/d.svg@main in a.example/d.svg@main active
+    And Olga opens b.example/d.svg@main as olga2, client 3
+    And olga1 removes [0]
+    And b.example/d.svg@main imports from a.example/d.svg@main
+    And olga2 moves [0, 0] into [] at 0
+    When Olga collects main
+    And b.example/d.svg@main imports from a.example/d.svg@main
+    Then session b.example/d.svg@main holds `<svg><b k="hunter2"/></svg>`
+
   @linked @ADM-8
   Scenario: A removed node is not deleted with one that was moved out of it
     Given olga1 moves [0, 0] into [] at 0

@@ -197,6 +197,7 @@ func (l *life) edit(t *rapid.T) {
 	}
 	if update := l.change(t, d); update != nil {
 		l.do(t, sending(d, b.name, update))
+		mustApply(t, d, must(l.m.Diff(b.name, d.StateVector()))) // as on any connection
 	}
 }
 

@@ -1,6 +1,8 @@
 package session
 
 import (
+	"slices"
+
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
 	"github.com/xtxp/xtxp/internal/xml/xmltree"
 )
@@ -11,49 +13,55 @@ import (
 type sweepCheck struct {
 	*treeCheck
 	// unseen tells that the update has removes, and collected units that may have been any placement.
-	unseen  bool
-	seen    bool                // some remove is deleted
-	removed map[yrs.Branch]bool // the nodes that have been under the root of removed nodes
-	// unplaced has the nodes with a placement: true once one of them is deleted.
-	unplaced map[yrs.Branch]bool
+	unseen     bool
+	seen       bool                     // some remove is deleted
+	placements map[yrs.Branch][]yrs.Ref // of each node
+	wasRemoved map[yrs.Branch]bool
 }
 
 // newSweepCheck reads all placements of an open trial.
 func newSweepCheck(t *treeCheck) *sweepCheck {
-	c := &sweepCheck{treeCheck: t, removed: map[yrs.Branch]bool{}, unplaced: map[yrs.Branch]bool{}}
+	c := &sweepCheck{treeCheck: t, placements: map[yrs.Branch][]yrs.Ref{}, wasRemoved: map[yrs.Branch]bool{}}
 	s := c.store
+	for item := s.First(c.removed); item != 0; item = s.Right(item) {
+		c.seen = c.seen || s.Deleted(item)
+	}
 	for _, sp := range c.news.Items {
 		for item := range s.Items(sp) {
-			c.unseen = c.unseen || c.blanks && c.listOf(item) == t.removed
-		}
-	}
-	for item := s.First(t.removed); item != 0 && !c.seen; item = s.Right(item) {
-		c.seen = s.Deleted(item)
-	}
-	under := map[yrs.Branch][]yrs.Branch{}
-	for b := yrs.Branch(1); int(b) < s.NumBranches(); b++ {
-		if node, isPlacement := c.nodeOf(b); isPlacement && node != 0 {
-			item := s.ItemOf(b)
-			under[c.listOf(item)] = append(under[c.listOf(item)], node)
-			c.unplaced[node] = c.unplaced[node] || s.Deleted(item)
+			c.unseen = c.unseen || c.blanks && c.listOf(item) == c.removed
 		}
 	}
 	for b := yrs.Branch(1); int(b) < s.NumBranches(); b++ {
-		if _, placed := c.unplaced[b]; !placed && s.ItemOf(b) != 0 {
-			under[c.listOf(s.ItemOf(b))] = append(under[c.listOf(s.ItemOf(b))], b)
+		if node, _ := c.nodeOf(b); node != 0 {
+			c.placements[node] = append(c.placements[node], s.ItemOf(b))
 		}
 	}
-	for next := under[t.removed]; len(next) > 0; next = next[1:] {
-		if b := next[0]; !c.removed[b] {
-			c.removed[b] = true
-			next = append(next, under[b]...)
-		}
-	}
+	c.findRemoved()
 	return c
 }
 
+// findRemoved notes the root of removed nodes, and each node that has been under it.
+func (c *sweepCheck) findRemoved() {
+	under := map[yrs.Branch][]yrs.Branch{}
+	for b := yrs.Branch(1); int(b) < c.store.NumBranches(); b++ {
+		places := c.placements[b]
+		if places == nil {
+			places = []yrs.Ref{c.store.ItemOf(b)}
+		}
+		for _, item := range places {
+			under[c.listOf(item)] = append(under[c.listOf(item)], b)
+		}
+	}
+	for next := []yrs.Branch{c.removed}; len(next) > 0; next = next[1:] {
+		if b := next[0]; !c.wasRemoved[b] {
+			c.wasRemoved[b] = true
+			next = append(next, under[b]...)
+		}
+	}
+}
+
 // nodeOf returns the type that a placement names, or zero if that is collected.
-func (c *treeCheck) nodeOf(b yrs.Branch) (node yrs.Branch, isPlacement bool) {
+func (c *sweepCheck) nodeOf(b yrs.Branch) (node yrs.Branch, isPlacement bool) {
 	if c.store.ItemOf(b) == 0 {
 		return 0, false
 	}
@@ -72,8 +80,13 @@ func (c *sweepCheck) explains(item yrs.Ref) bool {
 	if node, isPlacement := c.nodeOf(b); isPlacement {
 		return takenAlong || node == 0 || s.Deleted(s.ItemOf(node))
 	}
-	if unplaced, placed := c.unplaced[b]; placed && !unplaced {
-		return c.unseen || takenAlong && c.seen
-	}
-	return c.unseen || takenAlong || c.removed[b]
+	gone := takenAlong || c.wasRemoved[b] || c.wasRemoved[s.Parent(item)]
+	return c.unseen || gone && (c.seen || !c.inUse(b))
+}
+
+// inUse reports whether a node's placements are all live, and one is anything but a move into a node that was removed.
+func (c *sweepCheck) inUse(node yrs.Branch) bool {
+	places := c.placements[node]
+	matters := func(item yrs.Ref) bool { return c.listOf(item) == c.removed || !c.wasRemoved[c.listOf(item)] }
+	return !slices.ContainsFunc(places, c.store.Deleted) && slices.ContainsFunc(places, matters)
 }
