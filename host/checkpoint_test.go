@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -90,27 +91,27 @@ func BenchmarkColdOpen(b *testing.B) {
 	s, err := bolt.Open(h.Dir)
 	must(b, err)
 	defer s.Close()
-	b.Run("host", func(b *testing.B) {
-		for b.Loop() {
-			b.StopTimer()
-			cold, err := host.New(s, host.Options{Name: h.Name, Logger: quiet})
-			must(b, err)
-			b.StartTimer()
-			err = cold.Authorize(b.Context(), "typed.xml", session.KeyOf(owner), session.Read)
-			b.StopTimer()
-			must(b, errors.Join(err, cold.Shutdown(b.Context())))
-			b.StartTimer()
-		}
-		b.ReportMetric(float64(hosttest.LogSize(b, s, "typed.xml")), "stored-B")
-	})
-	b.Run("document", func(b *testing.B) {
-		file := filepath.Join(b.TempDir(), "typed.saved")
-		must(b, os.WriteFile(file, saved, 0o600))
-		for b.Loop() {
-			data, readErr := os.ReadFile(file)
-			_, err := doc.Load(data)
-			must(b, errors.Join(readErr, err))
-		}
-		b.ReportMetric(float64(len(saved)), "stored-B")
-	})
+	file := filepath.Join(b.TempDir(), "typed.saved")
+	must(b, os.WriteFile(file, saved, 0o600))
+	var hosts, documents []time.Duration // in turns, so that both meet the same noise
+	for b.Loop() {
+		cold, err := host.New(s, host.Options{Name: h.Name, Logger: quiet})
+		must(b, err)
+		start := time.Now()
+		err = cold.Authorize(b.Context(), "typed.xml", session.KeyOf(owner), session.Read)
+		hosts = append(hosts, time.Since(start))
+		must(b, errors.Join(err, cold.Shutdown(b.Context())))
+
+		start = time.Now()
+		data, readErr := os.ReadFile(file)
+		_, err = doc.Load(data)
+		documents = append(documents, time.Since(start))
+		must(b, errors.Join(readErr, err))
+	}
+	slices.Sort(hosts)
+	slices.Sort(documents)
+	b.ReportMetric(float64(hosts[len(hosts)/2]), "host-median-ns")
+	b.ReportMetric(float64(documents[len(documents)/2]), "document-median-ns")
+	b.ReportMetric(float64(hosttest.LogSize(b, s, "typed.xml")), "checkpoint-B")
+	b.ReportMetric(float64(len(saved)), "saved-B")
 }
