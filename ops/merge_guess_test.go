@@ -20,16 +20,18 @@ func list(record string, lines ...string) string {
 }
 
 const (
-	form    = `<form count="%s">%s</form>`
-	message = "<message>\n<at line='%s'/>\n<source>%s</source>\n<target>%s</target>\n</message>"
-	lint    = "<check name='Find'>\n<set name='level' to='%s'/>\n<set name='text' to='%s'/>\n<set name='hint' to='%s'/>\n</check>"
-	view    = `<View width="%s" height="fit" text="@%s" align="left" tag="%s"/>`
-	row     = "<tr><td>%s</td><td>%s</td></tr>"
-	wideRow = "<tr><td>%s</td><td>%s</td><td>%s</td></tr>"
-	button  = "<item>\n<button name='%s'>\n<set name='on'>\n<b>%s</b>\n</set>\n<set name='text'>\n<s>%s</s>\n</set>\n</button>\n</item>"
-	filter  = "<filter><on>%s</on><for>%s</for><rank>%s</rank><by>app</by></filter>"
-	change  = "<change id='%s'>\n<alter table='%s'>\n<column name='%s' type='int'/>\n</alter>\n<note>x</note>\n</change>"
-	library = "<lib>\n<groupId>org.a</groupId>\n<artifactId>%s</artifactId>\n<version>1</version>\n<cpu>%s</cpu>\n</lib>"
+	form      = `<form count="%s">%s</form>`
+	message   = "<message>\n<at line='%s'/>\n<source>%s</source>\n<target>%s</target>\n</message>"
+	lint      = "<check name='Find'>\n<set name='level' to='%s'/>\n<set name='text' to='%s'/>\n<set name='hint' to='%s'/>\n</check>"
+	view      = `<View width="%s" height="fit" text="@%s" align="left" tag="%s"/>`
+	row       = "<tr><td>%s</td><td>%s</td></tr>"
+	wideRow   = "<tr><td>%s</td><td>%s</td><td>%s</td></tr>"
+	button    = "<item>\n<button name='%s'>\n<set name='on'>\n<b>%s</b>\n</set>\n<set name='text'>\n<s>%s</s>\n</set>\n</button>\n</item>"
+	filter    = "<filter><on>%s</on><for>%s</for><rank>%s</rank><by>app</by></filter>"
+	change    = "<change id='%s'>\n<alter table='%s'>\n<column name='%s' type='int'/>\n</alter>\n<note>x</note>\n</change>"
+	errorPage = "<error-page>\n<error-code>%s</error-code>\n<location>%s</location>\n</error-page>"
+	widget    = "<widget class='Button' name='%s'><set name='on'><b>%s</b></set></widget>"
+	library   = "<lib>\n<groupId>org.a</groupId>\n<artifactId>%s</artifactId>\n<version>1</version>\n<cpu>%s</cpu>\n</lib>"
 )
 
 // Where nothing but likeness says that an element is still the same one, no edit of the other side may reach it.
@@ -44,6 +46,12 @@ func TestAnEditLandsOnNoGuess(t *testing.T) {
 		{"a look-alike and a move", view, "1,a,x;1,b,x;1,c,x;1,d,x", "1,n,x;1,b,x;1,c,x;1,d,x", "1,b,x;1,c,x;1,d,x;1,a,x"},
 		{"a look-alike that the other side has beside the old one", view, "1,a,x;1,b,x;1,c,x;1,d,x", "1,a,x;1,b,x;1,n,x;1,d,x", "1,a,x;1,b,x;1,c,x;2,d,x;1,n,x"},
 		{"a value that only one has, in a field that repeats", filter, "view,web,1;send,web,1;view,map,1", "view,web,1;send,web,1;view,call,1", "view,web,1;send,web,1;view,map,2"},
+		{"the code of the only record", errorPage, "404,/a", "500,/a", "404,/b"},
+		{"an attribute that names the only one", form, "one,a file", "few,a file", "one,the file"},
+		{"the title of the only record", message, "1,Delete,Weg", "1,Restore,Weg", "1,Delete,Fort"},
+		{"the name of the only container", widget, "open,1", "save,1", "open,0"},
+		{"the name of one of two containers", widget, "open,1;quit,1", "save,1;quit,1", "open,0;quit,1"},
+		{"a paragraph in other words, and a move", "<p>%s</p>", "First of all wait.;The user reads a file.", "Go.;Then cache reads a file.", "The user reads a file.;First of all wait."},
 		{"another name and another text", button, "open,1,Open;save,1,Save;quit,1,Quit", "open,1,Open;send,1,Send;quit,1,Quit", "open,1,Open;save,0,Save;quit,1,Quit"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -70,6 +78,11 @@ func TestRecordsWithoutKeysAreKnownByWhatTellsThemApart(t *testing.T) {
 		{"a line number and a translation", message, "1,Open,Auf;2,Shut,Zu", "2,Open,Auf;3,Shut,Zu", "1,Open,Los;2,Shut,Zu", "2,Open,Los;3,Shut,Zu"},
 		{"one new title on both sides", message, "1,Open,Auf;2,Shut,Zu", "1,Open it,Auf;2,Shut,Zu", "1,Open it,Los;2,Shut,Zu", "1,Open it,Los;2,Shut,Zu"},
 		{"a new title where git is clean", "<m>\n<s>%s</s>\n<n/>\n<t>%s</t>\n</m>", "Open all,Auf;Shut,Zu", "Open any,Auf;Shut,Zu", "Open all,Los;Shut,Zu", "Open any,Los;Shut,Zu"},
+		{"two sizes of the only record", "<size><w>%s</w><h>%s</h></size>", "1,2", "3,2", "1,4", "3,4"},
+		{"a version in the only record", errorPage, "1.0,/a", "1.1,/a", "1.0,/b", "1.1,/b"},
+		{"two attributes of the only setting", `<server host="%s" port="%s"/>`, "near,1", "far,1", "near,2", "far,2"},
+		{"the only container under its name", `<w class="%s" name="n"><set on="%s"/></w>`, "flat,1", "round,1", "flat,0", "round,0"},
+		{"one of two sentences rewritten", "<p>%s. %s.</p>", "Wait for it,Go on until the end of the day;A,B", "Never stay long here,Go on until the end of the day;A,B", "Wait for it,Go on until the end of the week;A,B", "Never stay long here,Go on until the end of the week;A,B"},
 		{"a new name alone", button, "open,1,Open;save,1,Save", "open,1,Open;keep,1,Save", "open,1,Open;save,0,Save", "open,1,Open;keep,0,Save"},
 		{"a removed record, and a new one with its settings", button, "a,1,A;b,2,B;c,3,C;d,4,D", "a,1,A;c,3,C;d,5,D", "a,1,A;c,3,C;d,4,D;n,2,B2", "a,1,A;c,3,C;d,5,D;n,2,B2"},
 		{"a removed record, and a look-alike elsewhere", view, "1,a,x;1,b,x;1,c,x;1,d,x", "1,b,x;1,c,x;1,d,x;1,n,x", "1,b,x;1,c,y;1,d,x", "1,b,x;1,c,y;1,d,x;1,n,x"},

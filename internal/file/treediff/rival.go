@@ -71,11 +71,29 @@ func (m *matcher) weighRivals() {
 		m.topDown()
 		m.findMovedTwins()
 	}
+	m.mingled = m.mingled || hasStandIn(loose)
 	for _, old := range loose[0] {
 		if c := contests[old]; c != nil && old.mate == nil && c.new.mate == nil && c.strength > alikeInPlace && old.marked() == c.new.marked() {
 			m.likely = append(m.likely, c.candidate)
 		}
 	}
+}
+
+// hasStandIn reports whether a container is left unmatched, and so is an empty one that it may have become.
+func hasStandIn(loose [2][]*item) bool {
+	type spot struct {
+		parent *item
+		name   string
+	}
+	empty := map[spot]bool{}
+	for _, n := range loose[1] {
+		if n.mate == nil && n.isEmpty() && n.parent.mate != nil {
+			empty[spot{n.parent.mate, n.node.Name}] = true
+		}
+	}
+	return slices.ContainsFunc(loose[0], func(old *item) bool {
+		return old.mate == nil && old.branch && empty[spot{old.parent, old.node.Name}]
+	})
 }
 
 // renamedAmong returns a test of whether an unmatched element is an old one under another tag.

@@ -14,6 +14,7 @@ type value struct {
 	column uint64 // a hash of the way to it, which is the same in like elements
 	text   string
 	own    bool // it is an attribute of the element itself
+	field  bool // it is the text of a child that [Schema.IsField]
 }
 
 // cell hashes a value with its column.
@@ -23,6 +24,9 @@ func (v value) cell() uint64 { return mix(v.column, xxhash.Sum64String(v.text)) 
 func (v value) isWord() bool {
 	return isWordy(v.text) && !isAnswer(v.text) && !strings.ContainsAny(v.text, ";\n")
 }
+
+// isCode reports whether a value is all digits, as a status code is and a version is not.
+func (v value) isCode() bool { return v.text != "" && strings.Trim(v.text, "0123456789") == "" }
 
 func (v value) hasLines() bool { return strings.Contains(v.text, "\n") }
 
@@ -44,11 +48,11 @@ func (s *Schema) values(list []value, top *xmlfile.Node) []value {
 		}
 		for i := range min(len(n.Attrs), maxFields) {
 			if a := &n.Attrs[i]; !a.IsDeclaration() {
-				list = append(list, value{mix(column, xxhash.Sum64String(a.Name)), a.Value, n == top})
+				list = append(list, value{column: mix(column, xxhash.Sum64String(a.Name)), text: a.Value, own: n == top})
 			}
 		}
 		if text, leaf := leafText(n); leaf && !s.IsPassage(n) && !strings.Contains(text, ". ") {
-			list = append(list, value{column: column, text: strings.TrimSpace(text)})
+			list = append(list, value{column: column, text: strings.TrimSpace(text), field: n.Parent == top && s.IsField(n)})
 		}
 		columns, open = append(columns, column), n
 		n = n.Following(top)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
+	"github.com/xtxp/xtxp/tree"
 )
 
 // A Witness says whether a side's element is still an old one, by the values
@@ -58,19 +59,32 @@ func (w *Witness) Judge(old, n, other *xmlfile.Node) Verdict {
 	return Same
 }
 
-// judgeSole is [Witness.Judge] for an element with no like sibling. Its place says what it is,
-// unless it is a small entry in a list of various things. Then its first value does, if that is a word.
+// judgeSole is [Witness.Judge] for an element with no like sibling, where nothing shows
+// which value is its subject. Its name is, or else any value that could lead a small record.
 func (w *Witness) judgeSole(old, n, other *xmlfile.Node) Verdict {
 	const small = 8
+	name := ownName(n)
+	if old.Parent.Kind == tree.KindTop || name != "" && (name == ownName(old) || name == ownName(other)) {
+		return Same
+	}
+	if ownName(old) != "" {
+		return Doubtful
+	}
 	w.read(old, n, other)
 	before := w.lists[0]
-	if len(before) == 0 || len(before) > small || slices.ContainsFunc(before, value.hasLines) || !w.replaced(before[0]) {
+	if len(before) == 0 || len(before) > small || slices.ContainsFunc(before, value.hasLines) {
 		return Same
 	}
-	if _, lists := w.Schema.company(old); lists == 0 && !w.Schema.listed[old.Name] {
-		return Same
+	_, lists := w.Schema.company(old)
+	isEntry := lists > 0 || w.Schema.listed[old.Name] || before[0].own && old.First != nil
+	if isEntry && w.replaced(before[0]) {
+		return Doubtful
 	}
-	return Doubtful
+	i := slices.IndexFunc(before, func(v value) bool { return v.field })
+	if i >= 0 && w.changed(before[i]) && (before[i].isWord() || before[i].isCode() && !slices.ContainsFunc(before[i+1:], value.isCode)) {
+		return Doubtful
+	}
+	return Same
 }
 
 // read lists the values of an element's three versions.
@@ -80,11 +94,14 @@ func (w *Witness) read(old, n, other *xmlfile.Node) {
 	}
 }
 
-// replaced reports whether the side that was read has a new value for an old word, and the other side has not.
-func (w *Witness) replaced(v value) bool {
+// replaced reports whether a value is a word that has [Witness.changed].
+func (w *Witness) replaced(v value) bool { return v.isWord() && w.changed(v) }
+
+// changed reports whether the side that was read has a new value for an old one, and the other side has not.
+func (w *Witness) changed(v value) bool {
 	before, now, theirs := w.lists[0], w.lists[1], w.lists[2]
 	i := slices.IndexFunc(now, func(x value) bool { return x.column == v.column })
-	return v.isWord() && i >= 0 && !has(now, v.text) && !has(before, now[i].text) && !slices.Contains(theirs, now[i])
+	return i >= 0 && !has(now, v.text) && !has(before, now[i].text) && !slices.Contains(theirs, now[i])
 }
 
 func has(list []value, text string) bool {

@@ -1,6 +1,9 @@
 package treemerge
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/xtxp/xtxp/internal/file/treediff"
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
 	"github.com/xtxp/xtxp/tree"
@@ -22,11 +25,35 @@ func (m *merger) findGuesses() {
 				continue
 			}
 			verdict := witness.Judge(e.base, at.side[s], e.side[1-s])
-			if verdict != treediff.Same && !m.keepsPassage(e, s) {
+			if verdict != treediff.Same && !m.keepsPassage(e, s) || m.isRetold(e.base, at.side[s], e.side[1-s]) {
 				m.conflictOfGuess(e, at, s, verdict == treediff.Another && !keepsAttributes(e.base, at.side[s]))
 			}
 		}
 	}
+}
+
+// isRetold reports whether n may be another paragraph than old: it has no name, no whole
+// sentence of the other two versions, and too few of the old words.
+func (m *merger) isRetold(old, n, other *xmlfile.Node) bool {
+	if !m.schema.IsPassage(old) || !m.schema.IsUnnamed(old) || nearlyEqual(old, n) {
+		return false
+	}
+	known := slices.Concat(firstSentences(old), firstSentences(other))
+	return !slices.ContainsFunc(firstSentences(n), func(sentence string) bool { return slices.Contains(known, sentence) })
+}
+
+// firstSentences returns the units of text with which an element starts, without their markup.
+func firstSentences(top *xmlfile.Node) []string {
+	var text strings.Builder
+	for n, seen := top, 0; n != nil && seen < firstNodes; n, seen = n.Following(top), seen+1 {
+		text.WriteString(n.Text)
+	}
+	list := units(text.String())
+	list = list[:min(len(list), firstNodes)]
+	for i := range list {
+		list[i] = unwrap(list[i])
+	}
+	return slices.DeleteFunc(list, xmlfile.IsBlank)
 }
 
 // conflictOfGuess reports that a side has at for e, unless a conflict there says so already.

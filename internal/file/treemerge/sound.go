@@ -99,7 +99,7 @@ func (m *merger) keepsOrder(ours, its *xmlfile.Node, s int, hashes *xmlfile.Tabl
 		if e == nil || c.Kind == tree.KindText {
 			continue
 		}
-		inOldPlace := e.base == nil && e.side[s] == nil && (m.rewrote[e] != nil || m.holdsOld(e.side[1-s]))
+		inOldPlace := e.base == nil && e.side[s] == nil && (m.rewrote[e] != nil || m.holdsOld(e.side[1-s]) || m.sides[1-s].Matching.Mingled)
 		if shifted[e] || copied[hashes.Get(c)] || e.placed(1-s) && !inOldPlace {
 			continue
 		}
