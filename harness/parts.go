@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/ops"
@@ -18,7 +19,7 @@ const (
 	partSaving     = "saving"
 )
 
-var requirementID = regexp.MustCompile(`^[A-Z][A-Z0-9]*-\d+$`)
+var requirementID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Z][A-Z0-9]*-\d+$`) })
 
 // replicaCodes are the errors that a vector can expect of a replica.
 var replicaCodes = []errcode.Code{
@@ -35,7 +36,7 @@ func checkParts(names []string) error {
 	for _, name := range names {
 		_, isRequest := answerFields[name]
 		isWord := slices.Contains([]string{"plain", "linked", partReordering, partErrors, partTypes, partSaving}, name)
-		if !isRequest && !isWord && !requirementID.MatchString(name) && !slices.Contains(replicaCodes, errcode.Code(name)) {
+		if !isRequest && !isWord && !requirementID().MatchString(name) && !slices.Contains(replicaCodes, errcode.Code(name)) {
 			return fmt.Errorf("leaves_out has %q, which is no request, requirement, error code of a replica or other part in docs/adaptors.md", name)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
@@ -62,8 +63,10 @@ type placement struct {
 }
 
 var (
-	placementPattern = regexp.MustCompile(`^xtxp:at (0|[1-9]\d*) (0|[1-9]\d*) ([1-9]\d*)$`)
-	reservedNames    = []string{"comment", "cdata", "pi", "doctype", "xml-decl"}
+	placementPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^xtxp:at (0|[1-9]\d*) (0|[1-9]\d*) ([1-9]\d*)$`)
+	})
+	reservedNames = []string{"comment", "cdata", "pi", "doctype", "xml-decl"}
 )
 
 func (c *treeCheck) check(d *doc.Doc) error {
@@ -123,7 +126,7 @@ func (c *treeCheck) parseTag(tag []byte) placementTag {
 	if ok {
 		return parsed
 	}
-	if m := placementPattern.FindStringSubmatch(string(tag)); m != nil {
+	if m := placementPattern().FindStringSubmatch(string(tag)); m != nil {
 		client, err1 := strconv.ParseUint(m[1], 10, 53)
 		clock, err2 := strconv.ParseUint(m[2], 10, 32)
 		rank, err3 := strconv.ParseUint(m[3], 10, 53)

@@ -10,6 +10,7 @@ import (
 	"path"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/xtxp/xtxp/doc"
@@ -23,7 +24,7 @@ const maxPermalink = 2048
 // documentPolicy lets a browser draw a document, but not run or load anything in it.
 const documentPolicy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox"
 
-var snapshotHash = regexp.MustCompile(`^[0-9a-f]{16}$`)
+var snapshotHash = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9a-f]{16}$`) })
 
 // splitVersion takes "path@name~version" apart. An empty name is main.
 func splitVersion(address string) (rest, version string) {
@@ -47,7 +48,7 @@ func (h *Host) serveDocument(w http.ResponseWriter, r *http.Request, address str
 		return err
 	}
 	asked, named := t.address, r.URL.Query()["version"]
-	hashed := version == "" && snapshotHash.MatchString(asked.Name)
+	hashed := version == "" && snapshotHash().MatchString(asked.Name)
 	token, err := readerToken(tokenOf(r), asked, hashed)
 	if err != nil {
 		return err
@@ -118,7 +119,7 @@ func findVersion(m *session.Machine, key session.Key, now doc.Snapshot, version 
 	if version == "" || version == now.Hash() {
 		return now, nil
 	}
-	if !snapshotHash.MatchString(version) {
+	if !snapshotHash().MatchString(version) {
 		data, err := base64.RawURLEncoding.DecodeString(version)
 		if err != nil {
 			return now, errcode.MalformedSnapshot.Errorf("a version is a snapshot's hash, or its bytes in base64url: %w", err)

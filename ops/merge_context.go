@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/xtxp/xtxp/internal/file/linemerge"
@@ -59,13 +60,15 @@ func (v version) rewritten(rewrites []rewrite) (version, error) {
 	return v, err
 }
 
-var entityDeclaration = regexp.MustCompile(`<!ENTITY\s+([^\s%]+)\s+("[^"]*"|'[^']*')`)
+var entityDeclaration = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`<!ENTITY\s+([^\s%]+)\s+("[^"]*"|'[^']*')`)
+})
 
 // entitiesOf returns the declaration of each internal entity, by name.
 func entitiesOf(top *xmlfile.Node) map[string]string {
 	declared := map[string]string{}
 	if doctype := top.Child(tree.KindDoctype); doctype != nil {
-		for _, m := range entityDeclaration.FindAllStringSubmatch(doctype.Text, maxRewrites*maxRewrites) {
+		for _, m := range entityDeclaration().FindAllStringSubmatch(doctype.Text, maxRewrites*maxRewrites) {
 			declared[m[1]] = m[0]
 		}
 	}

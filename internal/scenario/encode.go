@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	messages "github.com/cucumber/messages/go/v34"
 
@@ -100,11 +101,13 @@ func encodeUpdate(rows *messages.PickleTable) (harness.Hex, error) {
 	return e.bytes, e.err
 }
 
-var placePattern = regexp.MustCompile(`^(?:in (\d+:\d+)|in root (\S+)|after (\d+:\d+))? ?(?:before (\d+:\d+))?(?: as (.+))?$`)
+var placePattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:in (\d+:\d+)|in root (\S+)|after (\d+:\d+))? ?(?:before (\d+:\d+))?(?: as (.+))?$`)
+})
 
 func (e *encoder) item(place, content string) {
 	info, payload := encodeContent(content)
-	m := placePattern.FindStringSubmatch(place)
+	m := placePattern().FindStringSubmatch(place)
 	if m == nil {
 		e.fail("unknown place %q", place)
 		return

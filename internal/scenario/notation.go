@@ -3,6 +3,7 @@ package scenario
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // Placeholders are the parts of patterns that [Definition.String] shows by name, in the order in which they are replaced.
@@ -29,8 +30,8 @@ var Placeholders = []struct{ Pattern, Name, Meaning string }{
 }
 
 var (
-	optionalGroup = regexp.MustCompile(`\(\?:((?:[^()]|\([^()]*\))*)\)\?`)
-	optionalChar  = regexp.MustCompile(`(\w)\?`)
+	optionalGroup = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\(\?:((?:[^()]|\([^()]*\))*)\)\?`) })
+	optionalChar  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\w)\?`) })
 )
 
 // String writes the step in the notation of features/STEPS.md.
@@ -39,7 +40,7 @@ func (d Definition) String() string {
 	for _, p := range Placeholders {
 		pattern = strings.ReplaceAll(pattern, p.Pattern, p.Name)
 	}
-	pattern = optionalGroup.ReplaceAllString(pattern, "[$1]")
+	pattern = optionalGroup().ReplaceAllString(pattern, "[$1]")
 	pattern = strings.NewReplacer("(?:", "(", " ?", " ", "^", "", "$", "").Replace(pattern)
-	return optionalChar.ReplaceAllString(pattern, "[$1]")
+	return optionalChar().ReplaceAllString(pattern, "[$1]")
 }

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/xtxp/xtxp/harness"
 )
@@ -96,12 +97,12 @@ func (w *World) Vector(title string) (*harness.Vector, error) {
 	return harness.Read(bytes.NewReader(data))
 }
 
-var notSlug = regexp.MustCompile(`[^\pL\pN]+`)
+var notSlug = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^\pL\pN]+`) })
 
 // slug returns the name of a scenario's vector.
 func slug(title string) string {
 	words := strings.ReplaceAll(strings.ToLower(title), "'", "")
-	name := strings.Trim(notSlug.ReplaceAllString(words, "-"), "-")
+	name := strings.Trim(notSlug().ReplaceAllString(words, "-"), "-")
 	if name == "" {
 		return "unnamed"
 	}

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -106,9 +107,9 @@ func isCode(p string) bool {
 }
 
 // isWrapped reports whether a line of a passage ends among running words.
-func isWrapped(p string) bool { return strings.Contains(p, "\n") && runningWords.MatchString(p) }
+func isWrapped(p string) bool { return strings.Contains(p, "\n") && runningWords().MatchString(p) }
 
-var runningWords = regexp.MustCompile(`(\pL+,? ){2}(\pL+,?|\x00p\w*\x00) ?\n`)
+var runningWords = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\pL+,? ){2}(\pL+,?|\x00p\w*\x00) ?\n`) })
 
 // cutAfter appends the parts of p that end at one of some characters, and the white space between them.
 func cutAfter(out []string, p, ends string) []string {

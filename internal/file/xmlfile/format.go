@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"sync"
 
 	"github.com/xtxp/xtxp/internal/xml/xmlbytes"
 	"github.com/xtxp/xtxp/internal/xml/xmlread"
@@ -61,11 +62,13 @@ func (f Format) Bytes(top *Node) ([]byte, error) {
 
 // encodingField finds the name of the encoding in an XML declaration, or else
 // where it belongs. Line ends with notes may stand between the fields.
-var encodingField = regexp.MustCompile(`^[^"']*["'][^"']*["']()(?:[^"']*encoding[^"']*["']([^"']*))?`)
+var encodingField = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[^"']*["'][^"']*["']()(?:[^"']*encoding[^"']*["']([^"']*))?`)
+})
 
 // declare returns an XML declaration that is true of a file in a format.
 func declare(declaration string, f xmlbytes.Format) string {
-	at := encodingField.FindStringSubmatchIndex(declaration)
+	at := encodingField().FindStringSubmatchIndex(declaration)
 	switch {
 	case at == nil:
 	case at[4] >= 0:

@@ -5,6 +5,7 @@ package xmlbytes
 import (
 	"regexp"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/xtxp/xtxp/errcode"
@@ -97,8 +98,9 @@ func (f *Format) characters(raw string) (string, error) {
 	return "", Locate(before, errcode.MalformedXML.Errorf("the bytes are not valid %s", name))
 }
 
-var declarationFields = regexp.MustCompile(
-	`^<\?xml\s+version\s*=\s*["']([^"'<>]*)["'](?:\s+encoding\s*=\s*["']([A-Za-z][\w.-]*)["'])?`)
+var declarationFields = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^<\?xml\s+version\s*=\s*["']([^"'<>]*)["'](?:\s+encoding\s*=\s*["']([A-Za-z][\w.-]*)["'])?`)
+})
 
 // declaration returns the fields that decide how a file is decoded. The parser
 // checks the declaration itself.
@@ -106,7 +108,7 @@ func declaration(text string) (version, encoding string) {
 	if !strings.HasPrefix(text, "<?xml") {
 		return "", ""
 	}
-	m := declarationFields.FindStringSubmatch(text[:strings.IndexByte(text, '>')+1])
+	m := declarationFields().FindStringSubmatch(text[:strings.IndexByte(text, '>')+1])
 	if m == nil {
 		return "", ""
 	}

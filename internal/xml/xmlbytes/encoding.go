@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"strings"
+	"sync"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -75,8 +76,8 @@ func named(name string) (e encoding.Encoding, known bool) {
 
 var (
 	separators = strings.NewReplacer("-", "", "_", "")
-	isoPart    = regexp.MustCompile(`^iso8859(\d+)$`)
-	codePage   = regexp.MustCompile(`^(?:cp|ms|win|windows)(\d+)$`)
+	isoPart    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^iso8859(\d+)$`) })
+	codePage   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:cp|ms|win|windows)(\d+)$`) })
 
 	// otherNames are those of Java, Python and Windows, without separators.
 	otherNames = map[string]string{
@@ -93,10 +94,10 @@ func registeredName(name string) string {
 	name = strings.TrimPrefix(strings.ToLower(name), "x-")
 	short := separators.Replace(name)
 	switch {
-	case isoPart.MatchString(short):
-		return isoPart.ReplaceAllString(short, "iso-8859-$1")
-	case codePage.MatchString(short):
-		page := codePage.ReplaceAllString(short, "$1")
+	case isoPart().MatchString(short):
+		return isoPart().ReplaceAllString(short, "iso-8859-$1")
+	case codePage().MatchString(short):
+		page := codePage().ReplaceAllString(short, "$1")
 		return cmp.Or(otherNames[short], otherNames["windows"+page], "windows-"+page)
 	}
 	return cmp.Or(otherNames[short], strings.ReplaceAll(name, "_", "-"))

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/xml/xmlname"
@@ -18,8 +19,10 @@ type scanner struct {
 }
 
 var (
-	numberToken = regexp.MustCompile(`^(\d+(\.\d*)?|\.\d+)`)
-	otherToken  = regexp.MustCompile(`^("[^"]*"|'[^']*'|//|::|\.\.|[!<>]=|(?s:.)|)`)
+	numberToken = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\d+(\.\d*)?|\.\d+)`) })
+	otherToken  = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^("[^"]*"|'[^']*'|//|::|\.\.|[!<>]=|(?s:.)|)`)
+	})
 )
 
 // next returns the token, and moves on.
@@ -28,14 +31,14 @@ func (s *scanner) next() string {
 	n := nameLen(rest)
 	switch {
 	case n == 0:
-		n = len(numberToken.FindString(rest))
+		n = len(numberToken().FindString(rest))
 	case strings.HasPrefix(rest[n:], ":*"):
 		n += 2
 	case strings.HasPrefix(rest[n:], ":") && nameLen(rest[n+1:]) > 0:
 		n += 1 + nameLen(rest[n+1:])
 	}
 	if n == 0 {
-		n = len(otherToken.FindString(rest))
+		n = len(otherToken().FindString(rest))
 	}
 	s.token, s.rest, s.offset = rest[:n], strings.TrimLeft(rest[n:], xmlname.Space), len(s.source)-len(rest)
 	return token
@@ -50,7 +53,7 @@ func nameLen(s string) int {
 	return 0
 }
 
-func isNumber(token string) bool  { return numberToken.MatchString(token) }
+func isNumber(token string) bool  { return numberToken().MatchString(token) }
 func isLiteral(token string) bool { return len(token) > 1 && (token[0] == '"' || token[0] == '\'') }
 
 // accept moves past a token if it is next.

@@ -5,26 +5,27 @@ import (
 	"encoding/binary"
 	"hash/crc64"
 	"slices"
+	"sync"
 )
 
 // Size is the length of a checksum in bytes.
 const Size = crc64.Size
 
-var table = crc64.MakeTable(crc64.ECMA)
+var table = sync.OnceValue(func() *crc64.Table { return crc64.MakeTable(crc64.ECMA) })
 
 // Of returns the checksum of a list of fields. It covers their lengths, so no
 // byte can pass from one field to the next.
 func Of(fields ...[]byte) (sum uint64) {
 	for _, field := range fields {
-		sum = crc64.Update(sum, table, binary.AppendUvarint(nil, uint64(len(field))))
-		sum = crc64.Update(sum, table, field)
+		sum = crc64.Update(sum, table(), binary.AppendUvarint(nil, uint64(len(field))))
+		sum = crc64.Update(sum, table(), field)
 	}
 	return sum
 }
 
 // Seal appends data's checksum to it.
 func Seal(data []byte) []byte {
-	return binary.LittleEndian.AppendUint64(data, crc64.Checksum(data, table))
+	return binary.LittleEndian.AppendUint64(data, crc64.Checksum(data, table()))
 }
 
 // Stated returns the checksum that sealed ends in, or 0 if it is too short for one.
@@ -59,5 +60,5 @@ func Mend(sealed []byte) []byte {
 }
 
 func syndrome(sealed []byte) uint64 {
-	return crc64.Checksum(sealed[:len(sealed)-Size], table) ^ Stated(sealed)
+	return crc64.Checksum(sealed[:len(sealed)-Size], table()) ^ Stated(sealed)
 }
