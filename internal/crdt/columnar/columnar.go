@@ -36,7 +36,10 @@ var (
 			zstd.WithAllLitEntropyCompression(true), zstd.WithWindowSize(1<<20))
 		return e
 	}}
-	decoder, _ = zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
+	decoder = sync.OnceValue(func() *zstd.Decoder {
+		d, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
+		return d
+	})
 )
 
 func compress(content []byte) []byte {
@@ -176,7 +179,7 @@ func (t Table) Columns() ([][]byte, error) {
 
 func (g *group) unpack(columns [][]byte) error {
 	const slack = 32 // lets the decoder copy in whole words
-	all, err := decoder.DecodeAll(g.stream, make([]byte, 0, g.size+slack))
+	all, err := decoder().DecodeAll(g.stream, make([]byte, 0, g.size+slack))
 	if err != nil {
 		return fmt.Errorf("the columns do not decompress: %w", err)
 	}
