@@ -187,6 +187,9 @@ func compatible(old, n *item) bool {
 // candidates; strength is the better of the evidence from the node itself and
 // from its subtree.
 func likeness(a, b *item) (rank, strength int32) {
+	if a.isEmpty() && b.isEmpty() && len(a.attrs)+len(b.attrs) > 2 && !shareAttr(a, b) { // which spares their sketches
+		return 0, 0
+	}
 	rank, strength = resemblance(a, b)
 	if strength >= alikeInPlace && redrawn(a, b) || mistrusted(a, b) {
 		return 0, 0
@@ -195,6 +198,12 @@ func likeness(a, b *item) (rank, strength int32) {
 		strength = alikeInPlace
 	}
 	return rank, strength
+}
+
+// shareAttr reports whether two items may have an equal attribute.
+func shareAttr(a, b *item) bool {
+	const few = 8
+	return max(len(a.attrs), len(b.attrs)) > few || slices.ContainsFunc(a.attrs, func(h uint64) bool { return slices.Contains(b.attrs, h) })
 }
 
 // mistrusted reports whether a merge should not pair two elements by position:

@@ -147,7 +147,7 @@ func (f field) of(n *xmlfile.Node) string {
 
 // outline returns the values in a small element, or "" for a large one.
 func outline(n *xmlfile.Node) string {
-	var b strings.Builder
+	b := make([]byte, 0, 256)
 	seen := 0
 	for c := range n.All() {
 		if c.Blank() {
@@ -158,11 +158,12 @@ func outline(n *xmlfile.Node) string {
 			return ""
 		}
 		for _, a := range c.Attrs {
-			b.WriteString(a.Name + "=" + a.Value + "\x00")
+			b = append(append(b, a.Name...), '=')
+			b = append(append(b, a.Value...), 0)
 		}
-		b.WriteString(c.Text)
+		b = append(b, c.Text...)
 	}
-	return b.String()
+	return string(b)
 }
 
 // hashOf returns a hash of some fields' values, or 0 if n has none of them.
