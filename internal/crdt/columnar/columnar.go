@@ -28,19 +28,13 @@ const (
 	leastShare = 1 << 17
 )
 
-// The options are valid, so the constructors cannot fail. Neither uses a channel that it makes on
-// demand: one from a bubble of testing/synctest would stop the program when it is used in another.
-var (
-	encoders = sync.Pool{New: func() any {
-		e, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false),
-			zstd.WithAllLitEntropyCompression(true), zstd.WithWindowSize(1<<20))
-		return e
-	}}
-	decoder = sync.OnceValue(func() *zstd.Decoder {
-		d, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
-		return d
-	})
-)
+// A channel that is made in a bubble of testing/synctest stops the program when it is used in another.
+// So encoders, which are shared, are used as streams, which need none; and decoders are not shared.
+var encoders = sync.Pool{New: func() any {
+	e, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false), // the options are valid
+		zstd.WithAllLitEntropyCompression(true), zstd.WithWindowSize(1<<20))
+	return e
+}}
 
 func compress(content []byte) []byte {
 	e := encoders.Get().(*zstd.Encoder)
@@ -78,7 +72,12 @@ func (t *Table) addColumn(size uint64) {
 	t.columns++
 }
 
-// eachGroup works on the groups, the largest first, on as many cores as their size is worth.
+// workers returns as many cores as the table's size is worth.
+func (t Table) workers() int {
+	return max(1, min(runtime.GOMAXPROCS(0), len(t.groups), int(t.Size/leastShare)))
+}
+
+// eachGroup has the workers take the groups, the largest first.
 func (t Table) eachGroup(work func(*group)) {
 	order := make([]*group, len(t.groups))
 	for i := range order {
@@ -92,7 +91,7 @@ func (t Table) eachGroup(work func(*group)) {
 		}
 	}
 	var others sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(order), int(t.Size/leastShare)) - 1 {
+	for range t.workers() - 1 {
 		others.Go(worker)
 	}
 	worker()
@@ -168,7 +167,9 @@ func (t Table) Clone() Table {
 func (t Table) Columns() ([][]byte, error) {
 	columns := make([][]byte, t.columns)
 	t.groups = slices.Clone(t.groups)
-	t.eachGroup(func(g *group) { g.err = g.unpack(columns[g.first:]) })
+	d, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(t.workers()), zstd.WithDecodeAllCapLimit(true)) // the options are valid
+	defer d.Close()
+	t.eachGroup(func(g *group) { g.err = g.unpack(d, columns[g.first:]) })
 	for _, g := range t.groups {
 		if g.err != nil {
 			return nil, g.err
@@ -177,9 +178,9 @@ func (t Table) Columns() ([][]byte, error) {
 	return columns, nil
 }
 
-func (g *group) unpack(columns [][]byte) error {
+func (g *group) unpack(d *zstd.Decoder, columns [][]byte) error {
 	const slack = 32 // lets the decoder copy in whole words
-	all, err := decoder().DecodeAll(g.stream, make([]byte, 0, g.size+slack))
+	all, err := d.DecodeAll(g.stream, make([]byte, 0, g.size+slack))
 	if err != nil {
 		return fmt.Errorf("the columns do not decompress: %w", err)
 	}
