@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net/http"
@@ -280,7 +281,11 @@ func TestClusterActsAsOneHost(t *testing.T) {
 		create(t, c.store, "large", "<a/>")
 		writer, reader := c.open(ctx, t, "large", owner, 0), c.open(ctx, t, "large", owner, 1)
 		for i := range 3 { // each is past NATS's limit of 1 MiB, and together they call for a checkpoint
-			ok(t, errors.Join(setAttr(writer, fmt.Sprint("big", i), strings.Repeat("x", 3<<19)), writer.Sync(ctx)))
+			var big strings.Builder // that stays large in a checkpoint
+			for big.Len() < 3<<19 {
+				big.WriteString(rand.Text())
+			}
+			ok(t, errors.Join(setAttr(writer, fmt.Sprint("big", i), big.String()), writer.Sync(ctx)))
 		}
 		until(ctx, t, "a host writes a checkpoint", func() bool {
 			log, err := c.store.Open(ctx, "large")
