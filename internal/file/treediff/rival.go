@@ -136,8 +136,8 @@ func standing(old, n *item) (rank, strength int32) {
 }
 
 // traded reports whether a container and its mate have different positions among
-// their siblings, and children have passed between those, or it has none left, or a heading has
-// stayed behind. Then the pair may only show where most of the children went.
+// their siblings, and children have passed between those, or it has none left, or a heading or
+// attributes have stayed behind. Then the pair may only show where most of the children went.
 func (m *matcher) traded(n *item) bool {
 	withSibling := func(it *item) bool {
 		return slices.ContainsFunc(it.kids, func(kid *item) bool {
@@ -158,8 +158,21 @@ func (m *matcher) traded(n *item) bool {
 	if emptied && slices.ContainsFunc(n.mate.kids, inNewSibling) { // which may as well be the old one
 		return true
 	}
-	return (keptHeading || emptied || withSibling(n) || withSibling(n.mate)) &&
+	return (keptHeading || m.keptAttributes(n) || emptied || withSibling(n) || withSibling(n.mate)) &&
 		(m.positions.Of(n.node).OfName != m.positions.Of(n.mate.node).OfName || passedNeighbour(n) || passedNeighbour(n.mate))
+}
+
+// keptAttributes reports whether a container lacks its mate's attributes, and has those of a like one nearby that has changed too.
+func (m *matcher) keptAttributes(n *item) bool {
+	const near = 8
+	if !n.branch || slices.Equal(n.attrs, n.mate.attrs) {
+		return false
+	}
+	there := n.mate.parent.kids
+	there = there[max(n.mate.index-near, 0):min(n.mate.index+near, len(there))]
+	return slices.ContainsFunc(there, func(old *item) bool {
+		return old.node.Name == n.node.Name && slices.Equal(old.attrs, n.attrs) && m.loose(old)
+	})
 }
 
 // passedNeighbour reports whether the sibling before it comes after its mate in the other tree.

@@ -115,6 +115,16 @@ func (s *Schema) IsField(n *xmlfile.Node) bool {
 	return c.most == 1 && !c.isInline() && leaf && !isShape(n)
 }
 
+// firstField returns the first child of n that [Schema.IsField].
+func (s *Schema) firstField(n *xmlfile.Node) (f field, ok bool) {
+	for c, seen := n.First, 0; c != nil && seen < maxFields; c, seen = c.Next, seen+1 {
+		if s.IsField(c) {
+			return field{c.Name, inChild}, true
+		}
+	}
+	return field{}, false
+}
+
 // isSole reports whether no like parent has two elements like n, and it is no shape.
 // If such elements come in lists elsewhere, it may be a list of one.
 func (s *Schema) isSole(n *xmlfile.Node) bool {

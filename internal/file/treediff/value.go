@@ -1,6 +1,7 @@
 package treediff
 
 import (
+	"path"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
@@ -14,7 +15,6 @@ type value struct {
 	column uint64 // a hash of the way to it, which is the same in like elements
 	text   string
 	own    bool // it is an attribute of the element itself
-	field  bool // it is the text of a child that [Schema.IsField]
 }
 
 // cell hashes a value with its column.
@@ -27,6 +27,11 @@ func (v value) isWord() bool {
 
 // isCode reports whether a value is all digits, as a status code is and a version is not.
 func (v value) isCode() bool { return v.text != "" && strings.Trim(v.text, "0123456789") == "" }
+
+// hasVersion reports whether a value is one word that ends as net8.0 does.
+func (v value) hasVersion() bool {
+	return isToken(v.text) && value{text: strings.TrimPrefix(path.Ext(v.text), ".")}.isCode()
+}
 
 func (v value) hasLines() bool { return strings.Contains(v.text, "\n") }
 
@@ -52,7 +57,7 @@ func (s *Schema) values(list []value, top *xmlfile.Node) []value {
 			}
 		}
 		if text, leaf := leafText(n); leaf && !s.IsPassage(n) && !strings.Contains(text, ". ") {
-			list = append(list, value{column: column, text: strings.TrimSpace(text), field: n.Parent == top && s.IsField(n)})
+			list = append(list, value{column: column, text: strings.TrimSpace(text)})
 		}
 		columns, open = append(columns, column), n
 		n = n.Following(top)

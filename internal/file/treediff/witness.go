@@ -62,7 +62,7 @@ func (w *Witness) Judge(old, n, other *xmlfile.Node) Verdict {
 // judgeSole is [Witness.Judge] for an element with no like sibling, where nothing shows
 // which value is its subject. Its name is, or else any value that could lead a small record.
 func (w *Witness) judgeSole(old, n, other *xmlfile.Node) Verdict {
-	const small = 8
+	const small = 16
 	name := ownName(n)
 	if old.Parent.Kind == tree.KindTop || name != "" && (name == ownName(old) || name == ownName(other)) {
 		return Same
@@ -72,19 +72,37 @@ func (w *Witness) judgeSole(old, n, other *xmlfile.Node) Verdict {
 	}
 	w.read(old, n, other)
 	before := w.lists[0]
-	if len(before) == 0 || len(before) > small || slices.ContainsFunc(before, value.hasLines) {
+	if len(before) > small {
 		return Same
 	}
 	_, lists := w.Schema.company(old)
-	isEntry := lists > 0 || w.Schema.listed[old.Name] || before[0].own && old.First != nil
-	if isEntry && w.replaced(before[0]) {
-		return Doubtful
-	}
-	i := slices.IndexFunc(before, func(v value) bool { return v.field })
-	if i >= 0 && w.changed(before[i]) && (before[i].isWord() || before[i].isCode() && !slices.ContainsFunc(before[i+1:], value.isCode)) {
+	isEntry := len(before) > 0 && (lists > 0 || w.Schema.listed[old.Name] || before[0].own && old.First != nil)
+	if isEntry && !slices.ContainsFunc(before, value.hasLines) && w.replaced(before[0]) || w.hasNewLead(old, n, other) {
 		return Doubtful
 	}
 	return Same
+}
+
+// hasNewLead reports whether n alone has something else for the first field of old, if that could be its subject.
+func (w *Witness) hasNewLead(old, n, other *xmlfile.Node) bool {
+	lead, ok := w.Schema.firstField(old)
+	if !ok {
+		return false
+	}
+	was := value{text: lead.of(old)}
+	if lead.of(n) == was.text || lead.of(other) != was.text {
+		return false
+	}
+	if heir, ok := w.Schema.firstField(n); lead.of(n) == "" && (!ok || heir.of(old) != "") { // it is merely gone
+		return false
+	}
+	codes := 0
+	for _, v := range w.lists[0] {
+		if v.isCode() {
+			codes++
+		}
+	}
+	return was.isWord() && !was.hasVersion() || was.isCode() && codes == 1
 }
 
 // read lists the values of an element's three versions.
@@ -94,14 +112,11 @@ func (w *Witness) read(old, n, other *xmlfile.Node) {
 	}
 }
 
-// replaced reports whether a value is a word that has [Witness.changed].
-func (w *Witness) replaced(v value) bool { return v.isWord() && w.changed(v) }
-
-// changed reports whether the side that was read has a new value for an old one, and the other side has not.
-func (w *Witness) changed(v value) bool {
+// replaced reports whether the side that was read has a new value for an old word, and the other side has not.
+func (w *Witness) replaced(v value) bool {
 	before, now, theirs := w.lists[0], w.lists[1], w.lists[2]
 	i := slices.IndexFunc(now, func(x value) bool { return x.column == v.column })
-	return i >= 0 && !has(now, v.text) && !has(before, now[i].text) && !slices.Contains(theirs, now[i])
+	return v.isWord() && i >= 0 && !has(now, v.text) && !has(before, now[i].text) && !slices.Contains(theirs, now[i])
 }
 
 func has(list []value, text string) bool {
