@@ -253,8 +253,9 @@ func (r reading) swapped(x, y int) reading {
 // few exchanges of identity, and that the files cannot tell from it: they take
 // no more steps than its edits, or an author could have made them too. One
 // that is longer than the true one keeps the identity of each thing that is unchanged.
-func rivals(base, side, other reading, edits, exchanges int) []reading {
-	const detour, maxFront = 2, 60
+// After each exchange the search goes on from the width shortest readings.
+func rivals(base, side, other reading, edits, exchanges, width int) []reading {
+	const detour = 2
 	own, _ := side.steps(base)
 	key := func(r reading) string {
 		ids := slices.Sorted(maps.Keys(r))
@@ -291,7 +292,7 @@ func rivals(base, side, other reading, edits, exchanges int) []reading {
 		}
 		found = append(found, slices.DeleteFunc(slices.Concat(next[:detour+1]...), needless)...)
 		front = slices.Concat(next[:]...)
-		front = front[:min(len(front), maxFront)]
+		front = front[:min(len(front), width)]
 	}
 	return found
 }

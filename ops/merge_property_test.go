@@ -61,11 +61,16 @@ func (h *history) truth() *truth {
 }
 
 // explains reports whether a file is the right merge of another history with the same files.
+// It searches widely only if it must, since that is slow.
 func (h *history) explains(file string) bool {
+	return h.explainsWithin(file, 60) || h.explainsWithin(file, 300)
+}
+
+func (h *history) explainsWithin(file string, width int) bool {
 	base, ours, theirs := h.versions[0], h.versions[1], h.versions[2]
 	for exchanges := 1; exchanges <= 4 && !h.keyed; exchanges++ {
-		others := rivals(base, theirs, ours, h.edits[2], exchanges)
-		for _, a := range rivals(base, ours, theirs, h.edits[1], exchanges) {
+		others := rivals(base, theirs, ours, h.edits[2], exchanges, width)
+		for _, a := range rivals(base, ours, theirs, h.edits[1], exchanges, width) {
 			for _, b := range others {
 				if truthOf(h.style, base, a, b).is(file) {
 					return true
@@ -123,7 +128,7 @@ func TestHardHistories(t *testing.T) {
 		270859611642846, 270859611753624, 270859611869520, 270859611923043, 17604, 166086665690346,
 		166086665800482, 164912906930301, 164912906937234, 164912907232548, 164912907560070, 164912907605367,
 		131704518266451, 258488665911108, 258488666189070, 258488666412492, 68345760882579, 220383666352665,
-		258488665906838, 83678552821727, 132003847346229,
+		258488665906838, 83678552821727, 132003847346229, 38225109378786,
 	} {
 		h := historyOf(seed)
 		got, conflicts := merge(h.files[0], h.files[1], h.files[2])
