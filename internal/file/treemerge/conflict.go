@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/xtxp/xtxp/internal/file/treediff"
 	"github.com/xtxp/xtxp/internal/file/xmlfile"
 	"github.com/xtxp/xtxp/internal/xml/xmlname"
 	"github.com/xtxp/xtxp/tree"
@@ -123,7 +124,7 @@ func (m *merger) conflictOfRemoval(top, witness *entity) {
 	if changed.Textual() && witness != top {
 		changed = changed.Parent
 	}
-	c.firm = c.firm || m.schema != nil && witness.base == nil && m.leftNothing(top, by)
+	c.firm = c.firm || m.schema != nil && (witness.base == nil || m.isRefilled(top, by)) && m.leftNothing(top, by)
 	// A move into another old parent is a move indeed, unless a wrapper was taken off.
 	c.firm = c.firm || m.schema != nil && top.reparented[1-by] && top.parent.base != nil && top.parent.base != top.base.Parent.Parent
 	c.nodes[1-by] = top.side[1-by]
@@ -148,6 +149,16 @@ func (m *merger) leftNothing(e *entity, s int) bool {
 	}
 	heir := m.successorOf(e, s)
 	return !heir.renamed && (count > 1 || count == 1 && heir.entity != nil && !xmlfile.SameAttrs(e.base, heir.side[s]))
+}
+
+// isRefilled reports whether e is a group whose successor has other kinds of shapes, as it would not if they were only scaled.
+func (m *merger) isRefilled(e *entity, s int) bool {
+	heir := m.successorOf(e, s)
+	if heir.entity == nil || !treediff.IsDrawn(e.base) {
+		return false
+	}
+	sameTag := func(a, b *xmlfile.Node) bool { return a.Name == b.Name }
+	return !slices.EqualFunc(slices.Collect(e.base.Children()), slices.Collect(heir.side[s].Children()), sameTag)
 }
 
 // hasTwin reports whether a neighbour of n is equal to it, so that either may be the one that was removed.
