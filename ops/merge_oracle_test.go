@@ -157,7 +157,7 @@ func (t *truth) match(id, depth int, xml string, then func(rest string) bool) bo
 
 // steps counts what leads from base to r: each thing that is added, removed,
 // changed or moved is one, apart from what goes with its parent. An author
-// needs more steps than that to change a thing in several ways, and one fewer to draw a shape in the place of another.
+// needs more steps than that to change a thing in several ways, and one fewer to put a shape or a paragraph in the place of another.
 func (r reading) steps(base reading) (n, more int) {
 	// To replace all that a thing holds is as much as to replace the thing.
 	shared := map[int]bool{}
@@ -179,7 +179,7 @@ func (r reading) steps(base reading) (n, more int) {
 		case was.thing == nil:
 			if base[is.parent].thing != nil && (is.index == 0 || !refilled(is.parent)) {
 				n++
-				if old := base[is.parent].kids; is.index < len(old) && r[old[is.index].id].thing == nil && len(old[is.index].attrs) > 2 && len(is.attrs) > 2 {
+				if old := base[is.parent].kids; is.index < len(old) && r[old[is.index].id].thing == nil && isWhole(old[is.index]) && isWhole(is.thing) {
 					more--
 				}
 			}
@@ -210,6 +210,9 @@ func (r reading) steps(base reading) (n, more int) {
 	}
 	return n, more
 }
+
+// isWhole reports whether an author can replace a thing in one edit.
+func isWhole(t *thing) bool { return len(t.attrs) > 2 || t.name == "para" }
 
 // editsBetween returns how many edits an author needs at least to make one thing of another.
 func editsBetween(was, is *thing) (n int) {

@@ -35,18 +35,34 @@ func (m *merger) findGuesses() {
 // isRetold reports whether n may be another paragraph than old: it has no name, no whole
 // sentence of the other two versions, and too few of the old words.
 func (m *merger) isRetold(old, n, other *xmlfile.Node) bool {
-	if !m.schema.IsPassage(old) || !m.schema.IsUnnamed(old) || nearlyEqual(old, n) {
+	if !m.schema.IsPassage(old) || !m.schema.IsUnnamed(old) {
 		return false
 	}
-	known := slices.Concat(firstSentences(old), firstSentences(other))
-	return !slices.ContainsFunc(firstSentences(n), func(sentence string) bool { return slices.Contains(known, sentence) })
+	was, is := firstSentences(old), firstSentences(n)
+	known := slices.Concat(was, firstSentences(other))
+	if slices.ContainsFunc(is, func(sentence string) bool { return slices.Contains(known, sentence) }) {
+		return false
+	}
+	before, now := strings.Fields(strings.Join(was, " ")), strings.Fields(strings.Join(is, " "))
+	left, kept := map[string]int{}, 0
+	for _, word := range before {
+		left[word]++
+	}
+	for _, word := range now {
+		if left[word] > 0 {
+			left[word]--
+			kept++
+		}
+	}
+	return 4*kept < 3*max(len(before), len(now))
 }
 
 // firstSentences returns the units of text with which an element starts, without their markup.
 func firstSentences(top *xmlfile.Node) []string {
+	const enough = 4 << 10
 	var text strings.Builder
 	for n, seen := top, 0; n != nil && seen < firstNodes; n, seen = n.Following(top), seen+1 {
-		text.WriteString(n.Text)
+		text.WriteString(n.Text[:min(len(n.Text), max(enough-text.Len(), 0))])
 	}
 	list := units(text.String())
 	list = list[:min(len(list), firstNodes)]
