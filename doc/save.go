@@ -1,6 +1,7 @@
 package doc
 
 import (
+	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
 	"github.com/xtxp/xtxp/internal/xml/xmltree"
 )
@@ -46,6 +47,7 @@ func (d *Doc) openSaved(saved []byte) (opened bool, err error) {
 //
 // What the versions in keep show stays. They go by the returned snapshots in the new replica,
 // where other past versions may fail with [errcode.ContentCollected]. d does not change.
+// It fails with [errcode.UpdatesMissing] while anything is pending.
 func (d *Doc) Collected(keep ...Snapshot) (*Doc, []Snapshot, error) {
 	state, kept, err := d.collectedState(keep)
 	if err != nil {
@@ -76,6 +78,9 @@ func (d *Doc) collectedState(versions []Snapshot) ([]byte, yrs.Keep, error) {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if p := d.pending(); !p.IsZero() {
+		return nil, keep, errcode.UpdatesMissing.Errorf("some edits wait for client:clock %v, and may need what a collection would drop", p.Missing)
+	}
 	if _, err := d.tree.Linked(); err != nil {
 		return nil, keep, err
 	}

@@ -2,6 +2,7 @@ package doc_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -33,14 +34,18 @@ type version struct {
 // secretHistory has three replicas edit and exchange, and returns the first with each version that it has had.
 func secretHistory(t *rapid.T, profile doc.Profile) (*doc.Doc, []version) {
 	docs := replicasOf(t, modelSeed, profile, 3)
+	undo := docs[0].NewUndo()
 	var versions []version
 	for step := range rapid.IntRange(1, 40).Draw(t, "steps") {
 		d := docs[rapid.IntRange(0, 2).Draw(t, "replica")]
-		switch rapid.IntRange(0, 3).Draw(t, "step") {
+		switch rapid.IntRange(0, 4).Draw(t, "step") {
 		case 0:
 			noError(t, d.Apply(docs[rapid.IntRange(0, 2).Draw(t, "from")].State()))
 		case 1:
 			update(t, d, func(tx *doc.Tx) error { return plant(t, tx, string(rune(0x4e00+step))) })
+		case 2:
+			_, err := undo.Undo()
+			noError(t, err)
 		default:
 			randomTransaction(t, d, nil)
 		}
@@ -137,5 +142,23 @@ func TestASavedFormMergesIntoAReplicaThatIsWatched(t *testing.T) {
 	}
 	if relayed == nil || yrs.IsSaved(relayed) {
 		t.Errorf("it relays %x, which is no update", relayed)
+	}
+}
+
+func TestExportedPrefixesDoNotDependOnArrival(t *testing.T) {
+	docs := replicasOf(t, `<a/>`, doc.Linked, 2)
+	var updates [][]byte
+	for i, prefix := range []string{"p", "q"} {
+		updates = append(updates, update(t, docs[i], func(tx *doc.Tx) error {
+			_, err := tx.InsertXML(tx.Root(), 0, fmt.Sprintf(`<b xmlns:%s="urn:u"/>`, prefix))
+			return errors.Join(err, tx.SetAttr(tx.Root(), "{urn:u}k", "1"))
+		}))
+	}
+	for i, d := range docs {
+		var out strings.Builder
+		noError(t, errors.Join(d.Apply(updates[1-i]), d.Export(&out)))
+		if !strings.Contains(out.String(), ` p:k="1"`) {
+			t.Errorf("replica %d exports %s", i, &out)
+		}
 	}
 }

@@ -112,6 +112,10 @@ func (p Pending) IsZero() bool { return len(p.Items) == 0 && len(p.Deletes) == 0
 func (d *Doc) Pending() Pending {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	return d.pending()
+}
+
+func (d *Doc) pending() Pending {
 	p := d.store.Pending()
 	out := Pending{Items: publicSpans(p.Items), Deletes: publicSpans(p.Deletes), Bytes: p.Bytes}
 	for _, id := range p.Missing {

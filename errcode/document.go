@@ -16,9 +16,11 @@ const (
 	InconsistentUpdate Code = "inconsistent_update"
 	// PendingLimit: too much data already waits for updates that have not arrived.
 	PendingLimit Code = "pending_limit"
+	// UpdatesMissing: a collection was asked of a replica in which something is pending.
+	UpdatesMissing Code = "updates_missing"
 	// UnknownSnapshot: a snapshot names edits that the replica does not have.
 	UnknownSnapshot Code = "unknown_snapshot"
-	// ContentCollected: a snapshot shows content that a peer garbage-collected.
+	// ContentCollected: a snapshot shows content that is collected.
 	ContentCollected Code = "content_collected"
 	// UnknownProfile: the document's tree layer is newer than this library.
 	UnknownProfile Code = "unknown_profile"

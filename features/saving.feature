@@ -132,19 +132,29 @@ Feature: Saving and collection
       When Ana restores "draft"
       Then in the end everyone sees `<a><b x="1">text</b></a>`
 
-    @COLL-1
-    Scenario: A deleted value goes also while it is pending
-      Given the document `<a/>`
-      When Ana inserts `<b/>` into the root at 0
-      And Ana sets x to `secret` on [0]
-      And that update is called "first"
-      And Ana sets x to `2` on [0]
-      And that update is called "second"
-      And Ben receives only "first"
-      And Ben receives only "second"
+    @COLL-4
+    Scenario: A replica that waits for an update does not collect
+      Given the document `<svg><g id="g"><a id="a"/></g></svg>`
+      When Ana sets x to `1` on the root
+      And Ana moves #a into the root at 1
+      And that update is called "rescue"
+      And Ben removes #g
+      And Ben receives only "rescue"
       And Ben collects
-      Then Ben no longer holds `secret`
-      And in the end everyone sees `<a><b x="2"/></a>`
+      Then that fails with updates_missing
+
+    @linked @COLL-3
+    Scenario: What a kept version has in a removed node is not kept
+      Given the document `<svg><a k="secret"/></svg>`
+      When Ana removes [0]
+      And Ana takes the snapshot "empty"
+      And Ana undoes
+      And Ana sets k to `new` on [0]
+      And Ana collects all but "empty"
+      Then Ana no longer holds `secret`
+      And Ana sees `<svg><a k="new"/></svg>`
+      When Ana restores "empty"
+      Then in the end everyone sees `<svg/>`
 
     @linked @COLL-4
     Scenario: A removal that was collected elsewhere is not undone

@@ -92,6 +92,9 @@ func (g *generator) collect(a *actor) error {
 	if _, taken := g.stage.snapshots[a.name]; taken {
 		s.Snapshot = a.name
 	}
+	if !docOf(a.replica).Pending().IsZero() {
+		s.As, s.Error = "", errcode.UpdatesMissing
+	}
 	return g.play(s)
 }
 

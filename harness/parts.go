@@ -24,7 +24,7 @@ var requirementID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCom
 // replicaCodes are the errors that a vector can expect of a replica.
 var replicaCodes = []errcode.Code{
 	errcode.MalformedUpdate, errcode.MalformedSnapshot, errcode.ClientClash, errcode.InvalidClient, errcode.LimitExceeded,
-	errcode.InconsistentUpdate, errcode.PendingLimit, errcode.UnknownSnapshot, errcode.ContentCollected, errcode.UnknownProfile,
+	errcode.InconsistentUpdate, errcode.PendingLimit, errcode.UpdatesMissing, errcode.UnknownSnapshot, errcode.ContentCollected, errcode.UnknownProfile,
 	errcode.NoRoot, errcode.InvalidOp, errcode.NodeGone, errcode.OutOfRange, errcode.WrongKind, errcode.TopLevel, errcode.Cycle,
 	errcode.InvalidName, errcode.ReservedName, errcode.InvalidText, errcode.TxDone,
 	errcode.MalformedXML, errcode.UnresolvedEntity, errcode.UnknownEncoding, errcode.InvalidValue, errcode.MalformedPosition,

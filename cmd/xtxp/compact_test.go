@@ -1,6 +1,7 @@
 package main
 
 import (
+	"os"
 	"strings"
 	"testing"
 )
@@ -45,4 +46,23 @@ func TestCompactCollectsAndAnOfflineEditStillMerges(t *testing.T) {
 	}
 	offline := tempFile(t, "offline.update", mustCLI(t, `[{"op":"set_attr","path":[1],"name":"x","value":"5"}]`, "edit", "--ops", "-", base))
 	wantAll(t, mustCLI(t, collected, "export", "-", offline), `<svg a="1"><rect x="5"/></svg>`)
+}
+
+func TestCompactCollectsNothingWhileAFileIsMissing(t *testing.T) {
+	_, edit := withSecrets(t)
+	out, message, status := cli(t, "", "compact", "--collect", edit)
+	if status == exitDone || out != "" || !strings.Contains(message, "updates_missing") {
+		t.Errorf("status %d, output %q, message %s", status, out, message)
+	}
+}
+
+func TestAMistypedURLMakesNoFolder(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, command := range []string{"serve --listen 127.0.0.1:0 --data postgres://u:hunter2@127.0.0.1/d", "copy postgress://u:hunter2@127.0.0.1/d x"} {
+		_, message, status := cli(t, "", strings.Fields(command)...)
+		made, _ := os.ReadDir(".")
+		if status == exitDone || len(made) > 0 || strings.Contains(message, "hunter2") {
+			t.Errorf("%s: status %d, made %v, message %s", command, status, made, message)
+		}
+	}
 }

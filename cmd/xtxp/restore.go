@@ -98,7 +98,7 @@ func sameFolder(a, b string) bool {
 }
 
 func (r *restoration) restoreAll(ctx context.Context, src store.Store, names []string) (err error) {
-	r.dst, err = openStore(ctx, r.to)
+	r.dst, err = openStore(ctx, r.to, false)
 	switch {
 	case errors.Is(err, store.ErrInUse):
 		return fmt.Errorf("stop the host first: %w", err)

@@ -14,15 +14,21 @@ import (
 
 // replace puts log in the place of present, once a copy of that is durable.
 func (r *restoration) replace(ctx context.Context, present storedDocument, log store.Batch) (err error) {
+	first := r.kept == ""
 	if isServer(r.to) {
 		err = r.keepDocument(ctx, present)
-	} else if r.kept == "" {
+	} else if first {
 		err = r.keepFile()
 	}
 	if err != nil {
 		return err
 	}
-	return r.dst.Replace(ctx, present.Name, log)
+	err = r.dst.Replace(ctx, present.Name, log)
+	if first && errors.Is(err, store.ErrInUse) { // nothing is replaced, so nobody would be told of the copy
+		err = errors.Join(err, os.RemoveAll(r.kept))
+		r.kept = ""
+	}
+	return err
 }
 
 func (r *restoration) makeKept(parent string) error {

@@ -103,6 +103,9 @@ func (f *serveFlags) openStore(ctx context.Context) (fullStore, error) {
 func (f *serveFlags) run(cmd *cobra.Command, args []string) (err error) {
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	if err := checkFolderName(f.data); err != nil {
+		return err
+	}
 	server, err := f.configure(cmd)
 	if err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	natsclient "github.com/nats-io/nats.go"
@@ -26,14 +27,28 @@ type fullStore interface {
 }
 
 // openStore opens place, which is a data folder or the URL of PostgreSQL or of NATS.
-func openStore(ctx context.Context, place string) (fullStore, error) {
-	switch {
-	case strings.HasPrefix(place, "postgres://"), strings.HasPrefix(place, "postgresql://"):
-		return postgres.Open(ctx, place, postgres.Options{})
-	case isServer(place):
-		return openNATS(ctx, place, nil)
+// A source is not set up if it has no store.
+func openStore(ctx context.Context, place string, source bool) (fullStore, error) {
+	switch scheme, _, _ := strings.Cut(place, "://"); {
+	case !isServer(place):
+		if err := checkFolderName(place); err != nil {
+			return nil, err
+		}
+		return bolt.Open(place)
+	case scheme == "postgres", scheme == "postgresql":
+		return postgres.Open(ctx, place, postgres.Options{MustExist: source})
+	case !slices.Contains([]string{"nats", "tls", "ws", "wss"}, scheme):
+		return nil, usagef("a store's URL starts with postgres://, nats:// or tls://")
 	}
-	return bolt.Open(place)
+	return openNATS(ctx, place, nil)
+}
+
+// checkFolderName keeps a URL from becoming a folder, with its password in the name.
+func checkFolderName(path string) error {
+	if scheme, _, found := strings.Cut(path, ":/"); found && len(scheme) > 1 && !exists(path) { // one letter is a drive
+		return usagef("a data folder is needed, and %s:/… looks like a URL", scheme)
+	}
+	return nil
 }
 
 func openNATS(ctx context.Context, url string, logger *slog.Logger) (fullStore, error) {
@@ -70,7 +85,7 @@ func readStore(ctx context.Context, place, scratch string, use func(store.Store)
 		}
 		place = scratch
 	}
-	s, err := openStore(ctx, place)
+	s, err := openStore(ctx, place, true)
 	if err != nil {
 		return err
 	}
@@ -98,7 +113,7 @@ Stop the hosts first: later edits stay behind.`,
 			}
 			var stores [2]store.Store
 			for i, place := range args {
-				stores[i], err = openStore(cmd.Context(), place)
+				stores[i], err = openStore(cmd.Context(), place, i == 0)
 				if err != nil {
 					return err
 				}

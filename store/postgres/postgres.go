@@ -34,6 +34,9 @@ const (
 type Options struct {
 	// Logger is told of failures that the store outlasts. It defaults to [slog.Default].
 	Logger *slog.Logger
+
+	// MustExist has Open fail where it would create the tables.
+	MustExist bool
 }
 
 var errClosed = errcode.StoreClosed.Errorf("the store or log is closed")
@@ -77,7 +80,7 @@ func Open(ctx context.Context, url string, o Options) (*Store, error) {
 	}
 	s.life, s.end = context.WithCancelCause(context.Background())
 	var listener *pgx.Conn
-	err = s.prepare(ctx)
+	err = s.prepare(ctx, o.MustExist)
 	if err == nil {
 		listener, err = s.listen(ctx)
 	}
@@ -126,12 +129,9 @@ func (s *Store) Health(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	var readOnly bool
-	if err := s.pool.QueryRow(ctx, `SELECT current_setting('transaction_read_only')::boolean FROM xtxp_format`).Scan(&readOnly); err != nil {
-		return errcode.StoreFailed.Errorf("PostgreSQL: %w", err)
-	}
-	if readOnly {
-		return errcode.StoreFailed.Errorf("the PostgreSQL server takes no writes")
+	// This writes nothing, but fails on a standby, and for a role that may not write.
+	if _, err := s.pool.Exec(ctx, `UPDATE xtxp_heads SET pos = pos WHERE false`); err != nil {
+		return errcode.StoreFailed.Errorf("PostgreSQL takes no writes: %w", err)
 	}
 	return nil
 }

@@ -101,6 +101,8 @@ func TestOnOneServer(t *testing.T) {
 		"a large broadcast":         largeBroadcast,
 		"replace":                   replace,
 		"a database that went back": wentBack,
+		"no tables":                 noTables,
+		"no writes":                 noWrites,
 		"a later format":            laterFormat,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, server.Fresh(t)) })
@@ -220,6 +222,16 @@ func wentBack(t *testing.T, url string) {
 	if err != nil || textOf(all) != "otherlater" {
 		t.Errorf("opened again, the log is %q, %v", textOf(all), err)
 	}
+}
+
+func noTables(t *testing.T, url string) {
+	_, err := postgres.Open(t.Context(), url, postgres.Options{MustExist: true})
+	wantCode(t, err, errcode.StoreFailed)
+}
+
+func noWrites(t *testing.T, url string) {
+	connect(t, url)
+	wantCode(t, connect(t, url+"&default_transaction_read_only=on").Health(t.Context()), errcode.StoreFailed)
 }
 
 func laterFormat(t *testing.T, url string) {

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"fmt"
 	"math/rand/v2"
 
 	"github.com/jackc/pgx/v5"
@@ -48,7 +49,7 @@ ALTER TABLE xtxp_parts ALTER data SET STORAGE EXTERNAL`
 const creationLock = 0x78747870
 
 // prepare creates the tables if they are absent, and checks their format.
-func (s *Store) prepare(ctx context.Context) error {
+func (s *Store) prepare(ctx context.Context, mustExist bool) error {
 	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, creationLock); err != nil {
 			return err
@@ -57,11 +58,15 @@ func (s *Store) prepare(ctx context.Context) error {
 		err := tx.QueryRow(ctx, `
 			SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'xtxp_format'),
 				current_setting('fsync')::boolean`).Scan(&exists, &syncs)
-		if err == nil && !exists {
-			err = createTables(ctx, tx)
-		}
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
+		case !exists && mustExist:
+			return errcode.StoreFailed.Errorf("this database has no tables of xtxp in its current schema")
+		case !exists:
+			if err := createTables(ctx, tx); err != nil {
+				return fmt.Errorf("create the tables, for which the role needs CREATE on its schema: %w", err)
+			}
 		}
 		if !syncs {
 			s.log.Warn("PostgreSQL runs with fsync off: a power cut can destroy the database")

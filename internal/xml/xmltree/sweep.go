@@ -19,7 +19,7 @@ type sweep struct {
 	spared []yrs.Branch
 	// skipped has the removes that some version skips.
 	skipped map[yrs.ID]bool
-	// shown is the attributes and text that the versions to keep show.
+	// shown is the attributes and text that the versions to keep show, in normal form.
 	shown []yrs.Span
 }
 
@@ -102,10 +102,11 @@ func (w *sweep) spareShown(t *Tree, how uint8) (shown []bool) {
 func (w *sweep) spareContent(t *Tree, types []bool) {
 	s := t.store
 	for r := yrs.Ref(1); int(r) < s.NumItems(); r++ {
-		if types[s.Parent(r)] && !s.Deleted(r) && s.BranchOf(r) == 0 && w.left[w.store.Parent(w.store.Find(s.ID(r)))] != whole {
+		if types[s.Parent(r)] && !s.Deleted(r) && s.BranchOf(r) == 0 {
 			w.shown = append(w.shown, s.Span(r))
 		}
 	}
+	w.shown = yrs.Normalize(w.shown)
 }
 
 // spareRecent keeps whole each node that was made or placed after the old units, and all that is under it.
@@ -169,7 +170,7 @@ func (w *sweep) units() (units []yrs.Span) {
 			units = append(units, w.store.Span(r))
 		}
 	}
-	return yrs.Subtract(yrs.Normalize(units), yrs.Normalize(w.shown))
+	return yrs.Subtract(yrs.Normalize(units), w.shown)
 }
 
 func (w *sweep) stays(r yrs.Ref) bool {
@@ -180,8 +181,8 @@ func (w *sweep) stays(r yrs.Ref) bool {
 		return false
 	case b == 0 && s.Parent(r) == w.meta:
 		return w.spelled(r) == 0 || w.left[w.spelled(r)] != swept
-	case b == 0:
-		return parent == whole
+	case b == 0: // what is deleted may still be live, and yet not shown, in a version
+		return parent == whole && (!s.Deleted(r) || s.ItemOf(s.Parent(r)) == 0)
 	case !w.isPlacement(b):
 		return w.left[b] != swept
 	}

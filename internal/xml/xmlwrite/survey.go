@@ -14,11 +14,15 @@ import (
 // count too, since their children may have moved out.
 func (w *writer) readSpellings() {
 	w.spellings, w.authors = map[yrs.Branch][]string{}, map[string]string{}
+	firsts := map[string]yrs.ID{} // of the elements that gave those prefixes, which do not depend on the order of arrival
 	for b, spelling := range w.t.Spellings {
 		w.spellings[b] = spelling
+		id := w.t.Store().BranchID(b)
 		for _, d := range xmltree.Declarations(spelling) {
-			if w.authors[d.URI] == "" {
-				w.authors[d.URI] = d.Prefix
+			first := firsts[d.URI]
+			earlier := cmp.Or(cmp.Compare(id.Client, first.Client), cmp.Compare(id.Clock, first.Clock)) < 0
+			if w.authors[d.URI] == "" || earlier && d.Prefix != "" {
+				w.authors[d.URI], firsts[d.URI] = d.Prefix, id
 			}
 		}
 	}
