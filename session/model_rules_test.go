@@ -334,7 +334,8 @@ func TestWriterSpoilsNoLaterEdits(t *testing.T) {
 		})
 		shown := must(must(m.Doc(session.Main)).FullHash())
 		accept(t, m, session.Collect{By: session.KeyOf(olga)})
-		if m = replay(m.Checkpoint(), nil); must(must(m.Doc(session.Main)).FullHash()) != shown {
+		m = replay(m.Checkpoint(), nil)
+		if must(must(m.Doc(session.Main)).FullHash()) != shown {
 			t.Fatal("the collection has changed main")
 		}
 		for i, e := range editors {

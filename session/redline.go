@@ -172,7 +172,8 @@ func (v View) edits(source, target *session) ([]edit, error) {
 	merged.show(edits)
 	edits = slices.Clone(edits)
 	for i := range edits {
-		if edits[i].update, err = merged.withoutDeleted(edits[i].update); err != nil {
+		edits[i].update, err = merged.withoutDeleted(edits[i].update)
+		if err != nil {
 			return nil, err
 		}
 	}
