@@ -56,7 +56,11 @@ func (m *matcher) weighRivals() {
 		if c == nil || contests[c.old].new != n || n.mate == c.old && n.doubted {
 			continue
 		}
-		if c.rank >= max(c.second, contests[c.old].second)+clearLead && (n.mate == c.old || c.strength >= alikeMoved && n.substantial() && !renamed(c.old)) {
+		lead := int32(clearLead)
+		if c.old.mate != nil && c.old.mate.parent != n.parent { // a move and an edit, where an edit alone would do
+			lead *= 2
+		}
+		if c.rank >= max(c.second, contests[c.old].second)+lead && (n.mate == c.old || c.strength >= alikeMoved && n.substantial() && !renamed(c.old)) {
 			m.firm = append(m.firm, [2]*item{c.old, n})
 			again = again || n.mate != c.old
 		}
