@@ -300,9 +300,28 @@ func rivals(base, side, other reading, edits, exchanges, width int) []reading {
 	return found
 }
 
+// novel is added to a thing's id to read it as a new thing.
+const novel = 1_000_000
+
+// withOwnNovelties adds to a side's readings those in which its new things are not the other side's too.
+func withOwnNovelties(readings []reading) []reading {
+	for _, r := range readings {
+		own, differs := r, false
+		for id := range r {
+			if id >= novel {
+				own, differs = own.swapped(id, id+novel), true
+			}
+		}
+		if differs {
+			readings = append(readings, own)
+		}
+	}
+	return readings
+}
+
 // identitiesFor returns those that a thing might have instead: that of one of its kind, or a new one.
 func identitiesFor(s spot, readings ...reading) map[int]bool {
-	ids := map[int]bool{s.id + 1_000_000: true}
+	ids := map[int]bool{s.id + novel: true}
 	kind := strings.NewReplacer("ellipse", "circle").Replace
 	for _, r := range readings {
 		for id, other := range r {

@@ -48,9 +48,9 @@ func (h *history) partNamesakes() {
 	ours, theirs := h.versions[1], h.versions[2]
 	for id, s := range theirs {
 		if h.versions[0][id].thing == nil && ours[id].thing != nil && ours[id].parent != s.parent {
-			h.versions[2] = h.versions[2].swapped(id, id+1_000_000)
+			h.versions[2] = h.versions[2].swapped(id, id+novel)
 			for _, kid := range s.kids {
-				h.versions[2] = h.versions[2].swapped(kid.id, kid.id+1_000_000)
+				h.versions[2] = h.versions[2].swapped(kid.id, kid.id+novel)
 			}
 		}
 	}
@@ -69,7 +69,7 @@ func (h *history) explains(file string) bool {
 func (h *history) explainsWithin(file string, width int) bool {
 	base, ours, theirs := h.versions[0], h.versions[1], h.versions[2]
 	for exchanges := 1; exchanges <= 4 && !h.keyed; exchanges++ {
-		others := rivals(base, theirs, ours, h.edits[2], exchanges, width)
+		others := withOwnNovelties(rivals(base, theirs, ours, h.edits[2], exchanges, width))
 		for _, a := range rivals(base, ours, theirs, h.edits[1], exchanges, width) {
 			for _, b := range others {
 				if truthOf(h.style, base, a, b).is(file) {
@@ -129,7 +129,7 @@ func TestHardHistories(t *testing.T) {
 		166086665800482, 164912906930301, 164912906937234, 164912907232548, 164912907560070, 164912907605367,
 		131704518266451, 258488665911108, 258488666189070, 258488666412492, 68345760882579, 220383666352665,
 		258488665906838, 83678552821727, 132003847346229, 38225109378786,
-		82438250675895, 82438250914028, 269087945323428,
+		82438250675895, 82438250914028, 269087945323428, 181374336599124,
 	} {
 		h := historyOf(seed)
 		got, conflicts := merge(h.files[0], h.files[1], h.files[2])
