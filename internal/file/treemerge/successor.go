@@ -123,8 +123,9 @@ func (m *merger) findSuccessors(parent *entity, s int) {
 		}
 	}
 	for _, e := range removed {
-		if emptied := heirs[shellHash(e.base)]; emptied != nil && e.base.First != nil && m.successors[s].Get(e.base).entity == nil {
-			m.successors[s].Set(e.base, successor{entity: emptied})
+		emptied, known := heirs[shellHash(e.base)], m.successors[s].Get(e.base).entity
+		if emptied != nil && e.base.First != nil && (known == nil || known == emptied) {
+			m.successors[s].Set(e.base, successor{entity: emptied, likely: known != nil})
 		}
 		for _, trait := range [...]uint64{m.schema.Gist(e.base), m.nameOf(e.base)} {
 			if heirs[trait] != nil && inBase[trait] == 1 {
