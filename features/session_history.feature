@@ -230,6 +230,16 @@ Feature: Named versions, collection and deleted content
       | 0:1 | | delete 2 |
     Then the request is held with forbidden_delete
 
+  @linked @ADM-8
+  Scenario: A collection's delete inside a shell is taken, though the node has been moved out here
+    Given olga1 moves [0, 1] into [] at 0
+    And olga1 moves [1, 0] into [] at 0
+    And olga1 removes [2]
+    When pat1 sends:
+      | 0:3 | | delete 6 |
+    Then the request is accepted
+    And session main holds `<svg><a/><b k="hunter2"/></svg>`
+
   @SES-13
   Scenario: A fork is discarded, and what was merged from it stays
     Given Pat forks main as draft

@@ -52,7 +52,7 @@ func CheckName(name string) error {
 		valid = (c|0x20)-'a' < 26 || c-'0' < 10 || c == '-' || c == '_' || c == '.'
 	}
 	if !valid {
-		return errcode.InvalidAddress.Errorf(`a session's name is 1 to %d letters, digits, "-", "_" and ".", not %.80q`, maxName, name)
+		return errcode.InvalidAddress.Errorf(`the name of a session or a version is 1 to %d letters, digits, "-", "_" and ".", not %.80q`, maxName, name)
 	}
 	return nil
 }

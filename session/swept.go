@@ -80,8 +80,10 @@ func (c *sweepCheck) explains(item yrs.Ref) bool {
 	if node, isPlacement := c.nodeOf(b); isPlacement {
 		return takenAlong || node == 0 || s.Deleted(s.ItemOf(node))
 	}
-	gone := takenAlong || c.wasRemoved[b] || c.wasRemoved[s.Parent(item)]
-	return c.unseen || gone && (c.seen || !c.inUse(b))
+	if c.unseen || takenAlong || c.wasRemoved[s.Parent(item)] { // the collector may not have seen it move out
+		return true
+	}
+	return c.wasRemoved[b] && (c.seen || !c.inUse(b))
 }
 
 // inUse reports whether a node's placements are all live, and one is anything but a move into a node that was removed.

@@ -47,15 +47,29 @@ func collectRemote(cmd *cobra.Command, c *peer.Client, age time.Duration) error 
 	if err != nil {
 		return err
 	}
-	var names []string
+	sessions, err := c.Sessions(cmd.Context())
+	if err != nil {
+		return err
+	}
+	var names, waiting []string
 	for _, v := range versions {
 		names = append(names, v.Name)
 	}
-	if len(names) > 0 {
-		fmt.Fprintf(cmd.ErrOrStderr(), "%s: kept what these versions show, until \"xtxp versions drop\": %s\n", cmd.CommandPath(), strings.Join(names, " "))
+	for _, s := range sessions {
+		if s.Waiting > 0 {
+			waiting = append(waiting, s.Name)
+		}
 	}
-	if len(forks) > 0 {
-		fmt.Fprintf(cmd.ErrOrStderr(), "%s: kept what these forks need, until \"xtxp sessions discard\": %s\n", cmd.CommandPath(), strings.Join(forks, " "))
+	kept := func(what string, names []string) {
+		if len(names) > 0 {
+			fmt.Fprintf(cmd.ErrOrStderr(), "%s: kept %s: %s\n", cmd.CommandPath(), what, strings.Join(names, " "))
+		}
+	}
+	kept(`what these versions show, until "xtxp versions drop"`, names)
+	kept(`what these forks need, until "xtxp sessions discard"`, forks)
+	kept(`the edits that wait in these sessions, until "xtxp sessions discard"`, waiting)
+	if len(names)+len(forks) > 0 {
+		fmt.Fprintf(cmd.ErrOrStderr(), "%s: in a linked document, every reader still gets the removed nodes that a version or a fork keeps\n", cmd.CommandPath())
 	}
 	_, err = fmt.Fprintf(cmd.OutOrStdout(), "collected %s/%s\n", c.Address().Host, c.Address().Path)
 	return err
