@@ -2,15 +2,10 @@ package session
 
 import "github.com/xtxp/xtxp/internal/crdt/columnar"
 
-// What packed bytes may stand for, so that a few cannot claim all memory.
-const (
-	freeExpansion = 1 << 20
-	maxExpansion  = 1024 // for each of them
-)
+// freeExpansion is what packed bytes of any size may stand for.
+const freeExpansion = 1 << 20
 
-func leastPacked(size uint64) int {
-	return int((max(size, freeExpansion) - freeExpansion + maxExpansion - 1) / maxExpansion)
-}
+func leastPacked(size uint64) int { return int(columnar.LeastSize(size, freeExpansion)) }
 
 // pack compresses columns, and pads those that shrink too far.
 func pack(columns ...[]byte) []byte {

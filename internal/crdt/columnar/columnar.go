@@ -47,6 +47,13 @@ func compress(content []byte) []byte {
 	return frame.Bytes()
 }
 
+// LeastSize returns the size that a file must have to stand for some bytes, so that a few cannot
+// claim all memory. Up to free bytes it may be of any size.
+func LeastSize(size, free uint64) uint64 {
+	const maxExpansion = 1024
+	return (max(size, free) - free + maxExpansion - 1) / maxExpansion
+}
+
 // A group is columns that are compressed together.
 type group struct {
 	first  int // the number of its first column

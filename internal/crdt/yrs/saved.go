@@ -20,10 +20,9 @@ const (
 	savedVersion = 1
 )
 
-// What a saved form may stand for, so that a few bytes cannot claim all memory.
+// What a saved form of any size may stand for, and what an item counts for in that.
 const (
 	freeExpansion = 32 << 20
-	maxExpansion  = 1024 // for each of its bytes
 	itemWeight    = 64
 )
 
@@ -42,8 +41,7 @@ func (t savedTable) weight() uint64 { return t.Size + itemWeight*uint64(t.items)
 
 // leastSize returns the size that a saved form must have to stand for two tables.
 func leastSize(present, past savedTable) uint64 {
-	weight := max(present.weight()+past.weight(), freeExpansion)
-	return (weight - freeExpansion + maxExpansion - 1) / maxExpansion
+	return columnar.LeastSize(present.weight()+past.weight(), freeExpansion)
 }
 
 // IsSaved reports whether data claims to be a saved form, which no update does.
