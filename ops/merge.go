@@ -108,10 +108,16 @@ func (j *mergeJob) asTrees() ([]byte, []Conflict, error) {
 	}
 	result := treemerge.Files(j.base.tree, j.ours.tree, j.theirs.tree)
 	byLines, clean := "", false
-	if !result.Firm() && !j.binary() {
+	removal := slices.ContainsFunc(result.Conflicts, func(c treemerge.Conflict) bool { return c.Kind == treemerge.Removal })
+	if (removal || !result.Firm()) && !j.binary() {
 		byLines, clean = linemerge.Clean(j.base.raw, j.ours.raw, j.theirs.raw)
 	}
 	sound := func() bool {
+		if removal {
+			if sound, sure := j.judgeRecut(byLines); sure {
+				return sound
+			}
+		}
 		other, err := xmlfile.Parse(byLines)
 		return err == nil && result.Accepts(other)
 	}
@@ -123,6 +129,19 @@ func (j *mergeJob) asTrees() ([]byte, []Conflict, error) {
 		return []byte(byLines), nil, nil
 	}
 	return merged, conflicts, err
+}
+
+// judgeRecut judges a line merge, if a side has split or joined paragraphs.
+func (j *mergeJob) judgeRecut(byLines string) (sound, sure bool) {
+	var trees [4]*xmlfile.Node
+	for i, raw := range [...]string{j.base.raw, j.ours.raw, j.theirs.raw, byLines} {
+		var err error
+		trees[i], err = xmlfile.Parse(raw)
+		if err != nil {
+			return false, true
+		}
+	}
+	return treemerge.JudgeRecut(trees[0], trees[1], trees[2], trees[3])
 }
 
 // onlyChange returns a side that has all the changes, or nil.

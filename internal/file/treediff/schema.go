@@ -180,14 +180,18 @@ func (s *Schema) company(n *xmlfile.Node) (fields, lists int) {
 }
 
 // MayBeOnce is [Schema.Once] on the least evidence: nothing shows a list of such
-// elements, and n is a number or stands beside a part of its parent.
+// elements, and n is a number or is not what its parent is a list of. One with a key needs a parent that is a record.
 func (s *Schema) MayBeOnce(n *xmlfile.Node) bool {
 	c := s.familyOf(n)
-	if !s.isSole(n) || c.isInline() {
+	if !s.isSole(n) || c.isInline() || IsDrawn(n) {
 		return false
 	}
+	fields, lists := s.company(n)
+	if s.Key(n) != 0 || s.Label(n) != 0 {
+		return len(n.Attrs) == 0 && fields >= 3
+	}
 	text, leaf := leafText(n)
-	return leaf && !isWordy(text) || s.IsField(element(n, false)) || s.IsField(element(n, true))
+	return leaf && !isWordy(text) || fields+lists > 0
 }
 
 // IsUnnamed reports whether only its content tells n from like elements, and it is no shape.

@@ -64,8 +64,7 @@ func (m *merger) fillsSlot(a, b *xmlfile.Node) bool {
 		return true
 	}
 	if len(a.Attrs) == 0 || !xmlfile.SameAttrs(a, b) || !a.First.Is(tree.KindElement) {
-		identity, _ := m.identity(a)
-		return identity == 0 && m.schema.MayBeOnce(a)
+		return m.schema.MayBeOnce(a)
 	}
 	// Attributes that tell all the others apart are an address, as a row and a column are.
 	var others []*xmlfile.Node
