@@ -3,6 +3,8 @@ package host
 import (
 	"crypto/rand"
 	"errors"
+	"log/slog"
+	"net/http"
 	"time"
 
 	"github.com/xtxp/xtxp/errcode"
@@ -51,44 +53,69 @@ func (c *conn) prove(m wire.Message) error {
 		if err := c.challenge.Verify(body.Key, body.Signature); err != nil {
 			return err
 		}
-		c.key, c.proved = body.Key, true
+		c.key, c.access.key, c.proved = body.Key, body.Key, true
 	}
 	return c.join()
 }
 
-func (c *conn) joinWithToken(text string) error {
-	token, err := session.VerifyToken(text, c.address, time.Now())
+// signIn checks a client, and joins unless it is nobody so far: it may yet prove a key.
+func (c *conn) signIn(r *http.Request, token string) error {
+	access, err := c.h.authenticate(r, token, c.address)
 	if err != nil {
 		return err
 	}
-	c.key, c.most = token.Key, token.Level
+	c.access, c.key, c.user = access, access.key, access.User
+	if access.anonymous() {
+		return nil
+	}
 	if err := c.join(); err != nil {
 		return err
 	}
-	c.deadline = time.AfterFunc(time.Until(token.Expires), func() {
-		c.close(errcode.TokenExpired.Errorf("the token ran out at %s", token.Expires.UTC().Format(time.RFC3339)))
-	})
+	c.endAt(access)
 	return nil
 }
 
-// authorize returns the level at which a key acts on a session, if it may read it.
-func authorize(m *session.Machine, name string, key session.Key, most session.Level) (session.Level, error) {
-	if most < session.Read {
-		return session.None, errcode.NoReadAccess.Errorf("the token has level %v", most)
+// renew checks a new token of a connection that has joined. It must be for the same user or key.
+func (c *conn) renew(r *http.Request, token string) error {
+	access, err := c.h.authenticate(r, token, c.address)
+	if err != nil {
+		return err
 	}
-	return min(m.Level(name, key), most), m.Authorize(name, key, session.Read)
+	if access.key != c.key {
+		return errcode.InvalidToken.Errorf("the new token is someone else's: connect again")
+	}
+	c.room.mu.Lock()
+	defer c.room.mu.Unlock()
+	if err := c.h.notices.amend(&access, c.target); err != nil {
+		return err
+	}
+	c.access = access
+	c.recheck()
+	c.endAt(access)
+	return nil
+}
+
+// endAt replaces the connection's deadline with the end of its access.
+func (c *conn) endAt(access Access) {
+	c.deadline.Stop()
+	if !access.Expires.IsZero() {
+		c.deadline = time.AfterFunc(time.Until(access.Expires), func() { c.close(access.expired()) })
+	}
 }
 
 // join enters the session's audience as c.key, if that has access.
 func (c *conn) join() error {
 	c.deadline.Stop() // loading the document is the host's time
-	r, err := c.h.acquire(c.life, c.target)
+	r, err := c.h.acquireFor(c.life, c.target, c.access)
 	if err != nil {
 		return err
 	}
 	c.room = r
 	err = r.query(c.life, func(m *session.Machine) (err error) {
-		c.level, err = authorize(m, c.address.Name, c.key, c.most)
+		if err := c.h.notices.amend(&c.access, c.target); err != nil {
+			return err
+		}
+		c.level, err = c.access.levelIn(m, c.address.Name)
 		if err != nil {
 			return err
 		}
@@ -111,9 +138,16 @@ func (c *conn) join() error {
 	})
 	if err == nil {
 		c.limitReads(0)
-		c.h.log.Info("connection opened", "connection", c.own, "session", c.address.String(), "remote", c.remote, "key", c.key.String())
+		c.h.log.Info("connection opened", "connection", c.own, "session", c.address.String(), "remote", c.remote, c.who())
 	}
 	return err
+}
+
+func (c *conn) who() slog.Attr {
+	if c.user != "" {
+		return slog.String("user", c.user)
+	}
+	return slog.String("key", c.key.String())
 }
 
 // part undoes join.
@@ -158,15 +192,18 @@ func (c *conn) sendWelcome() {
 	c.welcomes++
 }
 
-// recheck brings a change of grants to an open connection.
+// recheck brings a change of access to an open connection.
 func (c *conn) recheck() {
-	level, err := authorize(c.room.m, c.address.Name, c.key, c.most)
+	level, err := c.access.levelIn(c.room.m, c.address.Name)
 	if c.leaving && errors.Is(err, errcode.NoSession) {
 		return
 	}
 	c.whole = c.view().Whole()
 	if err == nil && level != c.level {
 		c.level = level
+		if c.user != "" && level == session.Write && c.waiting.Status == session.Refused {
+			c.room.submit(c.enrolment(), func(session.Outcome) {}) // which admits what waits
+		}
 		if c.welcomes > 0 {
 			c.sendWelcome()
 		} else if level == session.Write {

@@ -37,7 +37,7 @@ func (h *Host) collectAged() {
 
 // round visits one document at a time. What fails is tried again in the next.
 func (h *Host) round(last map[string]visit, pause time.Duration) map[string]visit {
-	paths, err := h.store.List(h.life)
+	paths, err := h.List(h.life)
 	if err != nil {
 		h.roundFailed("", err)
 		return last
@@ -90,7 +90,7 @@ func (h *Host) headOf(path string) (uint64, error) {
 }
 
 func (h *Host) collectAndUnload(path string) error {
-	t, err := h.resolve(path + "@" + session.Main)
+	t, err := h.targetOf(path, session.Main)
 	if err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ import (
 //
 // Like [Host.Create] it asks for no key. Over a connection only the owner may collect.
 func (h *Host) Collect(ctx context.Context, path string, age time.Duration) error {
-	t, err := h.resolve(path + "@" + session.Main)
+	t, err := h.targetOf(path, session.Main)
 	if err != nil {
 		return err
 	}
@@ -34,8 +34,7 @@ func (h *Host) Collect(ctx context.Context, path string, age time.Duration) erro
 func (r *room) owner() session.Key {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	main, _ := r.m.Info(session.Main) // every document has it
-	return main.Owner
+	return r.m.Owner()
 }
 
 // collect logs a collection, unless nothing has come of age since the last.

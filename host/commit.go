@@ -24,7 +24,7 @@ func (r *room) submit(request session.Request, answer func(session.Outcome)) (qu
 	var record []byte
 	err := errStopping
 	if !r.draining {
-		record, err = r.m.Prepare(session.At(time.Now(), request))
+		record, err = r.prepare(request)
 	}
 	switch {
 	case err != nil:
@@ -38,6 +38,21 @@ func (r *room) submit(request session.Request, answer func(session.Outcome)) (qu
 	r.queue = append(r.queue, store.Record{Data: record, Tag: &ticket{answer}})
 	notify(r.queued)
 	return true
+}
+
+// imposed is a request that the application makes in the name of a session's owner.
+type imposed struct{ session.Request }
+
+func (r *room) prepare(request session.Request) ([]byte, error) {
+	switch request := request.(type) {
+	case imposed:
+		return r.m.Impose(session.At(time.Now(), request.Request))
+	case session.Fork:
+		if err := r.h.checkForkName(request.Name); err != nil {
+			return nil, err
+		}
+	}
+	return r.m.Prepare(session.At(time.Now(), request))
 }
 
 // do submits a request against the log's present end, and returns once answer
@@ -54,13 +69,22 @@ func (r *room) do(ctx context.Context, request session.Request, answer func(sess
 }
 
 // decide is do for a caller that only needs the outcome. A refusal is an error too.
-func (r *room) decide(ctx context.Context, request session.Request) (session.Outcome, error) {
-	answers := make(chan session.Outcome, 1)
-	if err := r.do(ctx, request, func(out session.Outcome) { answers <- out }); err != nil {
+func (r *room) decide(ctx context.Context, request session.Request) (out session.Outcome, err error) {
+	err = r.query(ctx, func(*session.Machine) (err error) {
+		out, err = r.settle(ctx, request)
+		return err
+	})
+	return out, err
+}
+
+// settle submits a request and waits for its outcome. The room is locked, except while it waits.
+func (r *room) settle(ctx context.Context, request session.Request) (session.Outcome, error) {
+	var outcome *session.Outcome
+	r.submit(request, func(out session.Outcome) { outcome = &out })
+	if err := r.await(ctx, func() bool { return outcome != nil }); err != nil {
 		return session.Outcome{}, err
 	}
-	out := <-answers
-	return out, out.Err
+	return *outcome, outcome.Err
 }
 
 // redeem answers a ticket, unless a failed write whose records turned up after
@@ -91,7 +115,7 @@ func (r *room) write() {
 		}
 		start := time.Now()
 		ctx, cancel := context.WithTimeout(r.life, storeTimeout)
-		err := r.log.Append(ctx, records...)
+		err := r.h.tellers.around(ctx, r.path, func() error { return r.log.Append(ctx, records...) })
 		cancel()
 		if err != nil {
 			r.fail(records, err)

@@ -46,10 +46,11 @@ type conn struct {
 	// Set by the reader before it joins the room, and constant afterwards.
 	room   *room
 	key    session.Key
-	proved bool          // by a signature, and not a token or nothing
-	most   session.Level // the token's level
+	user   string // of the application, for whom key stands; or empty
+	proved bool   // by a signature, and not a token or nothing
 
 	// Guarded by the room's lock.
+	access    Access
 	audience  *audience
 	level     session.Level
 	whole     bool // its view has deleted content
@@ -78,7 +79,7 @@ func (h *Host) serveSocket(w http.ResponseWriter, r *http.Request, address strin
 	caller := callerOf(r, address)
 	h.retries.slow(h.life, caller)
 	c := &conn{
-		h: h, own: uuid.NewString(), remote: r.RemoteAddr, most: session.Write,
+		h: h, own: uuid.NewString(), remote: r.RemoteAddr,
 		corker:    newCorker(w, h.limits.WriteTimeout),
 		seen:      requestIDs{beyond: map[uint64]bool{}},
 		presences: map[uint64]struct{}{},
@@ -114,7 +115,7 @@ func (h *Host) serveSocket(w http.ResponseWriter, r *http.Request, address strin
 		c.hangUp(cause)
 	})
 	if err == nil {
-		err = c.read(tokenOf(r))
+		err = c.read(r)
 	}
 	c.close(err)
 	writer.Wait()
@@ -124,7 +125,7 @@ func (h *Host) serveSocket(w http.ResponseWriter, r *http.Request, address strin
 
 // read handles messages until the connection ends, and returns the reason if
 // it is the host that ends it.
-func (c *conn) read(token string) (err error) {
+func (c *conn) read(r *http.Request) (err error) {
 	limits := c.h.limits
 	c.deadline = time.AfterFunc(limits.AuthTimeout, func() {
 		c.close(errcode.AuthTimeout.Errorf("no token or proof of a key within %v", limits.AuthTimeout))
@@ -132,10 +133,8 @@ func (c *conn) read(token string) (err error) {
 	defer c.part()
 	defer func() { c.deadline.Stop() }() // a token replaces it
 	defer func() { err = c.conceal(err) }()
-	if token != "" {
-		if err := c.joinWithToken(token); err != nil {
-			return err
-		}
+	if err := c.signIn(r, tokenOf(r)); err != nil {
+		return err
 	}
 	limiter := rate.NewLimiter(rate.Limit(limits.MessagesPerSecond), limits.MessagesPerSecond)
 	var rest []byte // of a frame with several messages

@@ -21,7 +21,7 @@ var errCannotDelete = errcode.InvalidRequest.Errorf("this host's store cannot de
 //
 // Like [Host.Create] it asks for no key. Over a connection only the owner may delete.
 func (h *Host) Delete(ctx context.Context, path string) error {
-	t, err := h.resolve(path + "@" + session.Main)
+	t, err := h.targetOf(path, session.Main)
 	if err != nil {
 		return err
 	}

@@ -56,10 +56,18 @@ func (c *conn) edit(m wire.Message) error {
 	if kind == wire.Recover && shown == 0 {
 		shown = session.NoClient // it has others' edits, which it must not claim as its own
 	}
+	news, err := c.enrol(m.Data)
+	if err != nil {
+		return err
+	}
+	submit := r.submit
+	if !news {
+		submit = acceptAtOnce
+	}
 	queued := false
-	queued = r.submit(session.Edit{
+	queued = submit(session.Edit{
 		Session: c.own, Parent: c.address.Name, By: c.key, Update: m.Data,
-		Claim: !c.proved || kind == wire.Recover, ReadOnly: c.most < session.Write, Blind: !c.whole,
+		Claim: !c.proved || kind == wire.Recover, ReadOnly: c.readOnly(), Blind: !c.whole,
 		Client: shown, Recover: true, Reserve: reserve,
 	}, func(out session.Outcome) {
 		if out.Err == nil && c.stillWaiting() {
@@ -80,6 +88,12 @@ func (c *conn) edit(m wire.Message) error {
 		c.echoes[i].after = c.queued // the edits that were dropped before them are in this one
 	}
 	return c.awaitStore()
+}
+
+// acceptAtOnce is [room.submit] for a request that is known to change nothing.
+func acceptAtOnce(_ session.Request, answer func(session.Outcome)) (queued bool) {
+	answer(session.Outcome{Status: session.Accepted})
+	return false
 }
 
 func (c *conn) stillWaiting() bool {

@@ -27,13 +27,14 @@ const documentPolicy = "default-src 'none'; style-src 'unsafe-inline'; img-src d
 var snapshotHash = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9a-f]{16}$`) })
 
 // splitVersion takes "path@name~version" apart. An empty name is main.
-func splitVersion(address string) (rest, version string) {
+func (h *Host) splitVersion(address string) (rest, version string) {
 	at := strings.LastIndexByte(address, '@')
 	name, version, found := strings.Cut(address[at+1:], "~")
-	if at < 0 || !found {
+	name = cmp.Or(name, session.Main)
+	if at < 0 || !found || !h.namesSession(name) || strings.Contains(version, "/") {
 		return address, ""
 	}
-	return address[:at+1] + cmp.Or(name, session.Main), version
+	return address[:at+1] + name, version
 }
 
 // serveDocument answers a GET. It returns an error only before it has written anything.
@@ -42,34 +43,34 @@ func (h *Host) serveDocument(w http.ResponseWriter, r *http.Request, address str
 	if err != nil {
 		return err
 	}
-	address, version := splitVersion(address)
+	address, version := h.splitVersion(address)
 	t, err := h.resolve(address)
 	if err != nil {
 		return err
 	}
 	asked, named := t.address, r.URL.Query()["version"]
 	hashed := version == "" && snapshotHash().MatchString(asked.Name)
-	token, err := readerToken(tokenOf(r), asked, hashed)
+	access, ofMain, err := h.reader(r, asked, hashed)
 	if err != nil {
 		return err
 	}
 	var wanted, now doc.Snapshot
 	var state []byte
 	var root string
-	err = h.query(r.Context(), t, func(m *session.Machine) (err error) {
-		_, absent := m.Info(asked.Name)
-		if hashed && (token.Session.Name == session.Main || token.Key == session.Anyone && absent != nil) {
+	err = h.queryFor(r.Context(), t, access, func(m *session.Machine) (err error) {
+		absent := m.Authorize(asked.Name, session.Anyone, session.None) != nil
+		if ofMain || hashed && access.anonymous() && absent {
 			t.address.Name, version = session.Main, asked.Name
 		}
-		_, err = authorize(m, t.address.Name, token.Key, token.Level)
+		_, err = access.levelIn(m, t.address.Name)
 		if err != nil {
-			return h.conceal(err, m, asked, token.Key)
+			return h.conceal(err, m, asked, access)
 		}
 		now, err = m.Snapshot(t.address.Name)
 		if err != nil {
 			return err
 		}
-		wanted, err = findVersion(m, token.Key, now, version)
+		wanted, err = findVersion(m, access.key, now, version)
 		if named != nil && version != "" {
 			err = errcode.InvalidRequest.Errorf("the URL has both a snapshot and the name of a version")
 		} else if named != nil {
@@ -79,11 +80,11 @@ func (h *Host) serveDocument(w http.ResponseWriter, r *http.Request, address str
 			return err
 		}
 		root = m.Root()
-		state, err = tokenView(m, t.address.Name, token.Key, token.Level).Diff(t.address.Name, nil)
+		state, err = access.view(m, t.address.Name).Diff(t.address.Name, nil)
 		return err
 	})
 	if isAbsence(err) {
-		return h.conceal(err, nil, asked, token.Key)
+		return h.conceal(err, nil, asked, access)
 	} else if err != nil {
 		return err
 	}
@@ -99,17 +100,18 @@ func (h *Host) serveDocument(w http.ResponseWriter, r *http.Request, address str
 	return nil
 }
 
-// readerToken checks a request's token, which takes no document. If the name in
-// address may be the hash of a version of main, a token for main serves too.
-func readerToken(text string, address session.Address, hashed bool) (session.Token, error) {
-	if text == "" {
-		return session.Token{Session: address, Key: session.Anyone, Level: session.Read}, nil
+// reader checks a request, which takes no document. If the name in address may be
+// the hash of a version of main, access to main serves too, and a user needs that.
+func (h *Host) reader(r *http.Request, address session.Address, hashed bool) (a Access, ofMain bool, err error) {
+	a, err = h.authenticate(r, tokenOf(r), address)
+	if hashed && (errors.Is(err, errcode.InvalidToken) || err == nil && !a.granted) {
+		a, err = h.authenticate(r, tokenOf(r), address.With(session.Main))
+		return a, true, err
 	}
-	token, err := session.VerifyToken(text, address, time.Now())
-	if hashed && errors.Is(err, errcode.InvalidToken) {
-		return session.VerifyToken(text, address.With(session.Main), time.Now())
+	if a.anonymous() {
+		a.Level = session.Read
 	}
-	return token, err
+	return a, false, err
 }
 
 // findVersion reads a snapshot in base64url, or finds one by its hash. A hash
@@ -146,8 +148,7 @@ func findNamed(m *session.Machine, in, name string) (doc.Snapshot, error) {
 
 // export works on a replica of its own, so that it holds up no editor.
 func export(f format, state []byte, root string, wanted, now doc.Snapshot) ([]byte, error) {
-	d := doc.New(doc.WithRoot(root))
-	err := d.Apply(state)
+	d, err := replicaOf(root, state)
 	if err == nil && wanted != now {
 		d, err = d.At(wanted)
 	}

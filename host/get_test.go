@@ -69,7 +69,7 @@ func TestGet(t *testing.T) {
 			t.Errorf("%s with no token: %v", path, got)
 		}
 	}
-	for version, want := range map[string]int{"0123456789abcdef": 404, "~AQkJAA": 404, "~!": 400, "no name": 400} {
+	for version, want := range map[string]int{"0123456789abcdef": 404, "~AQkJAA": 404, "~!": 400, "no%00name": 400} {
 		if got := get(hosttest.Path+"@"+version, ""); got.status != want {
 			t.Errorf("@%s: %v, want status %d", version, got, want)
 		}

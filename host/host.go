@@ -4,6 +4,9 @@
 // document, which only its owner can open until they grant access to others.
 // Package peer connects to it, and so does any Yjs client that has a token.
 //
+// An application with users of its own needs no keys or grants: [Options] has its hooks
+// for access, new documents and changes, and a [Session] reads and edits in process.
+//
 // An edit is acknowledged and relayed only once the store has made it durable.
 // A host holds nothing that the store does not, so several hosts can serve one
 // clustered store.
@@ -14,16 +17,15 @@ import (
 	"context"
 	"crypto/ed25519"
 	"log/slog"
-	"maps"
 	"net/http"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/singleflight"
+
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/internal/crdt/yrs"
 	"github.com/xtxp/xtxp/session"
 	"github.com/xtxp/xtxp/store"
 )
@@ -35,6 +37,34 @@ type Options struct {
 	// mounted with [http.StripPrefix], "example.com/docs". Signatures and tokens
 	// hold for this name alone.
 	Name string
+
+	// Authenticate says who a client is, and what it may do in the session at an address. It is called for each
+	// connection and each GET, before the document is loaded, and again when a client renews its token.
+	// token is from the query, the header Authorization or Hocuspocus's protocol, and may be empty.
+	//
+	// The zero [Access] refuses the client, and so does an error with the code invalid_token, token_expired,
+	// no_read_access or revoked, whose text it is told. Any other is logged, and the client tries again.
+	// The default is [Keys].
+	Authenticate func(r *http.Request, token string, at session.Address) (Access, error)
+
+	// NewDocument gives the first state of a document that the store lacks, when a user whom Authenticate has let
+	// in, or a [Session], asks for its main. The zero Config is an empty document, and [errcode.NoDocument] declines.
+	// Any other error is logged, and the client tries again.
+	//
+	// One state is stored, once. A host makes one call at a time for a path, but another host may make one too, and so
+	// may this one after a failure. So it should only read. Its context ends after 30 s.
+	NewDocument func(ctx context.Context, path string) (session.Config, error)
+
+	// OnChange is told of a session's edits once they are durable: at least once, even across a crash. After an
+	// error it is called again. It holds up no edit, and may use the host. Its context ends after a minute.
+	//
+	// A host tells of the edits that it has taken, and of those that a dead one has left. It makes one call at a
+	// time for a document, but another host may make one too. If two overlap, one more follows with the latest state.
+	OnChange func(ctx context.Context, c Change) error
+
+	// ChangeDelay is how long a document must be left alone before OnChange is called: 2 s.
+	// While it is not, a call comes after five times as long.
+	ChangeDelay time.Duration
 
 	// Origins are the web origins, beside that of Name, whose pages may
 	// connect, as patterns of [path.Match]: "app.example.com", "localhost:*".
@@ -75,6 +105,10 @@ type Host struct {
 	retries retries
 	parts   parts
 
+	notices  *notices // nil without Authenticate and OnChange
+	tellers  *tellers // nil without OnChange
+	creating singleflight.Group
+
 	mu       sync.Mutex
 	stopping bool
 	conns    int // with those that are not accepted yet
@@ -100,30 +134,23 @@ func New(s store.Store, o Options) (*Host, error) {
 	}
 	h.life, h.end = context.WithCancel(context.Background())
 	h.parts.open(h.life, h.limits)
+	if o.Authenticate != nil || o.OnChange != nil {
+		h.notices = newNotices(h)
+		h.tasks.Go(h.notices.run)
+		h.tasks.Go(h.notices.compact)
+	}
+	if o.OnChange != nil {
+		h.tellers = newTellers(h)
+		h.tasks.Go(h.tellers.watchMarks)
+	}
 	if o.CollectAfter > 0 {
 		h.tasks.Go(h.collectAged)
 	}
 	return h, nil
 }
 
-// Create adds a document at path, with one session, "main". If the path is
-// taken it changes nothing, and fails with [errcode.DocumentExists]. That of a
-// deleted document stays taken. The genesis may be a saved form.
-func (h *Host) Create(ctx context.Context, path string, c session.Config) error {
-	t, err := h.resolve(path + "@" + session.Main)
-	if err != nil {
-		return err
-	}
-	c.Genesis, err = yrs.AsUpdate(c.Genesis)
-	if err != nil {
-		return err
-	}
-	m, err := session.New(t.address, c)
-	if err != nil {
-		return err
-	}
-	return h.store.Create(ctx, path, store.Batch{Checkpoint: m.Checkpoint()})
-}
+// List returns the paths of all documents, sorted.
+func (h *Host) List(ctx context.Context) ([]string, error) { return store.Documents(ctx, h.store) }
 
 // Authorize returns nil if key has at least that level on a session, which is
 // given as "path" or "path@name".
@@ -135,15 +162,17 @@ func (h *Host) Authorize(ctx context.Context, address string, key session.Key, l
 	return h.query(ctx, t, func(m *session.Machine) error { return m.Authorize(t.address.Name, key, level) })
 }
 
-// Shutdown stops taking connections and edits, waits until the edits that it
+// Shutdown tells [Options.OnChange] of what waits, for at most 10 s.
+// Then it stops taking connections and edits, waits until the edits that it
 // has taken are durable and answered, writes checkpoints, and closes every
 // connection. If ctx ends first it returns at once, and the connections close
 // without their answers. [http.Server.Shutdown] does none of this for WebSockets.
 func (h *Host) Shutdown(ctx context.Context) error {
+	h.tellers.flush(ctx)
 	h.mu.Lock()
 	h.stopping = true
-	rooms := slices.Collect(maps.Values(h.rooms))
 	h.mu.Unlock()
+	rooms := h.openRooms("")
 	var drained sync.WaitGroup
 	for _, r := range rooms {
 		drained.Go(func() { r.drain(ctx) })
@@ -170,25 +199,6 @@ func (h *Host) isStopping() bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.stopping
-}
-
-// A target is a session as a request names it.
-type target struct {
-	path    string // in the store
-	address session.Address
-}
-
-// resolve reads "path" or "path@name".
-func (h *Host) resolve(address string) (t target, err error) {
-	t.path = address
-	if at := strings.LastIndexByte(address, '@'); at >= 0 {
-		t.path = address[:at]
-	}
-	t.address, err = session.ParseAddress(h.options.Name + "/" + address)
-	if err != nil {
-		return t, err
-	}
-	return t, store.CheckName(t.path)
 }
 
 // reserve takes one of the host's places for connections.

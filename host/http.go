@@ -21,22 +21,58 @@ const healthTimeout = 3 * time.Second
 //	/_page/             the live page
 //	/healthz            status 200 while the host can take edits, else 503
 //	/metrics            Prometheus metrics
+//
+// [Host.Documents], [Host.Page], [Host.Health] and [Host.Metrics] are its parts, to be mounted apart.
 func (h *Host) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	switch path := pathOf(r); {
+	case strings.HasPrefix(path, pagePrefix):
+		h.Page().ServeHTTP(w, r)
+	case path == "healthz" && !isUpgrade(r):
+		h.Health().ServeHTTP(w, r)
+	case path == "metrics" && !isUpgrade(r):
+		h.Metrics().ServeHTTP(w, r)
+	default:
+		h.Documents().ServeHTTP(w, r)
+	}
+}
+
+// Documents serves only the sessions, and takes the whole path of a request for an address.
+func (h *Host) Documents() http.Handler { return onlyGet(h.serveSession) }
+
+// Page serves only the live page, at any path that ends with a slash. [PageLink] expects "/_page/".
+func (h *Host) Page() http.Handler {
+	return onlyGet(func(w http.ResponseWriter, r *http.Request) {
+		h.servePage(w, r, r.URL.Path[strings.LastIndexByte(r.URL.Path, '/')+1:])
+	})
+}
+
+// Health answers at any path with status 200 while the host can take edits, and else 503.
+func (h *Host) Health() http.Handler { return onlyGet(h.serveHealth) }
+
+// Metrics serves Prometheus metrics at any path.
+func (h *Host) Metrics() http.Handler { return onlyGet(h.metrics.handler.ServeHTTP) }
+
+// onlyGet is a handler for GET and HEAD.
+type onlyGet func(http.ResponseWriter, *http.Request)
+
+func (serve onlyGet) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.Method != http.MethodGet && r.Method != http.MethodHead {
 		w.Header().Set("Allow", "GET, HEAD")
 		http.Error(w, "only GET and HEAD are allowed", http.StatusMethodNotAllowed)
 		return
 	}
-	switch path := strings.TrimPrefix(r.URL.Path, "/"); {
+	serve(w, r)
+}
+
+func pathOf(r *http.Request) string { return strings.TrimPrefix(r.URL.Path, "/") }
+
+func isUpgrade(r *http.Request) bool { return strings.EqualFold(r.Header.Get("Upgrade"), "websocket") }
+
+func (h *Host) serveSession(w http.ResponseWriter, r *http.Request) {
+	switch path := pathOf(r); {
 	case path == "":
 		http.Error(w, "This is an xtxp host. Its documents are at /path@session.", http.StatusNotFound)
-	case path == "healthz":
-		h.serveHealth(w, r)
-	case path == "metrics":
-		h.metrics.handler.ServeHTTP(w, r)
-	case strings.HasPrefix(path, pagePrefix):
-		h.servePage(w, r, path[len(pagePrefix):])
-	case strings.EqualFold(r.Header.Get("Upgrade"), "websocket"):
+	case isUpgrade(r):
 		h.serveSocket(w, r, path, false)
 	default:
 		if err := h.serveDocument(w, r, path); err != nil {

@@ -25,6 +25,7 @@ type room struct {
 	life   context.Context
 	end    context.CancelCauseFunc
 	tasks  sync.WaitGroup
+	desk   desk
 
 	// Guarded by Host.mu.
 	users int
@@ -47,6 +48,7 @@ type room struct {
 func newRoom(h *Host, t target) *room {
 	r := &room{
 		h: h, target: t, loaded: make(chan struct{}), gone: make(chan struct{}), queued: make(chan struct{}, 1),
+		desk:     newDesk(),
 		reserved: map[uint64][]*conn{},
 		conns:    map[string]*conn{}, audiences: map[string]*audience{}, followers: map[remoteTrust]context.CancelFunc{},
 	}
@@ -67,6 +69,9 @@ func (r *room) run() {
 		r.mu.Lock()
 		for _, info := range r.m.Trusting() {
 			r.followTrusts(info)
+		}
+		if r.m.HasUntold() {
+			r.h.tellers.look(r.path)
 		}
 		r.startRest(leastRest)
 		r.checkpointIfDue()

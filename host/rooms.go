@@ -2,6 +2,8 @@ package host
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/xtxp/xtxp/errcode"
@@ -12,14 +14,32 @@ import (
 // so that clients which keep trying cost no load and no log line each.
 const damagedPause = 10 * time.Second
 
-// query is [room.query] for a caller that has no room.
+// query is [room.query] for a caller that has no room. It creates no document.
 func (h *Host) query(ctx context.Context, t target, fn func(*session.Machine) error) error {
-	r, err := h.acquire(ctx, t)
+	return h.queryFor(ctx, t, Access{granted: true}, fn)
+}
+
+// queryFor is query for a client.
+func (h *Host) queryFor(ctx context.Context, t target, a Access, fn func(*session.Machine) error) error {
+	r, err := h.acquireFor(ctx, t, a)
 	if err != nil {
 		return err
 	}
 	defer h.release(r)
 	return r.query(ctx, fn)
+}
+
+// openRooms returns the room of the document at path, if there is one, or with no path all rooms.
+func (h *Host) openRooms(path string) []*room {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if path == "" {
+		return slices.Collect(maps.Values(h.rooms))
+	}
+	if r := h.rooms[path]; r != nil {
+		return []*room{r}
+	}
+	return nil
 }
 
 // acquire returns t's room, loaded. It stays so until release.

@@ -155,7 +155,7 @@ const maxTries = 3
 // tell lets a Yjs client know that its edits are not admitted. It only prints a denial,
 // and shows itself as synced. So a writer is asked for what is missing, or else is closed.
 func (c *conn) tell(err error) {
-	if wire.Final(err) && c.level < c.most {
+	if wire.Final(err) && c.level < c.access.Level {
 		// A writer who has become a reader may have typed as a writer.
 		lack := c.room.m.Authorize(c.address.Name, c.key, session.Write)
 		if errors.Is(lack, errcode.Revoked) {
@@ -168,6 +168,8 @@ func (c *conn) tell(err error) {
 	code := errcode.Of(err)
 	incomplete := slices.Contains(mendable, code)
 	switch writer := c.level == session.Write; {
+	case writer && c.user != "" && c.waiting.Status == session.Refused: // they are a reader on another host
+		c.close(errcode.Unavailable.Errorf("the user's level changed while the edit was on its way"))
 	case writer && (code == errcode.NoWriteAccess || code == errcode.Revoked): // a grant in the same commit has asked for the edit again
 	case !wire.Final(err) || errors.Is(err, errcode.MalformedUpdate) || errors.Is(err, errcode.Revoked):
 		c.close(err)

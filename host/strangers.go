@@ -7,10 +7,14 @@ import (
 	"github.com/xtxp/xtxp/session"
 )
 
-// conceal returns what key is told when err keeps it out of a session. A stranger
+// conceal returns what a client is told when err keeps it out of a session. A stranger
 // gets the same words whether or not the name exists. m is nil if there is no
 // such document, and otherwise its room is locked.
-func (h *Host) conceal(err error, m *session.Machine, asked session.Address, key session.Key) error {
+func (h *Host) conceal(err error, m *session.Machine, asked session.Address, a Access) error {
+	if !a.granted { // the application has let them in
+		return err
+	}
+	key := a.key
 	var known bool
 	switch errcode.Of(err) {
 	case errcode.NoDocument, errcode.DocumentDeleted:
@@ -47,7 +51,7 @@ func (c *conn) conceal(err error) error {
 	} else if !isAbsence(err) {
 		return err
 	}
-	told := c.h.conceal(err, m, c.address, c.key)
+	told := c.h.conceal(err, m, c.address, c.access)
 	if errcode.Of(told) != errcode.Of(err) {
 		c.h.log.Info("access refused", "connection", c.own, "error", err)
 	}

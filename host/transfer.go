@@ -72,7 +72,7 @@ func (c *conn) allowance() (most int, shelf *transfer.Shelf) {
 	c.room.mu.Lock()
 	defer c.room.mu.Unlock()
 	most = int(c.readLimit.Load())
-	if c.level == session.Write && c.room.m.Level(session.Main, c.key) == session.Write {
+	if c.level == session.Write && (c.whole || c.room.m.Level(session.Main, c.key) == session.Write) {
 		return max(most, c.h.limits.TransferBytes), c.h.parts.writers
 	}
 	return most, c.h.parts.guests

@@ -113,10 +113,16 @@ func (m *Machine) applyGrant(s *session, r *record) error {
 		}
 	}
 	s.serial = r.number
-	if r.to != s.owner {
-		m.setLevel(s, r.to, r.level)
-	}
 	m.outcome.Access = s.name
+	m.changeLevel(s, r.to, r.level)
+	return nil
+}
+
+// changeLevel sets a key's level, unless it owns the session, and carries on what that decides.
+func (m *Machine) changeLevel(s *session, key Key, level Level) {
+	if key != s.owner {
+		m.setLevel(s, key, level)
+	}
 	for _, mg := range s.waitingMerges() {
 		if allowed := mg.authorize() == nil; allowed == (mg.status == Refused) {
 			m.retry(mg)
@@ -126,7 +132,6 @@ func (m *Machine) applyGrant(s *session, r *record) error {
 		m.useRoom()
 	}
 	m.stir(s) // its followers may have gained or lost access
-	return nil
 }
 
 func (m *Machine) setLevel(s *session, key Key, level Level) {

@@ -21,11 +21,11 @@ const (
 type Address struct{ Host, Path, Name string }
 
 // ParseAddress reads an address. The first "/" ends the host, which is put in
-// lower case, and the last "@" starts the name. Without one, the name is [Main].
+// lower case, and the last "@" starts the name, unless a "/" follows. Without one, the name is [Main].
 func ParseAddress(s string) (Address, error) {
 	host, path, _ := strings.Cut(s, "/")
 	a := Address{strings.ToLower(host), path, Main}
-	if at := strings.LastIndexByte(path, '@'); at >= 0 {
+	if at := strings.LastIndexByte(path, '@'); at > strings.LastIndexByte(path, '/') {
 		a.Path, a.Name = path[:at], path[at+1:]
 	}
 	if err := a.check(); err != nil {

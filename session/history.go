@@ -86,6 +86,8 @@ func (m *Machine) inherited(s *session) (extent, error) {
 type Contribution struct {
 	// Author is [Anyone] for anonymous edits, and for those from another host that name no single key.
 	Author Key `json:"author"`
+	// User is the name under which Author is enrolled, if it is.
+	User string `json:"user,omitempty"`
 	// Session is the one asked about, or the ancestor from which it inherits the edits.
 	Session string `json:"session"`
 	// Time is zero if the request had none: see [At].
@@ -108,7 +110,7 @@ func (m *Machine) Authors(name string) ([]Contribution, error) {
 	}
 	list := make([]Contribution, len(runs))
 	for i, c := range runs {
-		list[i] = Contribution{c.author, c.in.name, timeOf(c.time), publicSpans(c.items), publicSpans(c.deletes)}
+		list[i] = Contribution{c.author, m.users[c.author], c.in.name, timeOf(c.time), publicSpans(c.items), publicSpans(c.deletes)}
 	}
 	return list, nil
 }

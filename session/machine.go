@@ -59,6 +59,7 @@ type Machine struct {
 	begun    int             // the number of sessions that there have been
 	retired  map[string]bool // the names of discarded forks
 	clients  map[uint64]*client
+	users    map[Key]string
 	forks    tally
 	arrivals uint64 // the number of merges that have had to wait
 	waiting  waitingEdits
@@ -145,6 +146,7 @@ type shared struct {
 	content   content
 	versions  []*version
 	collected uint64 // the version up to which its deletes have been collected
+	told      uint64 // and that up to which the application has been told of it
 	charged   int    // what a fork itself, with its edits, versions, grants and trusts, counts for
 
 	// Caches.
@@ -361,6 +363,10 @@ func (m *Machine) decide(r *record) error {
 		return m.applyDropVersion(target, r)
 	case collectRecord:
 		return m.applyCollect(r)
+	case enrolRecord:
+		return m.applyEnrol(target, r)
+	case toldRecord:
+		return target.applyTold(r)
 	default:
 		return m.applyImport(target, r)
 	}

@@ -13,6 +13,8 @@ type Info struct {
 	Name   string `json:"name"`
 	Parent string `json:"parent,omitempty"`
 	Owner  Key    `json:"owner"`
+	// User is the name under which Owner is enrolled, if it is.
+	User string `json:"user,omitempty"`
 	// Connection tells a connection's session from a shared one.
 	Connection bool `json:"connection,omitempty"`
 	// ForkedAt is the hash of a fork's [Machine.ForkPoint], which costs nothing to read here.
@@ -26,7 +28,8 @@ type Info struct {
 	Code   errcode.Code `json:"code,omitempty"`
 	Reason string       `json:"reason,omitempty"`
 	// Serial is that of the last grant or trust statement.
-	Serial uint64        `json:"serial,omitempty"`
+	Serial uint64 `json:"serial,omitempty"`
+	// Grants leaves out enrolled keys.
 	Grants map[Key]Level `json:"grants,omitempty"`
 	Trusts []TrustInfo   `json:"links,omitempty"`
 }
@@ -64,6 +67,9 @@ func (m *Machine) HasGenesis(update []byte) bool {
 	return u.Decode(View{m: m}.withoutGuesses(main, update)) == nil && !main.replica.store.Clashes(&u, 0)
 }
 
+// Owner returns the key that owns [Main].
+func (m *Machine) Owner() Key { return m.sessions[0].owner }
+
 // Root returns the name of the document's root fragment.
 func (m *Machine) Root() string { return m.root }
 
@@ -94,6 +100,17 @@ func (m *Machine) Sessions(viewer Key) []Info {
 	return list
 }
 
+// Waiting describes the connections' sessions that have edits waiting for a shared one, oldest first.
+func (m *Machine) Waiting(parent string) []Info {
+	var list []Info
+	for _, s := range m.sessions {
+		if s.isConnection() && s.parent.name == parent && len(s.log) > 0 {
+			list = append(list, m.info(s))
+		}
+	}
+	return list
+}
+
 // Shared describes [Main] and every fork, oldest first.
 func (m *Machine) Shared() []Info {
 	var list []Info
@@ -115,7 +132,7 @@ func (m *Machine) Trusting() []Info {
 }
 
 func (m *Machine) info(s *session) Info {
-	info := Info{Name: s.name, Owner: s.owner, Connection: s.isConnection(), Version: s.version()}
+	info := Info{Name: s.name, Owner: s.owner, User: m.users[s.owner], Connection: s.isConnection(), Version: s.version()}
 	if s.parent != nil {
 		info.Parent = s.parent.name
 		for kind := range mergeKinds {
@@ -133,7 +150,9 @@ func (m *Machine) info(s *session) Info {
 	}
 	info.ForkedAt, info.Serial = s.forkedAt, s.serial
 	for key, g := range s.grants {
-		put(&info.Grants, key, g.level)
+		if m.users[key] == "" {
+			put(&info.Grants, key, g.level)
+		}
 	}
 	for _, t := range s.trusts {
 		out := TrustInfo{Source: m.sourceAddress(t.source), State: t.state, Remote: t.remote()}
@@ -151,6 +170,15 @@ func (m *Machine) replicaOf(name string) (*replica, error) {
 		return nil, err
 	}
 	return m.replica(s)
+}
+
+// Version returns a shared session's [Info.Version], and costs less.
+func (m *Machine) Version(name string) (uint64, error) {
+	s, err := m.findShared(name)
+	if err != nil {
+		return 0, err
+	}
+	return s.version(), nil
 }
 
 // StateVector returns what a session has.

@@ -28,6 +28,8 @@ const (
 	makeVersionRecord
 	dropVersionRecord
 	collectRecord
+	enrolRecord
+	toldRecord
 )
 
 // A record is a verified request. Whatever depends on order is left to be decided
@@ -42,6 +44,7 @@ type record struct {
 	by     Key
 	index  int // of a session
 	number uint64
+	from   uint64 // a version
 	data   []byte // an update or a snapshot
 	sender
 	copied   bool // of a feed
@@ -69,13 +72,15 @@ func (c *coder) sender(s *sender) {
 func (r *record) code(c *coder) {
 	c.format()
 	r.format = c.version
-	codeUint(c, &r.kind, collectRecord)
+	codeUint(c, &r.kind, toldRecord)
 	c.require(r.kind <= importRecord || c.version > secondFormat)
 	if c.version > secondFormat {
 		c.time(&r.time)
 	}
 	if r.kind != nextEditRecord {
 		c.string(&r.target)
+	}
+	if r.kind != nextEditRecord && r.kind != toldRecord {
 		c.key(&r.by)
 	}
 	switch r.kind {
@@ -107,6 +112,12 @@ func (r *record) code(c *coder) {
 	case collectRecord:
 		c.uint(&r.number)
 		c.time(&r.before)
+	case enrolRecord:
+		c.string(&r.name)
+		codeUint(c, &r.level, Write)
+	case toldRecord:
+		c.uint(&r.from)
+		c.uint(&r.number)
 	case mergeRecord, discardRecord, dropVersionRecord:
 		c.string(&r.name)
 		c.uint(&r.number)

@@ -9,7 +9,7 @@ import (
 )
 
 // A Request is an [Edit], [Fork], [Merge], [Discard], [DiscardFork], [Import], [Binding], [Grant],
-// [Trust], [MakeVersion], [DropVersion], [RestoreVersion] or [Collect], or what [At] makes of one.
+// [Trust], [MakeVersion], [DropVersion], [RestoreVersion], [Collect], [Enrol] or [Told], or what [At] makes of one.
 type Request interface {
 	// prepare verifies the request. It returns a record of no kind if there is nothing to do.
 	prepare(*Machine) (record, error)

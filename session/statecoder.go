@@ -97,6 +97,10 @@ func (c *stateCoder) counters() {
 		c.string(name)
 		*retired = true
 	})
+	codeMap(&c.coder, &m.users, compareKeys, func(key *Key, name *string) {
+		c.key(key)
+		c.string(name)
+	})
 }
 
 func (c *stateCoder) lease(l *lease) {
@@ -237,6 +241,7 @@ func (c *stateCoder) shared(s *session) {
 	}
 	if c.version > secondFormat {
 		codeUint(&c.coder, &s.collected, s.version())
+		codeUint(&c.coder, &s.told, s.version())
 		c.int(&s.charged)
 		codeList(&c.coder, &s.versions, func(v **version) { c.namedVersion(made(v)) })
 	}

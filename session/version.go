@@ -38,6 +38,8 @@ type Version struct {
 	Name    string `json:"name"`
 	Session string `json:"session"`
 	Author  Key    `json:"author"`
+	// User is the name under which Author is enrolled, if it is.
+	User string `json:"user,omitempty"`
 	// Time is zero if the request had none: see [At].
 	Time time.Time `json:"time,omitzero"`
 	// Snapshot is what [doc.ParseSnapshot] reads. A collection may change it, but not what it shows.
@@ -60,7 +62,7 @@ func (m *Machine) Versions(name string) ([]Version, error) {
 	}
 	list := make([]Version, len(s.versions))
 	for i, v := range s.versions {
-		list[i] = Version{v.name, s.name, v.author, timeOf(v.time), slices.Clone(v.snapshot)}
+		list[i] = Version{v.name, s.name, v.author, m.users[v.author], timeOf(v.time), slices.Clone(v.snapshot)}
 	}
 	return list, nil
 }

@@ -63,9 +63,15 @@ func Copy(ctx context.Context, dst, src Store) (copied, skipped []string, err er
 	return copied, skipped, errors.Join(damage...)
 }
 
+// Documents is [Store.List] without [Notices].
+func Documents(ctx context.Context, s Store) ([]string, error) {
+	names, err := s.List(ctx)
+	return slices.DeleteFunc(names, func(name string) bool { return name == Notices }), err
+}
+
 // Names returns the names that are taken in s, sorted: its documents' and the deleted ones.
 func Names(ctx context.Context, s Store) ([]string, error) {
-	names, err := s.List(ctx)
+	names, err := Documents(ctx, s)
 	eraser, ok := s.(Eraser)
 	if err != nil || !ok {
 		return names, err

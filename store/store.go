@@ -26,6 +26,10 @@ import (
 // MaxName is the length in bytes of the longest document name.
 const MaxName = 512
 
+// Notices is the name of the one log that is no document, and that no address can name. Hosts with an
+// application's hooks leave word for each other there. [Store.List] has it then, and [Documents] never does.
+const Notices = "\x01notices"
+
 // BroadcastBuffer is how many messages [Log.Broadcasts] holds for its reader.
 const BroadcastBuffer = 256
 

@@ -32,7 +32,7 @@ func (f *serveFlags) openDocument(ctx context.Context, cmd *cobra.Command, args 
 		if len(args) == 1 || cmd.Flags().Changed("root") {
 			return usagef("give the document a --path")
 		}
-		paths, err := s.List(ctx)
+		paths, err := store.Documents(ctx, s)
 		if err != nil || len(paths) != 1 {
 			f.host.Logger.Info("no URLs printed: name a document with FILE or --path", "documents", len(paths))
 			return err
