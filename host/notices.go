@@ -196,7 +196,9 @@ func (n *notices) amend(a *Access, at target) error {
 		return errCannotCheck
 	}
 	for _, change := range n.recent[len(n.recent)-int(missed):] {
-		a.amend(change, at)
+		if err := a.amend(change, at); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -90,18 +90,26 @@ func (ts *tellers) around(ctx context.Context, path string, write func() error) 
 	t.writes++
 	t.marks[t.mark] = true
 	ts.mu.Unlock()
-	defer func() {
-		ts.mu.Lock()
-		defer ts.mu.Unlock()
-		t.writes--
-		t.stir()
-	}()
 	if !ts.h.notices.hasMark(t.mark) {
 		if err := ts.h.notices.postAndWait(ctx, notice{Marks: map[string]mark{t.mark: {ts.id, path}}}); err != nil {
+			ts.wrote(t)
 			return err
 		}
 	}
-	return write()
+	if err := write(); err != nil {
+		ts.look(path)
+		time.AfterFunc(storeTimeout, func() { ts.wrote(t) }) // its records may yet turn up
+		return err
+	}
+	ts.wrote(t)
+	return nil
+}
+
+func (ts *tellers) wrote(t *teller) {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	t.writes--
+	t.stir()
 }
 
 func (ts *tellers) run(t *teller) {

@@ -26,6 +26,7 @@ type accessChange struct {
 
 // SetAccess changes the level of a user's open connections to a session, which is given as "path" or
 // "path@name", on every host of the store. [session.None] closes them, and on main also those to its forks.
+// A connection that has less than the level is made to connect again, so this never gives more than the hook does.
 //
 // Call it after the change that makes [Options.Authenticate] say the same, since that alone decides
 // for new connections. It returns once the change holds on this host; the others hear of it as of an edit.
@@ -63,14 +64,20 @@ func (h *Host) announce(ctx context.Context, change accessChange) error {
 	return err
 }
 
-// amend applies a change to a, unless it is older or about something else.
-func (a *Access) amend(change accessChange, at target) (changed bool) {
+var errRaised = errcode.Unavailable.Errorf("the user's access has changed: connect again")
+
+// amend applies a change to a, unless it is older or about something else. It cannot raise the
+// level: a change whose write has failed may turn up after a later one.
+func (a *Access) amend(change accessChange, at target) error {
 	covers := func(named, ours string) bool { return named == "" || named == ours }
-	if a.granted || change.number <= a.asOf || change.User != a.User || !covers(change.Path, at.path) || !covers(change.Session, at.address.Name) {
-		return false
+	if change.number <= a.asOf || change.User != a.User || !covers(change.Path, at.path) || !covers(change.Session, at.address.Name) {
+		return nil
+	}
+	if change.Level > a.Level {
+		return errRaised
 	}
 	a.Level, a.asOf = change.Level, change.number
-	return true
+	return nil
 }
 
 // userConns calls fn, with its room locked, for each connection of a user to the document at path, or to any.
@@ -89,7 +96,9 @@ func (h *Host) userConns(path string, fn func(*conn)) {
 // changeAccess brings a change to this host's connections.
 func (h *Host) changeAccess(change accessChange) {
 	h.userConns(change.Path, func(c *conn) {
-		if c.access.amend(change, c.target) {
+		if err := c.access.amend(change, c.target); err != nil {
+			c.close(err)
+		} else if c.access.Level != c.level {
 			c.recheck()
 		}
 	})
