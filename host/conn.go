@@ -76,10 +76,10 @@ func (h *Host) serveSocket(w http.ResponseWriter, r *http.Request, address strin
 		return
 	}
 	defer h.leave()
-	caller := callerOf(r, address)
+	caller := h.callerOf(r, address)
 	h.retries.slow(h.life, caller)
 	c := &conn{
-		h: h, own: uuid.NewString(), remote: r.RemoteAddr,
+		h: h, own: uuid.NewString(), remote: h.proxies.remote(r),
 		corker:    newCorker(w, h.limits.WriteTimeout),
 		seen:      requestIDs{beyond: map[uint64]bool{}},
 		presences: map[uint64]struct{}{},

@@ -70,6 +70,11 @@ type Options struct {
 	// connect, as patterns of [path.Match]: "app.example.com", "localhost:*".
 	Origins []string
 
+	// TrustedProxies are the addresses and networks, such as "192.0.2.0/24", whose header
+	// X-Forwarded-For names the client. They are not held to the limits by client address
+	// themselves. The default is "private": loopback and the private networks.
+	TrustedProxies []string
+
 	// Remotes maps the name of each host that a trust may name to the URL
 	// at which to dial it, such as "wss://other.example". No other is dialled.
 	Remotes map[string]string
@@ -102,8 +107,10 @@ type Host struct {
 	tasks sync.WaitGroup // connections and rooms
 	pages atomic.Int32   // live pages that hold a replica
 
-	retries retries
-	parts   parts
+	proxies  proxies
+	throttle *throttle
+	retries  retries
+	parts    parts
 
 	notices  *notices // nil without Authenticate and OnChange
 	tellers  *tellers // nil without OnChange
@@ -126,12 +133,17 @@ func New(s store.Store, o Options) (*Host, error) {
 	if o.CollectAfter < 0 {
 		return nil, errcode.InvalidRequest.Errorf("the age after which to collect, %v, is negative", o.CollectAfter)
 	}
+	trusted, err := parseProxies(o.TrustedProxies)
+	if err != nil {
+		return nil, err
+	}
 	h := &Host{
 		store: s, options: o, limits: o.Limits.withDefaults(),
 		log:     cmp.Or(o.Logger, slog.Default()),
 		metrics: newMetrics(),
 		rooms:   map[string]*room{},
 	}
+	h.proxies, h.throttle = trusted, newThrottle(h.limits)
 	h.life, h.end = context.WithCancel(context.Background())
 	h.parts.open(h.life, h.limits)
 	if o.Authenticate != nil || o.OnChange != nil {

@@ -37,13 +37,13 @@ func (h *Host) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // Documents serves only the sessions, and takes the whole path of a request for an address.
-func (h *Host) Documents() http.Handler { return onlyGet(h.serveSession) }
+func (h *Host) Documents() http.Handler { return h.limited(onlyGet(h.serveSession)) }
 
 // Page serves only the live page, at any path that ends with a slash. [PageLink] expects "/_page/".
 func (h *Host) Page() http.Handler {
-	return onlyGet(func(w http.ResponseWriter, r *http.Request) {
+	return h.limited(onlyGet(func(w http.ResponseWriter, r *http.Request) {
 		h.servePage(w, r, r.URL.Path[strings.LastIndexByte(r.URL.Path, '/')+1:])
-	})
+	}))
 }
 
 // Health answers at any path with status 200 while the host can take edits, and else 503.

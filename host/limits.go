@@ -28,6 +28,15 @@ type Limits struct {
 	// Connections is the number of open WebSockets: 10,000. More get status 503.
 	Connections int
 
+	// ConnectionsPerAddress is the number of WebSockets and unfinished HTTP requests
+	// of one client address: 2,000, or a fifth of Connections if that is more. More get
+	// status 429. An IPv6 /64 is one address. See also [Options.TrustedProxies].
+	ConnectionsPerAddress int
+
+	// RequestsPerAddress is how many HTTP requests and new WebSockets one client address
+	// may make each second, after a burst of ten times as many: 500. More get status 429.
+	RequestsPerAddress int
+
 	// Pages is the number of open live pages, each of which costs a replica of
 	// its document: 256. More are told so, and try again.
 	Pages int
@@ -65,16 +74,18 @@ const (
 
 func (l Limits) withDefaults() Limits {
 	return Limits{
-		MessageBytes:      orDefault(l.MessageBytes, 16<<20),
-		TransferBytes:     orDefault(l.TransferBytes, transfer.MaxUpdate),
-		MessagesPerSecond: orDefault(l.MessagesPerSecond, 5000),
-		Connections:       orDefault(l.Connections, 10_000),
-		Pages:             orDefault(l.Pages, 256),
-		QueueBytes:        orDefault(l.QueueBytes, 4<<20),
-		AuthTimeout:       orDefault(l.AuthTimeout, 10*time.Second),
-		WriteTimeout:      orDefault(l.WriteTimeout, 30*time.Second),
-		IdleTimeout:       orDefault(l.IdleTimeout, time.Minute),
-		CompactBytes:      orDefault(l.CompactBytes, 4<<20),
+		MessageBytes:          orDefault(l.MessageBytes, 16<<20),
+		TransferBytes:         orDefault(l.TransferBytes, transfer.MaxUpdate),
+		MessagesPerSecond:     orDefault(l.MessagesPerSecond, 5000),
+		Connections:           orDefault(l.Connections, 10_000),
+		ConnectionsPerAddress: orDefault(l.ConnectionsPerAddress, max(2000, l.Connections/5)),
+		RequestsPerAddress:    orDefault(l.RequestsPerAddress, 500),
+		Pages:                 orDefault(l.Pages, 256),
+		QueueBytes:            orDefault(l.QueueBytes, 4<<20),
+		AuthTimeout:           orDefault(l.AuthTimeout, 10*time.Second),
+		WriteTimeout:          orDefault(l.WriteTimeout, 30*time.Second),
+		IdleTimeout:           orDefault(l.IdleTimeout, time.Minute),
+		CompactBytes:          orDefault(l.CompactBytes, 4<<20),
 	}
 }
 

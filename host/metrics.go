@@ -13,7 +13,7 @@ import (
 type metrics struct {
 	handler                http.Handler
 	connections, documents prometheus.Gauge
-	edits, closes          *prometheus.CounterVec
+	edits, closes, limited *prometheus.CounterVec
 	admitted               prometheus.Counter
 	sentBytes, checkpoints prometheus.Counter
 	storeFailures          prometheus.Counter
@@ -34,6 +34,7 @@ func newMetrics() *metrics {
 		documents:      with.NewGauge(prometheus.GaugeOpts(named("documents", "Documents in memory."))),
 		edits:          with.NewCounterVec(named("edits_total", "Edits that were answered, by outcome."), []string{"outcome"}),
 		closes:         with.NewCounterVec(named("closes_total", "Connections that the host ended, by error code."), []string{"code"}),
+		limited:        with.NewCounterVec(named("limited_total", "Requests refused for their client address, by the limit that it had reached."), []string{"limit"}),
 		sentBytes:      with.NewCounter(named("sent_bytes_total", "Bytes of WebSocket messages sent.")),
 		checkpoints:    with.NewCounter(named("checkpoints_total", "Checkpoints written.")),
 		storeFailures:  with.NewCounter(named("store_failures_total", "Reads and writes of the store that failed.")),

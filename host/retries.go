@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
-	"net"
 	"net/http"
 	"sync"
 	"time"
@@ -37,9 +36,8 @@ type refusals struct {
 
 func (r refusals) isStale() bool { return time.Since(r.last) > retryMemory }
 
-func callerOf(r *http.Request, address string) caller {
-	ip, _, _ := net.SplitHostPort(r.RemoteAddr)
-	return sha256.Sum256(fmt.Appendf(nil, "%q", []string{ip, r.Header.Get("X-Forwarded-For"), r.UserAgent(), address, tokenOf(r)}))
+func (h *Host) callerOf(r *http.Request, address string) caller {
+	return sha256.Sum256(fmt.Appendf(nil, "%q", []string{h.proxies.remote(r), r.UserAgent(), address, tokenOf(r)}))
 }
 
 // note counts a final close.
