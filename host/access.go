@@ -1,62 +1,14 @@
 package host
 
 import (
-	"crypto/rand"
 	"errors"
 	"log/slog"
 	"net/http"
 	"time"
 
 	"github.com/xtxp/xtxp/errcode"
-	"github.com/xtxp/xtxp/internal/net/wire"
 	"github.com/xtxp/xtxp/session"
 )
-
-const nonceBytes = 32
-
-// hello starts the handshake. A connection with a token has access already.
-func (c *conn) hello(m wire.Message) error {
-	if repeat := c.greeted.Swap(true); repeat {
-		return nil
-	}
-	var body wire.HelloBody
-	if err := m.Decode(&body); err != nil {
-		return err
-	}
-	if body.Version != wire.Version {
-		return errcode.UnknownVersion.Errorf("the peer speaks version %d, and this host %d", body.Version, wire.Version)
-	}
-	c.genesis = body.Genesis
-	if c.room != nil {
-		c.room.mu.Lock()
-		defer c.room.mu.Unlock()
-		return c.welcome()
-	}
-	c.challenge = &session.Challenge{Session: c.address, Nonce: make([]byte, nonceBytes)}
-	_, _ = rand.Read(c.challenge.Nonce) // never fails
-	c.send(wire.JSON(wire.Challenge, 0, wire.ChallengeBody{Session: c.address, Nonce: c.challenge.Nonce}))
-	return nil
-}
-
-func (c *conn) prove(m wire.Message) error {
-	if c.room != nil {
-		return nil // a repeat
-	}
-	var body wire.ProveBody
-	if err := m.Decode(&body); err != nil {
-		return err
-	}
-	if c.challenge == nil {
-		return errcode.MalformedMessage.Errorf("a proof before the hello")
-	}
-	if body.Key != session.Anyone {
-		if err := c.challenge.Verify(body.Key, body.Signature); err != nil {
-			return err
-		}
-		c.key, c.access.key, c.proved = body.Key, body.Key, true
-	}
-	return c.join()
-}
 
 // signIn checks a client, and joins unless it is nobody so far: it may yet prove a key.
 func (c *conn) signIn(r *http.Request, token string) error {
@@ -73,6 +25,14 @@ func (c *conn) signIn(r *http.Request, token string) error {
 	}
 	c.endAt(access)
 	return nil
+}
+
+// enter is signIn for a client that can prove no key, so that nobody joins too.
+func (c *conn) enter(r *http.Request, token string) error {
+	if err := c.signIn(r, token); err != nil || c.room != nil {
+		return err
+	}
+	return c.join()
 }
 
 // renew checks a new token of a connection that has joined. It must be for the same user or key.
@@ -120,21 +80,10 @@ func (c *conn) join() error {
 			return err
 		}
 		c.whole = c.view().Whole()
-		if c.greeted.Load() {
-			err = c.welcome()
-		} else {
-			err = c.askForEdits()
-		}
-		if err != nil {
-			return err
-		}
 		c.audience = r.audience(c.address.Name)
 		c.audience.conns[c] = struct{}{}
 		r.conns[c.own] = c
-		if present := c.audience.present(); len(present) > 0 && !c.greeted.Load() {
-			c.send(wire.AwarenessMessage(present...))
-		}
-		return nil
+		return c.client.opened()
 	})
 	if err == nil {
 		c.limitReads(0)
@@ -173,25 +122,6 @@ func (c *conn) part() {
 	}
 }
 
-func (c *conn) welcome() error {
-	if err := c.room.m.CheckGenesis(c.genesis); err != nil {
-		return err
-	}
-	c.sendWelcome()
-	return nil
-}
-
-func (c *conn) sendWelcome() {
-	m := c.room.m
-	body := wire.WelcomeBody{Level: c.level, Key: c.key, Own: c.own, Genesis: m.Genesis(), Root: m.Root(), MaxMessage: c.h.limits.MessageBytes}
-	if c.genesis != "" {
-		sv, _ := m.Vouched(c.address.Name, c.key) // the client's sync step 1 reports a failure
-		body.StateVector = sv.Bytes()
-	}
-	c.send(wire.JSON(wire.Welcome, c.welcomes, body))
-	c.welcomes++
-}
-
 // recheck brings a change of access to an open connection.
 func (c *conn) recheck() {
 	level, err := c.access.levelIn(c.room.m, c.address.Name)
@@ -204,11 +134,7 @@ func (c *conn) recheck() {
 		if c.user != "" && level == session.Write && c.waiting.Status == session.Refused {
 			c.room.submit(c.enrolment(), func(session.Outcome) {}) // which admits what waits
 		}
-		if c.welcomes > 0 {
-			c.sendWelcome()
-		} else if level == session.Write {
-			err = c.askForEdits()
-		}
+		err = c.client.levelChanged()
 	}
 	if err != nil {
 		c.close(err)

@@ -25,8 +25,11 @@ type audience struct {
 	changed   map[uint64]struct{} // presences that are yet to be announced
 }
 
-// An answer is the frame of a sync step 2, and the state vector that asked for it.
-type answer struct{ asked, frame []byte }
+// An answer is a sync step 2, and the state vector that asked for it.
+type answer struct {
+	asked []byte
+	encoded
+}
 
 // audience returns the audience of a session, which may be new.
 func (r *room) audience(name string) *audience {
@@ -66,39 +69,39 @@ func merge(updates [][]byte) [][]byte {
 }
 
 func (a *audience) sendUpdate(update []byte) {
-	var whole, collected []byte
+	var whole, collected encoded
 	for c := range a.conns {
 		if !c.hearsUpdates() {
 			continue
 		}
-		if a.linked && !c.showsLinked && c.welcomes == 0 { // an empty document has just become linked
+		if a.linked && !c.showsLinked && !c.welcomed { // an empty document has just become linked
 			c.close(errWrongProfile)
 		}
-		frame := &collected
+		m := &collected
 		if c.whole {
-			frame = &whole
+			m = &whole
 		}
-		if *frame == nil {
+		if m.frame == nil {
 			shown, err := c.view().Relay(a.name, update)
 			if err != nil {
 				c.close(err)
 				continue
 			}
-			*frame = wire.Message{Type: wire.Update, Data: shown}.Bytes()
+			*m = encode(wire.Message{Type: wire.Update, Data: shown})
 		}
-		c.out.put(*frame)
+		c.client.send(*m)
 	}
 }
 
 func (a *audience) send(m wire.Message) {
-	frame := m.Bytes()
+	shared := encode(m)
 	for c := range a.conns {
-		c.out.put(frame)
+		c.client.send(shared)
 	}
 }
 
-// step2 returns the frame that answers a sync step 1.
-func (a *audience) step2(view session.View, stateVector []byte) ([]byte, error) {
+// step2 returns the answer to a sync step 1.
+func (a *audience) step2(view session.View, stateVector []byte) (encoded, error) {
 	last := &a.collected
 	if view.Whole() {
 		last = &a.whole
@@ -106,11 +109,11 @@ func (a *audience) step2(view session.View, stateVector []byte) ([]byte, error) 
 	if last.frame == nil || !bytes.Equal(last.asked, stateVector) {
 		update, err := diff(view, a.name, stateVector)
 		if err != nil {
-			return nil, err
+			return encoded{}, err
 		}
-		*last = answer{stateVector, wire.Message{Type: wire.Step2, Data: update}.Bytes()}
+		*last = answer{stateVector, encode(wire.Message{Type: wire.Step2, Data: update})}
 	}
-	return last.frame, nil
+	return last.encoded, nil
 }
 
 func diff(view session.View, name string, stateVector []byte) ([]byte, error) {

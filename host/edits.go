@@ -12,35 +12,46 @@ import (
 type edits struct {
 	inFlight         int    // bytes of the edits and echoes that wait for the store
 	queued, answered uint64 // how many edits have gone to the store, and come back
-	echoes           []echo
+	submitting       bool   // an edit that stands for earlier ones is not yet queued
 
 	waiting  session.Outcome // why its session's edits wait; Err is nil if none do
 	lastKept uint64          // the ID of the latest Edit that waits
-	lost     bool            // an edit was rejected, and no sync step 2 has made up for it
+	arrived  uint64          // how many edits have come
+	lost     uint64          // which of them was rejected last, unless a later sync step 2 has made up for it
 	told     errcode.Code    // in the last denial
 }
 
-// An echo goes back once so many edits have been answered.
-type echo struct {
-	after uint64
-	frame []byte
+// allAdmitted reports whether every edit that has been answered is in the session.
+func (e *edits) allAdmitted() bool { return e.lost == 0 && e.waiting.Err == nil }
+
+// edit submits the update of an Edit, Recover, Update or Step2 message, and returns when the
+// connection may be read again. In between it calls taken, with the room locked, and says
+// whether the edit stands for earlier ones, which may have been dropped.
+func (c *conn) edit(m wire.Message, taken func(replaces bool)) error {
+	c.room.mu.Lock()
+	defer c.room.mu.Unlock()
+	replaces := m.Type == wire.Step2
+	c.submitting = replaces
+	if err := c.submitEdit(m); err != nil {
+		return err
+	}
+	c.submitting = false
+	taken(replaces)
+	c.client.progressed()
+	return c.awaitStore()
 }
 
-// edit submits the update of an Edit, Recover, Update or Step2 message. It returns when
-// the connection may be read again.
-func (c *conn) edit(m wire.Message) error {
+func (c *conn) submitEdit(m wire.Message) error {
 	r := c.room
-	kind, id, size := m.Type, m.ID, len(m.Data)+frameOverhead // the answer must not keep m's data alive
-	r.mu.Lock()
-	defer r.mu.Unlock()
+	c.arrived++
+	kind, id, number, size := m.Type, m.ID, c.arrived, len(m.Data)+frameOverhead // the answer must not keep m's data alive
 	if err := c.meet(); err != nil {
 		return err
 	}
 	if kind == wire.Step2 {
 		c.asked = max(c.asked-1, 0)
 	}
-	doubted := c.doubted != nil
-	if doubted {
+	if c.doubted != nil {
 		if settled, err := c.settleDoubt(m); !settled {
 			return err
 		}
@@ -73,21 +84,18 @@ func (c *conn) edit(m wire.Message) error {
 		if out.Err == nil && c.stillWaiting() {
 			out = c.waiting // this edit had no news, but an acknowledgement speaks for the earlier ones too
 		}
-		c.edited(kind, id, out)
+		c.edited(kind, id, number, out)
 		if queued {
 			c.inFlight -= size
 			c.answered++
 		}
-		c.sendEchoes()
+		c.client.progressed()
 	})
 	if queued {
 		c.inFlight += size
 		c.queued++
 	}
-	for i := 0; doubted && i < len(c.echoes); i++ {
-		c.echoes[i].after = c.queued // the edits that were dropped before them are in this one
-	}
-	return c.awaitStore()
+	return nil
 }
 
 // acceptAtOnce is [room.submit] for a request that is known to change nothing.
@@ -109,16 +117,18 @@ func (c *conn) awaitStore() error {
 }
 
 // edited tells the sender of an edit what became of it.
-func (c *conn) edited(kind wire.Type, id uint64, out session.Outcome) {
+func (c *conn) edited(kind wire.Type, id, number uint64, out session.Outcome) {
 	if out.Status == session.Accepted {
 		c.h.metrics.admitted.Inc()
-		c.lost = c.lost && kind != wire.Step2
+		if kind == wire.Step2 && number > c.lost {
+			c.lost = 0
+		}
 		c.tries = 0
 	} else {
 		c.h.metrics.edits.WithLabelValues(out.Status.String()).Inc()
 	}
 	if out.Status == session.Rejected {
-		c.lost = true
+		c.lost = max(c.lost, number)
 	} else {
 		c.waiting = session.Outcome{Status: out.Status, Err: out.Err}
 		c.lastKept = max(c.lastKept, id)
@@ -142,37 +152,17 @@ func (c *conn) edited(kind wire.Type, id uint64, out session.Outcome) {
 // or changed why it waits.
 func (c *conn) waitingChanged(change session.Change) {
 	cause, discarded := errors.AsType[*session.Error](change.Err)
-	if discarded && cause.Code == errcode.Discarded && cause.Key == c.key && c.welcomes == 0 {
+	if discarded && cause.Code == errcode.Discarded && cause.Key == c.key && !c.welcomed {
 		return // by supersede
 	}
 	c.waiting = session.Outcome{Status: change.Status, Err: change.Err}
-	c.lost = c.lost || change.Status == session.Rejected
+	if change.Status == session.Rejected {
+		c.lost = c.arrived
+	}
 	if c.lastKept > 0 {
 		c.answer(c.lastKept, c.waiting, nil)
-	} else if change.Err != nil && c.welcomes == 0 {
+	} else if change.Err != nil && !c.welcomed {
 		c.tell(change.Err)
 	}
-}
-
-// echo returns m to a stock client once its edits so far are durable and
-// admitted, and never if they are not.
-func (c *conn) echo(m wire.Message) error {
-	c.room.mu.Lock()
-	defer c.room.mu.Unlock()
-	frame := m.Bytes()
-	c.inFlight += len(frame) + frameOverhead
-	c.echoes = append(c.echoes, echo{after: c.queued, frame: frame})
-	c.sendEchoes()
-	return c.awaitStore()
-}
-
-func (c *conn) sendEchoes() {
-	for c.doubted == nil && len(c.echoes) > 0 && c.echoes[0].after <= c.answered {
-		frame := c.echoes[0].frame
-		c.echoes = c.echoes[1:]
-		c.inFlight -= len(frame) + frameOverhead
-		if !c.lost && c.waiting.Err == nil {
-			c.out.put(frame)
-		}
-	}
+	c.client.progressed()
 }

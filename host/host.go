@@ -66,6 +66,10 @@ type Options struct {
 	// While it is not, a call comes after five times as long.
 	ChangeDelay time.Duration
 
+	// OnStateless is given what a Hocuspocus provider passes to sendStateless, once that client's earlier edits are
+	// answered. Its next messages for the document wait meanwhile. An error is logged. By default they are ignored.
+	OnStateless func(ctx context.Context, m Stateless) error
+
 	// Origins are the web origins, beside that of Name, whose pages may
 	// connect, as patterns of [path.Match]: "app.example.com", "localhost:*".
 	Origins []string

@@ -18,6 +18,7 @@ const healthTimeout = 3 * time.Second
 //
 //	/path, /path@name   a session: a WebSocket, or its XML; with ?format=json or ?format=full_hash, those
 //	/path@name~version  the same of an earlier version; with ?version=NAME, of a named one
+//	/                   a WebSocket for Hocuspocus's provider
 //	/_page/             the live page
 //	/healthz            status 200 while the host can take edits, else 503
 //	/metrics            Prometheus metrics
@@ -70,10 +71,12 @@ func isUpgrade(r *http.Request) bool { return strings.EqualFold(r.Header.Get("Up
 
 func (h *Host) serveSession(w http.ResponseWriter, r *http.Request) {
 	switch path := pathOf(r); {
+	case path == "" && isUpgrade(r):
+		h.serveHocuspocus(w, r)
 	case path == "":
 		http.Error(w, "This is an xtxp host. Its documents are at /path@session.", http.StatusNotFound)
 	case isUpgrade(r):
-		h.serveSocket(w, r, path, false)
+		h.serveSocket(w, r, path, speakWire)
 	default:
 		if err := h.serveDocument(w, r, path); err != nil {
 			httpError(w, err)

@@ -37,6 +37,10 @@ type Limits struct {
 	// may make each second, after a burst of ten times as many: 500. More get status 429.
 	RequestsPerAddress int
 
+	// SocketDocuments is the number of documents that are open on one Hocuspocus
+	// socket: 256. More are refused. Each but the first counts as a connection too.
+	SocketDocuments int
+
 	// Pages is the number of open live pages, each of which costs a replica of
 	// its document: 256. More are told so, and try again.
 	Pages int
@@ -80,6 +84,7 @@ func (l Limits) withDefaults() Limits {
 		Connections:           orDefault(l.Connections, 10_000),
 		ConnectionsPerAddress: orDefault(l.ConnectionsPerAddress, max(2000, l.Connections/5)),
 		RequestsPerAddress:    orDefault(l.RequestsPerAddress, 500),
+		SocketDocuments:       orDefault(l.SocketDocuments, 256),
 		Pages:                 orDefault(l.Pages, 256),
 		QueueBytes:            orDefault(l.QueueBytes, 4<<20),
 		AuthTimeout:           orDefault(l.AuthTimeout, 10*time.Second),

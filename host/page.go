@@ -36,7 +36,7 @@ func (h *Host) servePage(w http.ResponseWriter, r *http.Request, name string) {
 	policy := pagePolicy
 	switch name {
 	case "socket":
-		h.serveSocket(w, r, r.URL.Query().Get("doc"), true)
+		h.serveSocket(w, r, r.URL.Query().Get("doc"), speakPage)
 		return
 	case "":
 		name = "index.html"

@@ -28,19 +28,16 @@ type presence struct {
 	seen  time.Time
 }
 
-// A rumour is what hosts tell each other of presence.
+// A rumour is what hosts tell each other of presence, or a stateless message.
 type rumour struct {
 	Session   string      `json:"session,omitempty"`
 	Key       session.Key `json:"key"`
 	Awareness []byte      `json:"awareness,omitempty"`
 	Ask       bool        `json:"ask,omitempty"` // for everyone's, by a host that has just loaded the document
+	Stateless *string     `json:"stateless,omitempty"`
 }
 
-func (c *conn) hear(m wire.Message) error {
-	entries, err := wire.ParseAwareness(m.Data)
-	if err != nil {
-		return err
-	}
+func (c *conn) hear(entries ...wire.Presence) {
 	c.room.mu.Lock()
 	defer c.room.mu.Unlock()
 	if len(entries) == 1 {
@@ -50,7 +47,6 @@ func (c *conn) hear(m wire.Message) error {
 	if ignored != nil {
 		c.ignorePresence(ignored)
 	}
-	return nil
 }
 
 // ignorePresence answers an entry that is past a limit. No edit is at stake, so
@@ -63,7 +59,7 @@ func (c *conn) ignorePresence(cause error) {
 	c.warned = true
 	c.h.log.Warn("awareness ignored", "connection", c.own, "session", c.address.String(), "error", cause)
 	if !c.greeted.Load() {
-		c.send(wire.Deny(cause))
+		c.client.deny(cause)
 	}
 }
 
@@ -192,6 +188,8 @@ func (r *room) hearRumour(news rumour) {
 				}
 			}
 		}
+	} else if news.Stateless != nil {
+		r.sendStateless(news.Session, *news.Stateless)
 	} else if entries, err := wire.ParseAwareness(news.Awareness); err == nil {
 		_ = r.hear(r.audience(news.Session), nil, news.Key, entries) // the other host has the same limits
 	}

@@ -9,52 +9,6 @@ import (
 	"github.com/xtxp/xtxp/session"
 )
 
-// handle acts on one message. An error ends the connection.
-func (c *conn) handle(m wire.Message) error {
-	switch m.Type {
-	case wire.Hello:
-		c.noteParts(m)
-		return c.hello(m)
-	case wire.Prove:
-		return c.prove(m)
-	case wire.Offer, wire.Want, wire.Part:
-		return c.transfer(m)
-	case wire.Unknown:
-		return nil
-	}
-	if c.room == nil { // a stock client with no token, which is nobody
-		if c.greeted.Load() {
-			return errcode.MalformedMessage.Errorf("a message of type %d before the proof", m.Type)
-		}
-		if err := c.join(); err != nil {
-			return err
-		}
-	}
-	if m.Type.IsRequest() {
-		if fresh, err := c.seen.add(m.ID); !fresh {
-			return err
-		}
-	}
-	switch m.Type {
-	case wire.Edit, wire.Recover, wire.Update, wire.Step2:
-		return c.edit(m)
-	case wire.Echo:
-		return c.echo(m)
-	case wire.Step1:
-		return c.answerStep1(m)
-	case wire.Awareness:
-		return c.hear(m)
-	case wire.Query:
-		c.room.mu.Lock()
-		defer c.room.mu.Unlock()
-		c.send(wire.AwarenessMessage(c.audience.present()...))
-	}
-	if m.Type.IsRequest() {
-		c.request(m)
-	}
-	return nil
-}
-
 // requestIDs remembers the requests of a connection, so that one which is
 // delivered twice is carried out once.
 type requestIDs struct {
@@ -75,14 +29,6 @@ func (s *requestIDs) add(id uint64) (fresh bool, err error) {
 		delete(s.beyond, s.through)
 	}
 	return true, nil
-}
-
-func (c *conn) answer(id uint64, out session.Outcome, data []byte) {
-	if out.Err != nil {
-		c.send(wire.Refuse(id, out.Status, out.Err))
-		return
-	}
-	c.send(wire.Message{Type: wire.Ack, ID: id, Data: data})
 }
 
 // errOutcome is the outcome of a request that the log has no part in.

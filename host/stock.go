@@ -24,8 +24,8 @@ type stock struct {
 	tries   int // how many have not helped its edits in
 }
 
-func newStock(r *http.Request, page bool) stock {
-	return stock{showsLinked: page || r.URL.Query().Get(wire.TreeParameter) == wire.LinkedTree}
+func newStock(r *http.Request) stock {
+	return stock{showsLinked: r.URL.Query().Get(wire.TreeParameter) == wire.LinkedTree}
 }
 
 var errWrongProfile = errcode.WrongProfile.Errorf("this document has real moves, which Yjs alone shows wrongly: "+
@@ -41,7 +41,7 @@ func (c *conn) checkProfile() error {
 }
 
 // hearsUpdates reports whether the client is known to hold this document, or none.
-func (c *conn) hearsUpdates() bool { return c.welcomes > 0 || c.met && c.doubted == nil }
+func (c *conn) hearsUpdates() bool { return c.welcomed || c.met && c.doubted == nil }
 
 // meet checks a client at its first sync message. The room is locked.
 func (c *conn) meet() error {
@@ -50,6 +50,44 @@ func (c *conn) meet() error {
 	}
 	c.met = true
 	return c.checkProfile()
+}
+
+// openStock starts the sync with a client that has just gained access. The room is locked.
+func (c *conn) openStock() error {
+	if err := c.askForEdits(); err != nil {
+		return err
+	}
+	if present := c.audience.present(); len(present) > 0 {
+		c.send(wire.AwarenessMessage(present...))
+	}
+	return nil
+}
+
+// askWriter asks a client whose level has changed for the edits that it may now make. The room is locked.
+func (c *conn) askWriter() error {
+	if c.level < session.Write {
+		return nil
+	}
+	return c.askForEdits()
+}
+
+// handleStock acts on a Yjs message that is no edit.
+func (c *conn) handleStock(m wire.Message) error {
+	switch m.Type {
+	case wire.Step1:
+		return c.answerStep1(m)
+	case wire.Awareness:
+		entries, err := wire.ParseAwareness(m.Data)
+		if err != nil {
+			return err
+		}
+		c.hear(entries...)
+	case wire.Query:
+		c.room.mu.Lock()
+		defer c.room.mu.Unlock()
+		c.send(wire.AwarenessMessage(c.audience.present()...))
+	}
+	return nil
 }
 
 func (c *conn) answerStep1(m wire.Message) error {
@@ -67,9 +105,9 @@ func (c *conn) answerStep1(m wire.Message) error {
 }
 
 func (c *conn) sendStep2(stateVector []byte) error {
-	frame, err := c.audience.step2(c.view(), stateVector)
+	m, err := c.audience.step2(c.view(), stateVector)
 	if err == nil {
-		c.out.put(frame)
+		c.client.send(m)
 	}
 	return err
 }
@@ -175,7 +213,7 @@ func (c *conn) tell(err error) {
 		c.close(err)
 	case !writer && code != c.told:
 		c.told = code
-		c.send(wire.Deny(err))
+		c.client.deny(err)
 	case !writer || incomplete && c.asked > 0:
 	case errors.Is(c.waiting.Err, errcode.ClientClash): // a new session is not spoilt, and rejects a true clash
 		c.close(errcode.Unavailable.Errorf("the connection's session cannot be merged: %v", c.waiting.Err))

@@ -30,32 +30,37 @@ type transfers struct {
 	takesParts atomic.Bool // its hello says so
 }
 
-func (c *conn) startTransfers() {
+func (c *wireClient) startTransfers() {
 	c.link = transfer.NewLink(transfer.Config{Write: c.writePart, Accept: c.acceptOffer, Patience: c.h.limits.WriteTimeout})
 }
 
-func (c *conn) noteParts(hello wire.Message) {
+func (c *wireClient) noteParts(hello wire.Message) {
 	var body wire.HelloBody
 	if err := hello.Decode(&body); err == nil && body.Parts {
 		c.takesParts.Store(true)
 	}
 }
 
-func (c *conn) goesInParts(frame []byte) bool {
+func (c *wireClient) goesInParts(frame []byte) bool {
 	return len(frame) > transfer.Threshold && c.takesParts.Load()
 }
 
-func (c *conn) sendInParts(frame []byte) error {
+// sendInParts waits for the client's answers, so nothing may be held back meanwhile.
+func (c *wireClient) sendInParts(frame []byte) error {
+	if err := c.socket.corker.uncork(); err != nil {
+		return err
+	}
+	defer c.socket.corker.cork()
 	return c.h.parts.packer.With(frame, func(p *transfer.Parcel) error { return c.link.Send(c.life, p) })
 }
 
-func (c *conn) writePart(frame []byte) error {
+func (c *wireClient) writePart(frame []byte) error {
 	c.h.metrics.sentBytes.Add(float64(len(frame)))
-	return c.ws.Write(context.Background(), websocket.MessageBinary, frame)
+	return c.socket.ws.Write(context.Background(), websocket.MessageBinary, frame)
 }
 
 // transfer takes an offer, a want or a part, and handles the message that it completes.
-func (c *conn) transfer(m wire.Message) error {
+func (c *wireClient) transfer(m wire.Message) error {
 	if c.room == nil || !c.takesParts.Load() {
 		return errcode.MalformedMessage.Errorf("a message of type %d, before access or after a hello that takes no parts", m.Type)
 	}
@@ -68,7 +73,7 @@ func (c *conn) transfer(m wire.Message) error {
 
 // allowance returns the size of the largest message that c may send in parts, and
 // where they are kept. Anyone who may read can fork, so writing to a fork is not enough.
-func (c *conn) allowance() (most int, shelf *transfer.Shelf) {
+func (c *wireClient) allowance() (most int, shelf *transfer.Shelf) {
 	c.room.mu.Lock()
 	defer c.room.mu.Unlock()
 	most = int(c.readLimit.Load())
@@ -80,7 +85,7 @@ func (c *conn) allowance() (most int, shelf *transfer.Shelf) {
 
 // acceptOffer rejects a request that is too large before any of it has travelled.
 // The connection stays, so its peer goes on reading, and tries again after a grant.
-func (c *conn) acceptOffer(offer wire.OfferBody) (kept transfer.Pile, ok bool, err error) {
+func (c *wireClient) acceptOffer(offer wire.OfferBody) (kept transfer.Pile, ok bool, err error) {
 	most, shelf := c.allowance()
 	size := offer.Size()
 	if size <= int64(most) {
@@ -96,7 +101,7 @@ func (c *conn) acceptOffer(offer wire.OfferBody) (kept transfer.Pile, ok bool, e
 	fresh, err := c.seen.add(offer.ID)
 	if fresh {
 		c.h.log.Warn("request too large", "connection", c.own, "session", c.address.String(), "key", c.key.String(), "error", cause)
-		c.send(wire.Refuse(offer.ID, session.Rejected, cause))
+		c.conn.send(wire.Refuse(offer.ID, session.Rejected, cause))
 	}
 	return kept, false, err
 }

@@ -32,6 +32,17 @@ type Presence struct {
 	State         json.RawMessage // nil once the client has left
 }
 
+// NewPresence returns an entry, unless that would make a Yjs client throw.
+func NewPresence(client, clock uint64, state []byte) (Presence, error) {
+	if client > maxSafeInteger || clock > maxSafeInteger || !utf8.Valid(state) || !json.Valid(state) {
+		return Presence{}, errcode.MalformedMessage.Errorf("the awareness of client %d is not JSON, or has a number past 2^53", client)
+	}
+	if string(bytes.TrimSpace(state)) == "null" {
+		state = nil
+	}
+	return Presence{client, clock, state}, nil
+}
+
 // Supersedes reports whether p replaces old, an entry for the same client.
 func (p Presence) Supersedes(old Presence) bool {
 	return p.Clock > old.Clock || p.Clock == old.Clock && p.State == nil && old.State != nil
@@ -60,15 +71,13 @@ func ParseAwareness(data []byte) ([]Presence, error) {
 	}
 	var entries []Presence
 	for range n {
-		p := Presence{Client: r.uint(), Clock: r.uint(), State: r.bytes()}
+		client, clock, state := r.uint(), r.uint(), r.bytes()
 		if r.failed {
 			break
 		}
-		if p.Client > maxSafeInteger || p.Clock > maxSafeInteger || !utf8.Valid(p.State) || !json.Valid(p.State) {
-			return nil, errcode.MalformedMessage.Errorf("the awareness of client %d is not JSON, or has a number past 2^53", p.Client)
-		}
-		if string(bytes.TrimSpace(p.State)) == "null" {
-			p.State = nil
+		p, err := NewPresence(client, clock, state)
+		if err != nil {
+			return nil, err
 		}
 		entries = append(entries, p)
 	}
