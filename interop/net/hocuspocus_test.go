@@ -191,14 +191,18 @@ func TestProviderFollowsItsAccess(t *testing.T) {
 		if got := a.stored("a"); strings.Contains(got, "early") {
 			a.t.Fatalf("a reader has written %s", got)
 		}
-		check(a.t, a.SetAccess(ctx, "a", "ana", session.Write))
+		c.do("token ana write && send-token")
 		c.isSaved()
 		a.has("a", "late")
-		c.do("token ana read && send-token")
+		check(a.t, a.SetAccess(ctx, "a", "ana", session.Read))
 		c.comesToShow("events", "readonly, stateless a has them, read-write, readonly")
+		c.do("shape again")
+		check(a.t, a.SetAccess(ctx, "a", "ana", session.Write)) // which makes it connect again
+		c.isSaved()
+		a.has("a", "again")
 
 		// A token that is renewed outlives its time.
-		c.do(opening("b", "ana write 1500ms"))
+		c.do(opening("b", "ana write 1s"))
 		c.isSaved()
 		before := a.checks.Load()
 		hosttest.Eventually(a.t, "three renewals", func() bool { return a.checks.Load() >= before+3 })
@@ -209,8 +213,8 @@ func TestProviderFollowsItsAccess(t *testing.T) {
 
 		c.do("use 0")
 		check(a.t, a.EndAccess(ctx, "ana"))
-		c.comesToShow("events", "readonly, stateless a has them, read-write, readonly, failed revoked")
-		c.shows("drops", "0")
+		c.comesToShow("events", "readonly, stateless a has them, read-write, readonly, read-write, failed revoked")
+		c.shows("drops", "1")
 	})
 }
 
