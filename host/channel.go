@@ -69,6 +69,7 @@ func newChannel(b *switchboard, route string) *channel {
 	ch.write = func(body []byte) error { return b.writeFrame(prefix, body) }
 	life, end := context.WithCancel(b.channelLife)
 	ch.c, ch.end = b.newConn(life, ch, hocuspocus.Name(route)), end
+	ch.c.keepsCount = true
 	return ch
 }
 

@@ -17,6 +17,7 @@ import (
 // names neither its document nor what it can show, so the host finds out before they sync.
 type stock struct {
 	showsLinked bool
+	keepsCount  bool // it is told its level, and shows which edits are not saved
 	met         bool // its first sync message has come
 	// doubted is the state vector that waits for an answer until the client has sent its genesis.
 	doubted []byte
@@ -193,6 +194,10 @@ const maxTries = 3
 // tell lets a Yjs client know that its edits are not admitted. It only prints a denial,
 // and shows itself as synced. So a writer is asked for what is missing, or else is closed.
 func (c *conn) tell(err error) {
+	if c.keepsCount && c.level < session.Write && wire.Final(err) && !errors.Is(err, errcode.MalformedUpdate) {
+		c.client.deny(err) // so it may go on reading
+		return
+	}
 	if wire.Final(err) && c.level < c.access.Level {
 		// A writer who has become a reader may have typed as a writer.
 		lack := c.room.m.Authorize(c.address.Name, c.key, session.Write)

@@ -196,7 +196,8 @@ func TestProviderFollowsItsAccess(t *testing.T) {
 		a.has("a", "late")
 		check(a.t, a.SetAccess(ctx, "a", "ana", session.Read))
 		c.comesToShow("events", "readonly, stateless a has them, read-write, readonly")
-		c.do("shape again")
+		c.do("shape again && stateless it")
+		c.comesToShow("events", "readonly, stateless a has them, read-write, readonly, stateless a has it")
 		check(a.t, a.SetAccess(ctx, "a", "ana", session.Write)) // which makes it connect again
 		c.isSaved()
 		a.has("a", "again")
@@ -213,7 +214,7 @@ func TestProviderFollowsItsAccess(t *testing.T) {
 
 		c.do("use 0")
 		check(a.t, a.EndAccess(ctx, "ana"))
-		c.comesToShow("events", "readonly, stateless a has them, read-write, readonly, read-write, failed revoked")
+		c.comesToShow("events", "readonly, stateless a has them, read-write, readonly, stateless a has it, read-write, failed revoked")
 		c.shows("drops", "1")
 	})
 }
