@@ -2,7 +2,7 @@
 // used by one process at a time.
 //
 // Writes that arrive while a commit is in progress, for whichever documents,
-// share the next commit and its two calls of fsync.
+// share the next commit and its two calls of fsync. Small appends share its pages too.
 //
 // All that the file holds has a checksum, which covers its document and its position.
 // A document that is damaged fails with [errcode.StoreFormat], and the others do not.
@@ -56,12 +56,15 @@ type Store struct {
 	touched map[string]bool // the documents written to, while a shrink needs to know
 	resting *time.Timer     // from the last commit, if there was one, until [Store.rest]
 
+	journalling bool // the present commit puts small appends in the journal
+	journal     journalLimits
+
 	mu   sync.Mutex
 	logs map[string][]*log // that are open, by document
 
 	// bbolt shows a commit to readers before its last fsync returns. So for each
-	// document that is being written, this has the position at which they stop.
-	durable map[string]uint64
+	// document that is being written, this has what they must not read yet.
+	durable map[string]stretch
 }
 
 var _ store.Eraser = (*Store)(nil)
@@ -81,7 +84,7 @@ func Open(dir string) (*Store, error) {
 	if err != nil {
 		return nil, coded(err)
 	}
-	s := &Store{db: db, writes: make(chan *write), stopped: make(chan struct{}), logs: map[string][]*log{}, durable: map[string]uint64{}}
+	s := &Store{db: db, writes: make(chan *write), stopped: make(chan struct{}), logs: map[string][]*log{}, durable: map[string]stretch{}, journal: journalLimits{journalGroup, journalLength}}
 	s.life, s.end = context.WithCancel(context.Background())
 	if err := s.resume(filepath.Join(dir, FileName)); err != nil {
 		return nil, errors.Join(coded(err), db.close())
@@ -117,7 +120,7 @@ func (s *Store) Create(ctx context.Context, name string, first store.Batch) erro
 		case !errors.Is(err, errcode.NoDocument):
 			return errcode.DocumentExists.Errorf("%q", name), nil
 		}
-		s.holdReaders(name, 0)
+		s.holdReaders(name, stretch{})
 		return nil, createDocument(tx, name, c)
 	}})
 }
@@ -129,13 +132,15 @@ func (s *Store) Open(_ context.Context, name string) (store.Log, error) {
 	}
 	l := &log{s: s, name: name, grown: make(chan struct{}, 1), heard: make(chan []byte, store.BroadcastBuffer), own: map[uint64][]store.Record{}}
 	l.life, l.end = context.WithCancel(s.life)
-	if _, err := l.Head(context.Background()); err != nil {
-		l.end()
+	s.mu.Lock()
+	s.logs[name] = append(s.logs[name], l) // first, so that it misses no commit
+	s.mu.Unlock()
+	head, err := l.Head(context.Background())
+	if err != nil {
+		_ = l.Close() // never fails
 		return nil, err
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.logs[name] = append(s.logs[name], l)
+	l.grow(head)
 	return l, nil
 }
 

@@ -80,6 +80,7 @@ func (s *Store) commit(group []*write) {
 			s.touched[w.name] = true
 		}
 	}
+	s.journalling = len(group) >= s.journal.group && s.touched == nil // a shrink does not copy the journal
 	culprit, err := s.try(group)
 	for culprit >= 0 {
 		group[culprit].done <- err
@@ -98,17 +99,7 @@ func (s *Store) commit(group []*write) {
 			w.committed()
 		}
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for name := range s.durable {
-		for _, l := range s.logs[name] {
-			select {
-			case l.grown <- struct{}{}:
-			default:
-			}
-		}
-	}
-	clear(s.durable)
+	s.releaseReaders()
 	for _, w := range group {
 		w.done <- w.refusal
 	}
@@ -133,26 +124,46 @@ func (s *Store) try(group []*write) (culprit int, err error) {
 			}
 		}
 		culprit = -1
-		return nil
+		if !s.journalling {
+			return nil
+		}
+		return boundJournal(tx, s.journal.length, len(group))
 	})
 	return culprit, err
 }
 
-// holdReaders stops a document's readers at pos until a commit has succeeded.
-func (s *Store) holdReaders(name string, pos uint64) {
+// A stretch is the positions after from, up to to.
+type stretch struct{ from, to uint64 }
+
+// holdReaders keeps a document's readers from what is being written, until a commit has succeeded.
+func (s *Store) holdReaders(name string, written stretch) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if _, held := s.durable[name]; !held {
-		s.durable[name] = pos
+	earlier, held := s.durable[name]
+	if held {
+		written = stretch{earlier.from, max(earlier.to, written.to)}
 	}
+	s.durable[name] = written
+}
+
+func (s *Store) releaseReaders() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for name, written := range s.durable {
+		for _, l := range s.logs[name] {
+			l.grow(written.to)
+		}
+	}
+	clear(s.durable)
 }
 
 // durableEnd returns the last position of d that is known to be on disk.
 func (s *Store) durableEnd(d *document) uint64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if pos, held := s.durable[d.name]; held {
-		return min(pos, d.last)
+	written, held := s.durable[d.name]
+	if held {
+		return min(written.from, d.last)
 	}
 	return d.last
 }

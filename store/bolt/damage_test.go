@@ -29,7 +29,7 @@ type sample struct {
 	want map[string]string
 }
 
-// newSample has documents in a page of their own, in several and in a shared one.
+// newSample has documents in a page of their own, in several, in a shared one and in the journal.
 func newSample(t testing.TB) sample {
 	dir := t.TempDir()
 	s, want, logs := open(t, dir), map[string]string{}, map[string]store.Log{}
@@ -41,8 +41,13 @@ func newSample(t testing.TB) sample {
 		ok(t, logs[name].Append(t.Context(), store.Record{Data: []byte(data)}))
 		want[name] += "|" + data
 	}
+	add("small", "grant")
+	add("small", "revocation")
 	add("large", strings.Repeat("a large record ", 700))
 	for i := range 100 {
+		if i == 70 {
+			journalAll(s, journalLength)
+		}
 		add("busy", fmt.Sprint("the busy document's edit ", i))
 		if i%5 == 0 {
 			add("compacted", fmt.Sprint("edit ", i))
@@ -53,8 +58,6 @@ func newSample(t testing.TB) sample {
 			ok(t, logs["compacted"].Checkpoint(t.Context(), all.Pos, []byte(want["compacted"])))
 		}
 	}
-	add("small", "grant")
-	add("small", "revocation")
 	want["idle"] = ""
 	var size int64
 	ok(t, s.db.view(func(tx *bbolt.Tx) error { size = tx.Size(); return nil }))
@@ -200,10 +203,12 @@ func FuzzDamage(f *testing.F) {
 
 func FuzzParseEntry(f *testing.F) {
 	f.Add(head{name: "d", id: 7, base: 1, last: 2}.seal())
+	f.Add(head{name: "d", id: 7, base: 1, last: 2, unfiled: 1, newest: 9}.seal())
 	f.Add(entry{slot: slot{recordsKind, 7, 2, 0}, parts: 1, data: []byte("x")}.seal())
 	f.Fuzz(func(t *testing.T, b []byte) {
 		e, size := parseEntry(b)
 		e.head()
+		parseLink(b)
 		if again, _ := parseEntry(e.seal()); size > 0 && (again.slot != e.slot || !bytes.Equal(again.data, e.data)) {
 			t.Fatalf("%+v became %+v", e, again)
 		}
@@ -334,6 +339,7 @@ func TestSoundFilesPassTheSurvey(t *testing.T) {
 	for range 12 {
 		s := open(t, dir)
 		s.db.NoSync = true
+		journalAll(s, 100)
 		for range 400 {
 			name := strings.Repeat(fmt.Sprint(r.IntN(1+r.IntN(60)), "/"), 30)
 			if _, ok := want[name]; !ok {

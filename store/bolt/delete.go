@@ -26,7 +26,7 @@ func (s *Store) Delete(ctx context.Context, name string, note []byte) error {
 		if errors.Is(found, errcode.DocumentDeleted) {
 			return nil, nil
 		}
-		s.holdReaders(name, math.MaxUint64) // only so that the commit wakes them
+		s.holdReaders(name, stretch{math.MaxUint64, math.MaxUint64}) // only so that the commit wakes them
 		return nil, replaceDocument(tx, name, contents{checkpoint: note, deleted: true})
 	}})
 	if err != nil || errors.Is(found, errcode.NoDocument) {

@@ -201,6 +201,7 @@ func TestWritesGoOnThroughErasures(t *testing.T) {
 	dir := t.TempDir()
 	s := open(t, dir)
 	ok(t, s.Create(t.Context(), "large", store.Batch{Checkpoint: filler(2*copyStepBytes + 8)}))
+	journalAll(s, 50)
 	var stop atomic.Bool
 	var wg sync.WaitGroup
 	want := make([]string, 4)

@@ -25,6 +25,7 @@ const format = "2"
 //	heads/<name>              the document's [head]
 //	checkpoints/<name>/<key>  its latest checkpoint, which may be empty, as [entry] values
 //	logs/<name>/<key>         the records of each append since, likewise
+//	journal/<link>            recent small appends of all documents, if it has been used: see [link]
 //	probe/probe               zeros that a health check wrote, if any
 //
 // A deleted document has a head that says so, its note for a checkpoint, and no appends.
@@ -33,6 +34,7 @@ const (
 	headsBucket       = "heads"
 	checkpointsBucket = "checkpoints"
 	logsBucket        = "logs"
+	journalBucket     = "journal"
 	probeBucket       = "probe"
 
 	formatKey  = "format"
@@ -56,6 +58,7 @@ func layOut(tx *bbolt.Tx) error {
 type document struct {
 	head
 	heads, checkpoint, log *bbolt.Bucket
+	recent                 [][]byte // see [document.journalled]; set by a reader
 }
 
 // contents is all that a document holds, apart from any file.
@@ -104,7 +107,7 @@ func findDocument(tx *bbolt.Tx, name string) (d document, err error) {
 		note, _ := d.get(d.checkpoint.Cursor(), checkpointKind, d.base) // the deletion holds without it
 		return d, &store.DeletedError{Name: name, Note: note}
 	}
-	if beyond, _ := d.log.Cursor().Seek(slot{pos: d.last + 1}.key()); beyond != nil {
+	if beyond, _ := d.log.Cursor().Seek(slot{pos: d.filed() + 1}.key()); beyond != nil {
 		return d, damaged(name, "its log goes on past its head")
 	}
 	return d, nil
@@ -125,7 +128,12 @@ func (d *document) whole() error {
 // get returns a copy of the checkpoint or the append at pos. The cursor is its bucket's.
 func (d *document) get(c *bbolt.Cursor, k kind, pos uint64) ([]byte, error) {
 	data, _, ok := join(slot{kind: k, document: d.id, pos: pos}, func(at slot) (entry, bool) {
-		_, value := c.Seek(at.key())
+		var value []byte
+		if k == recordsKind && d.last-pos < uint64(len(d.recent)) {
+			value = d.recent[d.last-pos]
+		} else {
+			_, value = c.Seek(at.key())
+		}
 		e, size := parseEntry(value)
 		return e, size > 0
 	})
@@ -135,7 +143,11 @@ func (d *document) get(c *bbolt.Cursor, k kind, pos uint64) ([]byte, error) {
 	return data, nil
 }
 
+// append leaves the whole log in the document's own bucket.
 func (d *document) append(values ...[]byte) error {
+	if err := d.file(d.base); err != nil {
+		return err
+	}
 	for _, value := range values {
 		d.last++
 		if err := d.put(d.log, recordsKind, d.last, value); err != nil {
@@ -148,7 +160,7 @@ func (d *document) append(values ...[]byte) error {
 // replace makes state the checkpoint at pos, and drops what it stands for.
 func (d *document) replace(pos uint64, state []byte) error {
 	next := slot{pos: pos + 1}.key()
-	if err := errors.Join(dropBefore(d.log, next), dropBefore(d.checkpoint, next)); err != nil {
+	if err := errors.Join(d.file(pos), dropBefore(d.log, next), dropBefore(d.checkpoint, next)); err != nil {
 		return err
 	}
 	// The digest starts afresh, since what was dropped may have been damaged.
@@ -178,8 +190,7 @@ func (d *document) put(b *bbolt.Bucket, k kind, pos uint64, data []byte) error {
 	return nil
 }
 
-// dropBefore deletes b's entries before the key stop, or all if that is nil. It collects the
-// keys first, since a bbolt cursor skips entries when it deletes as it goes.
+// dropBefore deletes b's entries before the key stop, or all if that is nil.
 func dropBefore(b *bbolt.Bucket, stop []byte) error {
 	var keys [][]byte
 	c := b.Cursor()
@@ -189,10 +200,15 @@ func dropBefore(b *bbolt.Bucket, stop []byte) error {
 	if len(keys) == 0 {
 		return nil
 	}
+	return errors.Join(deleteKeys(b, keys), markUnwiped(b.Tx()))
+}
+
+// deleteKeys takes keys that were collected first, since a bbolt cursor skips entries when it deletes as it goes.
+func deleteKeys(b *bbolt.Bucket, keys [][]byte) error {
 	for _, k := range slices.Backward(keys) {
 		if err := b.Delete(k); err != nil {
 			return err
 		}
 	}
-	return markUnwiped(b.Tx())
+	return nil
 }

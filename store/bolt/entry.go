@@ -102,16 +102,20 @@ type head struct {
 	digest     uint64 // the sum of the entries' checksums
 	lost       bool   // there was more after last, or may have been
 	deleted    bool
+
+	// So many appends at the end are in the journal alone, where the last has the number newest.
+	unfiled, newest uint64
 }
 
 // The flags of a stored head.
 const (
 	lostFlag = 1 << iota
 	deletedFlag
+	unfiledFlag // the flags are followed by unfiled and newest
 )
 
 func (h head) seal() []byte {
-	data := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, h.base), h.digest)
+	data := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(make([]byte, 0, 128), h.base), h.digest)
 	data = append(data, 0)
 	if h.lost {
 		data[16] |= lostFlag
@@ -119,23 +123,37 @@ func (h head) seal() []byte {
 	if h.deleted {
 		data[16] |= deletedFlag
 	}
+	if h.unfiled > 0 {
+		data[16] |= unfiledFlag
+		data = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(data, h.unfiled), h.newest)
+	}
 	return entry{slot: slot{kind: headKind, document: h.id, pos: h.last}, parts: 1, data: append(data, h.name...)}.seal()
 }
 
-func (e entry) head() (h head, ok bool) {
+// head returns the head that e is, without its name, and that name. It is empty if e is no head.
+func (e entry) head() (h head, name []byte) {
 	if e.kind != headKind || len(e.data) <= 17 {
-		return h, false
+		return h, nil
 	}
-	return head{
-		name: string(e.data[17:]), id: e.document, last: e.pos,
+	h = head{
+		id: e.document, last: e.pos,
 		base: binary.BigEndian.Uint64(e.data), digest: binary.BigEndian.Uint64(e.data[8:]),
 		lost: e.data[16]&lostFlag != 0, deleted: e.data[16]&deletedFlag != 0,
-	}, true
+	}
+	name = e.data[17:]
+	if e.data[16]&unfiledFlag == 0 {
+		return h, name
+	} else if len(name) <= 16 {
+		return h, nil
+	}
+	h.unfiled, h.newest = binary.BigEndian.Uint64(name), binary.BigEndian.Uint64(name[8:])
+	return h, name[16:]
 }
 
 // parseHead reads the value that is stored as the head of name.
 func parseHead(name string, value []byte) (head, bool) {
 	e, _ := parseEntry(value)
-	h, ok := e.head()
-	return h, ok && h.name == name
+	h, stated := e.head()
+	h.name = name
+	return h, stated != nil && string(stated) == name
 }

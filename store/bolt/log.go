@@ -28,8 +28,9 @@ type log struct {
 	heard chan []byte
 	pos   uint64 // of the last batch that Next returned
 
-	mu  sync.Mutex
-	own map[uint64][]store.Record // this handle's appends that Next has yet to return
+	mu    sync.Mutex
+	reach uint64                    // the file has nothing durable after this position
+	own   map[uint64][]store.Record // this handle's appends that Next has yet to return
 }
 
 func (l *log) Append(ctx context.Context, records ...store.Record) error {
@@ -38,22 +39,58 @@ func (l *log) Append(ctx context.Context, records ...store.Record) error {
 	}
 	value := frame.Encode(records)
 	var pos uint64
-	return l.change(ctx, func(d *document) error {
-		l.s.holdReaders(l.name, d.last)
-		pos = d.last + 1
-		return d.append(value)
-	}, func() {
+	apply := func(tx *bbolt.Tx) (refusal, err error) {
+		pos, refusal, err = l.append(tx, value)
+		if pos > 0 {
+			l.s.holdReaders(l.name, stretch{pos - 1, pos})
+		}
+		return refusal, err
+	}
+	return l.submit(ctx, apply, func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		l.own[pos] = slices.Clone(records)
 	})
 }
 
+// append returns the position of value, or a refusal if the document is damaged or deleted.
+func (l *log) append(tx *bbolt.Tx, value []byte) (pos uint64, refusal, err error) {
+	if l.s.journalling && len(value) <= journalValue {
+		pos, err = appendToJournal(tx, l.name, value)
+		if pos > 0 || err != nil {
+			return pos, nil, err
+		}
+	}
+	d, refusal := findWhole(tx, l.name)
+	if refusal != nil {
+		return 0, refusal, nil
+	}
+	err = d.append(value)
+	return d.last, nil, err
+}
+
+// grow tells Next that the log may reach pos.
+func (l *log) grow(pos uint64) {
+	l.mu.Lock()
+	l.reach = max(l.reach, pos)
+	l.mu.Unlock()
+	select {
+	case l.grown <- struct{}{}:
+	default:
+	}
+}
+
 // Next returns all that is sound before it reports damage.
 func (l *log) Next(ctx context.Context) (store.Batch, error) {
 	for {
-		var b store.Batch
-		err := l.view(func(d *document, end uint64) error { return l.read(&b, d, end) })
+		if l.life.Err() != nil {
+			return store.Batch{}, errClosed
+		}
+		var err error
+		b, more := l.takeOwn()
+		if b.Pos == l.pos && more {
+			b, err = l.fetch()
+		}
 		if b.Pos > l.pos {
 			l.pos = b.Pos
 			return b, nil
@@ -70,6 +107,27 @@ func (l *log) Next(ctx context.Context) (store.Batch, error) {
 	}
 }
 
+// takeOwn returns the handle's own appends that come next, and whether the file may have more.
+func (l *log) takeOwn() (b store.Batch, more bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	// Past reach, Head does not count them yet.
+	for b.Pos = l.pos; b.Pos < l.reach && l.own[b.Pos+1] != nil; b.Pos++ {
+		if b.Records == nil {
+			b.Records = l.own[b.Pos+1]
+		} else {
+			b.Records = append(b.Records, l.own[b.Pos+1]...)
+		}
+		delete(l.own, b.Pos+1)
+	}
+	return b, b.Pos < l.reach
+}
+
+func (l *log) fetch() (b store.Batch, err error) {
+	err = l.view(func(d *document, end uint64) error { return l.read(&b, d, end) })
+	return b, err
+}
+
 // read fills b with what follows l.pos, up to end or an error.
 func (l *log) read(b *store.Batch, d *document, end uint64) error {
 	l.mu.Lock()
@@ -84,6 +142,7 @@ func (l *log) read(b *store.Batch, d *document, end uint64) error {
 		maps.DeleteFunc(l.own, func(p uint64, _ []store.Record) bool { return p <= d.base })
 	}
 	c := d.log.Cursor()
+	d.recent = d.journalled(b.Pos)
 	for size := 0; b.Pos < end && size < batchBytes; b.Pos++ {
 		records, own := l.own[b.Pos+1]
 		delete(l.own, b.Pos+1)
@@ -120,11 +179,12 @@ func (l *log) Checkpoint(ctx context.Context, pos uint64, state []byte) error {
 	if err := store.CheckCheckpoint(ctx, l, pos, state); err != nil {
 		return err
 	}
-	return l.change(ctx, func(d *document) error {
-		if d.base >= pos {
-			return nil
+	return l.submit(ctx, func(tx *bbolt.Tx) (refusal, err error) {
+		d, refusal := findWhole(tx, l.name)
+		if refusal != nil || d.base >= pos {
+			return refusal, nil
 		}
-		return d.replace(pos, state)
+		return nil, d.replace(pos, state)
 	}, nil)
 }
 
@@ -154,18 +214,17 @@ func (l *log) Close() error {
 	return nil
 }
 
-// change submits a write to the document, which is refused if that is damaged or deleted.
-func (l *log) change(ctx context.Context, apply func(*document) error, committed func()) error {
+func (l *log) submit(ctx context.Context, apply func(*bbolt.Tx) (refusal, err error), committed func()) error {
 	if l.life.Err() != nil {
 		return errClosed
 	}
-	return l.s.submit(ctx, &write{name: l.name, committed: committed, apply: func(tx *bbolt.Tx) (refusal, err error) {
-		d, refusal := findDocument(tx, l.name)
-		if refusal := cmp.Or(refusal, d.whole()); refusal != nil {
-			return refusal, nil
-		}
-		return nil, apply(&d)
-	}})
+	return l.s.submit(ctx, &write{name: l.name, committed: committed, apply: apply})
+}
+
+// findWhole is findDocument for a write.
+func findWhole(tx *bbolt.Tx, name string) (document, error) {
+	d, err := findDocument(tx, name)
+	return d, cmp.Or(err, d.whole())
 }
 
 // view runs fn on the document, which is durable up to the position end.

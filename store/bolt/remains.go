@@ -83,7 +83,11 @@ func (g *dig) reach(at boltfile.Entry) {
 		return
 	}
 	g.add(e, true)
-	if name := at.Path[1]; !slices.Contains(g.owners[name], e.document) {
+	name := at.Path[1]
+	if at.Path[0] == journalBucket {
+		name = string(parseLink([]byte(name)).name)
+	}
+	if !slices.Contains(g.owners[name], e.document) {
 		g.owners[name] = append(g.owners[name], e.document)
 	}
 }
@@ -109,7 +113,9 @@ func (g *dig) add(e entry, reached bool) {
 		f = newFind()
 		g.finds[e.document] = f
 	}
-	if h, ok := e.head(); ok {
+	h, name := e.head()
+	if name != nil {
+		h.name = string(name)
 		f.heads = append(f.heads, h)
 		if reached {
 			f.current = append(f.current, h)
@@ -218,10 +224,10 @@ func (g *dig) certainHeads(name string, f *find) (heads []head) {
 	}
 	if len(f.current) == 0 {
 		o := g.documents[name]
-		if o == nil || g.faulty[logsBucket] || g.faulty[checkpointsBucket] {
+		if o == nil || g.faulty[logsBucket] || g.faulty[checkpointsBucket] || g.faulty[journalBucket] {
 			return nil
 		}
-		end = max(o.base, o.last)
+		end = o.end()
 	}
 	for _, h := range f.heads {
 		if h.last == end {

@@ -24,7 +24,7 @@ func (s *Store) Replace(ctx context.Context, name string, first store.Batch) err
 		if len(s.logs[name]) > 0 {
 			return errcode.StoreFailed.Errorf("document %q is %w", name, store.ErrInUse), nil
 		}
-		s.durable[name] = 0 // so that it cannot be opened before the commit
+		s.durable[name] = stretch{} // so that it cannot be opened before the commit
 		return nil, replaceDocument(tx, name, c)
 	}})
 }
@@ -40,5 +40,5 @@ func replaceDocument(tx *bbolt.Tx, name string, c contents) error {
 			return err
 		}
 	}
-	return createDocument(tx, name, c)
+	return errors.Join(dropFromJournal(tx, name), createDocument(tx, name, c))
 }

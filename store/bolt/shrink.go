@@ -38,6 +38,9 @@ func (s *Store) shrink(ctx context.Context) (err error) {
 	}
 	s.track(map[string]bool{})
 	defer s.track(nil)
+	if err := s.drainJournal(ctx); err != nil {
+		return err
+	}
 	live, deleted, err := s.names()
 	if err != nil {
 		return err

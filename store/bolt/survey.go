@@ -27,10 +27,22 @@ type outline struct {
 	listed     int // in how many
 	head       head
 	base, last uint64 // the highest positions of checkpoints and appends
+	newest     link   // in the journal
+	unlinked   bool   // an entry there does not lead to the one before it
+}
+
+// end returns the highest position that any entry has.
+func (o *outline) end() uint64 { return max(o.base, o.last, o.newest.pos) }
+
+// matches reports whether the head says what the rest of the file does.
+func (o *outline) matches() bool {
+	h := o.head
+	return o.listed == len(directories) && h.base == o.base && h.last == o.end() && h.filed() == max(o.base, o.last) &&
+		!o.unlinked && (h.unfiled == 0 || h.newest == o.newest.number)
 }
 
 // bucketDepth says, for each outermost bucket, how long the path of a bucket is at most.
-var bucketDepth = map[string]int{metaBucket: 1, probeBucket: 1, headsBucket: 1, checkpointsBucket: 2, logsBucket: 2, format1Bucket: 3}
+var bucketDepth = map[string]int{metaBucket: 1, probeBucket: 1, journalBucket: 1, headsBucket: 1, checkpointsBucket: 2, logsBucket: 2, format1Bucket: 3}
 
 // surveyFile walks a file, and shows what it meets to visit and fault.
 func surveyFile(r io.ReaderAt, size int64, visit func(boltfile.Entry), fault func(bucket []string)) (s *survey, err error) {
@@ -63,14 +75,24 @@ func (s *survey) note(e boltfile.Entry) error {
 		s.format = string(value)
 		return err
 	}
-	if depth == 1 || !slices.Contains(directories, top) {
-		return nil
+	switch {
+	case depth == 1:
+	case top == journalBucket:
+		l := parseLink([]byte(e.Path[1]))
+		o := s.outline(string(l.name))
+		o.unlinked = o.unlinked || o.newest.number != 0 && l.previous != 0 && l.previous != o.newest.number
+		o.newest = l
+	case slices.Contains(directories, top):
+		return s.outline(e.Path[1]).note(e)
 	}
-	name := e.Path[1]
+	return nil
+}
+
+func (s *survey) outline(name string) *outline {
 	if s.documents[name] == nil {
 		s.documents[name] = &outline{}
 	}
-	return s.documents[name].note(e)
+	return s.documents[name]
 }
 
 func (o *outline) note(e boltfile.Entry) error {
@@ -118,7 +140,7 @@ func (s *survey) compare() {
 		}
 	}
 	for name, o := range s.documents {
-		if o.listed != len(directories) || o.head.base != o.base || o.head.last != max(o.base, o.last) {
+		if !o.matches() {
 			s.fault = cmp.Or(s.fault, fmt.Errorf("the head of %.80q does not match its log", name))
 		}
 	}

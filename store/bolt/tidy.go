@@ -70,6 +70,7 @@ func (s *Store) rest() {
 	mark, _ := s.db.unwiped() // the next call reports a failure
 	if mark != nil && !bytes.Equal(mark, s.rested) {
 		s.rested = mark
+		_ = s.drainJournal(s.life) // which holds what was dropped; a shrink tries again, and reports
 		s.shrinkIfWasteful(s.life, restedShare)
 	}
 }

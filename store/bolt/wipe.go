@@ -51,6 +51,9 @@ func (s *Store) unmark(mark []byte) error {
 // wipe durably clears all that the file's trees do not use. Commits go on between its
 // steps: a page that one of them takes first is overwritten whole.
 func (s *Store) wipe(ctx context.Context) error {
+	if err := s.drainJournal(ctx); err != nil {
+		return err
+	}
 	pages, err := s.pagesToWipe()
 	for more := true; more && err == nil; more = len(pages) > 0 {
 		if err := ctx.Err(); err != nil {
