@@ -131,9 +131,6 @@ func (c *conn) recheck() {
 	c.whole = c.view().Whole()
 	if err == nil && level != c.level {
 		c.level = level
-		if c.user != "" && level == session.Write && c.waiting.Status == session.Refused {
-			c.room.submit(c.enrolment(), func(session.Outcome) {}) // which admits what waits
-		}
 		err = c.client.levelChanged()
 	}
 	if err != nil {

@@ -53,7 +53,7 @@ func (h *Host) authenticate(r *http.Request, token string, at session.Address) (
 	asOf, err := h.notices.changesSoFar(ctx)
 	if err == nil {
 		err = guard(func() (err error) {
-			a, err = h.options.Authenticate(r.WithContext(ctx), token, at)
+			a, err = h.options.Authenticate(r.WithContext(ctx), token, h.mounted(at))
 			return err
 		})
 	}

@@ -40,7 +40,7 @@ func (h *Host) newTarget(path string) (target, error) {
 	if err != nil {
 		return t, err
 	}
-	return t, checkReachable(path)
+	return t, h.checkReachable(path)
 }
 
 func (h *Host) defaultOwner() session.Key {

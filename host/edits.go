@@ -78,7 +78,7 @@ func (c *conn) submitEdit(m wire.Message) error {
 	queued := false
 	queued = submit(session.Edit{
 		Session: c.own, Parent: c.address.Name, By: c.key, Update: m.Data,
-		Claim: !c.proved || kind == wire.Recover, ReadOnly: c.readOnly(), Blind: !c.whole,
+		Claim: !c.proved || kind == wire.Recover, ReadOnly: c.readOnly(), Review: c.forReview(), Blind: !c.whole,
 		Client: shown, Recover: true, Reserve: reserve,
 	}, func(out session.Outcome) {
 		if out.Err == nil && c.stillWaiting() {

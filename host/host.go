@@ -41,6 +41,7 @@ type Options struct {
 	// Authenticate says who a client is, and what it may do in the session at an address. It is called for each
 	// connection and each GET, before the document is loaded, and again when a client renews its token.
 	// token is from the query, the header Authorization or Hocuspocus's protocol, and may be empty.
+	// at.Path is the document's path, and at.Name is "main" or a fork.
 	//
 	// The zero [Access] refuses the client, and so does an error with the code invalid_token, token_expired,
 	// no_read_access or revoked, whose text it is told. Any other is logged, and the client tries again.

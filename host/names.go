@@ -54,13 +54,25 @@ func (h *Host) targetOf(path, name string) (target, error) {
 	return target{path, address}, store.CheckName(path)
 }
 
+// mounted returns the same address with all of the host's name as its Host, so that its Path is the document's.
+func (h *Host) mounted(at session.Address) session.Address {
+	_, prefix, found := strings.Cut(h.options.Name, "/")
+	if found {
+		at.Host, at.Path = at.Host+"/"+prefix, at.Path[len(prefix)+1:]
+	}
+	return at
+}
+
 // checkReachable fails for a path that no URL would lead to.
-func checkReachable(path string) error {
+func (h *Host) checkReachable(path string) error {
+	bare, _ := h.resolve(path) // its error is that of another path
 	parts := strings.Split(path, "/")
 	dropped := func(part string) bool { return part == "." || part == ".." }
 	switch {
 	case strings.HasPrefix(path, pagePrefix):
 		return errcode.InvalidDocumentName.Errorf("%.80q could not be reached, since %s is the live page", path, pagePrefix)
+	case bare.path != path && h.options.Authenticate != nil: // an application gives paths as addresses
+		return errcode.InvalidDocumentName.Errorf("%.80q could not be reached, since it is the address of a session of %.80q", path, bare.path)
 	case slices.ContainsFunc(parts, dropped):
 		return errcode.InvalidDocumentName.Errorf(`%.80q could not be reached, since clients drop a part of a URL that is "." or ".."`, path)
 	}

@@ -11,7 +11,8 @@ import (
 // the connections' sessions whose edits wait to enter s, as a reader's do.
 func (s Session) Sessions(ctx context.Context) ([]session.Info, error) {
 	return ask(ctx, s, func(m *session.Machine) ([]session.Info, error) {
-		return append(m.Shared(), m.Waiting(s.name())...), nil
+		waiting, err := m.Waiting(s.name())
+		return append(m.Shared(), waiting...), err
 	})
 }
 

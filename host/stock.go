@@ -211,8 +211,6 @@ func (c *conn) tell(err error) {
 	code := errcode.Of(err)
 	incomplete := slices.Contains(mendable, code)
 	switch writer := c.level == session.Write; {
-	case writer && c.user != "" && c.waiting.Status == session.Refused: // they are a reader on another host
-		c.close(errcode.Unavailable.Errorf("the user's level changed while the edit was on its way"))
 	case writer && (code == errcode.NoWriteAccess || code == errcode.Revoked): // a grant in the same commit has asked for the edit again
 	case !wire.Final(err) || errors.Is(err, errcode.MalformedUpdate) || errors.Is(err, errcode.Revoked):
 		c.close(err)

@@ -8,8 +8,8 @@ import (
 	"github.com/xtxp/xtxp/session"
 )
 
-// The application decides what its users may do, and a document keeps only who has written, and
-// at which level. So a user is enrolled just before an edit, and one who looks leaves no trace.
+// The application decides what its users may do, and a document keeps only who has
+// written. So a user is enrolled just before an edit, and one who looks leaves no trace.
 
 // userKey stands for a user in a document. Nobody knows a private key for a hash.
 func userKey(user string) session.Key { return sha256.Sum256([]byte("xtxp-user-v0 " + user)) }
@@ -115,7 +115,7 @@ func (c *conn) enrol(update []byte) (submit bool, err error) {
 		return true, nil
 	}
 	r := c.room
-	for c.life.Err() == nil && !r.m.Enrolled(c.enrolment()) && !c.readOnly() {
+	for c.life.Err() == nil && !r.m.Enrolled(c.enrolment()) {
 		if !c.view().HasNews(c.address.Name, update) {
 			return false, nil
 		}
@@ -127,19 +127,8 @@ func (c *conn) enrol(update []byte) (submit bool, err error) {
 	return true, c.life.Err() // an edit that was read as its access ended must not be enrolled, or kept
 }
 
-// readOnly reports whether c's edits are rejected, where a reader's would be kept for review. That is
-// so if they would be admitted: for the read token of a key, and for a user who writes on another connection.
-func (c *conn) readOnly() bool {
-	if c.access.granted || c.level == session.Write {
-		return c.access.Level < session.Write
-	}
-	if c.room.m.Level(c.address.Name, c.key) < session.Write {
-		return false
-	}
-	for other := range c.audience.conns {
-		if other.key == c.key && other.level == session.Write {
-			return true
-		}
-	}
-	return false
-}
+// readOnly reports whether c has a read token, whose edits are rejected.
+func (c *conn) readOnly() bool { return c.access.granted && c.access.Level < session.Write }
+
+// forReview reports whether c's user reads here. They may write elsewhere, or have written before.
+func (c *conn) forReview() bool { return !c.access.granted && c.level < session.Write }

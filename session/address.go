@@ -58,7 +58,10 @@ func CheckName(name string) error {
 }
 
 // String returns the address as it is signed.
-func (a Address) String() string { return strings.ToLower(a.Host) + "/" + a.Path + "@" + a.Name }
+func (a Address) String() string {
+	host, _, _ := strings.Cut(a.Host, "/") // where a host is mounted keeps its case
+	return strings.ToLower(host) + a.Host[len(host):] + "/" + a.Path + "@" + a.Name
+}
 
 // With returns the address of another session of the same document.
 func (a Address) With(name string) Address { return Address{a.Host, a.Path, name} }

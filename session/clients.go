@@ -141,7 +141,7 @@ func (m *Machine) checkAuthor(s *session, r *replica, from sender) error {
 		switch c := m.clients[sp.Client]; {
 		case c.heldBy(s.owner):
 		case c == nil && (from.claim || m.leases.lapsed) && sp.Client != 0:
-		case c != nil && from.claim && m.mayTake(c, s.parent, s.owner) && m.needsID(c, r, sp, from):
+		case c != nil && from.claim && !from.review && m.mayTake(c, s.parent, s.owner) && m.needsID(c, r, sp, from):
 			r.taken = append(r.taken, sp.Client)
 		case c != nil && from.recover && c.mayRecover(s, sp, from):
 			r.copies = true

@@ -68,17 +68,17 @@ func (e Edit) prepare(m *Machine) (record, error) {
 		return record{}, err
 	}
 	most := Write
-	if e.ReadOnly || e.Blind {
+	if e.ReadOnly || e.Blind || e.Review {
 		most = Read
 	}
 	if parent.grant(e.By).peak > None {
 		e.Update = m.As(e.By, most).withoutGuesses(parent, e.Update)
 	}
-	rec := record{kind: nextEditRecord, index: s.index, sender: sender{e.Claim, e.Recover, e.Client}, data: e.Update}
+	rec := record{kind: nextEditRecord, index: s.index, sender: sender{e.Claim, e.Recover, e.Review, e.Client}, data: e.Update}
 	if !s.begun() || m.leases.age(s.lease) > freshTerm {
 		rec.kind, rec.target, rec.by, rec.name = firstEditRecord, parent.name, e.By, e.Session
 	}
-	writer := parent.grant(e.By).level == Write && !e.ReadOnly
+	writer := parent.grant(e.By).level == Write && !e.ReadOnly && !e.Review
 	first, sole := yrs.SoleStart(e.Update)
 	if r := parent.replica; writer && s.begun() && len(e.Update) <= smallUpdate && r != nil && sole && !r.store.Has(first) {
 		if m.clients[first.Client].heldBy(e.By) {
@@ -148,7 +148,7 @@ func (m *Machine) applyEdit(s *session, rec *record) error {
 	if r.news.Empty() {
 		return nil
 	}
-	if len(s.log) > 0 || s.parent.grant(s.owner).level < Write {
+	if len(s.log) > 0 || rec.review || s.parent.grant(s.owner).level < Write {
 		return m.wait(s, r, rec.sender)
 	}
 	switch h := m.tryArrival(s.parent, r); {
@@ -221,15 +221,20 @@ func (m *Machine) arrive(s, in *session, a arrival) {
 // wait keeps the examined update in s, and admits the whole session if that completes it.
 func (m *Machine) wait(s *session, r *replica, from sender) error {
 	mg := cmp.Or(s.parent.merges[mergeID{s, automatic}], &merge{mergeID: mergeID{s, automatic}, target: s.parent, by: s.owner})
+	promoted := s.review && !from.review
+	s.review = from.review
 	if m.waiting.has(s, r.data) {
 		m.subject = mg
+		if promoted {
+			m.attempt(mg)
+		}
 		return nil
 	}
 	e := edit{slices.Clone(r.data), &s.owner}
 	a := arrival{from, slices.Clone(r.news.Items), r.taken}
 	foreseen, copies := m.foreseen(&r.update), r.copies
 	left := mg.hold.less(r)
-	again := mg.status != Held || left.lifted(r)
+	again := mg.status != Held || from.review || left.lifted(r)
 	cost := m.arrivalCost(s, a.items)
 	if err := m.afford(s.parent, s.owner, cost); err != nil {
 		return err

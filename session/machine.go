@@ -117,6 +117,7 @@ type session struct {
 
 	*shared // nil for a connection's session
 	lease   lease
+	review  bool // the latest edit that has had to wait was for review
 	// premature lists the clients whose clocks the log named before they existed.
 	premature []uint64
 	// spoilt lists the clients whose items in the log mean something else to other sessions.

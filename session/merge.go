@@ -46,6 +46,9 @@ func (mg *merge) authorize() error {
 	if err := mg.target.authorize(mg.by, Write); err != nil {
 		return err
 	}
+	if mg.kind == automatic && mg.source.review {
+		return refusal(errcode.Revoked, mg.target.name, mg.by, "key %v may no longer write session %s", mg.by, mg.target.name)
+	}
 	return mg.source.authorize(mg.by, Read)
 }
 

@@ -100,15 +100,20 @@ func (m *Machine) Sessions(viewer Key) []Info {
 	return list
 }
 
-// Waiting describes the connections' sessions that have edits waiting for a shared one, oldest first.
-func (m *Machine) Waiting(parent string) []Info {
+// Waiting describes the connections' sessions with edits that a shared one lacks, oldest first.
+func (m *Machine) Waiting(parent string) ([]Info, error) {
+	r, err := m.replicaOf(parent)
+	if err != nil {
+		return nil, err
+	}
+	defer r.forget()
 	var list []Info
 	for _, s := range m.sessions {
-		if s.isConnection() && s.parent.name == parent && len(s.log) > 0 {
+		if s.isConnection() && s.parent.name == parent && len(s.log) > 0 && (r.examineAll(s.log) != nil || !r.news.Empty()) {
 			list = append(list, m.info(s))
 		}
 	}
-	return list
+	return list, nil
 }
 
 // Shared describes [Main] and every fork, oldest first.

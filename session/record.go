@@ -57,8 +57,8 @@ type record struct {
 
 // A sender is what an edit's record keeps of how it was sent. [Edit] explains the fields.
 type sender struct {
-	claim, recover bool
-	client         uint64
+	claim, recover, review bool
+	client                 uint64
 }
 
 func (c *coder) sender(s *sender) {
@@ -66,6 +66,9 @@ func (c *coder) sender(s *sender) {
 	if c.version > firstFormat {
 		c.bool(&s.recover)
 		c.uint(&s.client)
+	}
+	if c.version > secondFormat {
+		c.bool(&s.review)
 	}
 }
 

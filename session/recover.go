@@ -23,7 +23,7 @@ type recovery struct {
 // mayRecover reports whether the owner of s may send some of c's clocks. A sender that shows
 // the ID as its own is their author under a new key, and no mere bearer of a refused edit.
 func (c *client) mayRecover(s *session, sp yrs.Span, from sender) bool {
-	if c.Client == 0 || s.parent.grant(s.owner).level < Write {
+	if c.Client == 0 || from.review || s.parent.grant(s.owner).level < Write {
 		return false
 	}
 	return c.Secondhand || !slices.ContainsFunc(c.runs, func(r run) bool {
@@ -59,7 +59,7 @@ func (r *run) overlaps(sp yrs.Span) bool {
 
 // keepsBack reports whether s is a connection's session with edits that were refused or discarded.
 func (s *session) keepsBack() bool {
-	return s.isConnection() && (s.discarded != nil || len(s.log) > 0 && s.parent.grant(s.owner).level < Write)
+	return s.isConnection() && (s.discarded != nil || len(s.log) > 0 && (s.review || s.parent.grant(s.owner).level < Write))
 }
 
 func (c *client) noteCopy(start uint32, by Key) {

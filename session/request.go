@@ -63,6 +63,9 @@ type Edit struct {
 	Recover bool
 	// ReadOnly rejects anything new, for the bearer of a read token.
 	ReadOnly bool
+	// Review makes the edit wait as a reader's does, whatever By may do, and later grants admit nothing of it.
+	// A [Merge] does, or an edit without Review in the same session.
+	Review bool
 	// Blind says that the sender is not shown deleted content, even if By may be, and so must not guess it.
 	Blind bool
 	// Reserve, if set, is called by [Machine.Prepare] for each client ID of the new items,

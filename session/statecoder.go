@@ -209,6 +209,7 @@ func (c *stateCoder) log(s *session) {
 	}
 	if c.version > secondFormat {
 		c.lease(&s.lease)
+		c.bool(&s.review)
 	}
 	codeList(&c.coder, &s.log, func(e *edit) {
 		c.author(&e.author)

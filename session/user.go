@@ -9,8 +9,9 @@ import (
 // MaxUser is the length in bytes of the longest name of a user.
 const MaxUser = 512
 
-// An Enrol lets a key stand for one of an application's own users, at a level in a shared session.
-// It acts as a [Grant] does, but has no signature or serial number: whoever keeps the log vouches for it.
+// An Enrol lets a key stand for one of an application's own users, with at least a level in a shared session.
+// It has no signature or serial number: whoever keeps the log vouches for it. It lowers no level, so its
+// place in the log does not matter. The edits of a user who may only read at present say so, by [Edit.Review].
 // The key should be one that nobody can sign for, such as a hash of the name.
 type Enrol struct {
 	Session string
@@ -48,12 +49,12 @@ func (m *Machine) Enrolled(e Enrol) bool {
 		return false
 	}
 	g, own := s.grants[e.Key]
-	return e.Key == s.owner || own && g.level == e.Level
+	return e.Key == s.owner || own && g.level >= e.Level
 }
 
 func (m *Machine) applyEnrol(s *session, r *record) error {
 	put(&m.users, r.by, r.name)
-	m.changeLevel(s, r.by, r.level)
+	m.changeLevel(s, r.by, max(r.level, s.grants[r.by].level))
 	return nil
 }
 

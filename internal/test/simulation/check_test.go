@@ -28,6 +28,11 @@ const (
 	versionsStay      rule = "a named version shows what it showed"
 	onlyThePastGoes   rule = "a collection changes nothing on the screen"
 	thePastGoes       rule = "deleted content is gone for readers, and after a collection"
+
+	createdOnce    rule = "a document gets one first state"
+	changesAreTold rule = "the application is told of each durable change, and of no other"
+	accessEnds     rule = "a user whose access has ended gets nothing more"
+	authorsAreKept rule = "each edit is kept under its user's name"
 )
 
 // rest ends the faults, and waits until every rule holds.

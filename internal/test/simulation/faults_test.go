@@ -5,6 +5,7 @@ package simulation
 import (
 	"os/exec"
 	"regexp"
+	"strconv"
 	"testing"
 
 	"github.com/xtxp/xtxp/internal/test/mutant"
@@ -33,11 +34,15 @@ var faults = []fault{
 	{"a failed write is acknowledged", nothingLost,
 		"host/commit.go", "r.redeem(record.Tag.(*ticket), out)", "out = session.Outcome{Status: session.Accepted}\nr.redeem(record.Tag.(*ticket), out)"},
 	{"a reader's edit is admitted", nothingUnadmitted,
-		"session/edit.go", "if len(s.log) > 0 || s.parent.grant(s.owner).level < Write {", "if len(s.log) > 0 {"},
+		"session/edit.go", "if len(s.log) > 0 || rec.review || s.parent.grant(s.owner).level < Write {", "if len(s.log) > 0 {"},
 	{"another host's edits are not relayed", replicasAgree,
 		"host/room.go", "a := r.audiences[gain.Session]; a != nil", "a := r.audiences[gain.Session]; a != nil && record.Tag != nil"},
 	{"a read token shows deleted content", thePastGoes,
-		"host/sight.go", "return m.As(key, level)", "return m.As(key, session.Write)"},
+		"host/sight.go", "return m.As(a.key, a.Level)", "return m.As(a.key, session.Write)"},
+	{"a crash loses an untold change", changesAreTold,
+		"host/tellers.go", "if !ts.h.notices.hasMark(t.mark) {", "if false {"},
+	{"a change of access misses a client that is being checked", accessEnds,
+		"host/notices.go", "missed := n.changes - a.asOf", "missed := uint64(0)"},
 }
 
 // TestPlantedFaults runs the simulation with one fault at a time laid over the source.
@@ -46,7 +51,8 @@ func TestPlantedFaults(t *testing.T) {
 	for _, f := range faults {
 		t.Run(f.name, func(t *testing.T) {
 			cmd := exec.CommandContext(t.Context(), "go", "test", mutant.Overlay(t, f.file, f.old, f.new), "-vet=off", "-ldflags=-s -w", ".",
-				"-run", "TestSimulation", "-histories", "3000", "-failures", "10")
+				"-run", "TestSimulation", "-histories", "3000", "-failures", "10",
+				"-application="+strconv.FormatBool(f.breaks == changesAreTold || f.breaks == accessEnds))
 			out, err := cmd.CombinedOutput()
 			found := regexp.MustCompile(`seed \d+: broken: ` + regexp.QuoteMeta(string(f.breaks)) + ".*").Find(out)
 			if err == nil || found == nil {

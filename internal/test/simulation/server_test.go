@@ -52,10 +52,14 @@ func (w *world) bootAll() {
 			continue
 		}
 		d := newDisk(w.store, split(w.random), upTo(w.random, w.latency))
-		h, err := host.New(d, host.Options{
+		options := host.Options{
 			Name: hostName, CollectAfter: w.collectAfter, Logger: slog.New(hostLog{history: w.history, host: i}),
 			Limits: host.Limits{CompactBytes: w.compactBytes},
-		})
+		}
+		if w.app != nil {
+			w.app.hook(&options, d)
+		}
+		h, err := host.New(d, options)
 		w.must(err)
 		w.swapServer(i, &server{h, d})
 		w.note("host%d starts", i)

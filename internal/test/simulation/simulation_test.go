@@ -23,6 +23,7 @@ var (
 	histories = flag.Uint64("histories", shortRun, "how many histories to play")
 	first     = flag.Uint64("first", 1, "the seed of the first history")
 	oneSeed   = flag.Uint64("seed", 0, "play only this seed, as often as -histories says")
+	onlyApps  = flag.Bool("application", false, "play only the histories with an application's hooks")
 	failures  = flag.Int64("failures", 1, "stop after so many histories have failed")
 )
 
@@ -65,6 +66,9 @@ func (c *campaign) play(t *testing.T, n uint64) {
 	seed := *oneSeed
 	if seed == 0 {
 		seed = *first + n - 1
+	}
+	if *onlyApps && seed%appShare != 0 {
+		return
 	}
 	h := &history{taken: map[string]int{}}
 	var v *violation

@@ -42,6 +42,8 @@ type world struct {
 	servers []*server // nil for one that is down
 	closed  bool      // to all but the operator
 
+	app *application // nil in a history of keys and grants
+
 	links      []*link
 	operator   *link
 	users      []*user
@@ -95,13 +97,19 @@ func play(h *history, seed uint64, root string) (v *violation) {
 			panic(failure)
 		}
 	}()
-	w.setUp()
-	steps := w.chooseSteps()
+	var steps []step
+	rest := w.rest
+	if seed%appShare == 0 {
+		steps, rest = w.setUpApplication(), w.restApplication
+	} else {
+		w.setUp()
+		steps = w.chooseSteps()
+	}
 	for range 10 + w.random.IntN(30) {
 		pick(w.random, steps...).take(w)
 		w.pass(upTo(w.random, pick(w.random, time.Microsecond, w.latency, 4*w.latency, 20*w.latency, 3*time.Second)))
 	}
-	w.rest()
+	rest()
 	return nil
 }
 
@@ -173,6 +181,9 @@ func (w *world) newFolder() string {
 func (w *world) tearDown() {
 	for _, u := range w.users {
 		_ = u.close() // the history has its verdict
+	}
+	if w.app != nil {
+		w.app.close()
 	}
 	w.crashAll()
 	if w.store != nil {
