@@ -21,6 +21,10 @@ const (
 	leastRenewalLead = 2 * time.Second
 )
 
+// reopenWait is how long a socket outlives a document that cannot be opened at present.
+// One that keeps failing would otherwise leave the others no time to sync.
+const reopenWait = time.Second
+
 // A channel drives the conn of one Hocuspocus provider. It has a goroutine of its own, so
 // that its hooks, its load and its room's lock hold up no other document of the socket.
 type channel struct {
@@ -234,13 +238,22 @@ func (ch *channel) close(cause error) {
 	case cause == nil || !heard:
 	case wire.Final(cause):
 		ch.board.post(hocuspocus.Denied(cause.Error()), ch.write)
-		select {
-		case <-ch.entered:
+		if ch.hasEntered() {
 			ch.board.post(hocuspocus.Closed(string(errcode.Of(cause))), ch.write)
-		default:
 		}
 		ch.c.logEnd(cause)
-	default:
+	case ch.hasEntered():
 		ch.board.close(cause)
+	default:
+		time.AfterFunc(reopenWait, func() { ch.board.close(cause) })
+	}
+}
+
+func (ch *channel) hasEntered() bool {
+	select {
+	case <-ch.entered:
+		return true
+	default:
+		return false
 	}
 }

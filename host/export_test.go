@@ -1,6 +1,10 @@
 package host
 
-import "time"
+import (
+	"maps"
+	"slices"
+	"time"
+)
 
 // ExpirePresence does to a loaded document what its timer would do at that time.
 func (h *Host) ExpirePresence(path string, now time.Time) {
@@ -16,4 +20,17 @@ func (h *Host) EndRest(path string) {
 	r := h.rooms[path]
 	h.mu.Unlock()
 	r.endRest()
+}
+
+// EndQuiet does for a loaded document's providers what the timer after their last edit would do.
+func (h *Host) EndQuiet(path string) {
+	r := h.openRooms(path)[0]
+	r.mu.Lock()
+	conns := slices.Collect(maps.Values(r.conns))
+	r.mu.Unlock()
+	for _, c := range conns {
+		if ch, ok := c.client.(*channel); ok {
+			ch.payUnsure()
+		}
+	}
 }

@@ -27,9 +27,9 @@ import (
 )
 
 // startProviders starts a socket of @hocuspocus/provider, with no document yet.
-func startProviders(t *testing.T, version, url string, socketOptions ...string) *client {
+func startProviders(t *testing.T, version, url string) *client {
 	t.Helper()
-	return startClient(t, "provider "+version, "node", append([]string{"provider.js", version, url}, socketOptions...)...)
+	return startClient(t, "provider "+version, "node", "provider.js", version, url)
 }
 
 func opening(name, token string, options ...string) string {
@@ -248,6 +248,27 @@ func TestProvidersShareASocket(t *testing.T) {
 		}
 		c.shows("drops", "0")
 	})
+}
+
+// A provider drops a socket once it has heard nothing for 30 s. This host speaks each second.
+func TestProviderWithoutAwarenessHearsTheHost(t *testing.T) {
+	t.Parallel()
+	h := hosttest.Start(t, host.Options{Limits: host.Limits{AuthTimeout: time.Second}})
+	var clients []*client
+	for _, version := range []string{"3", "4"} {
+		c := startProviders(t, version, "ws://"+h.Name+"?tree=linked/1")
+		c.do(opening(hosttest.Path, h.Token(hosttest.Path, hosttest.Owner, session.Read, time.Hour), `"awareness": null`))
+		clients = append(clients, c)
+	}
+	var before []string
+	for _, c := range clients {
+		c.isSaved()
+		before = append(before, c.print("heard"))
+	}
+	for i, c := range clients {
+		hosttest.Eventually(t, "a sign of life", func() bool { return c.print("heard") != before[i] })
+		c.shows("events", "readonly")
+	}
 }
 
 // Both providers type all the time, and note what they had made whenever unsyncedChanges was 0.

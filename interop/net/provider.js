@@ -1,5 +1,5 @@
 // Unmodified Hocuspocus providers on one socket, which take commands as client.js does.
-// Usage: node provider.js VERSION URL [SOCKET_OPTIONS]
+// Usage: node provider.js VERSION URL
 
 import { createInterface } from 'node:readline'
 import * as v3 from 'hocuspocus-provider-3'
@@ -7,7 +7,7 @@ import * as v4 from 'hocuspocus-provider-4'
 import WebSocket from 'ws'
 import * as Y from 'yjs'
 
-const [version, url, socketOptions = '{}'] = process.argv.slice(2)
+const [version, url] = process.argv.slice(2)
 const { HocuspocusProvider, HocuspocusProviderWebsocket } = version === '4' ? v4 : /** @type {typeof v4} */ (/** @type {unknown} */ (v3))
 
 let drops = 0
@@ -18,7 +18,6 @@ const socket = new HocuspocusProviderWebsocket({
   minDelay: 20,
   maxDelay: 100,
   onDisconnect: () => drops++,
-  ...JSON.parse(socketOptions),
 })
 
 /** One provider, with what it has told its application. */
@@ -76,6 +75,7 @@ const printers = {
   saved: () => tab.saved,
   status: () => socket.status,
   drops: () => drops,
+  heard: () => socket.lastMessageReceived,
 }
 
 /** @type {Record<string, (argument: string) => unknown>} */
