@@ -3,6 +3,7 @@ package host_test
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 	"testing"
 
@@ -61,6 +62,29 @@ func BenchmarkEdit(b *testing.B) {
 			}
 			read.Wait()
 			b.StopTimer()
+		})
+	}
+}
+
+// BenchmarkInProcess is the time of one durable edit by the application, and of one read.
+func BenchmarkInProcess(b *testing.B) {
+	for _, elements := range []int{100, 10_000, 100_000} {
+		h, ctx := hosttest.Start(b, host.Options{}), b.Context()
+		first, err := doc.Import(strings.NewReader("<svg>" + strings.Repeat(`<rect x="1" y="2"/>`, elements) + "</svg>"))
+		must(b, err)
+		must(b, h.Create(ctx, "large", session.Config{Genesis: first.State()}))
+		s := h.Session("large")
+		must(b, s.Edit(ctx, setting("x", "0")))
+		b.Run(fmt.Sprint("edit-", elements), func(b *testing.B) {
+			for b.Loop() {
+				must(b, s.Edit(ctx, setting("x", "1")))
+			}
+		})
+		b.Run(fmt.Sprint("read-", elements), func(b *testing.B) {
+			for b.Loop() {
+				_, err := s.Read(ctx)
+				must(b, err)
+			}
 		})
 	}
 }

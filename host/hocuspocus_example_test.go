@@ -33,7 +33,7 @@ func ExampleHost_Hocuspocus() {
 
 	var h *host.Host
 	h, err = host.New(s, host.Options{
-		Name: "example.com", Logger: quiet,
+		Name: "example.com",
 		Authenticate: func(_ *http.Request, token string, _ session.Address) (host.Access, error) {
 			if token != "secret" {
 				return host.Access{}, nil

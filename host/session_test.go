@@ -93,7 +93,7 @@ func TestReviewAndVersionsInProcess(t *testing.T) {
 	must(t, err)
 	preview, err := main.Preview(ctx, "draft")
 	must(t, err)
-	if len(revisions) != 1 || attr(preview, "k") != "1" || attr(read(t, main), "k") != "" {
+	if len(revisions) != 1 || revisions[0].User != "ben" || attr(preview, "k") != "1" || attr(read(t, main), "k") != "" {
 		t.Fatalf("the redline is %v", revisions)
 	}
 	_, err = main.Merge(ctx, "draft", 0)

@@ -194,6 +194,7 @@ const maxTries = 3
 // tell lets a Yjs client know that its edits are not admitted. It only prints a denial,
 // and shows itself as synced. So a writer is asked for what is missing, or else is closed.
 func (c *conn) tell(err error) {
+	err = c.nameReader(err)
 	if c.keepsCount && c.level < session.Write && wire.Final(err) && !errors.Is(err, errcode.MalformedUpdate) {
 		c.client.deny(err) // so it may go on reading
 		return

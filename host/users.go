@@ -132,3 +132,12 @@ func (c *conn) readOnly() bool { return c.access.granted && c.access.Level < ses
 
 // forReview reports whether c's user reads here. They may write elsewhere, or have written before.
 func (c *conn) forReview() bool { return !c.access.granted && c.level < session.Write }
+
+// nameReader words the refusal of a reading user's edit, whose key means nothing to anyone.
+func (c *conn) nameReader(err error) error {
+	code := errcode.Of(err)
+	if c.forReview() && (code == errcode.NoWriteAccess || code == errcode.Revoked) {
+		return code.Errorf("user %.80q may only read session %s", c.user, c.address.Name)
+	}
+	return err
+}

@@ -64,6 +64,8 @@ type Revision struct {
 	// Author sent the edit. It is [Anyone] for an anonymous one, and for one from
 	// another host whose bindings name no single key.
 	Author Key `json:"author"`
+	// User is the name under which Author is enrolled, if it is.
+	User string `json:"user,omitempty"`
 	// Kind is the text of a [doc.ChangeKind], such as "attr_set". Outside the XML
 	// document it is "key_set", "key_removed" or "delta".
 	Kind string  `json:"kind"`
@@ -155,6 +157,9 @@ func (v View) Redline(source, target string) ([]Revision, error) {
 		if err != nil {
 			return nil, err
 		}
+	}
+	for i, rev := range red.revisions {
+		red.revisions[i].User = m.User(rev.Author)
 	}
 	return red.revisions, nil
 }

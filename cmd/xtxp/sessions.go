@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 
@@ -76,7 +77,7 @@ func listSessions(cmd *cobra.Command, c *peer.Client, _ []string) error {
 		for _, t := range info.Trusts {
 			state += fmt.Sprintf(", trusts %v (%v)", t.Source, t.State)
 		}
-		fmt.Fprintf(table, "%s\t%s\t%.16s\t%d\t%s\n", info.Name, cmp.Or(info.Parent, "-"), info.Owner, info.Version, state)
+		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\n", info.Name, cmp.Or(info.Parent, "-"), who(info.User, fmt.Sprintf("%.16s", info.Owner)), info.Version, state)
 	}
 	return table.Flush()
 }
@@ -103,12 +104,20 @@ func redlineSession(cmd *cobra.Command, c *peer.Client, args []string) error {
 	var text strings.Builder
 	for i, revision := range revisions {
 		if i == 0 || revision.Author != revisions[i-1].Author {
-			fmt.Fprintf(&text, "by %v\n", revision.Author)
+			fmt.Fprintf(&text, "by %s\n", who(revision.User, revision.Author.String()))
 		}
 		fmt.Fprintf(&text, "  %v\n", revision)
 	}
 	_, err = fmt.Fprint(cmd.OutOrStdout(), text.String())
 	return err
+}
+
+// who names an application's user, or else a key.
+func who(user, key string) string {
+	if user == "" {
+		return key
+	}
+	return strconv.Quote(user)
 }
 
 func mergeSession(cmd *cobra.Command, c *peer.Client, args []string) error {
