@@ -145,16 +145,19 @@ func alignShared(g gap, after *entity, runs, others map[*entity][]*entity) {
 }
 
 // checkOrder reports what the other side put among the nodes of a gap, if nothing tells
-// which of them side s rewrote: their number has changed, or their content was dealt anew.
+// which of them side s rewrote: their number has changed, their content was dealt anew, or
+// likeness and position disagree.
 func (m *merger) checkOrder(g gap, s int, others map[*entity][]*entity) {
 	unnamed := map[string]bool{}
 	for _, e := range g.removed {
 		unnamed[e.base.Name] = unnamed[e.base.Name] || m.nameOf(e.base) == 0
 	}
-	unsure := func(e *entity) bool {
-		return unnamed[e.side[s].Name] && (len(g.removed) != len(g.added) || m.holdsOld(e.side[s]))
+	unsure := false
+	for i, e := range g.added {
+		inStep := len(g.removed) == len(g.added) && (m.rewrote[e] == nil || m.rewrote[e] == g.removed[i])
+		unsure = unsure || unnamed[e.side[s].Name] && (!inStep || m.holdsOld(e.side[s]))
 	}
-	if !slices.ContainsFunc(g.added, unsure) {
+	if !unsure {
 		return
 	}
 	for n := g.removed[0].base; n != g.removed[len(g.removed)-1].base; n = n.Next {

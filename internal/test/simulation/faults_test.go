@@ -28,7 +28,7 @@ var faults = []fault{
 	{"a stock writer gets only a denial", thePromise,
 		"host/stock.go", " || errors.Is(err, errcode.Revoked):", ":"},
 	{"a stock client is let into a linked document", strangersKeptOut,
-		"host/stock.go", "showsLinked: page ||", "showsLinked: true ||"},
+		"host/stock.go", "showsLinked: r.URL", "showsLinked: true || r.URL"},
 	{"a replica of another genesis is let in", strangersKeptOut,
 		"host/stock.go", "if err != nil || theirs[0] == 0 {", "if true {"},
 	{"a failed write is acknowledged", nothingLost,
