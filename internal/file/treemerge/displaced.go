@@ -9,7 +9,8 @@ import (
 
 // Content can pass from one node to another while both nodes stay. The other side's edit then misses it.
 
-// findDisplacedSentences reports a sentence that one side took into another element, and the other deleted or changed.
+// findDisplacedSentences reports a sentence that one side took into another element, and the other deleted, changed
+// or took elsewhere.
 func (m *merger) findDisplacedSentences() {
 	changed := func(e *entity, s int) bool { return e.base == nil || e.side[s] == nil || e.side[s].Text != e.base.Text }
 	var contested []*entity
@@ -34,18 +35,31 @@ func (m *merger) findDisplacedSentences() {
 	for _, e := range contested {
 		for _, sentence := range units(e.base.Text) {
 			sentence = unwrap(sentence)
-			for s := range holders {
-				holder := holders[s][sentence]
-				if holder == nil || holders[1-s][sentence] != nil || !isSentence(sentence) || !strings.Contains(sentence, " ") ||
-					m.parentIn(holder, s) == m.entities.Get(e.base.Parent) || holder.base != nil && strings.Contains(unwrap(holder.base.Text), sentence) {
-					continue
-				}
-				if at := m.parentIn(holder, s); m.found[at] == nil && m.found[holder] == nil {
-					c := Conflict{Kind: Removal, firm: true}
-					c.Values[s], c.Removed[1-s] = sentence, true
-					m.conflict(at, c)
-				}
+			if isSentence(sentence) && strings.Contains(sentence, " ") {
+				m.checkDisplaced(e, sentence, [2]*entity{holders[0][sentence], holders[1][sentence]})
 			}
+		}
+	}
+}
+
+// checkDisplaced is given a sentence of the text e, and the changed text in which each side has it, if any.
+func (m *merger) checkDisplaced(e *entity, sentence string, holders [2]*entity) {
+	var taken [2]bool
+	for s, holder := range holders {
+		taken[s] = holder != nil && m.parentIn(holder, s) != m.entities.Get(e.base.Parent) &&
+			(holder.base == nil || !strings.Contains(unwrap(holder.base.Text), sentence))
+	}
+	for s, holder := range holders {
+		if !taken[s] || m.found[holder] != nil || m.found[m.parentIn(holder, s)] != nil {
+			continue
+		}
+		switch other := holders[1-s]; {
+		case other == nil:
+			c := Conflict{Kind: Removal, firm: true}
+			c.Values[s], c.Removed[1-s] = sentence, true
+			m.conflict(m.parentIn(holder, s), c)
+		case s == 0 && taken[1] && m.parentIn(other, 1) != m.parentIn(holder, 0) && m.found[m.parentIn(other, 1)] == nil:
+			m.conflict(m.parentIn(holder, 0), Conflict{Kind: Duplicate, firm: true, nodes: [2]*xmlfile.Node{holder.side[0].Parent, other.side[1].Parent}})
 		}
 	}
 }
