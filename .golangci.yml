@@ -123,10 +123,13 @@ linters:
         command:
           files: ["${base-path}/cmd/**", "!$test"]
           deny: [{pkg: github.com/xtxp/xtxp/internal/test, desc: only tests and benchmarks may use it}]
+        examples:
+          files: ["${base-path}/examples/**"]
+          deny: [{pkg: github.com/xtxp/xtxp/internal, desc: a copy could not import it}]
         unlisted: # a new folder imports nothing until it has a rule
           files:
             - "!$test"
-            - "!${base-path}/{bench,canonical,cmd,doc,errcode,features,harness,host,ops,peer,session,store,tree}/**"
+            - "!${base-path}/{bench,canonical,cmd,doc,errcode,examples,features,harness,host,ops,peer,session,store,tree}/**"
             - "!${base-path}/internal/{crdt,file,net,roots,scenario,test,xml}/**"
           list-mode: lax
           deny: *upwards
