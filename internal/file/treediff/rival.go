@@ -156,14 +156,30 @@ func (m *matcher) traded(n *item) bool {
 	keptHeading := n.index < len(there) && sameHeading(there[n.index], n) &&
 		(!sameHeading(n.mate, n) || len(there) == len(n.parent.kids) && m.loose(there[n.index]))
 	emptied := len(n.kids) == 0 && n.mate.branch && n.id == ""
-	inNewSibling := func(kid *item) bool {
-		return kid.mate != nil && kid.mate.parent.mate == nil && kid.mate.parent.parent == n.parent && kid.mate.parent.node.Name == n.node.Name
-	}
-	if emptied && slices.ContainsFunc(n.mate.kids, inNewSibling) { // which may as well be the old one
+	if n.id == "" && n.mate.branch && hasHeir(n) {
 		return true
 	}
 	return (keptHeading || m.keptAttributes(n) || emptied || withSibling(n) || withSibling(n.mate)) &&
 		(m.positions.Of(n.node).OfName != m.positions.Of(n.mate.node).OfName || passedNeighbour(n) || passedNeighbour(n.mate))
+}
+
+// hasHeir reports whether a new sibling may as well be a container's mate. It has taken
+// children, and either the container has none left, or it has the old attributes and as many of them.
+func hasHeir(n *item) bool {
+	stayed, left := 0, 0
+	for _, kid := range n.mate.kids {
+		if kid.mate == nil {
+			continue
+		}
+		switch there := kid.mate.parent; {
+		case there == n:
+			stayed++
+		case there.mate != nil || there.parent != n.parent || there.node.Name != n.node.Name:
+		case len(n.kids) == 0 || slices.Equal(there.attrs, n.mate.attrs):
+			left++
+		}
+	}
+	return left > 0 && left >= stayed
 }
 
 // keptAttributes reports whether a container lacks its mate's attributes, and has those of a like one nearby that has changed too.
