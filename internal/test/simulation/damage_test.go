@@ -100,7 +100,7 @@ func (w *world) checkServed(m *session.Machine) error {
 		}
 		w.require(w.compare(damageIsReported, "the damaged "+name, served, w.replicaOf(m, name)))
 	}
-	if !bytes.Equal(w.stored().Checkpoint(), m.Checkpoint()) {
+	if w.collectAfter == 0 && !bytes.Equal(w.stored().Checkpoint(), m.Checkpoint()) { // a host may have collected since
 		panic(broken(damageIsReported, "the document is served, with other grants, bindings or sessions"))
 	}
 	return nil
