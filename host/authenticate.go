@@ -52,10 +52,7 @@ func (h *Host) authenticate(r *http.Request, token string, at session.Address) (
 	defer cancel()
 	asOf, err := h.notices.changesSoFar(ctx)
 	if err == nil {
-		err = guard(func() (err error) {
-			a, err = h.options.Authenticate(r.WithContext(ctx), token, h.mounted(at))
-			return err
-		})
+		a, err = guard(ctx, func() (Access, error) { return h.options.Authenticate(r.WithContext(ctx), token, h.mounted(at)) })
 	}
 	if err == nil && !a.granted {
 		a.key, a.asOf = userKey(a.User), asOf

@@ -93,7 +93,7 @@ func (r *room) tell(t telling) (err error) {
 	}
 	ctx, cancel := context.WithTimeout(r.h.life, changeTimeout)
 	defer cancel()
-	err = guard(func() error { return r.h.options.OnChange(ctx, t.Change) })
+	err = guardCall(ctx, func() error { return r.h.options.OnChange(ctx, t.Change) })
 	if err != nil {
 		return errcode.Unavailable.Errorf("OnChange for session %s: %v", t.Session, err) // its codes are not about this document
 	}

@@ -1,12 +1,16 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"crypto/ed25519"
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
+	"github.com/xtxp/xtxp/internal/xml/xmltree"
 	"github.com/xtxp/xtxp/session"
 	"github.com/xtxp/xtxp/store"
 )
@@ -51,6 +55,7 @@ func (h *Host) defaultOwner() session.Key {
 }
 
 // acquireFor is [Host.acquire], and creates the document if the application vouches for who asks.
+// The zero Access is the application's own, and it alone learns why a creation has failed.
 func (h *Host) acquireFor(ctx context.Context, t target, a Access) (*room, error) {
 	creates := h.options.NewDocument != nil && !a.granted && t.address.Name == session.Main
 	for tries := 0; ; tries++ { // a load that began before the creation fails after it
@@ -60,14 +65,20 @@ func (h *Host) acquireFor(ctx context.Context, t target, a Access) (*room, error
 		}
 		select {
 		case done := <-h.creating.DoChan(t.path, func() (any, error) { return nil, h.createOnDemand(t.path) }):
-			if done.Err != nil {
-				return nil, done.Err
-			}
+			err = done.Err
 		case <-ctx.Done():
-			return nil, ctx.Err()
+			err = ctx.Err()
+		}
+		if errors.Is(err, errNotCreated) && a.User != "" {
+			return nil, errcode.Unavailable.Errorf("document %q could not be created: the host's log says why", t.path)
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
 }
+
+var errNotCreated = errors.New("the document could not be created")
 
 // createOnDemand serves all who wait for a document, so it ends with none of them.
 func (h *Host) createOnDemand(path string) error {
@@ -81,11 +92,10 @@ func (h *Host) createOnDemand(path string) error {
 	if !errors.Is(err, errcode.NoDocument) { // it was created just now
 		return err
 	}
-	var c session.Config
-	err = guard(func() (err error) {
-		c, err = h.options.NewDocument(ctx, path)
-		return err
-	})
+	c, err := guard(ctx, func() (session.Config, error) { return h.options.NewDocument(ctx, path) })
+	if err == nil {
+		c.Genesis, err = h.adopt(path, c)
+	}
 	if err == nil {
 		err = h.Create(ctx, path, c)
 	}
@@ -96,7 +106,33 @@ func (h *Host) createOnDemand(path string) error {
 		return errcode.NoDocument.Errorf("there is no document %q", path)
 	case !errors.Is(err, errcode.DocumentExists): // which another host has been quicker to create
 		h.log.Error("cannot create the document", "document", path, "error", err)
-		return errcode.Unavailable.Errorf("document %q could not be created: the host's log says why", path)
+		return fmt.Errorf("%w: %q: %w", errNotCreated, path, err)
 	}
 	return nil
+}
+
+// adopt returns the genesis for a state that another server may have saved. That has the updates which
+// still waited for earlier ones. No client has shown them, and their authors send them again.
+func (h *Host) adopt(path string, c session.Config) ([]byte, error) {
+	if len(c.Genesis) == 0 {
+		return nil, nil
+	}
+	root := cmp.Or(c.Root, xmltree.MainRoot)
+	d, err := replicaOf(root, c.Genesis)
+	if err != nil {
+		return nil, fmt.Errorf("its Genesis is no Yjs update in format v1: %w", err)
+	}
+	if roots := d.Roots(); c.Root != "" && len(roots) > 0 && !slices.Contains(roots, root) {
+		h.log.Warn("the new document has nothing under its Root", "document", path, "root", root, "roots", roots)
+	}
+	waiting := d.Pending()
+	if waiting.IsZero() {
+		return c.Genesis, nil
+	}
+	h.log.Warn("the new document leaves out updates that wait for missing ones", "document", path, "missing", waiting.Missing)
+	d, err = d.At(d.Snapshot())
+	if err != nil {
+		return nil, err
+	}
+	return d.State(), nil
 }

@@ -2,6 +2,7 @@ package host_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -88,6 +89,9 @@ func TestWhoMakesADocument(t *testing.T) {
 	expect("garbled?token=ana:write", 503)
 	down.Store(true)
 	expect("later?token=ana:write", 503)
+	if _, err := h.Session("later").Read(t.Context()); !errors.Is(err, errDatabase) {
+		t.Errorf("the application is told %v", err)
+	}
 	down.Store(false)
 	expect("later?token=ana:read", 200)
 	expect("gone?token=ana:write", 200)
@@ -156,5 +160,30 @@ func TestHandlersMountApart(t *testing.T) {
 		if body, _ := io.ReadAll(w.Body); !strings.Contains(string(body), want) {
 			t.Errorf("%s: %.200s, want %s", path, body, want)
 		}
+	}
+}
+
+// Hocuspocus saves such a state once it has dropped a reader's edit, and then taken a later one.
+func TestAStateWithWaitingUpdatesComesOver(t *testing.T) {
+	author := imported(t, "<note/>")
+	old, err := doc.Load(author.State())
+	must(t, err)
+	must(t, old.Apply(setAttr(t, author, "shown", "1")))
+	setAttr(t, author, "dropped", "1")
+	must(t, old.Apply(setAttr(t, author, "waiting", "1")))
+	h := hosttest.Start(t, host.Options{
+		Authenticate: newApp(nil).authenticate,
+		NewDocument: func(context.Context, string) (session.Config, error) {
+			return session.Config{Genesis: old.State()}, nil
+		},
+	})
+	if d := read(t, h.Session("old")); attr(d, "shown") != "1" || attr(d, "waiting") != "" {
+		t.Errorf("it shows %q and %q", attr(d, "shown"), attr(d, "waiting"))
+	}
+	c := resume(t, baseOf(h)+"old?token=ana:write", author)
+	c.answer()
+	c.settle()
+	if d := read(t, h.Session("old")); attr(d, "dropped") != "1" || attr(d, "waiting") != "1" {
+		t.Errorf("once its author is back it shows %q and %q", attr(d, "dropped"), attr(d, "waiting"))
 	}
 }

@@ -13,6 +13,9 @@ type echo struct {
 func (c *wireClient) echo(m wire.Message) error {
 	c.room.mu.Lock()
 	defer c.room.mu.Unlock()
+	for c.owesEdits() && len(c.echoes) > 0 { // or they could use up the room that its answer needs
+		c.takeEcho()
+	}
 	e := echo{c.queued, encode(m)}
 	c.inFlight += len(e.frame) + frameOverhead
 	c.echoes = append(c.echoes, e)
@@ -28,12 +31,17 @@ func (c *wireClient) delayEchoes(replaces bool) {
 }
 
 func (c *wireClient) progressed() {
-	for c.doubted == nil && !c.submitting && len(c.echoes) > 0 && c.echoes[0].after <= c.answered {
-		e := c.echoes[0]
-		c.echoes = c.echoes[1:]
-		c.inFlight -= len(e.frame) + frameOverhead
+	for !c.owesEdits() && !c.submitting && len(c.echoes) > 0 && c.echoes[0].after <= c.answered {
+		e := c.takeEcho()
 		if c.allAdmitted() {
 			c.send(e.encoded)
 		}
 	}
+}
+
+func (c *wireClient) takeEcho() echo {
+	e := c.echoes[0]
+	c.echoes = c.echoes[1:]
+	c.inFlight -= len(e.frame) + frameOverhead
+	return e
 }

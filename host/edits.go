@@ -49,7 +49,7 @@ func (c *conn) submitEdit(m wire.Message) error {
 		return err
 	}
 	if kind == wire.Step2 {
-		c.asked = max(c.asked-1, 0)
+		c.asked, c.resumes = max(c.asked-1, 0), false
 	}
 	if c.doubted != nil {
 		if settled, err := c.settleDoubt(m); !settled {

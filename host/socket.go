@@ -72,7 +72,7 @@ func (h *Host) serveSocket(w http.ResponseWriter, r *http.Request, address strin
 	h.retries.slow(h.life, s.caller)
 	s.ws, err = websocket.Accept(s.corker, r, h.acceptOptions(r))
 	if err != nil {
-		h.log.Info("upgrade refused", "remote", s.remote, "error", err)
+		h.log.Info("upgrade refused", "remote", s.remote, "error", err, "origins", h.options.Origins)
 		return
 	}
 	defer func() { _ = s.ws.CloseNow() }()
@@ -143,7 +143,7 @@ func (s *socket) readFrame(limit int64, widen func(start []byte) (int64, error))
 }
 
 func tooLarge(limit int64) error {
-	return errcode.LimitExceeded.Errorf("a message of more than %d bytes, which is this host's limit (--max-message)", limit)
+	return errcode.LimitExceeded.Errorf("a message of more than %d bytes, which is this host's limit (--max-message, or Limits.MessageBytes)", limit)
 }
 
 var errTextFrame = errcode.MalformedMessage.Errorf("a text frame, where messages are binary")

@@ -92,7 +92,7 @@ func (ch *channel) hearStateless(payload string) error {
 	if err := cmp.Or(err, c.life.Err()); err != nil {
 		return err
 	}
-	if err := guard(func() error { return hook(c.life, m) }); err != nil {
+	if err := guardCall(c.life, func() error { return hook(c.life, m) }); err != nil {
 		c.h.log.Error("OnStateless failed", "connection", c.own, "session", c.address.String(), "error", err)
 	}
 	return nil

@@ -19,6 +19,7 @@ type stock struct {
 	showsLinked bool
 	keepsCount  bool // it is told its level, and shows which edits are not saved
 	met         bool // its first sync message has come
+	resumes     bool // it was the state vector of a replica with content, whose sync step 2 is still to come
 	// doubted is the state vector that waits for an answer until the client has sent its genesis.
 	doubted []byte
 	asked   int // how many sync steps 1 it has yet to answer
@@ -43,6 +44,9 @@ func (c *conn) checkProfile() error {
 
 // hearsUpdates reports whether the client is known to hold this document, or none.
 func (c *conn) hearsUpdates() bool { return c.welcomed || c.met && c.doubted == nil }
+
+// owesEdits reports whether the client has yet to send what it may have written while it was away.
+func (c *conn) owesEdits() bool { return c.doubted != nil || c.resumes }
 
 // meet checks a client at its first sync message. The room is locked.
 func (c *conn) meet() error {
@@ -97,6 +101,7 @@ func (c *conn) answerStep1(m wire.Message) error {
 	first := !c.met && !c.greeted.Load()
 	err := c.meet()
 	if err == nil && first {
+		c.resumes = len(m.Data) > 1 && c.asked > 0
 		err = c.doubt(m.Data)
 	}
 	if err != nil || c.doubted != nil {

@@ -1,6 +1,7 @@
 package host_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -178,6 +179,7 @@ func TestTabKeepsWritingAfterAMigrationOrAChangeOfKey(t *testing.T) {
 	setAttr(t, d, "k", "on the old server")
 	must(t, h.Create(hosttest.Context(t), "moved", session.Config{Owner: session.KeyOf(owner), Genesis: d.State()}))
 	c := resume(t, "ws://"+h.Name+"/moved?token="+h.Token("moved", owner, session.Write, time.Hour), d)
+	c.answer()
 	c.write("k", "on the new one")
 	_ = c.ws.CloseNow()
 
@@ -186,7 +188,9 @@ func TestTabKeepsWritingAfterAMigrationOrAChangeOfKey(t *testing.T) {
 	c.write("k", "as Ben")
 	_ = c.ws.CloseNow()
 	h.Restart()
-	resume(t, h.TokenURL(owner, session.Write), c.doc).write("k", "as the owner")
+	c = resume(t, h.TokenURL(owner, session.Write), c.doc)
+	c.answer()
+	c.write("k", "as the owner")
 }
 
 func TestYjsWriterIsClosedIfItsEditCannotBeAdmitted(t *testing.T) {
@@ -331,4 +335,21 @@ func TestTabWhoseNewKeyLacksTheGrantIsClosed(t *testing.T) {
 	c = resume(t, h.TokenURL(ben, session.Write), c.doc)
 	c.set(wire.Update, 0, "k", "as Ben")
 	c.closed(4403, errcode.NoWriteAccess)
+}
+
+// y-sweet's client sends its echo as it opens, and shows its edits as saved when that comes back.
+func TestAnEchoWaitsForWhatWasWrittenOffline(t *testing.T) {
+	h := hosttest.Start(t, host.Options{Limits: host.Limits{MessagesPerSecond: 1 << 20}})
+	c := joinRaw(t, h.TokenURL(owner, session.Write))
+	c.write("online", "1")
+	_ = c.ws.CloseNow()
+	setAttr(t, c.doc, "offline", "1")
+	c = resume(t, h.TokenURL(owner, session.Write), c.doc)
+	for version := range 30_000 { // more than may wait for the store
+		c.send(wire.Message{Type: wire.Echo, Data: fmt.Append(nil, version)})
+	}
+	c.answer()
+	if got := c.next(wire.Echo).Data; string(got) != "29999" || attr(hosted(t, h), "offline") != "1" {
+		t.Errorf("echo %s came back first, and the host has %q", got, attr(hosted(t, h), "offline"))
+	}
 }

@@ -27,6 +27,7 @@ type accessChange struct {
 // SetAccess changes the level of a user's open connections to a session, which is given as "path" or
 // "path@name", on every host of the store. [session.None] closes them, and on main also those to its forks.
 // A connection that has less than the level is made to connect again, so this never gives more than the hook does.
+// So is one to a fork that has another level than main's new one, since the hook may give a fork its own.
 //
 // Call it after the change that makes [Options.Authenticate] say the same, since that alone decides
 // for new connections. It returns once the change holds on this host; the others hear of it as of an edit.
@@ -64,17 +65,22 @@ func (h *Host) announce(ctx context.Context, change accessChange) error {
 	return err
 }
 
-var errRaised = errcode.Unavailable.Errorf("the user's access has changed: connect again")
+var errChanged = errcode.Unavailable.Errorf("the user's access has changed: connect again")
 
 // amend applies a change to a, unless it is older or about something else. It cannot raise the
 // level: a change whose write has failed may turn up after a later one.
 func (a *Access) amend(change accessChange, at target) error {
 	covers := func(named, ours string) bool { return named == "" || named == ours }
-	if change.number <= a.asOf || change.User != a.User || !covers(change.Path, at.path) || !covers(change.Session, at.address.Name) {
+	inParent := change.Session == session.Main && at.address.Name != session.Main
+	switch {
+	case change.number <= a.asOf || change.User != a.User || !covers(change.Path, at.path):
 		return nil
-	}
-	if change.Level > a.Level {
-		return errRaised
+	case inParent && change.Level != a.Level:
+		return errChanged
+	case !covers(change.Session, at.address.Name):
+		return nil
+	case change.Level > a.Level:
+		return errChanged
 	}
 	a.Level, a.asOf = change.Level, change.number
 	return nil

@@ -239,3 +239,27 @@ func TestTheHookGetsThePathWhereverTheHostIsMounted(t *testing.T) {
 	}})
 	joinRaw(t, h.TokenURL(owner, session.Read))
 }
+
+func TestAChangeOnMainAsksTheHookAboutForks(t *testing.T) {
+	_, h := startApp(t)
+	must(t, h.Session(hosttest.Path).Fork(t.Context(), "draft"))
+	writer, reader := joinRaw(t, h.URL+"@draft?token=ben"), joinRaw(t, h.URL+"@draft?token=ben:read")
+	must(t, h.SetAccess(t.Context(), hosttest.Path, "ben", session.Read))
+	writer.closed(1013, errcode.Unavailable)
+	reader.sync()
+}
+
+func TestAHookThatIgnoresItsContextIsLeftBehind(t *testing.T) {
+	never := make(chan struct{})
+	defer close(never)
+	h := hosttest.Start(t, host.Options{
+		Limits: host.Limits{AuthTimeout: time.Millisecond},
+		Authenticate: func(*http.Request, string, session.Address) (host.Access, error) {
+			<-never
+			return host.Access{User: "ana", Level: session.Write}, nil
+		},
+	})
+	if got := fetch(t, h, hosttest.Path); got.status != http.StatusServiceUnavailable {
+		t.Errorf("got %v", got)
+	}
+}
