@@ -135,7 +135,7 @@ func (m *merger) conflictOfRemoval(top, witness *entity) {
 }
 
 // leftNothing reports whether a side has none of e's elements, nor e under another name. If e
-// had just one, its successor must have other attributes too.
+// had just one, its successor must have other attributes too, or else neither may have one.
 func (m *merger) leftNothing(e *entity, s int) bool {
 	count := 0
 	for c := range e.base.Children() {
@@ -148,7 +148,13 @@ func (m *merger) leftNothing(e *entity, s int) bool {
 		count++
 	}
 	heir := m.successorOf(e, s)
-	return !heir.renamed && (count > 1 || count == 1 && heir.entity != nil && !xmlfile.SameAttrs(e.base, heir.side[s]))
+	switch {
+	case heir.renamed || count != 1:
+		return !heir.renamed && count > 1
+	case heir.entity == nil:
+		return m.successorOf(m.entities.Get(e.base.Child(tree.KindElement)), s).entity == nil
+	}
+	return !xmlfile.SameAttrs(e.base, heir.side[s])
 }
 
 // isRefilled reports whether e is a group whose successor has other kinds of shapes, as it would not if they were only scaled.

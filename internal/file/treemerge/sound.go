@@ -85,12 +85,13 @@ func (m *merger) sameOrder(other *xmlfile.Node, hashes *xmlfile.Table[uint64]) b
 }
 
 // keepsOrder reports whether the other merge has a side's children of a parent in the result's
-// order. It need not where that rests on which of two nodes moved, or which of two twins is the copy.
+// order. It need not where that rests on which of two nodes moved, or on which of two
+// twins is the copy: the other side's, or its own if the other has parted them.
 func (m *merger) keepsOrder(ours, its *xmlfile.Node, s int, hashes *xmlfile.Table[uint64]) bool {
 	next, kept := its.First, true
 	shifted, copied := m.shiftedBy(m.entities.Get(ours), 1-s), map[uint64]bool{}
 	for c := range ours.Children() {
-		if e := m.entities.Get(c); e != nil && e.base == nil && e.isCopy() {
+		if e := m.entities.Get(c); e != nil && e.base == nil && e.isCopy() && (e.side[s] == nil || !hasEqualNeighbour(c)) {
 			copied[hashes.Get(c)] = true
 		}
 	}
@@ -140,10 +141,12 @@ func (m *merger) shiftedBy(parent *entity, s int) map[*entity]bool {
 // isCopy reports whether a side has e next to an equal node.
 func (e *entity) isCopy() bool {
 	s, _ := e.present()
-	equal := func(other *xmlfile.Node) bool {
-		return other != nil && xmlfile.Equal(e.side[s], other, xmlfile.SameContent)
-	}
-	return equal(neighbour(e.side[s], false)) || equal(neighbour(e.side[s], true))
+	return hasEqualNeighbour(e.side[s])
+}
+
+func hasEqualNeighbour(n *xmlfile.Node) bool {
+	equal := func(other *xmlfile.Node) bool { return other != nil && xmlfile.Equal(n, other, xmlfile.SameContent) }
+	return equal(neighbour(n, false)) || equal(neighbour(n, true))
 }
 
 // hashContent hashes each subtree apart from its layout, and from the order of siblings that are not among text.
