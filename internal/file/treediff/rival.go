@@ -66,8 +66,7 @@ func (m *matcher) weighRivals() {
 		}
 	}
 	if again {
-		m.topDown()
-		m.findMovedTwins()
+		m.matchAgain(unmatched(loose[1]), contests)
 	}
 	// What is left over once traders are parted may pair up no better.
 	for round := 0; round < 3 && m.doubtTraders(loose[1]); round++ {
@@ -80,6 +79,26 @@ func (m *matcher) weighRivals() {
 		if c := contests[old]; c != nil && old.mate == nil && c.new.mate == nil && c.strength > alikeInPlace && old.marked() == c.new.marked() {
 			m.likely = append(m.likely, c.candidate)
 		}
+	}
+}
+
+// matchAgain matches anew after doubts. A free element does not win a tie just because its rival is doubted.
+func (m *matcher) matchAgain(free []*item, contests map[*item]*contest) {
+	m.topDown()
+	m.findMovedTwins()
+	tied := false
+	for _, n := range free {
+		if n.mate == nil || !m.loose(n) || contests[n] == nil || contests[n.mate] == nil {
+			continue
+		}
+		rank, _ := standing(n.mate, n)
+		if max(contests[n].second, contests[n.mate].second) >= rank {
+			n.doubted, n.mate.doubted, tied = true, true, true
+		}
+	}
+	if tied {
+		m.topDown()
+		m.findMovedTwins()
 	}
 }
 
