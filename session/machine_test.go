@@ -175,7 +175,8 @@ func TestOnlyWhatIsNewIsLoggedAndRelayed(t *testing.T) {
 	edit.Update = d.State()
 	before := m.Checkpoint()
 	record := must(m.Prepare(edit))
-	if len(record) > len(news)+8 || !bytes.Equal(before, m.Checkpoint()) {
+	const header = 9 // format, kind, time, session, four fields of the sender, and the update's length
+	if len(record) > len(news)+header || !bytes.Equal(before, m.Checkpoint()) {
 		t.Errorf("the record has %d bytes for an update of %d, or preparing it changed the state", len(record), len(news))
 	}
 	out := m.Apply(record)
