@@ -1,16 +1,15 @@
 package host
 
 import (
-	"cmp"
 	"context"
 	"crypto/ed25519"
 	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/internal/crdt/yrs"
-	"github.com/xtxp/xtxp/internal/xml/xmltree"
 	"github.com/xtxp/xtxp/session"
 	"github.com/xtxp/xtxp/store"
 )
@@ -117,13 +116,13 @@ func (h *Host) adopt(path string, c session.Config) ([]byte, error) {
 	if len(c.Genesis) == 0 {
 		return nil, nil
 	}
-	root := cmp.Or(c.Root, xmltree.MainRoot)
-	d, err := replicaOf(root, c.Genesis)
+	d := doc.New()
+	err := d.Apply(c.Genesis)
 	if err != nil {
 		return nil, fmt.Errorf("its Genesis is no Yjs update in format v1: %w", err)
 	}
-	if roots := d.Roots(); c.Root != "" && len(roots) > 0 && !slices.Contains(roots, root) {
-		h.log.Warn("the new document has nothing under its Root", "document", path, "root", root, "roots", roots)
+	if roots := d.Roots(); c.Root != "" && len(roots) > 0 && !slices.Contains(roots, c.Root) {
+		h.log.Warn("the new document has nothing under its Root", "document", path, "root", c.Root, "roots", roots)
 	}
 	waiting := d.Pending()
 	if waiting.IsZero() {
