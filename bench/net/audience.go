@@ -1,3 +1,5 @@
+//go:build linux
+
 package main
 
 import (
@@ -5,175 +7,210 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"sync"
-	"sync/atomic"
 	"time"
 
-	"github.com/coder/websocket"
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
 
-	"github.com/xtxp/xtxp/internal/crdt/yrs"
+	"github.com/xtxp/xtxp/doc"
 	"github.com/xtxp/xtxp/internal/net/wire"
 )
 
-const joinTimeout = 30 * time.Second
+const (
+	joinTimeout = time.Minute
+	dialers     = 100 // at once, which every host's queue of new connections holds
 
-// An audience is a connection for each author of a workload. They speak only
-// Yjs's sync protocol, and each waits for the edits of all the others.
+	// tick is how long the loop sleeps between turns, and so the most that it adds to a delay at each end.
+	// It never waits on a socket, since the host would pay for waking it.
+	tick = time.Millisecond
+)
+
+// An audience is a connection for each writer of a workload. Each waits for the edits of the others in its document.
 type audience struct {
-	members []*member
-	readers sync.WaitGroup
+	*workload
+	clients []*client // by writer, and then by document: edit n is by clients[n%len(clients)]
+	held    *doc.Doc  // what each client had when it joined
+	sent    int       // edits
+	synced  int       // clients
+	phase   *phase
 
-	phase atomic.Pointer[phase]
-	life  context.Context // ends with the first failure
-	fail  context.CancelCauseFunc
-
-	// A host sends everyone the same bytes. Decoding them once leaves more of the
-	// machine to the host.
-	mu      sync.RWMutex
-	decoded map[string][]span
+	poller    int
+	events    []unix.EpollEvent
+	scratch   []byte
+	unflushed []*client
+	decoder
 }
 
-type member struct {
-	ws       *websocket.Conn
-	synced   chan struct{}
-	next     []int    // for each author, the first clock that has not arrived
-	kept     [][]byte // the first member alone keeps the updates
-	messages atomic.Int64
-}
-
-// A span is the clocks [from, to) of one author.
-type span struct{ author, from, to int }
-
-// join opens n connections, and returns once each has the document.
-func join(ctx context.Context, url string, n int) (*audience, error) {
-	a := &audience{decoded: map[string][]span{}}
-	a.life, a.fail = context.WithCancelCause(ctx)
-	ctx, cancel := context.WithTimeout(a.life, joinTimeout)
-	defer cancel()
-	for i := range n {
-		ws, _, err := websocket.Dial(ctx, url, nil) //nolint:bodyclose // Dial closes it
-		if err != nil {
-			a.close()
-			return nil, err
-		}
-		ws.SetReadLimit(-1)
-		m := &member{ws: ws, synced: make(chan struct{}), next: make([]int, n)}
-		a.members = append(a.members, m)
-		a.readers.Go(func() { a.fail(a.read(i, m)) })
-		a.send(i, wire.Message{Type: wire.Step1, Data: []byte{0}}.Bytes())
+// join connects clients that each have so many of their document's updates, and returns once all are in sync.
+func join(ctx context.Context, w *workload, doorOf func(document, writer int) door, updates int) (_ *audience, err error) {
+	a := &audience{
+		workload: w, clients: make([]*client, w.clients()), sent: updates * w.documents,
+		events: make([]unix.EpollEvent, w.clients()), scratch: make([]byte, 256<<10),
 	}
-	for _, m := range a.members {
-		select {
-		case <-m.synced:
-		case <-ctx.Done():
-			a.close()
-			return nil, context.Cause(ctx)
-		}
+	a.held, err = w.replica(updates)
+	if err != nil {
+		return nil, err
+	}
+	a.poller, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, joinTimeout)
+	defer cancel()
+	// y-sweet makes two documents of one name if their first clients come at once.
+	err = a.connect(ctx, doorOf, 0, w.documents)
+	if err == nil {
+		err = a.connect(ctx, doorOf, w.documents, len(a.clients))
+	}
+	for err == nil && a.synced < len(a.clients) {
+		err = a.turn(ctx)
+	}
+	if err != nil {
+		a.close()
+		return nil, fmt.Errorf("%d of %d clients have joined: %w", a.synced, len(a.clients), err)
 	}
 	return a, nil
 }
 
-func (a *audience) close() {
-	for _, m := range a.members {
-		_ = m.ws.CloseNow()
-	}
-	a.readers.Wait()
-}
-
-func (a *audience) send(member int, frame []byte) {
-	if err := a.members[member].ws.Write(context.Background(), websocket.MessageBinary, frame); err != nil {
-		a.fail(err)
-	}
-}
-
-// read returns why the connection ended.
-func (a *audience) read(self int, m *member) error {
-	synced := sync.OnceFunc(func() { close(m.synced) })
-	frame := new(bytes.Buffer)
-	for {
-		frame.Reset()
-		_, r, err := m.ws.Reader(context.Background())
-		if err == nil {
-			_, err = io.Copy(frame, r)
-		}
-		if err != nil {
-			return err
-		}
-		message, err := wire.Parse(frame.Bytes())
-		if err != nil {
-			return err
-		}
-		if self == 0 && (message.Type == wire.Step2 || message.Type == wire.Update) {
-			m.kept = append(m.kept, bytes.Clone(message.Data))
-		}
-		switch message.Type {
-		case wire.Step2:
-			synced()
-		case wire.Denial:
-			return fmt.Errorf("denied: %s", message.Data)
-		case wire.Update:
-			if err := a.receive(self, m, message.Data); err != nil {
+// connect opens the connections of the clients [from, to).
+func (a *audience) connect(ctx context.Context, doorOf func(document, writer int) door, from, to int) error {
+	have := a.held.StateVector()
+	stateVector := have.Bytes()
+	dials, ctx := errgroup.WithContext(ctx)
+	dials.SetLimit(dialers)
+	for i := from; i < to; i++ {
+		dials.Go(func() error {
+			c := &client{document: i % a.documents, writer: i / a.documents, next: make([]int, a.writers)}
+			for writer := range c.next {
+				c.next[writer] = int(have[firstClient+uint64(writer)])
+			}
+			d := doorOf(c.document, c.writer)
+			s, err := dial(ctx, d.url)
+			if err != nil {
 				return err
 			}
+			c.socket, a.clients[i] = s, c
+			return errors.Join(c.greet(d, stateVector), unix.EpollCtl(a.poller, unix.EPOLL_CTL_ADD, s.fd, &unix.EpollEvent{Events: unix.EPOLLIN, Fd: int32(i)}))
+		})
+	}
+	return dials.Wait()
+}
+
+func (a *audience) close() {
+	for _, c := range a.clients {
+		if c != nil {
+			c.close()
 		}
+	}
+	_ = unix.Close(a.poller)
+}
+
+// turn sends what is queued, sleeps, and handles what has arrived.
+func (a *audience) turn(ctx context.Context) error {
+	waiting := a.unflushed[:0]
+	for _, c := range a.unflushed {
+		if err := c.flush(); err != nil {
+			return err
+		}
+		c.unflushed = c.out.Len() > 0
+		if c.unflushed {
+			waiting = append(waiting, c)
+		}
+	}
+	a.unflushed = waiting
+	time.Sleep(tick)
+	n, err := unix.EpollWait(a.poller, a.events, 0)
+	if err != nil && !errors.Is(err, unix.EINTR) {
+		return err
+	}
+	for _, event := range a.events[:max(n, 0)] {
+		c := a.clients[event.Fd]
+		if err := c.read(a.scratch, func(frame []byte) error { return a.handle(c, frame) }); err != nil {
+			return err
+		}
+		a.flushSoon(c)
+	}
+	return ctx.Err()
+}
+
+func (a *audience) flushSoon(c *client) {
+	if !c.unflushed && c.out.Len() > 0 {
+		c.unflushed = true
+		a.unflushed = append(a.unflushed, c)
 	}
 }
 
-// receive counts each edit of another author once, and only after those before it.
-func (a *audience) receive(self int, m *member, update []byte) error {
-	now := time.Now()
-	spans, err := a.decode(update, len(m.next))
+// sendNext queues the next edit.
+func (a *audience) sendNext() {
+	c := a.clients[a.sent%len(a.clients)]
+	c.send(wire.Message{Type: wire.Update, Data: a.update(a.sent / a.documents)})
+	a.flushSoon(c)
+	a.sent++
+}
+
+func (a *audience) handle(c *client, frame []byte) error {
+	m, err := c.parse(frame)
 	if err != nil {
 		return err
 	}
-	m.messages.Add(1)
-	p := a.phase.Load()
-	delays := &p.receivers[self]
-	delays.mu.Lock()
-	defer delays.mu.Unlock()
-	for _, r := range spans {
-		if r.author == self {
-			continue
+	switch m.Type {
+	case wire.Step1:
+		theirs, err := doc.ParseStateVector(m.Data)
+		if err != nil {
+			return err
 		}
-		if r.from > m.next[r.author] {
-			return errors.New("the host skipped an update")
+		c.send(wire.Message{Type: wire.Step2, Data: a.held.Diff(theirs)})
+	case wire.Step2:
+		if !c.synced {
+			a.synced++
 		}
-		for ; m.next[r.author] < r.to; m.next[r.author]++ {
-			delays.add(now.Sub(p.due(m.next[r.author]*len(m.next) + r.author)))
-		}
+		c.synced = true
+		return a.receive(c, m.Data)
+	case wire.Update:
+		return a.receive(c, m.Data)
 	}
 	return nil
 }
 
-func (a *audience) decode(update []byte, authors int) ([]span, error) {
-	a.mu.RLock()
-	spans, ok := a.decoded[string(update)]
-	a.mu.RUnlock()
-	if ok {
-		return spans, nil
+// receive counts each edit of another writer once, and only after those before it.
+func (a *audience) receive(c *client, update []byte) error {
+	spans, err := a.decode(update, a.writers)
+	if err != nil {
+		return err
 	}
-	var u yrs.Update
-	if err := u.Decode(update); err != nil {
-		return nil, err
+	if c.writer == 0 {
+		c.kept = append(c.kept, bytes.Clone(update))
 	}
-	var b yrs.Block
-	for _, section := range u.Sections {
-		author := int(section.Client) - firstClient
-		if author < 0 || author >= authors {
-			return nil, fmt.Errorf("an update by client %d, who is no author", section.Client)
+	for _, s := range spans {
+		if s.writer == c.writer || s.to <= c.next[s.writer] {
+			continue
 		}
-		for i := section.From; i < section.To; i++ {
-			u.Block(&b, section.Client, i)
-			if last := len(spans) - 1; i > section.From && spans[last].to == int(b.Clock) {
-				spans[last].to = int(b.End())
-			} else {
-				spans = append(spans, span{author, int(b.Clock), int(b.End())})
-			}
+		if s.from > c.next[s.writer] {
+			return errors.New("the host skipped an update")
+		}
+		if a.edit(c.document, s.writer, s.to-1) >= a.sent {
+			return errors.New("the host delivered an edit that was not sent")
+		}
+		a.phase.deliver(a.edit(c.document, s.writer, c.next[s.writer]), a.edit(c.document, s.writer, s.to), len(a.clients))
+		c.next[s.writer] = s.to
+	}
+	return nil
+}
+
+// verify checks that one receiver of each document ends with the right drawing.
+func (a *audience) verify() error {
+	state := a.held.State()
+	for _, c := range a.clients[:a.documents] {
+		d, err := doc.Load(state)
+		for i := 0; i < len(c.kept) && err == nil; i++ {
+			err = d.Apply(c.kept[i])
+		}
+		if err == nil {
+			err = a.workload.verify(d, a.updatesOf(c.document, a.sent))
+		}
+		if err != nil {
+			return err
 		}
 	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.decoded[string(update)] = spans
-	return spans, nil
+	return nil
 }

@@ -1,5 +1,7 @@
-// Net measures xtxp's host beside stock Yjs hosts, all on loopback and under one
-// load. docs/network-checks.md has the method. In bench/:
+//go:build linux
+
+// Net measures xtxp's host beside stock Yjs hosts, all on loopback and under the same
+// loads. docs/performance.md has the method. It needs Linux. In bench/:
 //
 //	../interop/net/install.sh && go run ./net
 package main
@@ -11,35 +13,30 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"syscall"
 	"time"
-
-	"github.com/xtxp/xtxp/internal/test/servers"
 )
 
 var (
 	hosts       = flag.String("hosts", "", "measure only the hosts whose names match `REGEXP`")
-	connections = flag.Int("connections", 50, "how many connections edit the document")
-	duration    = flag.Duration("duration", 3*time.Second, "how long each rate is measured")
+	connections = flag.Int("connections", 0, "measure only the load of `N` writers in each document; -1 measures no load")
+	documents   = flag.Int("documents", 1, "how many documents that load has")
+	duration    = flag.Duration("duration", 3*time.Second, "how long a rate has to pass")
 	limit       = flag.Duration("p99", 100*time.Millisecond, "the delay that 99% of deliveries must be under")
 	onlyRate    = flag.Int("rate", 0, "try only `N` edits a second, and do not search")
-	crowd       = flag.Int("crowd", 1000, "how many connections the memory is measured with; 0 leaves that out")
-	binary      = flag.String("xtxp", "", "measure the xtxp command in `FILE`, and not a build of this checkout")
+	crowd       = flag.Int("crowd", 1000, "how many documents the memory is measured with, and how many clients rejoin; 0 leaves both out")
+	data        = flag.String("data", "/var/tmp", "keep the stores in this `FOLDER`, which must be on a disk")
+	prebuilt    = flag.String("app", "", "measure the build of ./net/app in `FILE`, and not this checkout")
+	profile     = flag.String("profile", "", "serve xtxp's profiles at this `ADDRESS`, for go tool pprof")
 )
 
-// A host is one of the programs that are compared.
-type host struct {
-	name string
-	// perConnection, if not 0, is how many messages a second the host reads from one
-	// connection. It allows a burst, on which a short trial could pass above that.
-	perConnection int
-	start         func(ctx context.Context, genesis []byte) (*servers.Server, error)
-}
-
 func main() {
-	log.SetFlags(0)
+	log.SetFlags(log.Ltime)
 	flag.Parse()
 	if err := run(); err != nil {
 		log.Fatal(err)
@@ -51,103 +48,97 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	if *connections < 2 || *duration < time.Second || *limit < time.Millisecond || *onlyRate < 0 || *crowd < 0 {
-		return errors.New("-connections must be at least 2, -duration at least 1s, -p99 at least 1ms, and -rate and -crowd not negative")
+	if *connections == 1 || *documents < 1 || *duration <= 0 || *limit < time.Millisecond || *onlyRate < 0 || *crowd < 0 || *crowd%2 != 0 {
+		return errors.New("-connections must be at least 2, -documents and -duration positive, -p99 at least 1ms, -rate not negative, and -crowd even")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	var f fixture
+	defer f.cleanUp()
+	app, err := install(ctx, f.TempDir())
+	if err != nil {
+		return err
+	}
+	// The usual folder for temporary files can be in memory, where a flush costs nothing.
+	if err := errors.Join(os.Setenv("TMPDIR", *data), adoptOrphans()); err != nil {
+		return err
+	}
+	chosen := slices.DeleteFunc(allHosts(app), func(h host) bool { return !wanted.MatchString(h.name) })
+	if len(chosen) == 0 {
+		return fmt.Errorf("no host matches %q", *hosts)
+	}
+	return errors.Join(reportLoads(ctx, chosen), reportCrowds(ctx, chosen))
+}
 
-	// The folder for temporary files can be in memory, where a flush costs nothing.
-	cache, err := os.UserCacheDir()
+// install gets the packages of js/ if need be, and returns the program of xtxp's host.
+func install(ctx context.Context, dir string) (app string, err error) {
+	var commands []*exec.Cmd
+	_, err = os.Stat("js/node_modules/@hocuspocus/server")
 	if err != nil {
-		return err
+		commands = append(commands, exec.CommandContext(ctx, "npm", "ci", "--prefix", "js", "--no-audit", "--no-fund"))
 	}
-	dir, err := os.MkdirTemp(cache, "xtxp-load")
-	if err != nil {
-		return err
+	app = *prebuilt
+	if app == "" {
+		app = filepath.Join(dir, "app")
+		commands = append(commands, exec.CommandContext(ctx, "go", "build", "-o", app, "./net/app"))
 	}
-	defer os.RemoveAll(dir)
-	ours, err := ourHost(ctx, dir)
-	if err != nil {
-		return err
+	for _, cmd := range commands {
+		out, err := cmd.CombinedOutput()
+		if err != nil {
+			return "", fmt.Errorf("%v, which must run in bench/: %w\n%s", cmd, err, out)
+		}
 	}
-	w, err := newWorkload(*connections)
-	if err != nil {
-		return err
+	return app, nil
+}
+
+// reportLoads leaves out the row of a host that fails, and returns why.
+func reportLoads(ctx context.Context, chosen []host) (failures error) {
+	shapes := []shape{{1, 5}, {1, 50}, {1000, 3}}
+	if *connections < 0 {
+		return nil
+	} else if *connections > 0 {
+		shapes = []shape{{*documents, *connections}}
 	}
-	var rows []result
-	for _, h := range []host{ours, stockHost(servers.YSweet), stockHost(servers.YWebsocket)} {
-		if !wanted.MatchString(h.name) {
+	var rows []loadRow
+	for _, s := range shapes {
+		w, err := newWorkload(s)
+		if err != nil {
+			return err
+		}
+		for _, h := range chosen {
+			if h.perConnection*s.clients() > mostRate || ctx.Err() != nil { // its limit makes no difference
+				continue
+			}
+			best, err := measureLoad(ctx, h, w)
+			if err != nil {
+				failures = errors.Join(failures, fmt.Errorf("%v, %s: %w", s, h.name, err))
+				continue
+			}
+			rows = append(rows, loadRow{h, s, best})
+		}
+	}
+	printLoads(os.Stdout, rows)
+	return failures
+}
+
+// reportCrowds does likewise.
+func reportCrowds(ctx context.Context, chosen []host) (failures error) {
+	var rows []crowdRow
+	for _, h := range chosen {
+		if *crowd == 0 || h.perConnection > 0 || ctx.Err() != nil {
 			continue
 		}
-		best, err := measure(ctx, h, w)
+		row, err := measureCrowd(ctx, h, *crowd, len(rows) == 0 && !h.stock)
 		if err != nil {
-			return fmt.Errorf("%s: %w", h.name, err)
+			failures = errors.Join(failures, fmt.Errorf("a crowd, %s: %w", h.name, err))
+			continue
 		}
-		rows = append(rows, best)
+		log.Printf("a crowd, %s: %d bytes a document, and %v to rejoin", h.name, row.perDocument, row.rejoin)
+		rows = append(rows, row)
 	}
-	printTable(rows, ours.name)
-	if *crowd > 0 && wanted.MatchString(ours.name) {
-		return printMemory(ctx, ours, *crowd)
+	if len(rows) > 0 {
+		fmt.Println()
+		printCrowds(os.Stdout, rows)
 	}
-	return nil
+	return failures
 }
-
-func stockHost(s servers.Stock) host { return host{name: s.Name, start: s.Start} }
-
-// ourHost gives each run a new data folder in dir.
-func ourHost(ctx context.Context, dir string) (h host, err error) {
-	program := *binary
-	if program == "" {
-		program, err = servers.Build(ctx, dir)
-	}
-	return host{name: "xtxp", perConnection: 5000, start: func(ctx context.Context, genesis []byte) (*servers.Server, error) {
-		data, err := os.MkdirTemp(dir, "data")
-		if err != nil {
-			return nil, err
-		}
-		return servers.XTXP(ctx, program, data, "drawing.svg", genesis)
-	}}, err
-}
-
-// measure returns the best trial of a host, and logs each on the way.
-func measure(ctx context.Context, h host, w *workload) (result, error) {
-	try := func(rate int) (result, error) {
-		if h.perConnection > 0 && rate > h.perConnection**connections {
-			return result{rate: rate, failure: "past the host's limit for a connection"}, nil
-		}
-		r, err := trial(ctx, h, w, rate, *duration, *limit)
-		if err == nil {
-			log.Printf("%-26s %v", h.name, r)
-		}
-		return r, err
-	}
-	if *onlyRate == 0 {
-		return search(try)
-	}
-	r, err := try(*onlyRate)
-	if err == nil && r.failure != "" {
-		err = errors.New(r.failure)
-	}
-	return r, err
-}
-
-func printTable(rows []result, ours string) {
-	fmt.Println("| Host | Edits/s | Delivered/s | p50 ms | p99 ms | Edits a message | Host's cores | Generator's cores |")
-	fmt.Println("| --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: |")
-	var our, stock int
-	for _, r := range rows {
-		fmt.Printf("| %s | %d | %d | %.1f | %.1f | %.1f | %.2f | %.2f |\n",
-			r.host, r.rate, r.rate*(*connections-1), milliseconds(r.p50), milliseconds(r.p99), r.perMessage, r.hostCores, r.ownCores)
-		if r.host == ours {
-			our = r.rate
-		} else {
-			stock = max(stock, r.rate)
-		}
-	}
-	if our > 0 && stock > 0 && *onlyRate == 0 {
-		fmt.Printf("\n%s delivers %.1f times as much as the best stock host.\n", ours, float64(our)/float64(stock))
-	}
-}
-
-func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }

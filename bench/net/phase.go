@@ -1,109 +1,97 @@
+//go:build linux
+
 package main
 
 import (
 	"context"
 	"fmt"
-	"sync"
+	"runtime/debug"
 	"time"
 )
 
 const (
 	bucket = 100 * time.Microsecond
-	tick   = time.Millisecond
+
+	// patience is how long a host may take to work off what a phase has sent.
+	patience = 5 * time.Second
 )
 
-// A phase is a time in which the edits [first, end) are sent at a steady rate,
-// whether or not the host keeps up. A delay counts from when its edit was due,
-// so a host that holds up the sender pays for that too.
+// A phase is a time in which edits are sent at a steady rate, whether or not the host keeps up.
+// A delay counts from when its edit was due, so a sender that is held up hides nothing.
 type phase struct {
-	first, end int
-	rate       int
-	limit      time.Duration // which 99% of the delays must be under
-	start      time.Time
-	receivers  []delays
-}
+	first, edits int
+	receivers    int // of each edit
+	rate         int
+	start        time.Time
+	gap          float64 // nanoseconds from one edit to the next
 
-func (p *phase) due(edit int) time.Time {
-	return p.start.Add(time.Duration(edit-p.first) * time.Second / time.Duration(p.rate))
-}
-
-// delays is one receiver's histogram.
-type delays struct {
-	mu          sync.Mutex
-	buckets     []int32 // up to the limit
+	buckets     []int32 // of delays, up to the limit
 	count, late int
 }
 
-func (d *delays) add(delay time.Duration) {
-	d.count++
-	if i := int(max(delay, 0) / bucket); i < len(d.buckets) {
-		d.buckets[i]++
-	} else {
-		d.late++
+func newPhase(first, edits, receivers, rate int, limit time.Duration) *phase {
+	return &phase{
+		first: first, edits: edits, receivers: receivers, rate: rate,
+		start: time.Now(), gap: float64(time.Second) / float64(rate), buckets: make([]int32, limit/bucket),
 	}
 }
 
-func (p *phase) progress() (count, late int) {
-	for i := range p.receivers {
-		d := &p.receivers[i]
-		d.mu.Lock()
-		count += d.count
-		late += d.late
-		d.mu.Unlock()
+// due returns when an edit is to be sent, from the start.
+func (p *phase) due(edit int) time.Duration { return time.Duration(float64(edit-p.first) * p.gap) }
+
+// deliver counts the edits [from, to) in steps, which have reached one receiver.
+func (p *phase) deliver(from, to, step int) {
+	now := time.Since(p.start)
+	for edit := from; edit < to; edit += step {
+		p.count++
+		i := int(max(now-p.due(edit), 0) / bucket)
+		if i < len(p.buckets) {
+			p.buckets[i]++
+		} else {
+			p.late++
+		}
 	}
-	return count, late
 }
 
-// deliveries is how many there must be: each edit to everyone but its author.
-func (p *phase) deliveries() int { return (p.end - p.first) * (len(p.receivers) - 1) }
+// missed reports whether more than 1% of all deliveries are late.
+func (p *phase) missed() bool { return p.late*100 > p.edits*p.receivers }
 
 // percentile returns the delay that so many deliveries in a hundred were under, at most the limit.
-// Every delivery must have been made.
 func (p *phase) percentile(n int) time.Duration {
 	seen := 0
-	for i := range int(p.limit / bucket) {
-		for receiver := range p.receivers {
-			seen += int(p.receivers[receiver].buckets[i])
-		}
-		if seen*100 >= p.deliveries()*n {
+	for i, count := range p.buckets {
+		seen += int(count)
+		if seen*100 >= p.count*n {
 			return time.Duration(i+1) * bucket
 		}
 	}
-	return p.limit
+	return time.Duration(len(p.buckets)) * bucket
 }
 
-func newPhase(first, end, rate, receivers int, limit time.Duration) *phase {
-	p := &phase{first: first, end: end, rate: rate, limit: limit, receivers: make([]delays, receivers)}
-	for i := range p.receivers {
-		p.receivers[i].buckets = make([]int32, limit/bucket)
+// play sends so many edits, or stops once the phase has missed the limit. It returns
+// when all that it has sent has reached everyone. After an error the audience is of no more use.
+func (a *audience) play(ctx context.Context, edits, rate int, limit time.Duration) (*phase, error) {
+	if err := a.prepare(a.sent + edits); err != nil {
+		return nil, err
 	}
-	return p
-}
-
-// play returns nil once everyone has every edit of p, or as soon as that cannot
-// happen in time, the reason.
-func (a *audience) play(p *phase, frames [][]byte) error {
-	p.start = time.Now()
-	a.phase.Store(p)
-	ctx, cancel := context.WithCancel(a.life)
-	defer cancel()
-	a.readers.Go(func() { // a write that is held up ends with the connection
-		for n := p.first; n < p.end && ctx.Err() == nil; time.Sleep(tick) {
-			for now := time.Now(); n < p.end && !p.due(n).After(now) && ctx.Err() == nil; n++ {
-				a.send(n%len(a.members), frames[n])
-			}
+	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // the generator's collector would take the host's core
+	p := newPhase(a.sent, edits, a.writers-1, rate, limit)
+	a.phase = p
+	for {
+		now := time.Since(p.start)
+		more := func() bool { return a.sent < p.first+edits && !p.missed() }
+		for more() && p.due(a.sent) <= now {
+			a.sendNext()
 		}
-	})
-	for giveUp := p.due(p.end).Add(p.limit + time.Second); ; time.Sleep(10 * tick) {
-		switch count, late := p.progress(); {
-		case ctx.Err() != nil:
-			return context.Cause(ctx)
-		case late*100 > p.deliveries():
-			return fmt.Errorf("p99 is over %v", p.limit)
-		case count == p.deliveries():
-			return nil
-		case time.Now().After(giveUp):
-			return fmt.Errorf("%d of %d deliveries are missing", p.deliveries()-count, p.deliveries())
+		missing := (a.sent-p.first)*p.receivers - p.count
+		if missing == 0 && !more() {
+			return p, nil
+		}
+		if now > p.due(a.sent)+limit+patience {
+			return nil, fmt.Errorf("%d deliveries are missing", missing)
+		}
+		if err := a.turn(ctx); err != nil {
+			return nil, err
 		}
 	}
 }

@@ -1,44 +1,47 @@
+//go:build linux
+
 package main
 
 import (
 	"fmt"
-	"math"
+	"time"
 )
 
 const (
-	firstRate = 1000 // edits a second
+	firstRate = 2000 // edits a second
 	leastRate = 10
-	mostRate  = 256_000
-	precision = 1.1 // the search ends when a rate this many times the best has failed
+	mostRate  = 1 << 20
+
+	probe = 400 * time.Millisecond
+	step  = 0.9 // from one full trial's rate to the next
 )
 
-// search returns the trial at the highest rate that passes. A rate fails only
-// if it fails twice, since one stall of the machine is enough to spoil a trial.
-func search(try func(rate int) (result, error)) (best result, err error) {
-	for rate, failed := firstRate, 0; ; {
-		r, err := try(rate)
-		if err == nil && r.failure != "" {
-			r, err = try(rate)
-		}
-		if err != nil {
-			return best, err
-		}
-		if r.failure == "" {
-			best = r
-		} else {
-			failed = rate
-		}
+// search returns the highest rate up to most that passes for the whole duration. Short trials
+// raise the rate until it fails twice, since one stall of the machine spoils a trial. They also
+// warm the host up. Full trials then lower it until one passes.
+func search(most int, duration time.Duration, try func(rate int, d time.Duration) (result, error)) (result, error) {
+	rate := min(firstRate, most)
+	for failures := 0; failures < 2 && rate < most; {
+		r, err := try(rate, probe)
 		switch {
-		case best.rate == 0 && rate < leastRate:
-			return best, fmt.Errorf("it fails even at %d edits a second: %s", rate, r.failure)
-		case best.rate == 0:
-			rate /= 4
-		case failed == 0 && rate < mostRate:
-			rate *= 4
-		case float64(failed) <= precision*float64(best.rate)+1:
-			return best, nil
+		case err != nil:
+			return r, err
+		case r.failure != "":
+			failures++
 		default:
-			rate = int(math.Sqrt(float64(best.rate) * float64(failed)))
+			rate, failures = min(rate*3/2, most), 0
+		}
+	}
+	if rate < most {
+		rate = int(float64(rate) * step)
+	}
+	for ; ; rate = int(float64(rate) * step) {
+		r, err := try(rate, duration)
+		if err != nil || r.failure == "" {
+			return r, err
+		}
+		if rate < leastRate {
+			return r, fmt.Errorf("it fails even at %d edits a second: %s", rate, r.failure)
 		}
 	}
 }

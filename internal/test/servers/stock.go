@@ -19,7 +19,7 @@ import (
 // A Stock is a Yjs host that others wrote. It keeps its document in memory alone.
 type Stock struct {
 	Name  string
-	start func(context.Context) (*Server, error)
+	start func(ctx context.Context, env []string) (*Server, error)
 }
 
 // The stock hosts.
@@ -30,12 +30,21 @@ var (
 
 // Start starts the host with a document that holds genesis.
 func (k Stock) Start(ctx context.Context, genesis []byte) (*Server, error) {
-	s, err := k.start(ctx)
+	s, err := k.StartEmpty(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("%s, which interop/net/install.sh installs: %w", k.Name, err)
+		return nil, err
 	}
 	if err := upload(ctx, s.URL(), genesis); err != nil {
 		return nil, errors.Join(err, s.Kill())
+	}
+	return s, nil
+}
+
+// StartEmpty starts the host with these variables, each NAME=VALUE. A document begins with its first client.
+func (k Stock) StartEmpty(ctx context.Context, env ...string) (*Server, error) {
+	s, err := k.start(ctx, env)
+	if err != nil {
+		return nil, fmt.Errorf("%s, which interop/net/install.sh installs: %w", k.Name, err)
 	}
 	return s, nil
 }
@@ -68,10 +77,10 @@ func upload(ctx context.Context, url string, update []byte) error {
 
 var ySweetListens = regexp.MustCompile(`Listening on ws://(127\.0\.0\.1:\d+)\s`)
 
-func ySweet(ctx context.Context) (*Server, error) {
+func ySweet(ctx context.Context, env []string) (*Server, error) {
 	cache := cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(os.Getenv("HOME"), ".cache"))
 	program := filepath.Join(cache, "xtxp-net", "y-sweet", "bin", "y-sweet")
-	s, match, err := Start(command(ctx, []string{"NO_COLOR=1"}, program, "serve", "--host", "127.0.0.1", "--port", "0"), ySweetListens)
+	s, match, err := Start(command(ctx, append(env, "NO_COLOR=1"), program, "serve", "--host", "127.0.0.1", "--port", "0"), ySweetListens)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +98,7 @@ func ySweet(ctx context.Context) (*Server, error) {
 
 var yWebsocketListens = regexp.MustCompile(`running at '127\.0\.0\.1' on port \d+\n`)
 
-func yWebsocket(ctx context.Context) (*Server, error) {
+func yWebsocket(ctx context.Context, env []string) (*Server, error) {
 	// This host does not say which port it got, so it is given one that was free
 	// just now. It is ready only if it could take it.
 	free, err := FreeAddresses(1)
@@ -98,7 +107,7 @@ func yWebsocket(ctx context.Context) (*Server, error) {
 	}
 	host, port, _ := strings.Cut(free[0], ":")
 	script := inCheckout("interop/net/node_modules/@y/websocket-server/src/server.js")
-	s, _, err := Start(command(ctx, []string{"HOST=" + host, "PORT=" + port}, "node", script), yWebsocketListens)
+	s, _, err := Start(command(ctx, append(env, "HOST="+host, "PORT="+port), "node", script), yWebsocketListens)
 	if err != nil {
 		return nil, err
 	}
