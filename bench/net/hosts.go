@@ -79,7 +79,7 @@ func allHosts(app string) []host {
 		{name: "xtxp, embedded, with hooks", prepare: xtxp(app, embedded, true, unlimited)},
 		{name: "xtxp, PostgreSQL", prepare: xtxp(app, postgres, false, unlimited)},
 		{name: "xtxp, NATS", prepare: xtxp(app, jetStream, false, unlimited)},
-		{name: "@hocuspocus/server 4.8.0", stock: true, prepare: hocuspocus},
+		{name: "@hocuspocus/server 4.8.0", stock: true, prepare: hocuspocusServer},
 		{name: servers.YSweet.Name, stock: true, prepare: stock(servers.YSweet, "/d/%[1]s/ws/%[1]s")},
 		{name: servers.YWebsocket.Name, stock: true, prepare: stock(servers.YWebsocket, "/%s")},
 	}
@@ -136,7 +136,7 @@ func nodeOptions(w *workload) string {
 	return "NODE_OPTIONS=--max-semi-space-size=64"
 }
 
-func hocuspocus(ctx context.Context, in *instance, w *workload) error {
+func hocuspocusServer(ctx context.Context, in *instance, w *workload) error {
 	flushDelay := "0" // the default, which is fastest where few edits would share a message
 	if w.documents == 1 {
 		flushDelay = "5"

@@ -116,8 +116,9 @@ func (s *socket) frame(h ws.Header, payload []byte, handle func([]byte) error) e
 	case !h.Fin:
 		s.message = append(s.message, payload...)
 	case len(s.message) > 0:
-		whole := append(s.message, payload...)
-		s.message = whole[:0]
+		s.message = append(s.message, payload...)
+		whole := s.message
+		s.message = s.message[:0]
 		return handle(whole)
 	default:
 		return handle(payload)
