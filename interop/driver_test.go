@@ -51,17 +51,17 @@ func startYrs(t *testing.T) *driver {
 
 func start(t *testing.T, name, program string, arguments ...string) *driver {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), program, arguments...)
+	cmd := exec.Command(program, arguments...) // it outlives the test's context, for the cleanups that close its replicas
 	cmd.Stderr = os.Stderr
 	in, err := cmd.StdinPipe()
 	check(t, err)
 	out, err := cmd.StdoutPipe()
 	check(t, err)
-	cmd.Cancel = in.Close
 	check(t, cmd.Start())
 	t.Cleanup(func() {
+		_ = in.Close()
 		_, _ = io.Copy(io.Discard, out)
-		_ = cmd.Wait() // It reports the end of the test's context; a driver that dies fails a call.
+		_ = cmd.Wait() // a driver that dies fails a call
 	})
 	return &driver{name: name, requests: json.NewEncoder(in), answers: json.NewDecoder(out)}
 }
