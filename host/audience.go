@@ -8,8 +8,10 @@ import (
 	"github.com/xtxp/xtxp/session"
 )
 
-// mergeBytes is the size up to which a commit's updates are merged into one.
-const mergeBytes = 1 << 20
+const (
+	mergeBytes = 1 << 20 // the size up to which a commit's updates are merged into one
+	busyHost   = 8       // how many documents wait for the store at once in a host that spares system calls
+)
 
 // An audience is the connections to one session. The room's lock guards it.
 type audience struct {
@@ -17,6 +19,7 @@ type audience struct {
 	conns  map[*conn]struct{}
 	linked bool
 	gains  [][]byte // of the batch that is being applied
+	source string   // the session that they all came from, or "" if there are several
 
 	// The last answers to a sync step 1, with deleted content and without. A crowd that joins at once shares them.
 	whole, collected answer
@@ -41,8 +44,17 @@ func (r *room) audience(name string) *audience {
 	return a
 }
 
+func (a *audience) gain(g session.Gain) {
+	if len(a.gains) == 0 {
+		a.source = g.From
+	} else if a.source != g.From {
+		a.source = ""
+	}
+	a.gains = append(a.gains, g.Update)
+}
+
 // relay sends the gains of a batch to everyone, encoded once for each view and as few
-// messages as can be. An author gets its own edits too.
+// messages as can be. An author gets its own edits too, but from a busy host in no hurry.
 func (a *audience) relay(m *session.Machine) {
 	a.linked = a.linked || len(a.gains) > 0 && m.Linked(a.name)
 	a.whole, a.collected = answer{}, answer{}
@@ -89,7 +101,9 @@ func (a *audience) sendUpdate(update []byte) {
 			}
 			*m = encode(wire.Message{Type: wire.Update, Data: shown})
 		}
-		c.client.send(*m)
+		out := *m
+		out.unhurried = c.own == a.source && c.h.committing.Load() >= busyHost
+		c.client.send(out)
 	}
 }
 

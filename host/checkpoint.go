@@ -2,7 +2,10 @@ package host
 
 import (
 	"context"
+	"runtime"
 	"time"
+
+	"golang.org/x/time/rate"
 
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/session"
@@ -13,7 +16,7 @@ import (
 // load far more than its place in a checkpoint. So one is written
 //
 //   - at once, when the tail has outgrown both [Limits.CompactBytes] and the last checkpoint;
-//   - after a rest, when it is a share of that checkpoint;
+//   - after a rest, when it is a share of that checkpoint and the document's turn has come;
 //   - when the room closes, unless the tail is next to nothing; and
 //   - after a collection, on every host that applies it or finds it in the tail.
 const (
@@ -23,13 +26,22 @@ const (
 
 	leastRest  = 5 * time.Second // a host that lags by less need not load the document again
 	restFactor = 20              // times as long as the last checkpoint took
+
+	turnsPerCore = 20 // a second
+	turnsAtOnce  = 4
 )
+
+// newTurns spreads the checkpoints of documents that were loaded together, and so end their rests together.
+func newTurns() *rate.Limiter {
+	return rate.NewLimiter(rate.Limit(runtime.GOMAXPROCS(0)*turnsPerCore), turnsAtOnce)
+}
 
 // checkpoints is how a room's log stands. The room's lock guards it.
 type checkpoints struct {
 	base, tail int // bytes in the last checkpoint, and in the log after it
 	writing    bool
 	rested     bool
+	inLine     bool // its turn comes with the end of this rest
 	rest       *time.Timer
 	failure    error // of the last try
 
@@ -75,11 +87,23 @@ func (r *room) checkpointIfDue() {
 	case r.draining, r.failure != nil && !r.rested:
 	case r.tail >= max(r.h.limits.CompactBytes, r.base):
 		r.checkpoint()
-	case r.rested && r.tail >= max(leastTail, r.base/restedShare):
-		r.checkpoint()
 	case r.erased < r.collections:
 		r.checkpoint()
+	case r.rested && !r.writing && r.tail >= max(leastTail, r.base/restedShare):
+		r.checkpointInTurn()
 	}
+}
+
+func (r *room) checkpointInTurn() {
+	if !r.inLine {
+		r.inLine = true
+		wait := r.h.turns.Reserve().Delay()
+		if wait > 0 {
+			r.startRest(wait)
+			return
+		}
+	}
+	r.checkpoint()
 }
 
 // checkpointLast leaves the log as short as the next load would want it.
@@ -119,7 +143,7 @@ func (r *room) checkpoint() {
 	pos, tail, collections := r.pos, r.tail, r.collections
 	purge := r.erased < collections
 	encode := r.m.StartCheckpoint()
-	r.writing = true
+	r.writing, r.inLine = true, false
 	r.tasks.Go(func() {
 		state := encode()
 		err := r.store(pos, state, purge)

@@ -115,7 +115,9 @@ func (r *room) write() {
 		}
 		start := time.Now()
 		ctx, cancel := context.WithTimeout(r.life, storeTimeout)
+		r.h.committing.Add(1)
 		err := r.h.tellers.around(ctx, r.path, func() error { return r.log.Append(ctx, records...) })
+		r.h.committing.Add(-1)
 		cancel()
 		if err != nil {
 			r.fail(records, err)

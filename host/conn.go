@@ -75,11 +75,12 @@ type client interface {
 type encoded struct {
 	kind        wire.Type
 	frame, data []byte // data is the end of frame
+	unhurried   bool   // it may wait for the next message
 }
 
 func encode(m wire.Message) encoded {
 	frame := m.Bytes()
-	return encoded{m.Type, frame, frame[len(frame)-len(m.Data):]}
+	return encoded{kind: m.Type, frame: frame, data: frame[len(frame)-len(m.Data):]}
 }
 
 // newConn returns a subscription to the session at address, which is over once life is.

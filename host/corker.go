@@ -29,6 +29,7 @@ type corker struct {
 	conn    net.Conn
 	timeout time.Duration
 	turn    chan struct{} // has a value while someone writes to conn
+	renewed time.Time     // its write deadline, by whoever has the turn
 
 	mu     sync.Mutex
 	corked bool
@@ -122,7 +123,10 @@ func (c *corker) flush(p []byte) error {
 // large message and a stuck one cannot.
 func (c *corker) write(p []byte) error {
 	for piece := range slices.Chunk(p, 256<<10) {
-		_ = c.conn.SetWriteDeadline(time.Now().Add(c.timeout)) // fails only if Write does
+		if time.Since(c.renewed) > c.timeout/16 { // since each renewal moves a timer
+			c.renewed = time.Now()
+			_ = c.conn.SetWriteDeadline(c.renewed.Add(c.timeout + c.timeout/16)) // fails only if Write does
+		}
 		_, err := c.conn.Write(piece)
 		if err != nil {
 			return err

@@ -1,6 +1,7 @@
 package host_test
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"net/http"
@@ -54,6 +55,18 @@ func TestEditsThatQueueShareOneCommitAndOneMessage(t *testing.T) {
 	}
 	if commits := metric(t, h, "xtxp_commit_seconds_count"); commits > 2 || messages > 2 {
 		t.Errorf("101 edits took %v commits and %d messages", commits, messages)
+	}
+}
+
+func TestABusyHostStillReturnsAnEditToItsAuthor(t *testing.T) {
+	h := hosttest.Start(t, host.Options{})
+	h.SeemBusy()
+	url := h.TokenURL(owner, session.Write)
+	writer, reader := joinRaw(t, url), joinRaw(t, url)
+	writer.set(wire.Update, 0, "x", "1")
+	relayed := reader.next(wire.Update)
+	if own := writer.next(wire.Update); !bytes.Equal(own.Data, relayed.Data) || attr(reader.doc, "x") != "1" {
+		t.Errorf("the author got %x, and the other %x", own.Data, relayed.Data)
 	}
 }
 

@@ -34,3 +34,6 @@ func (h *Host) EndQuiet(path string) {
 		}
 	}
 }
+
+// SeemBusy makes the host act as if many documents waited for the store.
+func (h *Host) SeemBusy() { h.committing.Add(busyHost) }

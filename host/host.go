@@ -24,6 +24,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/singleflight"
+	"golang.org/x/time/rate"
 
 	"github.com/xtxp/xtxp/errcode"
 	"github.com/xtxp/xtxp/session"
@@ -112,6 +113,9 @@ type Host struct {
 	tasks sync.WaitGroup // connections and rooms
 	pages atomic.Int32   // live pages that hold a replica
 
+	committing atomic.Int32  // rooms that wait for an append
+	turns      *rate.Limiter // to write a checkpoint after a rest
+
 	proxies  proxies
 	throttle *throttle
 	retries  retries
@@ -146,6 +150,7 @@ func New(s store.Store, o Options) (*Host, error) {
 		store: s, options: o, limits: o.Limits.withDefaults(),
 		log:     cmp.Or(o.Logger, slog.Default()),
 		metrics: newMetrics(),
+		turns:   newTurns(),
 		rooms:   map[string]*room{},
 	}
 	h.proxies, h.throttle = trusted, newThrottle(h.limits)

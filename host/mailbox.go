@@ -2,12 +2,15 @@ package host
 
 import (
 	"sync"
+	"time"
 
 	"github.com/xtxp/xtxp/errcode"
 )
 
-// frameOverhead is what a queued message costs beside its bytes.
-const frameOverhead = 64
+const (
+	frameOverhead = 64                     // what a queued message costs beside its bytes
+	patience      = 250 * time.Millisecond // of an unhurried item
+)
 
 // A mailbox holds what waits for one goroutine, such as a socket's writer. Putting
 // never blocks, so a slow connection holds nobody up.
@@ -22,6 +25,7 @@ type mailbox[T any] struct {
 	largest int
 	closed  bool
 	cause   error
+	late    *time.Timer // for an unhurried first item
 }
 
 func newMailbox[T any](limit int, onClose func()) *mailbox[T] {
@@ -30,7 +34,10 @@ func newMailbox[T any](limit int, onClose func()) *mailbox[T] {
 
 // put queues an item of so many bytes and returns true, unless the mailbox is closed. Past
 // its limit it closes. The largest item does not count, or a large document could never be sent.
-func (b *mailbox[T]) put(item T, size int) bool {
+func (b *mailbox[T]) put(item T, size int) bool { return b.add(item, size, false) }
+
+// add is put. An unhurried item that finds the mailbox empty waits for the next, as long as its patience lasts.
+func (b *mailbox[T]) add(item T, size int, unhurried bool) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.closed {
@@ -44,7 +51,14 @@ func (b *mailbox[T]) put(item T, size int) bool {
 		return false
 	}
 	b.items = append(b.items, item)
-	notify(b.ready)
+	switch {
+	case !unhurried || len(b.items) > 1:
+		notify(b.ready)
+	case b.late == nil:
+		b.late = time.AfterFunc(patience, func() { notify(b.ready) })
+	default:
+		b.late.Reset(patience)
+	}
 	return true
 }
 
@@ -69,6 +83,9 @@ func (b *mailbox[T]) take(spare []T) (items []T, closed bool, cause error) {
 	<-b.ready
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if b.late != nil {
+		b.late.Stop()
+	}
 	items, b.items = b.items, spare[:0]
 	b.size, b.largest = 0, 0
 	return items, b.closed, b.cause

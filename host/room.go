@@ -181,7 +181,7 @@ func (r *room) apply(batch store.Batch) error {
 		r.note(record, out)
 		for _, gain := range out.Gains {
 			if a := r.audiences[gain.Session]; a != nil {
-				a.gains = append(a.gains, gain.Update)
+				a.gain(gain)
 			}
 		}
 		if out.Access != "" {

@@ -197,7 +197,9 @@ func (c *wireClient) welcome() {
 	c.welcomed = true
 }
 
-func (c *wireClient) send(m encoded) { c.socket.post(m.frame, c.write) }
+func (c *wireClient) send(m encoded) {
+	c.socket.out.add(letter{m.frame, c.write}, len(m.frame), m.unhurried)
+}
 
 func (c *wireClient) answer(id uint64, out session.Outcome, data []byte) {
 	if out.Err != nil {

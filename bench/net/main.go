@@ -1,7 +1,7 @@
 //go:build linux
 
 // Net measures xtxp's host beside stock Yjs hosts, all on loopback and under the same
-// loads. docs/performance.md has the method. It needs Linux. In bench/:
+// loads. docs/network-checks.md has the method. It needs Linux. In bench/:
 //
 //	../interop/net/install.sh && go run ./net
 package main
