@@ -60,7 +60,8 @@ func (m *matcher) weighRivals() {
 		if c.old.mate != nil && c.old.mate.parent != n.parent { // a move and an edit, where an edit alone would do
 			lead *= 2
 		}
-		if c.rank >= max(c.second, contests[c.old].second)+lead && (n.mate == c.old || c.strength >= alikeMoved && n.substantial() && !renamed(c.old)) {
+		moved := c.strength >= alikeMoved && n.substantial() && !displaced(c.old, n)
+		if c.rank >= max(c.second, contests[c.old].second)+lead && (n.mate == c.old || moved && !renamed(c.old)) {
 			m.firm = append(m.firm, [2]*item{c.old, n})
 			again = again || n.mate != c.old
 		}
@@ -175,7 +176,7 @@ func (m *matcher) traded(n *item) bool {
 	keptHeading := n.index < len(there) && sameHeading(there[n.index], n) &&
 		(!sameHeading(n.mate, n) || len(there) == len(n.parent.kids) && m.loose(there[n.index]))
 	emptied := len(n.kids) == 0 && n.mate.branch && n.id == ""
-	if n.id == "" && n.mate.branch && hasHeir(n) {
+	if n.id == "" && n.mate.branch && hasHeir(n) || emptied && hasLostTwin(n.mate) {
 		return true
 	}
 	return (keptHeading || m.keptAttributes(n) || emptied || withSibling(n) || withSibling(n.mate)) &&
@@ -203,15 +204,26 @@ func hasHeir(n *item) bool {
 
 // keptAttributes reports whether a container lacks its mate's attributes, and has those of a like one nearby that has changed too.
 func (m *matcher) keptAttributes(n *item) bool {
-	const near = 8
 	if !n.branch || slices.Equal(n.attrs, n.mate.attrs) {
 		return false
 	}
-	there := n.mate.parent.kids
-	there = there[max(n.mate.index-near, 0):min(n.mate.index+near, len(there))]
-	return slices.ContainsFunc(there, func(old *item) bool {
+	return slices.ContainsFunc(n.mate.nearby(), func(old *item) bool {
 		return old.node.Name == n.node.Name && slices.Equal(old.attrs, n.attrs) && m.loose(old)
 	})
+}
+
+// hasLostTwin reports whether a container nearby has the same attributes, and no mate.
+func hasLostTwin(old *item) bool {
+	return slices.ContainsFunc(old.nearby(), func(it *item) bool {
+		return it.mate == nil && it.branch && it.node.Name == old.node.Name && slices.Equal(it.attrs, old.attrs)
+	})
+}
+
+// nearby returns the item and a few of its siblings on each side.
+func (it *item) nearby() []*item {
+	const near = 8
+	all := it.parent.kids
+	return all[max(it.index-near, 0):min(it.index+near, len(all))]
 }
 
 // passedNeighbour reports whether the sibling before it comes after its mate in the other tree.

@@ -12,8 +12,11 @@ import (
 
 var shapes = []string{"rect", "circle", "ellipse", "line", "path", "polygon", "polyline", "text", "use", "image"}
 
+// measures give a shape's place and size.
+var measures = []string{"x", "y", "cx", "cy", "r", "x1", "y1", "x2", "y2", "width", "height"}
+
 // geometry is what a shape has one of.
-var geometry = []string{"x", "y", "cx", "cy", "r", "x1", "y1", "x2", "y2", "width", "height", "d", "points", "transform", "fill", "stroke", "style"}
+var geometry = append([]string{"d", "points", "transform", "fill", "stroke", "style"}, measures...)
 
 // isShape reports whether n is an SVG shape. Other formats have such tags too, so outside SVG's namespace it takes a geometry.
 func isShape(n *xmlfile.Node) bool {
@@ -59,6 +62,12 @@ func redrawn(from, to *item) bool {
 		}
 	}
 	return dragged && (changed || outlined) || from.wary() && outlined && changed
+}
+
+// displaced reports whether a shape has both another parent and another measure than old. It may as well be new.
+func displaced(old, n *item) bool {
+	differs := func(name string) bool { return old.node.Value(name) != n.node.Value(name) }
+	return old.parent.mate != n.parent && isShape(n.node) && slices.ContainsFunc(measures, differs)
 }
 
 // reshaped reports whether a shape has another outline.
