@@ -176,7 +176,8 @@ func (f fault) build(t *testing.T) func(args ...string) string {
 	t.Helper()
 	overlay := mutant.Overlay(t, f.file, f.old, f.new)
 	program := filepath.Join(t.TempDir(), "xtxp")
-	if out, err := exec.Command("go", "build", overlay, "-ldflags=-s -w", "-o", program, "../cmd/xtxp").CombinedOutput(); err != nil {
+	const unoptimised = "-gcflags=../...=-N -l" // compiling takes longer than the searches
+	if out, err := exec.Command("go", "build", overlay, unoptimised, "-ldflags=-s -w", "-o", program, "../cmd/xtxp").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	return func(args ...string) string {
