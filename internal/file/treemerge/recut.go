@@ -58,15 +58,27 @@ func findRecut(cut, whole *xmlfile.Node, recut map[seam]bool) {
 		s, _ := seamBefore(n)
 		delete(seams, s)
 	}
-	for n := range whole.All() {
+	stayed := countRunning(cut, seams) // two words may follow each other anywhere by chance
+	for s, count := range countRunning(whole, seams) {
+		if count > stayed[s] {
+			recut[s] = true
+		}
+	}
+}
+
+// countRunning returns how often each of some seams is in running text.
+func countRunning(top *xmlfile.Node, seams map[seam]bool) map[seam]int {
+	counts := map[seam]int{}
+	for n := range top.All() {
 		var s seam
 		for word := range strings.FieldsSeq(n.Text) {
 			s = seam{s[1], word}
 			if seams[s] {
-				recut[s] = true
+				counts[s]++
 			}
 		}
 	}
+	return counts
 }
 
 // joinAt joins the paragraphs at some seams. It leaves one space between any two words, since a seam has none of its own.
