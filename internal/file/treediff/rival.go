@@ -251,7 +251,8 @@ func (m *matcher) doubtEmptied(loose []*item) (found bool) {
 			if !old.branch || old.mate == nil || old.node.Name != n.node.Name || !slices.Equal(old.attrs, n.attrs) || old.content == n.content {
 				continue
 			}
-			if lost || !slices.Equal(old.attrs, old.mate.attrs) || old.mate.parent != n.parent || passedNeighbour(old) || passedNeighbour(old.mate) {
+			inItsPlace := m.positions.Of(n.node).OfName == m.positions.Of(old.node).OfName && old.mate.content != old.content
+			if lost || inItsPlace || !slices.Equal(old.attrs, old.mate.attrs) || old.mate.parent != n.parent || passedNeighbour(old) || passedNeighbour(old.mate) {
 				old.doubted, old.mate.doubted, found = true, true, true
 			}
 		}

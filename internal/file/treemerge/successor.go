@@ -97,6 +97,7 @@ func (m *merger) findSuccessors(parent *entity, s int) {
 			}
 		}
 	}
+	m.findLoneSuccessor(parent, s)
 	// A renamed node may stand anywhere among its siblings, as in a sorted list. So may one that has lost its content.
 	heirs, inBase := map[uint64]*entity{}, map[uint64]int{}
 	for c := range parent.side[s].Children() {
@@ -133,6 +134,38 @@ func (m *merger) findSuccessors(parent *entity, s int) {
 			}
 		}
 	}
+}
+
+// findLoneSuccessor pairs the one element that a side removed from a parent with the one that it added,
+// if they are texts that share most words. Where that side has reordered the others, their places say nothing.
+func (m *merger) findLoneSuccessor(parent *entity, s int) {
+	removed, added := m.loneChild(parent.base, s), m.loneChild(parent.side[s], s)
+	if m.schema == nil || removed == nil || added == nil || m.successors[s].Get(removed.base).entity != nil {
+		return
+	}
+	old, n := removed.base, added.side[s]
+	if old.Name != n.Name || m.nameOf(old) != 0 || !old.First.Is(tree.KindText) || old.First.Blank() {
+		return
+	}
+	a, b := values(old), values(n)
+	if 3*countShared(a, b) >= len(a)+len(b) {
+		m.successors[s].Set(old, successor{entity: added, likely: true})
+	}
+}
+
+// loneChild returns the child element that only one of the base and a side has, or nil if there is not just one.
+func (m *merger) loneChild(parent *xmlfile.Node, s int) (lone *entity) {
+	for c := range parent.Children() {
+		e := m.entities.Get(c)
+		if c.Kind != tree.KindElement || e.base != nil && e.side[s] != nil {
+			continue
+		}
+		if lone != nil {
+			return nil
+		}
+		lone = e
+	}
+	return lone
 }
 
 // nameOf returns a hash of the id or key that names an element whatever its tag, or 0.
