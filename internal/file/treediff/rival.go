@@ -72,8 +72,7 @@ func (m *matcher) weighRivals() {
 	// What is left over once traders are parted may pair up no better.
 	for round := 0; round < 3 && m.doubtTraders(loose[1]); round++ {
 		m.mingled = true
-		m.topDown()
-		m.findMovedTwins()
+		m.afresh()
 	}
 	m.mingled = m.mingled || hasStandIn(loose)
 	for _, old := range loose[0] {
@@ -83,10 +82,15 @@ func (m *matcher) weighRivals() {
 	}
 }
 
-// matchAgain matches anew after doubts. A free element does not win a tie just because its rival is doubted.
-func (m *matcher) matchAgain(free []*item, contests map[*item]*contest) {
+// afresh matches all but the firm pairs anew.
+func (m *matcher) afresh() {
 	m.topDown()
 	m.findMovedTwins()
+}
+
+// matchAgain matches anew after doubts. A free element does not win a tie just because its rival is doubted.
+func (m *matcher) matchAgain(free []*item, contests map[*item]*contest) {
+	m.afresh()
 	tied := false
 	for _, n := range free {
 		if n.mate == nil || !m.loose(n) || contests[n] == nil || contests[n.mate] == nil {
@@ -98,8 +102,7 @@ func (m *matcher) matchAgain(free []*item, contests map[*item]*contest) {
 		}
 	}
 	if tied {
-		m.topDown()
-		m.findMovedTwins()
+		m.afresh()
 	}
 }
 

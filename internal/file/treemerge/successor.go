@@ -97,7 +97,9 @@ func (m *merger) findSuccessors(parent *entity, s int) {
 			}
 		}
 	}
-	m.findLoneSuccessor(parent, s)
+	if m.schema != nil {
+		m.findLoneSuccessor(parent, s)
+	}
 	// A renamed node may stand anywhere among its siblings, as in a sorted list. So may one that has lost its content.
 	heirs, inBase := map[uint64]*entity{}, map[uint64]int{}
 	for c := range parent.side[s].Children() {
@@ -140,7 +142,7 @@ func (m *merger) findSuccessors(parent *entity, s int) {
 // if they are texts that share most words. Where that side has reordered the others, their places say nothing.
 func (m *merger) findLoneSuccessor(parent *entity, s int) {
 	removed, added := m.loneChild(parent.base, s), m.loneChild(parent.side[s], s)
-	if m.schema == nil || removed == nil || added == nil || m.successors[s].Get(removed.base).entity != nil {
+	if removed == nil || added == nil || m.successors[s].Get(removed.base).entity != nil {
 		return
 	}
 	old, n := removed.base, added.side[s]
